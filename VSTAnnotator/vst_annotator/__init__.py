@@ -1,0 +1,33 @@
+"""Explained visual semantic terms for outlined lesions.
+
+>>> import vst_annotator as vst
+>>> case = vst.read_case("ct.nrrd", ["seg.nrrd"], roles=["liver=1", "lesion=2"])
+>>> report = vst.annotate(case, vst.load_pack("liver-ct"))
+>>> vst.write_report(report, "report.ttl")
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that importing the package costs nothing.
+_PUBLIC = {
+    "VSTError": "errors",
+    "Case": "imaging.case",
+    "read_case": "imaging.reading",
+    "extract_features": "features.extraction",
+    "Pack": "packs.pack",
+    "load_pack": "packs.storage",
+    "Report": "reports.report",
+    "annotate": "reports.annotation",
+    "read_report": "reports.formats",
+    "write_report": "reports.formats",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_PUBLIC[name]}"), name)

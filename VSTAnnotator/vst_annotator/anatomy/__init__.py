@@ -1,0 +1,1 @@
+"""The liver, its segments and vessels, and a lesion's place among them."""

@@ -1,0 +1,35 @@
+"""The `vst` command. Each subcommand is a function named after its module, and imports the engine lazily."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from vst_annotator import __version__
+from vst_annotator.errors import VSTError
+
+COMMANDS = ()
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+for _name in COMMANDS:
+    app.command()(getattr(import_module(f"{__name__}.{_name}"), _name))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _vst(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+) -> None:
+    """Describe outlined lesions with explained terms, and write structured reports. For research only."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="vst")
+    except VSTError as error:
+        sys.exit(f"vst: {error}")

@@ -1,0 +1,21 @@
+"""The errors that the engine raises on purpose. Each message names the input, the value and the remedy."""
+
+
+class VSTError(Exception):
+    """A refusal that a user can act on; shown without a traceback."""
+
+
+class InputError(VSTError):
+    """An image, mask, table, report or option cannot be used as it is."""
+
+
+class PackError(VSTError):
+    """A pack is missing, damaged, or made for another kind of image."""
+
+
+class OutputError(VSTError):
+    """A result could not be written. Any earlier file is unchanged."""
+
+
+class NotAssessable(VSTError):
+    """The image cannot support a feature or a term. The message is the reason that the reader sees."""

@@ -1,0 +1,58 @@
+"""Computing features on demand, a family at a time."""
+
+import math
+from collections.abc import Iterable
+
+from vst_annotator.errors import NotAssessable
+from vst_annotator.features.family import family, family_name
+from vst_annotator.features.patch import Patch
+from vst_annotator.imaging.case import Case, Lesion
+
+DEFAULT_FAMILIES = ("intensity", "shape", "glcm")
+
+
+class Features:
+    """One lesion's features. Each is either a finite number in `values` or has its reason in `missing`."""
+
+    def __init__(self, case: Case, lesion: Lesion) -> None:
+        self.patch = Patch(case, lesion)
+        self.values: dict[str, float] = {}
+        self.missing: dict[str, str] = {}
+        self._computed: set[str] = set()
+
+    def __getitem__(self, name: str) -> float:
+        """A feature's value, computed if need be. Raises NotAssessable if it has none."""
+        self.compute([family_name(name)])
+        if name in self.missing:
+            raise NotAssessable(self.missing[name])
+        return self.values[name]
+
+    def compute(self, families: Iterable[str]) -> None:
+        for name in families:
+            if name not in self._computed:
+                self._compute(name)
+                self._computed.add(name)
+
+    def _compute(self, name: str) -> None:
+        declared = family(name)
+        try:
+            if not self.patch.lesion.region.count:
+                raise NotAssessable("The outline is empty.")
+            results = declared.compute(self.patch)
+        except NotAssessable as reason:
+            self.missing.update(dict.fromkeys(declared.names, str(reason)))
+            return
+        for full_name, feature in zip(declared.names, declared.features, strict=True):
+            result = results[feature.name]
+            if isinstance(result, NotAssessable):
+                self.missing[full_name] = str(result)
+            elif math.isfinite(result):
+                self.values[full_name] = float(result)
+            else:
+                self.missing[full_name] = f"{feature.meaning} is not defined for this lesion."
+
+
+def extract_features(case: Case, lesion: Lesion, families: Iterable[str] = DEFAULT_FAMILIES) -> Features:
+    features = Features(case, lesion)
+    features.compute(families)
+    return features

@@ -1,0 +1,1 @@
+"""Images, masks and their geometry, and reading them into a Case."""

@@ -1,0 +1,150 @@
+"""Where voxels lie. Positions are LPS millimetres; indices follow the array's own axis order."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Index = tuple[int, int, int]
+Vector = tuple[float, float, float]
+Box = tuple[slice, slice, slice]
+
+
+def as_index(values: ArrayLike) -> Index:
+    first, second, third = np.asarray(values).tolist()
+    return int(first), int(second), int(third)
+
+
+def as_vector(values: ArrayLike) -> Vector:
+    first, second, third = np.asarray(values).tolist()
+    return float(first), float(second), float(third)
+
+
+def box_between(start: ArrayLike, stop: ArrayLike) -> Box:
+    first, second, third = map(slice, as_index(start), as_index(stop))
+    return first, second, third
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A lattice of voxel centres: `origin_mm` is that of voxel 0, `steps_mm[a]` one step along axis a."""
+
+    shape: Index
+    origin_mm: Vector
+    steps_mm: tuple[Vector, Vector, Vector]
+
+    @classmethod
+    def axial(cls, shape: ArrayLike, spacing_mm: ArrayLike, origin_mm: ArrayLike = (0, 0, 0)) -> Grid:
+        """Upright axial slices. Shape and spacing are given as (slice, row, column)."""
+        thickness, height, width = as_vector(spacing_mm)
+        steps = ((0.0, 0.0, thickness), (0.0, height, 0.0), (width, 0.0, 0.0))
+        return cls(as_index(shape), as_vector(origin_mm), steps)
+
+    @property
+    def spacing_mm(self) -> Vector:
+        return as_vector(np.linalg.norm(self.steps_mm, axis=1))
+
+    @property
+    def voxel_volume_mm3(self) -> float:
+        return abs(float(np.linalg.det(self.steps_mm)))
+
+    def to_world(self, indices: ArrayLike) -> np.ndarray:
+        """Positions of (..., 3) indices, which may be fractional."""
+        return np.asarray(indices) @ np.array(self.steps_mm) + self.origin_mm
+
+    def to_index(self, points_mm: ArrayLike) -> np.ndarray:
+        """Fractional indices of (..., 3) positions."""
+        return (np.asarray(points_mm) - np.array(self.origin_mm)) @ np.linalg.inv(self.steps_mm)
+
+    def cropped(self, box: Box) -> Grid:
+        origin = self.to_world([axis.start for axis in box])
+        shape = [axis.stop - axis.start for axis in box]
+        return replace(self, shape=as_index(shape), origin_mm=as_vector(origin))
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A set of voxels on some grid, cropped to its extent, so that its cost does not grow with the scan."""
+
+    start: Index
+    voxels: np.ndarray
+
+    @classmethod
+    def of(cls, mask: np.ndarray, start: ArrayLike = (0, 0, 0)) -> Region:
+        """The non-zero voxels of `mask`, whose first voxel has the index `start`."""
+        slices = np.flatnonzero(mask.any(axis=(1, 2)))
+        if not slices.size:
+            return cls((0, 0, 0), np.zeros((0, 0, 0), bool))
+        shadow = mask[slices[0] : slices[-1] + 1].any(axis=0)
+        used = (slices, np.flatnonzero(shadow.any(axis=1)), np.flatnonzero(shadow.any(axis=0)))
+        low = np.array([axis[0] for axis in used])
+        box = box_between(low, [axis[-1] + 1 for axis in used])
+        return cls(as_index(low + np.asarray(start)), mask[box].astype(bool, order="C"))
+
+    @classmethod
+    def union(cls, *regions: Region) -> Region:
+        filled = [region for region in regions if region.count]
+        if len(filled) < 2:
+            return filled[0] if filled else cls.of(np.zeros((0, 0, 0), bool))
+        start = np.min([region.start for region in filled], axis=0)
+        voxels = np.zeros(np.max([region.stop for region in filled], axis=0) - start, bool)
+        for region in filled:
+            voxels[box_between(region.start - start, region.stop - start)] |= region.voxels
+        return cls(as_index(start), voxels)
+
+    @property
+    def stop(self) -> Index:
+        (k, j, i), (slices, rows, columns) = self.start, self.voxels.shape
+        return k + slices, j + rows, i + columns
+
+    @cached_property
+    def box(self) -> Box:
+        return box_between(self.start, self.stop)
+
+    @cached_property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.voxels))
+
+    @cached_property
+    def centroid(self) -> np.ndarray:
+        """The mean index of the voxels."""
+        profiles = [np.count_nonzero(self.voxels, axis=others) for others in ((1, 2), (0, 2), (0, 1))]
+        return np.array([counts @ np.arange(counts.size) for counts in profiles]) / self.count + self.start
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash that changes if any voxel does."""
+        extent = np.array([self.start, self.stop], "<i8")
+        return hashlib.sha256(extent.tobytes() + np.packbits(self.voxels).tobytes()).hexdigest()
+
+    def indices(self) -> np.ndarray:
+        return np.argwhere(self.voxels) + self.start
+
+    def meets(self, box: Box) -> bool:
+        """Whether the region's extent overlaps `box`."""
+        return all(a.start < b.stop and b.start < a.stop for a, b in zip(self.box, box, strict=True))
+
+    def within(self, box: Box) -> np.ndarray:
+        """The region as a boolean array over `box`."""
+        start, stop = np.array([(axis.start, axis.stop) for axis in box]).T
+        mask = np.zeros(stop - start, bool)
+        if self.meets(box):
+            low, high = np.maximum(start, self.start), np.minimum(stop, self.stop)
+            mask[box_between(low - start, high - start)] = self.voxels[
+                box_between(low - self.start, high - self.start)
+            ]
+        return mask
+
+    def padded_box(self, grid: Grid, margin_mm: ArrayLike) -> Box:
+        """The extent with a margin (one, or one per axis) on every side, as far as `grid` reaches."""
+        # The allowance keeps a spacing stored in single precision from adding a voxel.
+        margin = np.ceil(np.asarray(margin_mm) / np.array(grid.spacing_mm) - 1e-4).astype(int)
+        return box_between(np.maximum(self.start - margin, 0), np.minimum(self.stop + margin, grid.shape))
+
+    def overlap(self, other: Region) -> int:
+        """The number of voxels in both."""
+        return int(np.count_nonzero(self.voxels & other.within(self.box))) if self.meets(other.box) else 0

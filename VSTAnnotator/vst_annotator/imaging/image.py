@@ -1,0 +1,26 @@
+"""An image with its geometry."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vst_annotator.imaging.geometry import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """Voxels as (slice, row, column) on an orthogonal, evenly spaced grid; a picture is one slice.
+
+    Slices lie in the acquisition plane, and each axis points along +L, +P or +S as nearly as it can,
+    so nothing downstream depends on the order in which a file stored its voxels.
+    """
+
+    voxels: np.ndarray
+    grid: Grid
+    stored_grid: Grid | None = None  # The input's own grid, on which label maps are written.
+    colour: np.ndarray | None = None  # (slice, row, column, RGB), where `voxels` is its grey.
+    calibrated: bool = True  # False for a picture without spacing: lengths are then pixels.
+    modality: str = ""  # As DICOM spells it, if the source says.
+    dicom_files: tuple[Path, ...] = ()
+    patient_key: str = ""  # A pseudonym, if the source names a patient.

@@ -1,0 +1,1 @@
+"""Learners, calibration and evaluation. Fitted models are plain arrays."""

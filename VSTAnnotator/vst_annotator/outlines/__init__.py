@@ -1,0 +1,1 @@
+"""From a box or a rough outline to a lesion's mask."""

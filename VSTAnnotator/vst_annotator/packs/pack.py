@@ -1,0 +1,43 @@
+"""A Pack, as it is held in memory."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vst_annotator.packs.vocabulary import Term
+
+PACK_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Step:
+    """A call of one of the engine's rules, with the pack's own thresholds."""
+
+    rule: str  # "module.function", in `packs.rules`.
+    settings: dict[str, float | str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Predictor(Step):
+    """The rule that answers a term, after the pack's checks that it `needs` have passed."""
+
+    needs: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """The content of `pack.json`."""
+
+    format: int
+    name: str
+    version: str
+    summary: str  # What the pack describes and what it learned from, simulation first.
+    predictors: dict[str, Predictor]
+    checks: dict[str, Step] = field(default_factory=dict)
+    limits: tuple[str, ...] = ()  # Sentences that every report repeats.
+
+
+@dataclass(frozen=True, eq=False)
+class Pack:
+    manifest: Manifest
+    terms: dict[str, Term]
+    folder: Path  # Holds `models/`, whose arrays are read when first used.

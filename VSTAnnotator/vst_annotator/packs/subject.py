@@ -1,0 +1,88 @@
+"""Asking a pack about a case or one of its lesions. Everything is worked out once, when first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from vst_annotator.errors import NotAssessable, PackError
+from vst_annotator.features.extraction import Features
+from vst_annotator.imaging.case import Case, Lesion
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import find_rule
+from vst_annotator.packs.vocabulary import Scope
+
+T = TypeVar("T")
+LEAST_VOXELS = 3
+
+
+class Subject:
+    """What a rule is asked about: a whole case or, through `of`, one of its lesions."""
+
+    def __init__(self, case: Case, pack: Pack) -> None:
+        self.case = case
+        self.pack = pack
+        self._whole = self
+        self._features: Features | None = None
+        self._proposals: dict[str, Proposal] = {}
+        self._shared: dict[Callable[[Case], Any], Any] = {}
+
+    def of(self, lesion: Lesion) -> Subject:
+        subject = Subject(self.case, self.pack)
+        subject._whole, subject._shared = self._whole, self._shared
+        subject._features = Features(self.case, lesion)
+        return subject
+
+    @property
+    def features(self) -> Features:
+        if self._features is None:
+            raise PackError(f"Pack {self.pack.manifest.name!r} asks a lesion's question of the whole case.")
+        return self._features
+
+    @property
+    def lesion(self) -> Lesion:
+        return self.features.patch.lesion
+
+    def shared(self, compute: Callable[[Case], T]) -> T:
+        """`compute(case)`, or its NotAssessable, worked out once for all lesions of the case."""
+        if compute not in self._shared:
+            try:
+                self._shared[compute] = compute(self.case)
+            except NotAssessable as reason:
+                self._shared[compute] = reason
+        result = self._shared[compute]
+        if isinstance(result, NotAssessable):
+            raise NotAssessable(str(result))
+        return result
+
+    def answer(self, term: str) -> str:
+        """Another term's proposed value, for a rule that follows from it."""
+        proposal = self.proposal(term)
+        if not proposal.values:
+            raise NotAssessable(proposal.reason)
+        return proposal.value
+
+    def proposal(self, term: str) -> Proposal:
+        if self.pack.terms[term].scope is Scope.CASE and self is not self._whole:
+            return self._whole.proposal(term)
+        if term not in self._proposals:
+            try:
+                self._proposals[term] = self._propose(term)
+            except NotAssessable as reason:
+                self._proposals[term] = Proposal.not_assessed(str(reason))
+        return self._proposals[term]
+
+    def proposals(self) -> dict[str, Proposal]:
+        """A proposal for each term of this subject's scope, in the vocabulary's order."""
+        scope = Scope.CASE if self is self._whole else Scope.LESION
+        return {name: self.proposal(name) for name, term in self.pack.terms.items() if term.scope is scope}
+
+    def _propose(self, term: str) -> Proposal:
+        if self is not self._whole and (count := self.lesion.region.count) < LEAST_VOXELS:
+            raise NotAssessable(f"Too small ({count} voxel{'' if count == 1 else 's'}).")
+        predictor = self.pack.manifest.predictors[term]
+        for name in predictor.needs:
+            check = self.pack.manifest.checks[name]
+            find_rule(check.rule)(self, **check.settings)
+        return find_rule(predictor.rule)(self, self.pack.terms[term], **predictor.settings)

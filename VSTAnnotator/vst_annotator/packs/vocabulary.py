@@ -1,0 +1,47 @@
+"""Terms, their values and their codes."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Scale(StrEnum):
+    NOMINAL = "nominal"  # One of the values; a yes/no term has two.
+    ORDINAL = "ordinal"  # One of the values, which are in order.
+    MULTIPLE = "multiple"  # One or more of the values.
+    NUMBER = "number"  # A quantity in the term's unit; it has no list of values.
+
+
+class Scope(StrEnum):
+    LESION = "lesion"
+    CASE = "case"  # Asked once: of the liver, its vessels, or the whole image.
+
+
+@dataclass(frozen=True)
+class Code:
+    scheme: str  # RADLEX, SCT, DCM, ONLIRA, ...
+    value: str
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
+class Value:
+    name: str
+    codes: tuple[Code, ...] = ()
+    broader: tuple[str, ...] = ()  # Values that this one implies, each as "term=value".
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    label: str
+    scale: Scale = Scale.NOMINAL
+    values: tuple[Value, ...] = ()
+    codes: tuple[Code, ...] = ()
+    scope: Scope = Scope.LESION
+    group: str = ""  # The heading under which a reader finds it.
+    unit: str = ""
+    normal: str = ""  # The value that a reader's "mark the rest normal" enters; never proposed unmeasured.
+
+    @property
+    def value_names(self) -> tuple[str, ...]:
+        return tuple(value.name for value in self.values)

@@ -1,0 +1,1 @@
+"""The Report, how it is made, and one file per format."""

@@ -1,0 +1,66 @@
+"""From a Case and a Pack to a Report."""
+
+import uuid
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from vst_annotator import __version__
+from vst_annotator.features.measurements import measure
+from vst_annotator.imaging.case import Case
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.subject import Subject
+from vst_annotator.reports.outline import Outline
+from vst_annotator.reports.report import REPORT_FORMAT, Answer, Finding, PackInfo, Report
+
+
+def annotate(case: Case, pack: Pack) -> Report:
+    """Propose every term of `pack` for the case and each of its lesions."""
+    *_, report = annotate_in_steps(case, pack)
+    return report
+
+
+def annotate_in_steps(case: Case, pack: Pack) -> Iterator[Report]:
+    """The report as it grows: after each lesion, and last with the answers on the whole case."""
+    subject = Subject(case, pack)
+    report = empty_report(case, pack)
+    for lesion in case.lesions:
+        report = replace(report, lesions=(*report.lesions, describe(subject.of(lesion))))
+        yield report
+    yield replace(report, answers=answers(subject))
+
+
+def empty_report(case: Case, pack: Pack) -> Report:
+    manifest = pack.manifest
+    return Report(
+        format=REPORT_FORMAT,
+        id=str(uuid.uuid4()),
+        created=datetime.now(UTC).replace(microsecond=0),
+        software=__version__,
+        case_id=case.id,
+        patient_key=case.patient_key,
+        phase=case.phase,
+        grid=case.image.grid,
+        calibrated=case.image.calibrated,
+        pack=PackInfo(manifest.name, manifest.version, manifest.summary, manifest.limits),
+        terms=pack.terms,
+        mask_hashes={str(role): region.digest for role, region in case.anatomy.items()},
+        notes=case.notes,
+    )
+
+
+def describe(subject: Subject) -> Finding:
+    lesion = subject.lesion
+    return Finding(
+        id=lesion.id,
+        name=lesion.name,
+        segment_id=lesion.segment_id,
+        mask_hash=lesion.region.digest,
+        outline=Outline.of(lesion.region),
+        measurements=subject.features.patch.shared(measure),
+        answers=answers(subject),
+    )
+
+
+def answers(subject: Subject) -> dict[str, Answer]:
+    return {term: Answer(proposal) for term, proposal in subject.proposals().items()}

@@ -1,0 +1,133 @@
+"""The Report: proposals, decisions and measurements for a case. Every export is written from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from vst_annotator.features.measurements import Measurements
+from vst_annotator.imaging.case import Phase
+from vst_annotator.imaging.geometry import Grid
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.vocabulary import Term
+from vst_annotator.reports.outline import Outline
+
+REPORT_FORMAT = 1
+
+
+class Status(StrEnum):
+    PROPOSED = "proposed"
+    NOT_ASSESSED = "not assessed"
+    ACCEPTED = "accepted"
+    CHANGED = "changed"
+    ANSWERED = "answered"  # By a reader who saw no proposal.
+    CANNOT_ASSESS = "cannot assess"
+    OUT_OF_DATE = "out of date"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What a named reader said of a term, and when."""
+
+    reader: str
+    time: datetime
+    status: Status  # One of the reader's four.
+    values: tuple[str, ...] = ()
+    comment: str = ""
+    bulk: bool = False  # Entered with others in one action, so it counts in no accuracy or agreement.
+    out_of_date: bool = False  # The outline was edited afterwards.
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A term's proposal, and beside it the reader's decision, which never replaces it."""
+
+    proposal: Proposal
+    decision: Decision | None = None
+    out_of_date: bool = False  # The proposal describes an earlier outline.
+
+    @property
+    def status(self) -> Status:
+        if self.decision:
+            return Status.OUT_OF_DATE if self.decision.out_of_date else self.decision.status
+        if self.out_of_date:
+            return Status.OUT_OF_DATE
+        return Status.PROPOSED if self.proposal.values else Status.NOT_ASSESSED
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        """The values to show, always together with `status`."""
+        return self.decision.values if self.decision else self.proposal.values
+
+    @property
+    def value(self) -> str:
+        return "|".join(self.values)
+
+
+class Judgement(StrEnum):
+    GOOD = "good"
+    EDITED = "edited"
+    NOT_A_LESION = "not a lesion"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a reader said of an outline."""
+
+    reader: str
+    time: datetime
+    judgement: Judgement
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One lesion of a report."""
+
+    id: str
+    name: str
+    segment_id: str
+    mask_hash: str
+    outline: Outline
+    measurements: Measurements
+    answers: dict[str, Answer]
+    notes: tuple[str, ...] = ()
+    verdict: Verdict | None = None
+    features: dict[str, float] = field(default_factory=dict)  # Held once reviewed, to be learned from.
+
+
+@dataclass(frozen=True)
+class PackInfo:
+    name: str
+    version: str
+    summary: str
+    limits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Signature:
+    reader: str
+    time: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """It carries its vocabulary and outlines, so it opens whole without the pack or the image."""
+
+    format: int
+    id: str  # A UUID, which all versions of the report share.
+    version: int = 1
+    created: datetime
+    software: str  # VSTAnnotator's version.
+    case_id: str
+    patient_key: str = ""
+    phase: Phase | None = None
+    grid: Grid
+    calibrated: bool = True  # False: lengths are pixels.
+    pack: PackInfo
+    terms: dict[str, Term]
+    mask_hashes: dict[str, str] = field(default_factory=dict)  # Of the anatomy, by role.
+    answers: dict[str, Answer] = field(default_factory=dict)  # To the questions of the whole case.
+    lesions: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    signature: Signature | None = None

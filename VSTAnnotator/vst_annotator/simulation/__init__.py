@@ -1,0 +1,1 @@
+"""The demo phantom, and simulated lesions whose terms are known by construction."""
