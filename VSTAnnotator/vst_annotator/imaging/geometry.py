@@ -79,7 +79,7 @@ class Region:
         slices = np.flatnonzero(mask.any(axis=(1, 2)))
         if not slices.size:
             return cls((0, 0, 0), np.zeros((0, 0, 0), bool))
-        shadow = mask[slices[0] : slices[-1] + 1].any(axis=0)
+        shadow = np.asarray(mask[slices[0] : slices[-1] + 1].any(axis=0))
         used = (slices, np.flatnonzero(shadow.any(axis=1)), np.flatnonzero(shadow.any(axis=0)))
         low = np.array([axis[0] for axis in used])
         box = box_between(low, [axis[-1] + 1 for axis in used])
