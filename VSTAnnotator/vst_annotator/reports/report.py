@@ -97,6 +97,16 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class FormerDecision:
+    """A decision that no longer stands. It is kept for the record, and is never a finding."""
+
+    lesion_id: str  # Empty for a question of the whole case.
+    term: str
+    decision: Decision
+    reason: str
+
+
+@dataclass(frozen=True)
 class PackInfo:
     name: str
     version: str
@@ -131,3 +141,5 @@ class Report:
     lesions: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     signature: Signature | None = None
+    former_lesions: tuple[Finding, ...] = ()  # Erased, split or merged after a reader had spoken of them.
+    former_decisions: tuple[FormerDecision, ...] = ()
