@@ -1,0 +1,1 @@
+"""The arithmetic that several feature families share."""

@@ -1,0 +1,129 @@
+"""Measures of the marching-cubes surface around a mask, and of its outline in a plane.
+
+The surface is never built. Inside a cell of 2 × 2 × 2 voxels it is one of 256 patterns, so counting the
+patterns gives its area and volume.
+"""
+
+import math
+from functools import cache, lru_cache
+
+import numpy as np
+
+from vst_annotator.features.tools.lattice import flat_offsets, neighbour_steps, padded
+from vst_annotator.imaging.geometry import Vector
+
+# A corner's number holds its position as the bits (slice, row, column). Each face lists its corners in the
+# same sense as seen from outside; the first face is the one on the next slice.
+_FACES = ((4, 6, 7, 5), (0, 1, 3, 2), (2, 3, 7, 6), (0, 4, 5, 1), (1, 5, 7, 3), (0, 2, 6, 4))
+# The part of a square that lies inside the outline, by the pattern of its four corners.
+_SQUARE_AREAS = np.array([0, 1, 1, 4, 1, 4, 2, 7, 1, 2, 4, 7, 4, 7, 7, 8]) / 8
+_PAIRS_AT_ONCE = 1 << 16
+
+
+def surface(mask: np.ndarray, spacing_mm: Vector) -> tuple[float, float]:
+    """The volume in mm³ and the area in mm²."""
+    counts = _pattern_counts(mask)
+    return counts @ _cube_patterns()[2] * math.prod(spacing_mm), counts @ _cube_areas(spacing_mm)
+
+
+def outline(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[float, float]:
+    """The area in mm² and the perimeter in mm of a 2D mask."""
+    height, width = spacing_mm
+    cut = math.hypot(height, width) / 2
+    half = (0, cut, cut, width, cut, height, 2 * cut, cut)  # A pattern and its inverse have one outline.
+    counts = _pattern_counts(mask)
+    return counts @ _SQUARE_AREAS * height * width, counts @ np.array(half + half[::-1])
+
+
+def diameter_mm(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> float:
+    """The greatest distance between two vertices of the surface or outline."""
+    mask = padded(mask)
+    flat = mask.ravel()
+    # A voxel that lies midway between two others cannot be an end of the diameter.
+    ends, reach = flat.copy(), sum(mask.strides)
+    for stride in mask.strides:
+        ends[stride:-stride] &= ~(flat[2 * stride :] & flat[: -2 * stride])
+    (voxels,) = ends[: flat.size - reach].nonzero()
+    offsets = np.array(flat_offsets(mask, neighbour_steps(mask.ndim)))[:, None]
+    voxels = voxels[~(flat[voxels + offsets] & flat[voxels - offsets]).any(axis=0)]
+    points = np.transpose(np.unravel_index(voxels, mask.shape)) * spacing_mm
+    # Vertices lie half a step out along an axis, and both ends of the longest chord step along the same one.
+    longest = 0.0
+    for axis, stride in enumerate(mask.strides):
+        tops = points[~flat[voxels + stride]]
+        tops[:, axis] += spacing_mm[axis]
+        longest = max(longest, _farthest_squared(tops, points[~flat[voxels - stride]]))
+    return math.sqrt(longest)
+
+
+def _farthest_squared(these: np.ndarray, those: np.ndarray) -> float:
+    lengths, doubled = (those * those).sum(axis=1), -2 * those.T
+    rows, farthest = max(_PAIRS_AT_ONCE // len(those), 1), 0.0
+    for start in range(0, len(these), rows):
+        some = these[start : start + rows]
+        squares = some @ doubled
+        squares += lengths
+        farthest = max(farthest, (squares.max(axis=1) + (some * some).sum(axis=1)).max())
+    return farthest
+
+
+def _pattern_counts(mask: np.ndarray) -> np.ndarray:
+    mask = padded(mask)
+    patterns, bits = mask.ravel().view(np.uint8), 1
+    for stride in reversed(mask.strides):
+        patterns = patterns[:-stride] + patterns[stride:] * np.uint8(1 << bits)
+        bits *= 2
+    full = (1 << bits) - 1
+    is_full = patterns == full
+    counts = np.bincount(patterns[(patterns > 0) ^ is_full], minlength=full + 1)
+    counts[full] = np.count_nonzero(is_full)
+    return counts
+
+
+@lru_cache(maxsize=16)
+def _cube_areas(spacing_mm: Vector) -> np.ndarray:
+    owners, normals, _ = _cube_patterns()
+    stretch = math.prod(spacing_mm) / np.array(spacing_mm)
+    return np.bincount(owners, np.linalg.norm(normals * stretch, axis=1), 256)
+
+
+@cache
+def _cube_patterns() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """In a unit cell: each triangle's pattern and its normal scaled to its area, and each pattern's volume.
+
+    A loop is spanned by a fan around its centre, so that no axis or direction is favoured.
+    """
+    sides = [
+        (pattern, number, *loop[index - 1], *loop[index])
+        for pattern in range(256)
+        for number, loop in enumerate(_loops(pattern))
+        for index in range(len(loop))
+    ]
+    table = np.array(sides)
+    owners, loops = table[:, 0], table[:, 0] * 4 + table[:, 1]
+    corners = table[:, 2:, None] >> np.array([2, 1, 0]) & 1
+    first, second = corners[:, :2].mean(axis=1), corners[:, 2:].mean(axis=1)
+    centres = np.transpose([np.bincount(loops, axis)[loops] / np.bincount(loops)[loops] for axis in first.T])
+    normals = np.cross(first - centres, second - centres) / 2
+    # By the divergence theorem: the flux of (height, 0, 0) through the triangles and the cell's top face.
+    flux = np.bincount(owners, normals[:, 0] * (first + second + centres)[:, 0] / 3, 256)
+    return owners, normals, flux + _SQUARE_AREAS[np.arange(256) >> 4]
+
+
+def _loops(pattern: int) -> list[list[tuple[int, int]]]:
+    """The closed paths of the surface over a cell's faces. A vertex is its (inside, outside) corners."""
+    following = {}
+    for face in _FACES:
+        for index, corner in enumerate(face):
+            if pattern >> corner & 1 and not pattern >> face[index - 3] & 1:
+                first = index
+                while pattern >> face[first - 1] & 1:
+                    first -= 1
+                following[face[first], face[first - 1]] = corner, face[index - 3]
+    loops = []
+    while following:
+        loop = [next(iter(following))]
+        while (vertex := following.pop(loop[-1])) != loop[0]:
+            loop.append(vertex)
+        loops.append(loop)
+    return loops
