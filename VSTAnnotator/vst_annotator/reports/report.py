@@ -56,6 +56,12 @@ class Answer:
         return Status.PROPOSED if self.proposal.values else Status.NOT_ASSESSED
 
     @property
+    def standing(self) -> str:
+        """The status as exports word it: what a reader entered in bulk says so."""
+        in_bulk = self.decision and self.decision.bulk and not self.decision.out_of_date
+        return f"{self.status} in bulk" if in_bulk else self.status.value
+
+    @property
     def values(self) -> tuple[str, ...]:
         """The values to show, always together with `status`."""
         return self.decision.values if self.decision else self.proposal.values
@@ -78,6 +84,7 @@ class Verdict:
     reader: str
     time: datetime
     judgement: Judgement
+    bulk: bool = False  # Given by accepting all of the lesion at once.
 
 
 @dataclass(frozen=True)
@@ -143,3 +150,16 @@ class Report:
     signature: Signature | None = None
     former_lesions: tuple[Finding, ...] = ()  # Erased, split or merged after a reader had spoken of them.
     former_decisions: tuple[FormerDecision, ...] = ()
+
+    @property
+    def kept_lesions(self) -> tuple[Finding, ...]:
+        """All but the outlines that a reader judged to be no lesion."""
+        rejected = Judgement.NOT_A_LESION
+        return tuple(one for one in self.lesions if not (one.verdict and one.verdict.judgement is rejected))
+
+    @property
+    def readers(self) -> tuple[str, ...]:
+        """Everyone who decided a term, judged an outline or signed."""
+        answers = [*self.answers.values(), *(a for lesion in self.lesions for a in lesion.answers.values())]
+        acts = [self.signature, *(a.decision for a in answers), *(lesion.verdict for lesion in self.lesions)]
+        return tuple(dict.fromkeys(act.reader for act in acts if act))
