@@ -8,7 +8,7 @@ import typer
 from vst_annotator import __version__
 from vst_annotator.errors import VSTError
 
-COMMANDS: tuple[str, ...] = ()
+COMMANDS: tuple[str, ...] = ("annotate",)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 for _name in COMMANDS:

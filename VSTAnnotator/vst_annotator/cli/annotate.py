@@ -1,0 +1,86 @@
+"""`vst annotate`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli import options
+from vst_annotator.cli.findings import print_findings
+from vst_annotator.errors import InputError
+
+_PHASES = "unenhanced, arterial, portal or delayed"
+
+
+def annotate(
+    image: options.ImageArgument,
+    masks: options.MaskArguments = None,
+    output: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A report to write; repeat for several. The extension picks the format: "
+            ".ttl, .rdf, .jsonld, .json, .csv, .html, .txt or .dcm.",
+        ),
+    ] = None,
+    pack: options.PackOption = "liver-ct",
+    role: options.RoleOptions = None,
+    no_split: options.NoSplitOption = False,
+    phase: Annotated[
+        str | None, typer.Option("--phase", metavar="PHASE", help=f"The phase of IMAGE: {_PHASES}.")
+    ] = None,
+    phase_image: Annotated[
+        list[str] | None,
+        typer.Option("--phase-image", metavar="PHASE=FILE", help="A further phase of the same study."),
+    ] = None,
+    case_id: Annotated[
+        str | None,
+        typer.Option("--case-id", help="The case's name in reports. Default: a hash of the image."),
+    ] = None,
+    pixel_mm: options.PixelOption = None,
+    series: options.SeriesOption = None,
+    frame: options.FrameOption = None,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Do not print the findings.")] = False,
+) -> None:
+    """Propose terms for each outlined lesion, print the findings and write reports."""
+    from vst_annotator.imaging.reading import read_case
+    from vst_annotator.packs.storage import load_pack
+    from vst_annotator.reports import annotation
+    from vst_annotator.reports.formats import check_outputs, write_report
+
+    masks, outputs = masks or [], output or []
+    phase_images = _phase_images(phase_image or [])
+    loaded = load_pack(pack)
+    check_outputs(outputs, [image, *masks, *phase_images.values(), *loaded.folder.iterdir()])
+    case = read_case(
+        image,
+        masks,
+        roles=role or (),
+        split=not no_split,
+        phase=phase,
+        phase_images=phase_images,
+        case_id=case_id,
+        pixel_mm=pixel_mm,
+        series=series,
+        frame=frame,
+    )
+    check_outputs(outputs, case.image.dicom_files, case)
+    report = annotation.annotate(case, loaded)
+    for path in outputs:
+        write_report(report, path, case)
+    if not quiet:
+        print_findings(report)
+
+
+def _phase_images(assignments: list[str]) -> dict[str, Path]:
+    images: dict[str, Path] = {}
+    for assignment in assignments:
+        phase, _, file = assignment.partition("=")
+        if not file:
+            raise InputError(f"--phase-image {assignment!r} is not PHASE=FILE, such as arterial=early.nrrd.")
+        if phase in images:
+            raise InputError(f"--phase-image gives the {phase} phase twice.")
+        images[phase] = Path(file)
+    return images

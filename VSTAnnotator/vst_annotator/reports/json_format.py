@@ -1,0 +1,27 @@
+"""The Report as JSON: its dataclasses, field by field."""
+
+from pathlib import Path
+
+import msgspec
+
+from vst_annotator.files import write_bytes
+from vst_annotator.imaging.case import Case
+from vst_annotator.reports.report import Report
+from vst_annotator.reports.validation import read_content, validated
+
+
+def encode(report: Report) -> bytes:
+    return msgspec.json.encode(report)
+
+
+def decode(content: bytes | str, source: str = "The report") -> Report:
+    """`source` names the content in an error."""
+    return validated(lambda: msgspec.json.decode(content), source)
+
+
+def write(report: Report, path: Path, case: Case | None = None) -> None:
+    write_bytes(path, encode(report))
+
+
+def read(path: Path) -> Report:
+    return decode(read_content(path), str(path))
