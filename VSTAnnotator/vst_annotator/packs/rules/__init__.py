@@ -12,7 +12,10 @@ from vst_annotator.errors import PackError
 
 RULE_MODULES = (
     "checks",
+    "density",
+    "derived",
     "model",
+    "size",
 )
 
 

@@ -1,0 +1,65 @@
+"""The inside of a lesion, with the noise averaged out and clear of its edge."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vst_annotator.anatomy.filters import bounded, shrunk, smoothed
+from vst_annotator.features.patch import Patch, Window
+from vst_annotator.imaging.geometry import Vector
+
+MARGIN_MM = 6.0
+SMOOTHING_MM = 4.0
+# The deepest that leaves a fair sample is taken. Partial volume and a loose outline stay outside it.
+CORE_DEPTHS_MM = (4.0, 3.0, 2.0, 1.0)
+LEAST_CORE_SHARE = 0.04
+LEAST_CORE_VOXELS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Interior:
+    """Arrays over `window`. `raw` is this phase's image, or another phase brought onto it."""
+
+    window: Window
+    raw: np.ndarray
+    core: np.ndarray
+
+    @property
+    def spacing_mm(self) -> Vector:
+        return self.window.case.image.grid.spacing_mm
+
+    @cached_property
+    def smooth(self) -> np.ndarray:
+        return smoothed(self.raw, self.spacing_mm, SMOOTHING_MM)
+
+    @cached_property
+    def core_hu(self) -> np.ndarray:
+        """The smoothed values of the core."""
+        return self.smooth[self.core]
+
+    @cached_property
+    def noise_hu(self) -> float:
+        """The standard deviation of one voxel about its neighbourhood."""
+        return 1.4826 * float(np.median(np.abs(self.raw[self.core] - self.core_hu)))
+
+
+def interior(patch: Patch) -> Interior:
+    """Call it as `patch.shared(interior)`."""
+    window = patch.window((0, MARGIN_MM, MARGIN_MM) if patch.is_flat else MARGIN_MM)
+    return Interior(
+        window, bounded(patch.case.image.voxels[window.box]), _core(window.mask, patch.spacing_mm)
+    )
+
+
+def _core(mask: np.ndarray, spacing_mm: Vector) -> np.ndarray:
+    least = max(LEAST_CORE_VOXELS, LEAST_CORE_SHARE * np.count_nonzero(mask))
+    thickness_mm, *pixel_mm = spacing_mm
+    for depth_mm in CORE_DEPTHS_MM:
+        # However thick the slices, the first and last share their voxels with the liver.
+        core = shrunk(mask, (min(thickness_mm, depth_mm), *pixel_mm), depth_mm)
+        if np.count_nonzero(core) < least and thickness_mm > depth_mm:
+            core = shrunk(mask, (np.inf, *pixel_mm), depth_mm)
+        if np.count_nonzero(core) >= least:
+            return core
+    return mask

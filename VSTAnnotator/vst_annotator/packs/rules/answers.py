@@ -1,0 +1,53 @@
+"""What the measured rules share: writing an answer, and asking for what it rests on."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from vst_annotator.errors import NotAssessable
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.subject import Subject
+
+
+def number(value: float, evidence: str, decimals: int = 0) -> Proposal:
+    return Proposal.measured(f"{round(value, decimals) + 0.0:.{decimals}f}", evidence)  # Never "-0".
+
+
+def yes_no(holds: bool, evidence: str) -> Proposal:
+    return Proposal.measured("yes" if holds else "no", evidence)
+
+
+def presence(seen: bool, evidence: str) -> Proposal:
+    return Proposal.measured("present" if seen else "absent", evidence)
+
+
+def change(value: float, least: float, most: float, evidence: str) -> Proposal:
+    """Where a quantity stands against its normal range."""
+    word = "decreased" if value < least else "increased" if value > most else "normal"
+    return Proposal.measured(word, evidence)
+
+
+def following(basis: Proposal, value: str, evidence: str) -> Proposal:
+    """An answer that follows from another, and so has its source: a model's guess is no measurement."""
+    return replace(basis, values=(value,), evidence=evidence, runner_up="", score=None)
+
+
+def listed(words: Iterable[str]) -> str:
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def settings_of(subject: Subject, term: str) -> dict[str, float]:
+    """Another term's thresholds, so that the pack states each of them once."""
+    settings = subject.pack.manifest.predictors[term].settings
+    return {name: value for name, value in settings.items() if not isinstance(value, str)}
+
+
+def require_present(subject: Subject, term: str) -> None:
+    """Stop a follow-up question whose finding was not seen."""
+    if subject.answer(term) == "absent":
+        raise NotAssessable(f"Does not apply: no {subject.pack.terms[term].label.lower()}.")
+
+
+def require_millimetres(subject: Subject) -> None:
+    if not subject.case.image.calibrated:
+        raise NotAssessable("The picture has no pixel size; give one to measure in mm.")
