@@ -27,6 +27,7 @@ class Subject:
         self._features: Features | None = None
         self._proposals: dict[str, Proposal] = {}
         self._shared: dict[Callable[[Case], Any], Any] = {}
+        self._own: dict[Callable[[Subject], Any], Any] = {}
 
     def of(self, lesion: Lesion) -> Subject:
         subject = Subject(self.case, self.pack)
@@ -55,6 +56,12 @@ class Subject:
         if isinstance(result, NotAssessable):
             raise NotAssessable(str(result))
         return result
+
+    def once(self, compute: Callable[[Subject], T]) -> T:
+        """`compute(self)`, worked out once however many of this subject's terms rest on it."""
+        if compute not in self._own:
+            self._own[compute] = compute(self)
+        return self._own[compute]
 
     def answer(self, term: str) -> str:
         """Another term's proposed value, for a rule that follows from it."""
