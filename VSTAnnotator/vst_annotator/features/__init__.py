@@ -5,4 +5,27 @@ FAMILY_NAMES = (
     "intensity",
     "shape",
     "glcm",
+    "histogram",
+    "haralick",
+    "gabor",
+    "wavelet",
+    "runs",
+    "lbp",
+    "silhouette",
+    "sigmoid",
+    "organ",
+    "organglcm",
+    "organgabor",
+    "lesion",
+    "lesionglcm",
+    "lesiongabor",
+    "position",
+    "signature",
 )
+
+# Names for several families at once: the descriptors of the papers that docs/features.md cites.
+FAMILY_SETS = {
+    "paper1": ("histogram", "haralick", "gabor", "wavelet", "runs", "lbp", "silhouette", "sigmoid"),
+    "paper2-organ": ("organ", "organglcm", "organgabor", "position"),
+    "paper2-lesion": ("lesion", "lesionglcm", "lesiongabor", "position"),
+}

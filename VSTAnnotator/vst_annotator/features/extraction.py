@@ -1,10 +1,10 @@
 """Computing features on demand, a family at a time."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.features.family import family, family_name
+from vst_annotator.features.family import family, family_name, resolve_families
 from vst_annotator.features.patch import Patch
 from vst_annotator.imaging.case import Case, Lesion
 
@@ -33,6 +33,12 @@ class Features:
                 self._compute(name)
                 self._computed.add(name)
 
+    def adopt(self, name: str, values: Mapping[str, float], missing: Mapping[str, str]) -> None:
+        """Take over what the family `name` gave for the same lesion before."""
+        self.values.update(values)
+        self.missing.update(missing)
+        self._computed.add(name)
+
     def _compute(self, name: str) -> None:
         declared = family(name)
         try:
@@ -54,5 +60,5 @@ class Features:
 
 def extract_features(case: Case, lesion: Lesion, families: Iterable[str] = DEFAULT_FAMILIES) -> Features:
     features = Features(case, lesion)
-    features.compute(families)
+    features.compute(resolve_families(families))
     return features

@@ -1,11 +1,12 @@
 """What a feature and a family of features declare, and how they are looked up."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 
 from vst_annotator.errors import InputError, NotAssessable
-from vst_annotator.features import FAMILY_NAMES
+from vst_annotator.features import FAMILY_NAMES, FAMILY_SETS
 from vst_annotator.features.patch import Patch
 
 # What a family computes, by the features' short names. A value that cannot be had is its reason.
@@ -36,14 +37,30 @@ class Family:
     features: tuple[Feature, ...]
     compute: Callable[[Patch], Values]
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(f"{self.name}_{feature.name}" for feature in self.features)
 
 
+def series(name: str, meaning: str, count: int, unit: str = "") -> tuple[Feature, ...]:
+    """Features `name_1` to `name_count`, with the number in place of "{}" in their meaning."""
+    return tuple(Feature(f"{name}_{n}", meaning.format(n), unit) for n in range(1, count + 1))
+
+
+def in_order(features: Iterable[Feature], values: Iterable[float | NotAssessable]) -> Values:
+    return {feature.name: value for feature, value in zip(features, values, strict=True)}
+
+
+def resolve_families(names: Iterable[str]) -> tuple[str, ...]:
+    """The families that `names` stand for, each once, where a name may be that of a set."""
+    members = (member for name in names for member in FAMILY_SETS.get(name, (name,)))
+    return tuple(family(member).name for member in dict.fromkeys(members))
+
+
 def family(name: str) -> Family:
     if name not in FAMILY_NAMES:
-        raise InputError(f"There is no feature family {name!r}. Choose from: {', '.join(FAMILY_NAMES)}.")
+        choices = ", ".join((*FAMILY_NAMES, *FAMILY_SETS))
+        raise InputError(f"There is no feature family {name!r}. Choose from: {choices}.")
     return import_module(f"vst_annotator.features.{name}").FAMILY
 
 

@@ -23,7 +23,7 @@ def compute(patch: Patch) -> Values:
 
 FAMILY = Family(
     "glcm",
-    "Co-occurrence of 32 grey levels, merged over the 13 directions in 3D, or the 4 of a single slice (IBSI).",
+    "Co-occurrence of 32 grey levels, merged over the 13 directions in 3D, or the 4 of one slice (IBSI).",
     STATISTICS,
     compute,
 )

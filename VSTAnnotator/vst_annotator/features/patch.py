@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,8 @@ from vst_annotator.imaging.case import VESSEL_ROLES, Case, Lesion
 from vst_annotator.imaging.geometry import Box, Region, Vector
 
 T = TypeVar("T")
+FLAT = "The outline lies on one slice, so its third dimension is unknown."
+_BY_CASE: WeakKeyDictionary[Case, dict[Callable[[Case], Any], Any]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,13 @@ class Patch:
         if compute not in self._shared:
             self._shared[compute] = compute(self)
         return self._shared[compute]
+
+    def shared_by_case(self, compute: Callable[[Case], T]) -> T:
+        """`compute(case)`, worked out once for all its lesions. The result must not refer to the case."""
+        results = _BY_CASE.setdefault(self.case, {})
+        if compute not in results:
+            results[compute] = compute(self.case)
+        return results[compute]
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.features.patch import Patch
+from vst_annotator.features.patch import FLAT, Patch
 from vst_annotator.features.tools import mesh
 from vst_annotator.features.tools.moments import principal_axes_mm
 from vst_annotator.imaging.geometry import Vector
@@ -39,7 +39,7 @@ def compute(patch: Patch) -> Values:
     region = patch.lesion.region
     in_plane = _in_plane(region.voxels[patch.largest_slice - region.start[0]], patch.spacing_mm[1:])
     if patch.is_flat:
-        reason = NotAssessable("The outline lies on one slice, so its third dimension is unknown.")
+        reason = NotAssessable(FLAT)
         return {**in_plane, **{feature.name: reason for feature in _SOLID}}
     return {**in_plane, **_solid(region.voxels, patch.spacing_mm)}
 

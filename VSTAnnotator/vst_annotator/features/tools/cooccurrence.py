@@ -36,6 +36,12 @@ STATISTICS = (
     Feature("information_correlation_1", "Dependence of neighbours (first information measure)"),
     Feature("information_correlation_2", "Dependence of neighbours (second information measure)"),
 )
+# The twelve that the papers' descriptors use.
+_HARALICK = (
+    "joint_maximum joint_variance joint_entropy difference_average sum_average energy contrast "
+    "inverse_difference inverse_variance correlation cluster_shade cluster_prominence"
+)
+HARALICK = tuple(feature for feature in STATISTICS if feature.name in _HARALICK.split())
 _BLOCK = 1 << 16  # Voxels counted at a time: their indices stay in the processor's cache.
 
 

@@ -37,9 +37,23 @@ def outline(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[float, flo
 
 def diameter_mm(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> float:
     """The greatest distance between two vertices of the surface or outline."""
+    # Vertices lie half a step out along an axis, and both ends of the longest chord step along the same one.
+    return math.sqrt(max(_farthest_squared(*sides) for sides in _outer_vertices(mask, spacing_mm)))
+
+
+def hull(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[float, float]:
+    """The convex hull's volume and area, or in 2D its area and perimeter."""
+    from scipy.spatial import ConvexHull
+
+    found = ConvexHull(np.vstack([side for sides in _outer_vertices(mask, spacing_mm) for side in sides]))
+    return found.volume, found.area
+
+
+def _outer_vertices(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each axis, the vertices that face up and down it and may be corners of the convex hull."""
     mask = padded(mask)
     flat = mask.ravel()
-    # A voxel that lies midway between two others cannot be an end of the diameter.
+    # A voxel that lies midway between two others is no corner.
     ends, reach = flat.copy(), sum(mask.strides)
     for stride in mask.strides:
         ends[stride:-stride] &= ~(flat[2 * stride :] & flat[: -2 * stride])
@@ -47,13 +61,10 @@ def diameter_mm(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> float:
     offsets = np.array(flat_offsets(mask, neighbour_steps(mask.ndim)))[:, None]
     voxels = voxels[~(flat[voxels + offsets] & flat[voxels - offsets]).any(axis=0)]
     points = np.transpose(np.unravel_index(voxels, mask.shape)) * spacing_mm
-    # Vertices lie half a step out along an axis, and both ends of the longest chord step along the same one.
-    longest = 0.0
-    for axis, stride in enumerate(mask.strides):
-        tops = points[~flat[voxels + stride]]
-        tops[:, axis] += spacing_mm[axis]
-        longest = max(longest, _farthest_squared(tops, points[~flat[voxels - stride]]))
-    return math.sqrt(longest)
+    return [
+        (points[~flat[voxels + stride]] + half_step, points[~flat[voxels - stride]] - half_step)
+        for stride, half_step in zip(mask.strides, np.diag(spacing_mm) / 2, strict=True)
+    ]
 
 
 def _farthest_squared(these: np.ndarray, those: np.ndarray) -> float:

@@ -1,0 +1,125 @@
+"""Features kept between runs, under a hash of the case's content and of the code that defines them.
+
+The cache only saves time: whatever goes wrong with it, the features are computed.
+"""
+
+import hashlib
+import os
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import platformdirs
+
+from vst_annotator import __version__
+from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features
+from vst_annotator.features.family import family, resolve_families
+from vst_annotator.imaging.case import Case, Lesion
+from vst_annotator.imaging.image import Image
+
+LIMIT_BYTES = 1 << 30
+_Entry = list[float | str]  # A value or a reason for each feature of a family.
+_IMPORT = re.compile(r"from vst_annotator\.features\b\.?([\w.]*) import (\([^)]*\)|.*)")
+
+
+def cached_features(case: Case, lesion: Lesion, families: Iterable[str] = DEFAULT_FAMILIES) -> Features:
+    """What `extract_features` gives. The default families take less time to compute than to look up."""
+    features, names = Features(case, lesion), resolve_families(families)
+    keys = {name: _key(features, name) for name in names if name not in DEFAULT_FAMILIES and cache_file()}
+    found = _load(keys) if keys else {}
+    for name, entry in found.items():
+        pairs = list(zip(family(name).names, entry, strict=True))
+        values = {feature: value for feature, value in pairs if isinstance(value, float)}
+        features.adopt(name, values, {feature: why for feature, why in pairs if isinstance(why, str)})
+    features.compute(names)
+    if new := [name for name in keys if name not in found]:
+        results: dict[str, float | str] = {**features.values, **features.missing}
+        _store({keys[name]: [results[feature] for feature in family(name).names] for name in new})
+    return features
+
+
+def cache_file() -> Path | None:
+    """`VST_CACHE` names another folder, or is "off"."""
+    folder = os.environ.get("VST_CACHE") or platformdirs.user_cache_dir("VSTAnnotator", appauthor=False)
+    return None if folder.lower() == "off" else Path(folder, "features.sqlite")
+
+
+def _key(features: Features, name: str) -> bytes:
+    patch = features.patch
+    parts = (patch.shared_by_case(_case_digest), patch.lesion.region.digest, patch.lesion.lost_share)
+    return hashlib.sha256(repr((*parts, name, _definition_digest(name))).encode()).digest()
+
+
+def _case_digest(case: Case) -> str:
+    """Of all that a family can see, since any may look at the surroundings."""
+    images = [(case.phase, case.image), *case.other_phases.items()]
+    content = (
+        [(phase, _image_digest(image)) for phase, image in images],
+        [lesion.region.digest for lesion in case.lesions],
+        sorted((role, region.digest) for role, region in case.anatomy.items()),
+    )
+    return hashlib.sha256(repr(content).encode()).hexdigest()
+
+
+def _image_digest(image: Image) -> str:
+    digest = hashlib.sha256(repr((image.grid, image.voxels.dtype, image.calibrated, image.modality)).encode())
+    for plane in (*image.voxels, *(() if image.colour is None else image.colour)):
+        digest.update(np.ascontiguousarray(plane).data)
+    return digest.hexdigest()
+
+
+@cache
+def _definition_digest(name: str) -> str:
+    """Of the family's source and all that it imports from this package, so an edit never meets old values."""
+    folder, sources, waiting = Path(__file__).parent, {}, [name]
+    while waiting:
+        module = waiting.pop()
+        path = folder / f"{module.strip('.').replace('.', '/')}.py"
+        if module not in sources and path.is_file():
+            sources[module] = path.read_text(encoding="utf-8")
+            for parent, members in _IMPORT.findall(sources[module]):
+                waiting += [parent, *(f"{parent}.{member}" for member in re.findall(r"\w+", members))]
+    return hashlib.sha256(repr((__version__, sorted(sources.items()))).encode()).hexdigest()
+
+
+def _load(keys: dict[str, bytes]) -> dict[str, _Entry]:
+    found = {}
+    with suppress(OSError, sqlite3.Error, msgspec.DecodeError), _database() as database:
+        for name, key in keys.items():
+            for (content,) in database.execute("SELECT content FROM features WHERE key = ?", (key,)):
+                if len(entry := msgspec.msgpack.decode(content, type=_Entry)) == len(family(name).names):
+                    found[name] = entry
+    return found
+
+
+def _store(entries: dict[bytes, _Entry]) -> None:
+    rows = [(key, msgspec.msgpack.encode(entry)) for key, entry in entries.items()]
+    with suppress(OSError, sqlite3.Error), _database() as database:
+        database.executemany("INSERT OR REPLACE INTO features VALUES (?, ?)", rows)
+        pages, free, size = (
+            database.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("page_count", "freelist_count", "page_size")
+        )
+        if (pages - free) * size > LIMIT_BYTES:
+            database.execute("DELETE FROM features WHERE rowid <= (SELECT avg(rowid) FROM features)")
+
+
+@contextmanager
+def _database() -> Iterator[sqlite3.Connection]:
+    """One transaction. SQLite's locks keep processes apart, and its journal undoes a write cut short."""
+    path = cache_file()
+    assert path is not None
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=10)) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, content BLOB)")
+            yield database
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+            path.unlink()
+        raise

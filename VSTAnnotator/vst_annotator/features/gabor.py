@@ -1,0 +1,33 @@
+"""A Gabor filter bank on the largest slice."""
+
+import math
+
+import numpy as np
+
+from vst_annotator.features.family import Family, Feature, Values, in_order
+from vst_annotator.features.patch import Patch
+from vst_annotator.features.tools.gabor_bank import magnitude_statistics
+from vst_annotator.features.tools.section import largest_section
+
+WAVELENGTHS, ANGLES = (3, 5, 8, 13), (0, 45, 90, 135)
+
+
+def compute(patch: Patch) -> Values:
+    section = patch.shared(largest_section)
+    signal = (section.image - section.inside.moments[0]).astype(np.float32)
+    directions = [(math.sin(angle), math.cos(angle)) for angle in map(math.radians, ANGLES)]
+    rows = (magnitude_statistics(signal, section.mask, (1, 1), n, directions, (1, 1)) for n in WAVELENGTHS)
+    return in_order(FAMILY.features, (value for row in rows for value in row))
+
+
+FAMILY = Family(
+    "gabor",
+    "Responses to stripes on the largest slice, at 4 wavelengths and 4 angles.",
+    tuple(
+        Feature(f"{name}_{length}px_{angle}", f"{word} of stripes {length} pixels apart at {angle}°", "HU")
+        for length in WAVELENGTHS
+        for angle in ANGLES
+        for name, word in (("mean", "Strength"), ("sd", "Unevenness"))
+    ),
+    compute,
+)
