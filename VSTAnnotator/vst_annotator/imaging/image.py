@@ -21,6 +21,8 @@ class Image:
     stored_grid: Grid | None = None  # The input's own grid, on which label maps are written.
     colour: np.ndarray | None = None  # (slice, row, column, RGB), where `voxels` is its grey.
     calibrated: bool = True  # False for a picture without spacing: lengths are then pixels.
+    picture: bool = False  # The source has no place in the patient: a PNG, a JPEG, a plain radiograph.
     modality: str = ""  # As DICOM spells it, if the source says.
     dicom_files: tuple[Path, ...] = ()
     patient_key: str = ""  # A pseudonym, if the source names a patient.
+    notes: tuple[str, ...] = ()  # What was done to the input that its reader should know.

@@ -1,0 +1,150 @@
+"""Reading CSV files as spreadsheets save them, and writing ones that are safe to open in a spreadsheet."""
+
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from vst_annotator.errors import InputError
+from vst_annotator.files import PathLike, atomic_path
+
+MOST_BYTES = 256 * 2**20
+_HEADER_WITHIN = 20  # Rows; a title may stand above it.
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+@dataclass(frozen=True)
+class Record:
+    """A row: its trimmed cells by `column_key`, and the line of the file on which it starts."""
+
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        """The cell under a header in any letter case; empty if there is no such column."""
+        return self.cells.get(column_key(column), "")
+
+
+def column_key(header: str) -> str:
+    """`Case ID`, `case-id` and `case_id` are one header."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", header).strip().casefold())
+
+
+def spelling_key(value: str) -> str:
+    """What stays of a value however it is typed: `Yes` and `yes `, or `3` and `3,0`, have one key."""
+    text = " ".join(unicodedata.normalize("NFC", value).casefold().split())
+    return f"{float(text.replace(',', '.')):.12g}" if _NUMBER.fullmatch(text) else text
+
+
+def parse_number(text: str) -> float | None:
+    """A finite number with a decimal point or comma; None if the text is none."""
+    text = text.strip().replace("−", "-")
+    number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
+    return number if math.isfinite(number) else None
+
+
+def read_csv(path: PathLike, required: Sequence[str]) -> list[Record]:
+    """The rows below the header, which is the first row that holds every `required` column.
+
+    Cells may be parted by commas, semicolons or tabs. Empty rows and repeats of the header are skipped.
+    """
+    try:
+        rows = _rows_from_header(_read_text(Path(path)), [column_key(name) for name in required], path)
+        _, header = next(rows)
+        keys = [column_key(name) for name in header]
+        if repeated := [key for index, key in enumerate(keys) if key and key in keys[:index]]:
+            raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
+        return [_record(line, cells, keys, path) for line, cells in rows if cells != header]
+    except csv.Error as error:
+        raise InputError(f"Cannot read {path}: {error}. Check its quotation marks.") from error
+
+
+def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """Write UTF-8, atomically and a row at a time. A cell that a row lacks, None and NaN are left empty."""
+    with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(csv_lines(columns, rows))
+
+
+def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
+    """The header and each row as CSV text, in which no text can run as a formula."""
+    yield _line(columns)
+    for row in rows:
+        yield _line([row.get(column) for column in columns])
+
+
+def _line(cells: Iterable[object]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(map(_guarded, cells))
+    return text.getvalue()
+
+
+def _guarded(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA.match(cell.lstrip(" ")) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(
+                f"{path} is larger than {MOST_BYTES // 2**20} MiB, the limit for a table. Split it."
+            )
+        return path.read_text("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f'{path}, line {line}: the text is not UTF-8. Save the table as "CSV UTF-8".'
+        ) from error
+
+
+def _rows(text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for row in reader:
+            if any(cells := [_unguarded(cell) for cell in row]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise csv.Error(f"line {line}: {error}") from error
+
+
+def _rows_from_header(text: str, required: list[str], path: PathLike) -> Iterator[tuple[int, list[str]]]:
+    candidates = [
+        (sum(key in map(column_key, cells) for key in required), -index, len(cells), delimiter, cells)
+        for delimiter in ",;\t"
+        for index, (_, cells) in enumerate(islice(_rows(text[:100_000], delimiter, False), _HEADER_WITHIN))
+    ]
+    if not candidates:
+        raise InputError(f"{path} is empty.")
+    found, above, _, delimiter, header = max(candidates)
+    if found < len(required):
+        missing = [key for key in required if key not in map(column_key, header)]
+        raise InputError(
+            f"{path} has no column {' and no column '.join(missing)}. Its header reads: {', '.join(header)[:200]}"
+        )
+    return islice(_rows(text, delimiter, True), -above, None)
+
+
+def _record(line: int, cells: list[str], keys: list[str], path: PathLike) -> Record:
+    if any(cells[len(keys) :]):
+        raise InputError(
+            f"{path}, line {line}: the row has {len(cells)} cells and the header {len(keys)}. "
+            "Put quotation marks around a cell that holds the separator."
+        )
+    padded = cells + [""] * (len(keys) - len(cells))
+    return Record(line, {key: cell for key, cell in zip(keys, padded, strict=False) if key})

@@ -1,0 +1,65 @@
+"""Whether an image's values are Hounsfield units. Most formats do not say, so the values must."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from vst_annotator.errors import NotAssessable
+from vst_annotator.imaging.image import Image
+
+_SAMPLE = 100_000
+_reasons: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
+
+
+def require_hounsfield(image: Image) -> None:
+    """Raise NotAssessable, with the reason, unless the image is a CT in HU."""
+    if not is_hounsfield(image):
+        raise NotAssessable(f"The image is not in Hounsfield units: {_reasons[image]}.")
+
+
+def is_hounsfield(image: Image) -> bool:
+    if image not in _reasons:
+        _reasons[image] = _doubt_of_source(image) or _doubt_of_values(image.voxels)
+    return not _reasons[image]
+
+
+def _doubt_of_source(image: Image) -> str:
+    if image.modality not in ("", "CT"):
+        return f"its modality is {image.modality}, not CT"
+    if image.colour is not None:
+        return "it is a colour picture"
+    if image.voxels.itemsize == 1:
+        return "it has 8 bits a pixel, as a windowed picture has"
+    if image.picture and image.voxels.dtype.kind == "u" and not image.modality:
+        return "it is a picture, which cannot hold negative values"
+    return ""
+
+
+def _doubt_of_values(voxels: np.ndarray) -> str:
+    values = voxels.flat[:: voxels.size // _SAMPLE | 1].astype(np.float32)
+    values = np.sort(values[np.isfinite(values)])
+    if not values.size:
+        return "it holds no numbers"
+
+    def share(low: float, high: float) -> float:
+        return float(np.searchsorted(values, high, "right") - np.searchsorted(values, low)) / values.size
+
+    lowest, median, upper, highest = (values[int(q * (values.size - 1))] for q in (0, 0.5, 0.99, 1))
+    if lowest >= -15 and highest <= 15:
+        return f"its values run only from {lowest:.3g} to {highest:.3g}, as if normalised"
+    # Soft tissue near 1,024 and no fat below 0. Air may still seem present, as padding moves too.
+    if share(874, 1274) > 0.1 and share(-200, -30) < 0.02 and share(874, 1274) > 2 * share(400, 800):
+        return (
+            "its soft tissue lies near 1,024, as in a CT stored with an offset (subtract 1,024 if it is one)"
+        )
+    if lowest == 0 and highest == 255:
+        return "its values run from exactly 0 to 255, as in a windowed picture"
+    if share(-np.inf, -30) < 0.001 and median > 350:
+        return (
+            f"half of its values exceed {median:.0f} and none is fat or air, as in MR or a CT with an offset"
+        )
+    varied = np.count_nonzero(np.diff(values)) > 32
+    # Noise takes water below 0 HU; only a magnitude or a window stops dead there.
+    if varied and lowest >= 0 and ((lowest <= 2 and share(0, 0.1 * upper) > 0.1) or share(350, np.inf) > 0.25):
+        return "it has a dark background but no negative values, as in MR or a windowed picture"
+    return ""

@@ -1,0 +1,113 @@
+"""What a segment's code or name says that it is."""
+
+import re
+import unicodedata
+
+from vst_annotator.imaging.case import COUINAUD_ROLES, Role
+from vst_annotator.imaging.segments import Segment
+
+_ROLE_BY_CODE = {
+    "10200004": Role.LIVER,
+    "28231008": Role.GALLBLADDER,
+    "71133005": Role.SEGMENT_1,
+    "32764006": Role.PORTAL_VEIN,
+    "8993003": Role.HEPATIC_VEIN,
+    "64131007": Role.INFERIOR_VENA_CAVA,
+    "76015000": Role.HEPATIC_ARTERY,
+}
+_ALTERED_STRUCTURE = {"49755003", "M-01000"}
+_NO_LESION = {"123037004", "91723000", "T-D000A", "260787004", "A-00004"}  # Anatomy, and physical objects.
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({'|'.join(words.split())})(e?s)?\b")
+
+
+_LESION = _any_of(
+    r"lesion lasion laesion lesione tumou?r tumeur tumore mass nodule cyst metastas[ie]s mets? neoplasm cancer "
+    r"\w*carcinoma hcc ha?emangioma adenoma fnh abscess gtv[pn]?"
+)
+_LIVER = _any_of("liver hepatic leber foie higado fegato")
+_HEDGE = _any_of("without with non no not minus and plus peri excluding including")
+# TotalSegmentator's classes, and the usual structures of a radiotherapy plan.
+_OTHER = _any_of(
+    r"spleen splenic kidney renal adrenal pancreas pancreatic stomach o?esophagus duodenum bowel colon intestine "
+    r"rectum bladder prostate uterus ovary ureter lung pulmonary pleural? trachea bronch\w+ airway heart atrial "
+    r"atrium ventricle myocardium pericardi\w+ coronary aorta aortic iliac carotid subclavian brachiocephalic "
+    r"mesenteric celiac svc superior.vena.cava thyroid brain brainstem skull spinal spine cord vertebrae? "
+    r"intervertebral sacrum rib sternum costal cartilage humerus scapula clavicula clavicle femur femoral hip "
+    r"pelvis bone muscle gluteus autochthon iliopsoas psoas fat skin body torso trunk extremities breast "
+    r"duct biliary diaphragm external couch table background ptv ctv itv isocent\w+"
+)
+_VESSELS = (
+    (r"\bleft\b.*\bportal\b|\bportal\b.*\bleft\b|\blpv\b", Role.LEFT_PORTAL_VEIN),
+    (r"\bright\b.*\bportal\b|\bportal\b.*\bright\b|\brpv\b", Role.RIGHT_PORTAL_VEIN),
+    (r"\bportal ?(veins?|venous system|tree)\b|\bvena portae?\b|^portal$|\bmpv\b", Role.PORTAL_VEIN),
+    (r"\bleft hepatic vein|\bhepatic vein left\b|\blhv\b", Role.LEFT_HEPATIC_VEIN),
+    (r"\bmiddle hepatic vein|\bhepatic vein middle\b|\bmhv\b", Role.MIDDLE_HEPATIC_VEIN),
+    (r"\bright hepatic vein|\bhepatic vein right\b|\brhv\b", Role.RIGHT_HEPATIC_VEIN),
+    (r"\b(hepatic|liver) ?veins?\b|^hepatic$", Role.HEPATIC_VEIN),
+    (r"\b(hepatic|liver) ?arter(y|ies)\b", Role.HEPATIC_ARTERY),
+    (r"\bivc\b|(?<!superior )\bvena ?cava\b(?! superior)|\bpostcava\b", Role.INFERIOR_VENA_CAVA),
+    (r"\bgall ?bladder\b", Role.GALLBLADDER),
+)
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
+# "Segment 2" alone is Slicer's name for any second segment, so a digit needs the liver beside it.
+_COUINAUD = re.compile(
+    r"\b(?:(?:(?:liver|hepatic) seg(?:ment)?|couinaud(?: seg(?:ment)?)?) ([1-8])"
+    r"|(?:seg(?:ment)?|couinaud) (iv|i{1,3}|vi{0,3})[ab]?)\b"
+)
+
+
+def words_of(text: str) -> str:
+    """Lower-case words without accents, parted at punctuation, digits and camelCase."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower()))
+
+
+def role_of_name(name: str) -> Role | None:
+    words = words_of(name)
+    if _LESION.search(words):
+        return None if _HEDGE.search(words) else Role.LESION
+    if found := _COUINAUD.search(words):
+        return COUINAUD_ROLES[int(found[1]) - 1 if found[1] else _NUMERALS.index(found[2])]
+    if "caudate lobe" in words:
+        return Role.SEGMENT_1
+    for pattern, role in _VESSELS:
+        if re.search(pattern, words):
+            return role
+    if _OTHER.search(words):
+        return Role.IGNORE
+    if re.search(r"\b(hepatic|liver)?vessels?\b", words):
+        return Role.VESSELS
+    if _LIVER.search(words):
+        # A part of the liver must not pass for the whole of it.
+        return Role.IGNORE if re.search(r"\b(lobe|remnant|left|right)\b", words) else Role.LIVER
+    return None
+
+
+def role_of_file_name(stem: str) -> Role | None:
+    """The last part that says anything decides, so `hcc_007_liver` is a liver."""
+    parts = re.split(r"\d{2,}", stem)
+    return next(filter(None, map(role_of_name, reversed(parts))), None)
+
+
+def recognised_role(segment: Segment) -> Role | None:
+    """The role that a segment's terminology code, ID or name gives it, in that order."""
+    terminology = segment.terminology
+    if terminology.category in _ALTERED_STRUCTURE:
+        return Role.LESION
+    by_code = _ROLE_BY_CODE.get(terminology.type) or role_of_name(terminology.meaning)
+    if by_code is Role.VESSELS and is_elsewhere(terminology.site):
+        return Role.IGNORE
+    role = by_code or role_of_name(segment.id) or role_of_name(segment.name)
+    return role or (Role.IGNORE if terminology.category in _NO_LESION else None)
+
+
+def is_elsewhere(name: str) -> bool:
+    """Whether a name, such as `kidney_cyst_left`, speaks of another organ and not of the liver."""
+    words = words_of(name)
+    organs = (
+        r"\b(kidney|renal|lung|pulmonary|spleen|splenic|pancrea\w+|adrenal|brain|bone|breast|prostate)s?\b"
+    )
+    return bool(re.search(organs, words)) and not _LIVER.search(words) and not re.search(r"\bmet", words)

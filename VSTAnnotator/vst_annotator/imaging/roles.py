@@ -1,0 +1,199 @@
+"""Giving each segment its role: from the user's options, else from what the segment says of itself."""
+
+from __future__ import annotations
+
+import math
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vst_annotator.errors import InputError
+from vst_annotator.imaging.case import COUINAUD_ROLES, Role
+from vst_annotator.imaging.names import is_elsewhere, recognised_role, role_of_file_name, words_of
+from vst_annotator.imaging.segments import Segment
+
+_MOST_LISTED = 30
+
+
+@dataclass(frozen=True)
+class RoleOption:
+    """ROLE=SEGMENT, where SEGMENT is a label value, a name, an ID or `*`, with an optional `FILE:` in front."""
+
+    role: Role
+    target: str
+
+    @classmethod
+    def parse(cls, text: str) -> RoleOption:
+        name, _, target = text.partition("=")
+        if not target.strip():
+            raise InputError(f'A role is given as ROLE=SEGMENT, such as lesion=2, not as "{text}".')
+        return cls(parse_role(name), target.strip())
+
+    @property
+    def is_wildcard(self) -> bool:
+        return self.target.rpartition(":")[2] == "*"
+
+    def matches(self, segment: Segment) -> bool:
+        colons = [index for index, letter in enumerate(self.target) if letter == ":"]
+        return _names_segment(self.target, segment) or any(
+            _names_file(self.target[:at], segment.source) and _names_segment(self.target[at + 1 :], segment)
+            for at in colons
+        )
+
+
+def parse_role(name: str) -> Role:
+    try:
+        return Role(words_of(name).replace(" ", "_"))
+    except ValueError:
+        raise InputError(f'"{name}" is no role. The roles are: {", ".join(Role)}.') from None
+
+
+def file_stem(source: str) -> str:
+    return Path(Path(source).name.removesuffix(".gz")).stem.removesuffix(".seg")
+
+
+def suggested_roles(segments: Sequence[Segment]) -> list[Role | None]:
+    """Each segment's role as far as it can be told without asking; None where it cannot."""
+    return [segment.role for segment in _with_defaults(_with_recognised(segments))]
+
+
+def assign_roles(segments: Sequence[Segment], options: Iterable[str] = ()) -> tuple[list[Segment], list[str]]:
+    """The segments, each with its role, and notes on any that were left out. Refuses rather than guess."""
+    parsed = [RoleOption.parse(option) for option in options]
+    exact = [option for option in parsed if not option.is_wildcard]
+    chosen = [
+        replace(segment, role=segment.role or _chosen(segment, exact, segments)) for segment in segments
+    ]
+    # `FILE:*` speaks of one file, so it outranks the names in it; a bare `*` takes what nothing explains.
+    chosen = _with_wildcards(
+        chosen, [option for option in parsed if option.is_wildcard and option.target != "*"]
+    )
+    touched = {new.source for new, old in zip(chosen, segments, strict=True) if new.role and not old.role}
+    known = _with_wildcards(_with_recognised(chosen), [option for option in parsed if option.target == "*"])
+    notes = _unmatched(parsed, known)
+    assigned = _with_defaults(known)
+    if unexplained := [segment for segment in assigned if not segment.role and segment.source not in touched]:
+        raise InputError(_ask_for_roles(unexplained, segments))
+    notes += [
+        f"No role was given to {segment.title}, so it is left out."
+        for segment in assigned
+        if not segment.role
+    ]
+    return [replace(segment, role=segment.role or Role.IGNORE) for segment in assigned], notes
+
+
+def _names_segment(text: str, segment: Segment) -> bool:
+    try:
+        if segment.label is not None and math.isclose(
+            float(text), segment.label, rel_tol=1e-3 * bool(segment.label % 1)
+        ):
+            return True
+    except ValueError:
+        pass
+    names = (
+        [segment.name, segment.id] if segment.name else [file_stem(segment.source), Path(segment.source).name]
+    )
+    return text == "*" or text.casefold() in [name.strip().casefold() for name in names if name]
+
+
+def _names_file(text: str, source: str) -> bool:
+    return text in (Path(source).name, file_stem(source)) or os.path.realpath(text) == os.path.realpath(
+        source
+    )
+
+
+def _chosen(segment: Segment, options: list[RoleOption], segments: Sequence[Segment]) -> Role | None:
+    matching = [option for option in options if option.matches(segment)]
+    for option in matching:
+        rivals = [other for other in segments if not other.role and option.matches(other)]
+        if option.target.isdigit() and len(rivals) > 1:
+            raise InputError(
+                f"{option.role}={option.target} fits several segments. Give a name, or put FILE: in front.\n"
+                + _listing(rivals)
+            )
+    if len({option.role for option in matching}) > 1:
+        raise InputError(
+            f"Two roles are given to {segment.title}: {matching[0].role} and {matching[-1].role}."
+        )
+    return matching[0].role if matching else None
+
+
+def _with_wildcards(segments: list[Segment], options: list[RoleOption]) -> list[Segment]:
+    return [
+        replace(segment, role=segment.role or next((o.role for o in options if o.matches(segment)), None))
+        for segment in segments
+    ]
+
+
+def _with_recognised(segments: Sequence[Segment]) -> list[Segment]:
+    sizes = _sizes(segments)
+    roles = [s.role or recognised_role(s) or _role_by_file(s, sizes[s.source] == 1) for s in segments]
+    if {Role.LIVER, *COUINAUD_ROLES} & set(roles):
+        # Beside a liver, TotalSegmentator's kidney cysts and lung nodules are other anatomy.
+        for index, segment in enumerate(segments):
+            said = f"{segment.terminology.site} {segment.id} {segment.name or file_stem(segment.source)}"
+            if roles[index] is Role.LESION and not segment.role and is_elsewhere(said):
+                roles[index] = Role.IGNORE
+    return [replace(segment, role=role) for segment, role in zip(segments, roles, strict=True)]
+
+
+def _role_by_file(segment: Segment, alone: bool) -> Role | None:
+    stem = file_stem(segment.source)
+    role = role_of_file_name(stem)
+    words = words_of(stem)
+    if not alone and ("couinaud" in words or "liver segments" in words) and segment.label in range(1, 9):
+        return COUINAUD_ROLES[int(segment.label or 0) - 1]
+    return role if alone else None
+
+
+def _with_defaults(segments: list[Segment]) -> list[Segment]:
+    sizes = _sizes(segments)
+    return [replace(s, role=Role.LESION) if not s.role and sizes[s.source] == 1 else s for s in segments]
+
+
+def _sizes(segments: Sequence[Segment]) -> Counter[str]:
+    return Counter(segment.source for segment in segments)
+
+
+def _unmatched(options: list[RoleOption], segments: list[Segment]) -> list[str]:
+    """A label may be absent, as from a healthy liver in a cohort, if all that is present is explained."""
+    absent = [o for o in options if o.target != "*" and not any(map(o.matches, segments))]
+    for option in absent:
+        if not option.target.isdigit() or not segments or not all(segment.role for segment in segments):
+            raise InputError(
+                f"No segment fits {option.role}={option.target}. There are:\n{_listing(segments)}"
+            )
+    return [f"The mask has no label {option.target} ({option.role})." for option in absent]
+
+
+def _listing(segments: Sequence[Segment]) -> str:
+    lines = [
+        f"  {Path(s.source).name}{': ' * bool(s.source)}{s.title}"
+        + (f" (label {s.label:g})" if s.name and s.label is not None else "")
+        + f", {s.volume_ml:.4g} ml"
+        for s in segments[:_MOST_LISTED]
+    ]
+    return "\n".join(lines + ["  ..."] * (len(segments) > _MOST_LISTED)) or "  no segments"
+
+
+def _ask_for_roles(unexplained: list[Segment], segments: Sequence[Segment]) -> str:
+    several = len(_sizes(segments)) > 1
+
+    def option(role: Role, segment: Segment) -> str:
+        text = f"{role}={f'{Path(segment.source).name}:' * several}{segment.name or segment.id}"
+        return f"--role {shlex.quote(text)}"
+
+    first, *others = sorted(unexplained, key=lambda segment: -segment.volume_ml)
+    example = (
+        [option(Role.LIVER, first), option(Role.LESION, others[0])]
+        if others
+        else [option(Role.LESION, first)]
+    )
+    return (
+        f"Cannot tell what these segments are:\n{_listing(unexplained)}\n"
+        f"Say so, for example with: {' '.join(example)}\n"
+        "--role 'lesion=*' makes a lesion of every label left, and --role 'ignore=*' leaves them out."
+    )

@@ -1,0 +1,183 @@
+"""The TABLE that lists cases and their labels, and the Case of each of its rows."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from vst_annotator.errors import InputError
+from vst_annotator.files import PathLike
+from vst_annotator.imaging.assembly import parse_phase, whole_image
+from vst_annotator.imaging.case import Case, Phase, Role
+from vst_annotator.imaging.csv_files import Record, column_key, parse_number, read_csv, spelling_key
+from vst_annotator.imaging.patients import patient_key
+from vst_annotator.imaging.pictures import is_picture
+from vst_annotator.imaging.reading import read_case
+from vst_annotator.imaging.volume_files import volume_suffix
+
+CLASS_TERM = "class"  # The one term of a folder that holds a folder per class.
+_MASK_COLUMNS = {f"mask_{role}": role for role in Role}
+_RESERVED = {
+    "case_id",
+    "image",
+    "mask",
+    "patient_id",
+    "reader",
+    "phase",
+    "fold",
+    "pixel_mm",
+    "series",
+    "frame",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row of a TABLE. Paths are absolute; whether they exist shows when the case is read."""
+
+    line: int
+    case_id: str
+    image: Path | None
+    masks: tuple[Path, ...] = ()
+    role_masks: dict[Role, Path] = field(default_factory=dict)
+    patient_id: str = ""
+    reader: str = ""
+    phase: Phase | None = None
+    fold: str = ""
+    pixel_mm: float | None = None
+    series: str | None = None
+    frame: int | None = None
+    cells: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Every other column, by `column_key`.
+
+    def has(self, term: str) -> bool:
+        """Whether the table has a column for the term."""
+        return column_key(term) in self.cells
+
+    def values(self, term: str) -> tuple[str, ...]:
+        """A term's values, spelt as most of its column spells them. Empty if the row is unlabelled."""
+        return self.cells.get(column_key(term), ())
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The files and folders that the case is read from."""
+        return (*filter(None, [self.image]), *self.masks, *self.role_masks.values())
+
+
+def read_table(path: PathLike, *, images: bool = True) -> list[Row]:
+    """The rows of a CSV, or of a folder with a folder of images per class.
+
+    With `images=False` the table may be of labels alone.
+    """
+    path = Path(path).absolute()
+    if path.is_dir():
+        return _class_folders(path)
+    records = read_csv(path, ["case_id", "image"] if images else ["case_id"])
+    if not records:
+        raise InputError(f"{path} has a header but no rows.")
+    spellings = _usual_spellings(records)
+    rows = []
+    for record in records:
+        try:
+            rows.append(_row(record, path.parent, spellings))
+        except InputError as error:
+            raise InputError(f"{path}, line {record.line}: {error}") from error
+    return rows
+
+
+def read_row(row: Row, *, roles: Iterable[str] = (), split: bool = True) -> Case:
+    """The Case of a row. Without any mask, the whole image is its one object."""
+    if row.image is None:
+        raise InputError(f'Line {row.line} gives no image for the case "{row.case_id}".')
+    masked = bool(row.masks or row.role_masks)
+    case = read_case(
+        row.image,
+        row.masks,
+        roles=roles if row.masks else (),
+        role_masks=row.role_masks,
+        split=split,
+        phase=row.phase,
+        case_id=row.case_id,
+        pixel_mm=row.pixel_mm,
+        series=row.series,
+        frame=row.frame,
+    )
+    case = replace(case, patient_key=patient_key(row.patient_id) or case.patient_key)
+    return case if masked else whole_image(case)
+
+
+def _parts(cell: str) -> list[str]:
+    return [" ".join(part.split()) for part in cell.split("|") if part.strip()]
+
+
+def _usual_spellings(records: list[Record]) -> dict[str, dict[str, tuple[str, ...]]]:
+    """For each column, each distinct cell's values in the spelling that the column uses most."""
+    spellings = {}
+    for column in records[0].cells.keys() - (_RESERVED - {"reader", "fold"}) - _MASK_COLUMNS.keys():
+        cells = Counter(record.cells[column] for record in records)
+        uses: dict[str, Counter[str]] = defaultdict(Counter)
+        for cell, count in cells.items():
+            for part in _parts(cell):
+                uses[spelling_key(part)][part] += count
+        usual = {
+            key: max(counts, key=lambda part: (counts[part], -len(part), part))
+            for key, counts in uses.items()
+        }
+        spellings[column] = {
+            cell: tuple(dict.fromkeys(usual[spelling_key(part)] for part in _parts(cell))) for cell in cells
+        }
+    return spellings
+
+
+def _row(record: Record, folder: Path, spellings: dict[str, dict[str, tuple[str, ...]]]) -> Row:
+    cells = record.cells
+    if not cells["case_id"]:
+        raise InputError("the row has no case_id.")
+    values = {column: spellings[column][cell] for column, cell in cells.items() if column in spellings}
+    frame = _positive(record, "frame")
+    return Row(
+        line=record.line,
+        case_id=cells["case_id"],
+        image=_path(folder, cells["image"]) if cells.get("image") else None,
+        masks=tuple(_path(folder, part.strip()) for part in cells.get("mask", "").split("|") if part.strip()),
+        role_masks={role: _path(folder, cells[key]) for key, role in _MASK_COLUMNS.items() if cells.get(key)},
+        patient_id=cells.get("patient_id", ""),
+        reader="|".join(values.pop("reader", ())),
+        phase=parse_phase(cells["phase"]) if cells.get("phase") else None,
+        fold="|".join(values.pop("fold", ())),
+        pixel_mm=_positive(record, "pixel_mm"),
+        series=cells.get("series") or None,
+        frame=None if frame is None else int(frame),
+        cells=values,
+    )
+
+
+def _positive(record: Record, column: str) -> float | None:
+    if not (text := record.cells.get(column)):
+        return None
+    number = parse_number(text.removesuffix("mm"))
+    if number is None or number <= 0:
+        raise InputError(f'{column} must be a positive number, not "{text}".')
+    return number
+
+
+def _path(folder: Path, text: str) -> Path:
+    """A table from Windows parts its paths with backslashes."""
+    return folder / text.replace("\\", os.sep)
+
+
+def _class_folders(root: Path) -> list[Row]:
+    files = [file.relative_to(root) for file in sorted(root.glob("*/**/*")) if _is_image(file)]
+    files = [file for file in files if not any(part.startswith(".") for part in file.parts)]
+    if not files:
+        raise InputError(
+            f"{root} is a folder, but holds no folder of images. Give a CSV, or a folder per class."
+        )
+    return [
+        Row(line, file.as_posix(), root / file, cells={CLASS_TERM: (file.parts[0],)})
+        for line, file in enumerate(files, 1)
+    ]
+
+
+def _is_image(path: Path) -> bool:
+    return bool(is_picture(path) or volume_suffix(path) or path.suffix.lower() == ".dcm") and path.is_file()

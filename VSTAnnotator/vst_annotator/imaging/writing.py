@@ -1,0 +1,62 @@
+"""Writing images and label maps."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from vst_annotator.errors import OutputError
+from vst_annotator.files import PathLike, atomic_path
+from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.imaging.image import Image
+from vst_annotator.imaging.placement import place
+from vst_annotator.imaging.volume_files import volume_suffix
+
+_VOLUMES = (".nrrd", ".nii", ".nii.gz", ".mha")  # One file each, so they can be replaced atomically.
+_PICTURES = (".png", ".tif", ".tiff")  # Lossless.
+
+
+def write_labelmap(path: PathLike, image: Image, regions: Mapping[int, Region]) -> None:
+    """Write regions of the image's grid on the grid of the file that it came from. Later labels lie on top."""
+    grid = image.stored_grid or image.grid
+    dtype = np.result_type(np.uint8, *(np.min_scalar_type(label) for label in regions))
+    labels = np.zeros(grid.shape, dtype)
+    for label, region in regions.items():
+        placed = place(region, image.grid, grid)
+        labels[placed.box][placed.voxels] = label
+    _write(Path(path), labels, grid)
+
+
+def write_image(path: PathLike, image: Image) -> None:
+    """Write the image upright, as it is held."""
+    _write(Path(path), image.voxels if image.colour is None else image.colour, image.grid)
+
+
+def _write(path: Path, voxels: np.ndarray, grid: Grid) -> None:
+    flat = len(voxels) == 1 and voxels.dtype in (np.uint8, np.uint16)
+    if flat and path.suffix.lower() in _PICTURES:
+        from PIL.Image import fromarray
+
+        with atomic_path(path) as temporary:
+            fromarray(voxels[0]).save(temporary)
+    elif volume_suffix(path) in _VOLUMES:
+        _write_volume(path, voxels, grid)
+    else:
+        raise OutputError(
+            f"Cannot write {path}: its name must end in {', '.join(_VOLUMES + _PICTURES * flat)}."
+        )
+
+
+def _write_volume(path: Path, voxels: np.ndarray, grid: Grid) -> None:
+    import SimpleITK as sitk
+
+    stored = sitk.GetImageFromArray(voxels, isVector=voxels.ndim == 4)
+    spacing = np.array(grid.spacing_mm[::-1])
+    stored.SetSpacing(spacing.tolist())
+    stored.SetOrigin(grid.origin_mm)
+    stored.SetDirection((np.array(grid.steps_mm[::-1]).T / spacing).ravel().tolist())
+    with atomic_path(path) as temporary:
+        try:
+            sitk.WriteImage(stored, str(temporary), useCompression=True)
+        except RuntimeError as error:
+            raise OSError(str(error).strip().splitlines()[-1]) from error
