@@ -5,6 +5,7 @@ FAMILY_NAMES = (
     "intensity",
     "shape",
     "glcm",
+    "contrast",
     "histogram",
     "haralick",
     "gabor",

@@ -1,13 +1,15 @@
 """The measurements that every report gives of a lesion, whatever the pack."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from vst_annotator.errors import NotAssessable
+from vst_annotator.features.axes import Line, lesion_axes
 from vst_annotator.features.patch import Patch
 from vst_annotator.imaging.geometry import Vector, as_vector
-
-Line = tuple[Vector, Vector]
+from vst_annotator.imaging.hounsfield import require_hounsfield
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Measurements:
     voxel_count: int
     slice_count: int = 0
     centroid_mm: Vector | None = None
-    volume_ml: float | None = None  # Voxel count × voxel volume.
+    volume_ml: float | None = None  # Voxel count × voxel volume; a picture has none.
     area_mm2: float | None = None  # On the slice where it is largest.
     long_axis_mm: float | None = None
     short_axis_mm: float | None = None
@@ -28,17 +30,30 @@ class Measurements:
 
 def measure(patch: Patch) -> Measurements:
     """Call it as `patch.shared(measure)`."""
-    region, grid = patch.lesion.region, patch.case.image.grid
+    region, image = patch.lesion.region, patch.case.image
     if not region.count:
         return Measurements(0)
-    points = np.argwhere(region.voxels[patch.largest_slice - region.start[0]]) * patch.spacing_mm[1:]
-    extent = np.ptp(points, axis=0) + patch.spacing_mm[1:]
+    grid = image.grid
+    long_axis, short_axis = lesion_axes(region, grid)
+    areas = np.count_nonzero(region.voxels, axis=(1, 2))
+    has_volume = image.calibrated and grid.shape[0] > 1
     return Measurements(
-        region.count,
-        region.voxels.shape[0],
-        as_vector(grid.to_world(region.centroid)),
-        region.count * grid.voxel_volume_mm3 / 1000,
-        long_axis_mm=float(extent.max()),
-        short_axis_mm=float(extent.min()),
-        mean_hu=float(patch.values.mean()),
+        voxel_count=region.count,
+        slice_count=int(np.count_nonzero(areas)),
+        centroid_mm=as_vector(grid.to_world(region.centroid)),
+        volume_ml=region.count * grid.voxel_volume_mm3 / 1000 if has_volume else None,
+        area_mm2=int(areas.max()) * math.prod(patch.spacing_mm[1:]),
+        long_axis_mm=math.dist(*long_axis),
+        short_axis_mm=math.dist(*short_axis),
+        long_axis=long_axis,
+        short_axis=short_axis,
+        mean_hu=_mean_hu(patch),
     )
+
+
+def _mean_hu(patch: Patch) -> float | None:
+    try:
+        require_hounsfield(patch.case.image)
+        return float(patch.values.mean())
+    except NotAssessable:
+        return None
