@@ -7,7 +7,6 @@ from scipy import ndimage, special
 from vst_annotator.imaging.geometry import Grid
 
 Axes = tuple[np.ndarray, np.ndarray, np.ndarray]
-WIDTH_PER_SIGMA = 2.563  # A Gaussian edge rises from 10% to 90% over this many standard deviations.
 
 
 def axes_mm(grid: Grid, centre_mm: ArrayLike = (0, 0, 0)) -> Axes:

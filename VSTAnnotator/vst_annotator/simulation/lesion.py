@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.simulation.fields import WIDTH_PER_SIGMA, Axes, filled
+from vst_annotator.features.profile import WIDTH_PER_SIGMA
+from vst_annotator.simulation.fields import Axes, filled
 
 
 @dataclass(frozen=True)

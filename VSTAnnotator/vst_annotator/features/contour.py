@@ -1,0 +1,115 @@
+"""The course of the visible border: how oval it is, and how it undulates."""
+
+import numpy as np
+
+from vst_annotator.errors import NotAssessable
+from vst_annotator.features.border import Border, visible_border
+from vst_annotator.features.family import Family, Feature, Values
+from vst_annotator.features.patch import Patch
+from vst_annotator.features.section import ANGLES, RAY_COUNT, RAYS
+
+FIRST_UNDULATION = 4  # Fewer bulges than this are the lesion's shape, not its margin.
+LAST_UNDULATION = 20
+MOST_CUT_SHARE = 0.5
+
+
+def noticeable_undulation_mm(radius_mm: float) -> float:
+    """The root mean square depth from which a border no longer looks smooth."""
+    return 0.35 + 0.03 * radius_mm
+
+
+def _compute(patch: Patch) -> Values:
+    border = patch.shared(visible_border)
+    if border.section.cut.mean() > MOST_CUT_SHARE:
+        raise NotAssessable("Most of the border is cut off by the image's edge.")
+    semi_axes_mm, power = _ellipse_and_departure(border)
+    radius_mm = float(np.sqrt(semi_axes_mm.prod()))
+    counts = np.arange(FIRST_UNDULATION, LAST_UNDULATION + 1)
+    undulation = power[counts] * radius_mm**2
+    depth_mm = float(np.sqrt(undulation.sum()))
+    # The border's own uncertainty undulates too.
+    sure_mm = float(np.sqrt(max(depth_mm**2 - 0.5 * border.uncertainty_mm**2, 0)))
+    strong = undulation**1.5 + 1e-12
+    noticeable_mm = noticeable_undulation_mm(radius_mm)
+    return {
+        "radius_mm": radius_mm,
+        "elongation": min(_elongation(patch, border, semi_axes_mm), 3.0),
+        "elongation_in_plane": min(semi_axes_mm[1] / semi_axes_mm[0], 3.0),
+        "departure_percent": min(100 * np.sqrt(power[3:].sum()) + 25 * max(border.section.scatter - 0.1, 0), 30),
+        "undulation_mm": depth_mm,
+        "undulation_ratio": min(depth_mm / noticeable_mm, 3.0),
+        "sure_undulation_ratio": min(sure_mm / noticeable_mm, 3.0),
+        "undulation_count": float(counts @ strong / strong.sum()),
+        "lobe_ratio": min(np.sqrt(undulation[counts < 8].sum()) / noticeable_mm, 3.0),
+        "spike_ratio": min(np.sqrt(undulation[counts >= 8].sum()) / noticeable_mm, 3.0),
+        "uncertainty_mm": border.uncertainty_mm,
+    }
+
+
+def _ellipse_and_departure(border: Border) -> tuple[np.ndarray, np.ndarray]:
+    """The short and long semi-axis, and the border's departure from that ellipse as power per harmonic."""
+    points = (RAYS * border.radii_mm).T
+    wedges = border.radii_mm**2 / np.sum(border.radii_mm**2)
+    centre = 2 / 3 * wedges @ points
+    variances, directions = np.linalg.eigh((points.T * wedges) @ points / 2 - np.outer(centre, centre))
+    semi_axes_mm = 2 * np.sqrt(variances.clip(1e-3))
+    circle = (points - centre) @ directions / semi_axes_mm
+    angles = np.arctan2(*circle.T)
+    radii = np.interp(ANGLES, angles, np.linalg.norm(circle, axis=1), period=2 * np.pi)
+    cut = border.section.cut
+    whole = np.interp(ANGLES, angles, cut | np.roll(cut, 2) | np.roll(cut, -2), period=2 * np.pi) < 0.5
+    departure = radii / radii.mean() - 1
+    if cut.any() and whole.any():
+        # No margin is read from the cut: the rest is compared with a smooth curve of its own.
+        curve = np.column_stack([f(k * ANGLES) for k in range(3) for f in (np.cos, np.sin)])
+        departure = (departure - curve @ np.linalg.lstsq(curve[whole], departure[whole])[0]) * whole
+        departure /= np.sqrt(whole.mean())
+    return semi_axes_mm, 2 * np.abs(np.fft.rfft(departure) / RAY_COUNT) ** 2
+
+
+def _elongation(patch: Patch, border: Border, semi_axes_mm: np.ndarray) -> float:
+    """The longest axis over the shortest. Height counts only as far as thick slices cannot explain it."""
+    short_mm, long_mm = semi_axes_mm
+    if patch.is_flat:
+        return float(long_mm / short_mm)
+    areas = np.count_nonzero(patch.lesion.region.voxels, axis=(1, 2))
+    thickness_mm = patch.spacing_mm[0]
+    height_mm = 0.75 * thickness_mm * areas.sum() / areas.max()  # An ellipsoid's semi-axis.
+    doubt_mm = 0.4 * thickness_mm + 0.5 * border.section.pixel_mm.max() + 0.05 * height_mm
+    return float(max(long_mm, height_mm - doubt_mm) / min(short_mm, height_mm + doubt_mm))
+
+
+FAMILY = Family(
+    "contour",
+    "The visible border on the middle slice, against its best ellipse. An undulation is noticeable from a "
+    "depth of 0.35 mm plus 3% of the radius. Ratios stop at 3.",
+    (
+        Feature("radius_mm", "Mean radius", "mm", "its radius is {:.0f} mm"),
+        Feature("elongation", "Longest over shortest axis", "", "it is {:.2f} times as long as it is wide"),
+        Feature("elongation_in_plane", "The same on the slice alone", "", "its axes on the slice are {:.2f} to 1"),
+        Feature(
+            "departure_percent",
+            "Departure from an ellipse, up to 30",
+            "%",
+            "its border departs from an ellipse by {:.0f}% of the radius",
+        ),
+        Feature("undulation_mm", "Depth of undulations", "mm", "the border undulates by {:.1f} mm"),
+        Feature(
+            "undulation_ratio",
+            "That depth over the noticeable depth",
+            "",
+            "the border's undulations are {:.1f} times the depth that shows at this size",
+        ),
+        Feature(
+            "sure_undulation_ratio",
+            "The same, less what noise explains",
+            "",
+            "net of noise, undulations are {:.1f} times the depth that shows at this size",
+        ),
+        Feature("undulation_count", "Bulges around the border", "", "about {:.0f} undulations fit around it"),
+        Feature("lobe_ratio", "The ratio for 4 to 7 bulges", "", "broad lobes are {:.1f} times the depth that shows"),
+        Feature("spike_ratio", "The ratio for 8 to 20 bulges", "", "fine spikes are {:.1f} times the depth that shows"),
+        Feature("uncertainty_mm", "Uncertainty of the border", "mm", "the border is placed to within {:.1f} mm"),
+    ),
+    _compute,
+)
