@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from vst_annotator.features.family import Family, Feature, Values, in_order
 from vst_annotator.features.patch import Patch
 from vst_annotator.features.tools.gabor_bank import magnitude_statistics
@@ -14,10 +12,10 @@ WAVELENGTHS, ANGLES = (3, 5, 8, 13), (0, 45, 90, 135)
 
 def compute(patch: Patch) -> Values:
     section = patch.shared(largest_section)
-    signal = (section.image - section.inside.moments[0]).astype(np.float32)
+    signal = section.image - section.inside.moments[0]
     directions = [(math.sin(angle), math.cos(angle)) for angle in map(math.radians, ANGLES)]
-    rows = (magnitude_statistics(signal, section.mask, (1, 1), n, directions, (1, 1)) for n in WAVELENGTHS)
-    return in_order(FAMILY.features, (value for row in rows for value in row))
+    found = magnitude_statistics(signal, section.mask, (1, 1), WAVELENGTHS, directions)
+    return in_order(FAMILY.features, found.ravel())
 
 
 FAMILY = Family(

@@ -3,7 +3,7 @@
 from vst_annotator.features.family import Family
 from vst_annotator.features.tools.descriptors import Descriptor, GaborBank
 
-BANK = GaborBank((4, 8, 16), 8)
+BANK = GaborBank((6, 12, 24), 8)
 _STRIPES = Descriptor(BANK.features, BANK.describe)
 
 FAMILY = Family(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from vst_annotator.imaging.geometry import Region
 from vst_annotator.imaging.image import Image
 
 _STEPS = {0: (0, 0, 1), 45: (0, 1, 1), 90: (0, 1, 0), 135: (0, 1, -1)}
-_LEAST_SAMPLES = 150_000  # Of a Gabor response, which keeps its mean and spread within 1%.
 
 
 def liver_of(case: Case) -> Region:
@@ -109,7 +109,7 @@ class GaborBank:
         angles = [map(math.radians, pair) for pair in self.angles]
         return [(math.sin(t), math.cos(t) * math.sin(a), math.cos(t) * math.cos(a)) for a, t in angles]
 
-    @property
+    @cached_property
     def features(self) -> tuple[Feature, ...]:
         return tuple(
             Feature(
@@ -123,34 +123,20 @@ class GaborBank:
         )
 
     def describe(self, image: Image, region: Region) -> Values:
-        signal, mask = self.signal(image, region), region.voxels
+        signal, mask = self._signal(image, region), region.voxels
         spacing: tuple[float, ...] = image.grid.spacing_mm
         directions, unknown = self.directions, []
         if len(mask) == 1:
             signal, mask, spacing = signal[0], mask[0], spacing[1:]
             directions = [direction[1:] for direction in directions if not direction[0]]
             unknown = [NotAssessable(FLAT)] * self.direction_count
-        strides = _strides(mask, spacing)
-        values: list[float | NotAssessable] = []
-        for length in self.wavelengths_mm:
-            values += [*magnitude_statistics(signal, mask, spacing, length, directions, strides), *unknown]
-        return in_order(self.features, values)
+        rows = magnitude_statistics(signal, mask, spacing, self.wavelengths_mm, directions)
+        return in_order(self.features, (value for row in rows for value in (*row.ravel(), *unknown)))
 
     @staticmethod
-    def signal(image: Image, region: Region) -> np.ndarray:
+    def _signal(image: Image, region: Region) -> np.ndarray:
         """The region less its mean, and 0 around it, so that what lies outside has no say."""
         mean = Distribution.within(image.voxels, region).moments[0]
         signal = np.subtract(image.voxels[region.box], mean, dtype=np.float32)
         signal[~(region.voxels & np.isfinite(signal))] = 0
         return signal
-
-
-def _strides(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> list[int]:
-    """As wide as leaves enough samples, and as even in mm as may be."""
-    strides = [1] * mask.ndim
-    while True:
-        wider = list(strides)
-        wider[int(np.argmin(np.add(strides, 1) * spacing_mm))] += 1
-        if np.count_nonzero(mask[tuple(slice(None, None, n) for n in wider)]) < _LEAST_SAMPLES:
-            return strides
-        strides = wider
