@@ -1,0 +1,114 @@
+"""Keeping each edit on disk at once, to be offered back after a crash."""
+
+import hashlib
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+import platformdirs
+
+from vst_annotator.errors import InputError, OutputError
+from vst_annotator.files import PathLike, write_bytes
+from vst_annotator.imaging.case import Case
+from vst_annotator.reports import json_format
+from vst_annotator.reports.report import Answer, Finding, Report
+from vst_annotator.reports.validation import read_content
+
+MOST_EDITS = 500  # After these the file is written afresh, so that it stays small.
+
+
+@dataclass(frozen=True)
+class _Edit:
+    lesions: tuple[Finding, ...]
+    answers: dict[str, Answer] | None
+
+
+class Autosave:
+    """A file per report version: the report on its first line, then a line with what each edit changed.
+
+    An edit so costs the same whether the case has one lesion or two hundred.
+    """
+
+    def __init__(self, folder: PathLike | None = None) -> None:
+        self.folder = Path(
+            folder or platformdirs.user_state_path("vst-annotator", appauthor=False) / "autosave"
+        )
+        self._saved: Report | None = None
+        self._edits = 0
+
+    def save(self, report: Report) -> None:
+        """Bare proposals are not kept: they can be computed again."""
+        if not report.readers:
+            self.discard(report)
+            return
+        path, saved = self._path(report), self._saved
+        self._saved = None  # After a failed write, the next one starts afresh.
+        if saved and self._edits < MOST_EDITS and _frame(saved) == _frame(report) and path.exists():
+            lesions = tuple(
+                new for old, new in zip(saved.lesions, report.lesions, strict=True) if old is not new
+            )
+            _append(path, _Edit(lesions, None if report.answers is saved.answers else report.answers))
+            self._edits += 1
+        else:
+            write_bytes(path, json_format.encode(report) + b"\n")
+            self._edits = 0
+        self._saved = report
+
+    def recover(self, case: Case | str, reader: str = "") -> Report | None:
+        """The latest unsaved work on a case or a case ID; with `reader`, only work that is theirs."""
+        paths = self.folder.glob(f"{_key(case if isinstance(case, str) else case.id)}-*.jsonl")
+        damaged = None
+        for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True):
+            try:
+                report = _replay(path)
+            except InputError as error:
+                damaged = error
+                continue
+            if not reader or " ".join(reader.split()) in report.readers:
+                return report
+        if damaged:
+            raise damaged
+        return None
+
+    def discard(self, report: Report) -> None:
+        self._saved = None
+        with suppress(OSError):
+            self._path(report).unlink()
+
+    def _path(self, report: Report) -> Path:
+        return self.folder / f"{_key(report.case_id)}-{_key(report.id)}-{report.version}.jsonl"
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _frame(report: Report) -> tuple[Report, list[str]]:
+    """All that an edit line cannot change."""
+    return replace(report, lesions=(), answers={}), [finding.id for finding in report.lesions]
+
+
+def _append(path: Path, edit: _Edit) -> None:
+    try:
+        with path.open("ab") as file:
+            file.write(msgspec.json.encode(edit) + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _replay(path: Path) -> Report:
+    first, *lines = read_content(path).split(b"\n")
+    report = json_format.decode(first, str(path))
+    lesions, answers = {finding.id: finding for finding in report.lesions}, report.answers
+    for line in lines:
+        try:
+            edit = msgspec.json.decode(line, type=_Edit)
+        except (msgspec.MsgspecError, UnicodeError):
+            break  # The end of the file, or the line that the crash cut short.
+        lesions |= {finding.id: finding for finding in edit.lesions}
+        answers = answers if edit.answers is None else edit.answers
+    return replace(report, lesions=tuple(lesions.values()), answers=answers)

@@ -1,0 +1,39 @@
+"""The cases of a TABLE, each once, and the names of their files."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
+
+from vst_annotator.errors import InputError
+from vst_annotator.imaging.table import Row
+
+_PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .-]{0,58}\w)?", re.IGNORECASE)
+
+
+def file_stem(text: str) -> str:
+    """The text itself where every file system takes it; else its safe letters and a hash. Never a path."""
+    if _PLAIN.fullmatch(text):
+        return text
+    letters = re.sub(r"\W+", "_", text).strip("_")[:40] or "case"
+    return f"{letters}~{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:10]}"
+
+
+def distinct_cases(rows: Iterable[Row]) -> list[Row]:
+    """The first row of each case. A case may be listed again, as for another reader, only with the same inputs."""
+    cases: dict[str, Row] = {}
+    for row in rows:
+        # Windows and macOS would give "A" and "a" one file.
+        first = cases.setdefault(unicodedata.normalize("NFC", row.case_id).casefold(), row)
+        if first is not row and inputs_of(first) != inputs_of(row):
+            raise InputError(
+                f"Lines {first.line} and {row.line} of the table give the case_id {first.case_id!r} and "
+                f"{row.case_id!r} to different inputs or spellings. Give each case an ID of its own."
+            )
+    return list(cases.values())
+
+
+def inputs_of(row: Row) -> Row:
+    """The row without what has no bearing on its Case."""
+    return replace(row, line=0, reader="", fold="", cells={})

@@ -1,0 +1,77 @@
+"""How well an outline follows what the image shows of a liver lesion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from vst_annotator.features.contrast import core_values, nearby_liver
+from vst_annotator.features.patch import Patch
+
+TOLERANCE_MM = 2.0  # Or one and a half pixels: how far two careful outlines may differ.
+LEAK_REACH = 3  # In tolerances, beyond the visible lesion.
+LEAST_CONTRAST_HU = 15.0
+NO_CONTRAST_HU = 5.0
+SOFT_TISSUE_HU = (-40.0, 300.0)
+MOST_SLICES = 24
+_IN_PLANE = np.ones((1, 3, 3), bool)
+
+
+@dataclass(frozen=True)
+class EdgeFit:
+    foreign: float = 0.0  # The share of the volume that is fat, air or bone and reaches the border.
+    leaked: float = 0.0  # The share of the volume that looks like liver, far from the visible lesion.
+    loose: float = 0.0  # The share of the border that lies beyond the visible lesion.
+    tight: float = 0.0  # The share of the border beyond which the lesion visibly goes on.
+    invisible: bool = False
+
+
+def edge_fit(patch: Patch) -> EdgeFit:
+    """Judged in plane, on slices through the lesion. Raises NotAssessable without liver to compare with."""
+    pixel_mm = max(patch.spacing_mm[1:])
+    tolerance = max(TOLERANCE_MM / pixel_mm, 1.5)  # In pixels, as are all lengths below.
+    window = patch.window((0, 3 * tolerance * pixel_mm, 3 * tolerance * pixel_mm))
+    assert window.liver is not None
+    areas = np.count_nonzero(window.mask, axis=(1, 2))
+    picks = np.flatnonzero(areas)[:: len(areas) // MOST_SLICES + 1]
+    mask = window.mask[picks]
+    image = np.nan_to_num(patch.case.image.voxels[window.box][picks].astype(np.float32))
+    image = ndimage.gaussian_filter(image, (0, *[max(1 / pixel_mm, 0.5)] * 2))
+
+    odd = (image < SOFT_TISSUE_HU[0]) | (image > SOFT_TISSUE_HU[1])
+    foreign = _share(ndimage.binary_propagation(odd & ~mask, _IN_PLANE, odd), mask)
+    liver = patch.shared(nearby_liver)
+    core = patch.shared(core_values)
+    contrast = float(np.median(core)) - liver.mean_hu
+    if abs(contrast) < LEAST_CONTRAST_HU:
+        plain = np.percentile(np.abs(image[mask] - liver.mean_hu), 90) < LEAST_CONTRAST_HU
+        return EdgeFit(foreign, invisible=bool(plain and abs(contrast) < NO_CONTRAST_HU))
+
+    # An enhancing rim differs from liver the other way, and is lesion all the same.
+    unlike = np.abs(image - liver.mean_hu) > min(abs(contrast) / 3, LEAST_CONTRAST_HU)
+    visible = ndimage.binary_fill_holes(unlike & mask, _IN_PLANE)
+    from_visible = _distance(visible)
+    # The first and last slices are mostly partial volume.
+    thick = (areas[picks] >= areas.max() / 3)[:, None, None]
+    border = mask & ~ndimage.binary_erosion(mask, _IN_PLANE) & thick
+    alike = (image - liver.mean_hu) / contrast > 2 / 3
+    free = window.liver[picks] & ~(window.other_lesions | window.vessels)[picks]
+    beyond = ndimage.binary_propagation(alike & mask, _IN_PLANE, alike & free & ~odd)
+    from_outline = _distance(mask)
+    ring = (from_outline > tolerance) & (from_outline <= tolerance + 1) & thick
+    return EdgeFit(
+        foreign,
+        leaked=_share((from_visible > LEAK_REACH * tolerance) & thick, mask),
+        loose=_share(from_visible > tolerance, border),
+        tight=_share(beyond, ring),
+    )
+
+
+def _distance(mask: np.ndarray) -> np.ndarray:
+    """To the mask within each slice; infinite in a slice without it."""
+    far = np.full(mask.shape[1:], np.inf)
+    return np.array([ndimage.distance_transform_edt(~plane) if plane.any() else far for plane in mask])
+
+
+def _share(part: np.ndarray, whole: np.ndarray) -> float:
+    return np.count_nonzero(part & whole) / max(np.count_nonzero(whole), 1)

@@ -1,0 +1,190 @@
+"""One reader at one report: the object that a user interface holds."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from vst_annotator.errors import InputError
+from vst_annotator.files import PathLike
+from vst_annotator.imaging.case import Case
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.vocabulary import Term
+from vst_annotator.reading import computing, decisions, signing, updating
+from vst_annotator.reading.autosave import Autosave
+from vst_annotator.reading.decisions import WHOLE_CASE
+from vst_annotator.reading.flags import Flag
+from vst_annotator.reading.progress import is_doubtful, is_pending
+from vst_annotator.reading.tangles import Question
+from vst_annotator.reports.annotation import empty_report
+from vst_annotator.reports.formats import READABLE, write_report
+from vst_annotator.reports.report import Decision, Judgement, Report, Status
+
+UNDO_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Row:
+    """A term as the reader may see it. While it is hidden, `proposal` and `status` are None."""
+
+    term: Term
+    values: tuple[str, ...]
+    status: Status | None
+    proposal: Proposal | None
+    decision: Decision | None
+    doubtful: bool
+
+
+class Reading:
+    """Every edit replaces `report`, can be undone, and is autosaved. Use it from one thread."""
+
+    def __init__(
+        self, report: Report, reader: str = "", *, blind: bool = False, autosave: Autosave | None = None
+    ) -> None:
+        self.report, self.reader, self.blind, self.autosave = report, reader, blind, autosave
+        self.case: Case | None = None  # Its lesions have the IDs and the order of the report's.
+        self.pack: Pack | None = None
+        self.flags: dict[str, tuple[Flag, ...]] = {}  # Doubts on each outline, as `work` finds them.
+        self._history: deque[Report] = deque(maxlen=UNDO_STEPS)
+        self._seen: set[tuple[str, str]] = set()
+
+    @classmethod
+    def start(
+        cls,
+        case: Case,
+        pack: Pack,
+        reader: str = "",
+        *,
+        blind: bool = False,
+        autosave: Autosave | None = None,
+    ) -> Reading:
+        """A new report that lists and measures every lesion; `work` then brings the proposals."""
+        reading = cls(empty_report(case, pack), reader, blind=blind, autosave=autosave)
+        reading.update(case, pack)
+        return reading
+
+    def questions(self, case: Case) -> tuple[Question, ...]:
+        """What the reader must say of split and merged lesions before `update`."""
+        return updating.questions(self.report, case)
+
+    def update(self, case: Case, pack: Pack, choices: Mapping[str, int] | None = None) -> None:
+        """Tie the report to `case`, and mark what has changed as out of date. `choices` is by question key."""
+        report, self.case = updating.update(self.report, case, pack, self.reader, choices or {}, self.case)
+        self.pack = pack
+        self.flags = {
+            f.id: self.flags[f.id] for f in report.lesions if f.id in self.flags and not is_pending(f.answers)
+        }
+        if report != self.report:
+            self._history.clear()  # Its reports describe other outlines.
+            self._set(report)
+
+    def work(self) -> Iterator[computing.Result]:
+        """What is left to compute. Iterate in any thread, stop at will, and hand each result to `take`."""
+        if not self.case or not self.pack:
+            return iter(())
+        flags = computing.compute_flags(self.case, self.pack, set(self.flags))
+        if self.report.signature:
+            return flags
+        inputs = self.report, self.case, self.pack
+        return chain(computing.compute_proposals(*inputs), flags, computing.compute_features(*inputs))
+
+    def take(self, result: computing.Result) -> None:
+        """A result that a later `update` or a signature has overtaken is dropped."""
+        if result.case is not self.case or result.pack is not self.pack:
+            return
+        if result.flags is not None:
+            self.flags[result.lesion_id] = result.flags
+        elif not self.report.signature:
+            self._history = deque((computing.take(each, result) for each in self._history), UNDO_STEPS)
+            self._set(computing.take(self.report, result))
+
+    def finish(self) -> None:
+        """Do all the `work` now."""
+        for result in self.work():
+            self.take(result)
+
+    def rows(self, lesion_id: str) -> list[Row]:
+        """The terms to show. A proposal that is returned counts as seen from then on."""
+        rows = []
+        for name, answer in decisions.answers_of(self.report, lesion_id).items():
+            term = self.report.terms[name]
+            if self.blind and not answer.decision:
+                rows.append(Row(term, (), None, None, None, False))
+                continue
+            if answer.proposal.values:
+                self._seen.add((lesion_id, name))
+            doubtful = answer.status is Status.PROPOSED and is_doubtful(answer.proposal)
+            rows.append(Row(term, answer.values, answer.status, answer.proposal, answer.decision, doubtful))
+        return rows
+
+    def decide(self, lesion_id: str, term: str, values: str | Sequence[str]) -> None:
+        blind = self.blind and (lesion_id, term) not in self._seen
+        self._edit(decisions.decide(self.report, self.reader, lesion_id, term, values, blind=blind))
+
+    def accept(self, lesion_id: str, term: str) -> None:
+        if not decisions.answer_of(self.report, lesion_id, term).decision:
+            self._require_sight()
+        self._edit(decisions.accept(self.report, self.reader, lesion_id, term))
+
+    def accept_all(self, lesion_id: str) -> None:
+        self._require_sight()
+        self._edit(decisions.accept_all(self.report, self.reader, lesion_id))
+
+    def cannot_assess(self, lesion_id: str, term: str) -> None:
+        self._edit(decisions.cannot_assess(self.report, self.reader, lesion_id, term))
+
+    def comment(self, lesion_id: str, term: str, text: str) -> None:
+        self._edit(decisions.comment(self.report, self.reader, lesion_id, term, text))
+
+    def mark_rest_normal(self, lesion_id: str = WHOLE_CASE) -> None:
+        self._edit(decisions.mark_rest_normal(self.report, self.reader, lesion_id, blind=self.blind))
+
+    def judge(self, lesion_id: str, judgement: Judgement) -> None:
+        self._edit(decisions.judge(self.report, self.reader, lesion_id, judgement))
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._history)
+
+    def undo(self) -> None:
+        if self._history:
+            self._set(self._history.pop())
+
+    def sign(self) -> None:
+        self._store_features()
+        signed = signing.sign(self.report, self.reader)
+        self._history.clear()
+        self._set(signed)
+
+    def amend(self) -> None:
+        self._set(signing.amend(self.report))
+
+    def save(self, path: PathLike) -> None:
+        """Export in the extension's format. A file that holds the whole report ends the need for the autosave."""
+        self._store_features()
+        write_report(self.report, path, self.case)
+        if self.autosave and Path(path).suffix.lower() in READABLE:
+            self.autosave.discard(self.report)
+
+    def _store_features(self) -> None:
+        if self.case and self.pack and not self.report.signature:
+            for result in computing.compute_features(self.report, self.case, self.pack):
+                self.take(result)
+
+    def _require_sight(self) -> None:
+        if self.blind:
+            raise InputError("Proposals are hidden in blind mode. Choose a value instead.")
+
+    def _edit(self, report: Report) -> None:
+        if report != self.report:
+            self._history.append(self.report)
+            self._set(report)
+
+    def _set(self, report: Report) -> None:
+        self.report = report
+        if self.autosave:
+            self.autosave.save(report)

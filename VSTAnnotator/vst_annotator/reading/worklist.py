@@ -1,0 +1,99 @@
+"""A reader's list of cases, from a TABLE. Each reader has a folder, and sees no other's."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from vst_annotator.errors import InputError
+from vst_annotator.files import PathLike
+from vst_annotator.imaging.case import Case
+from vst_annotator.imaging.csv_files import spelling_key
+from vst_annotator.imaging.table import Row, read_row, read_table
+from vst_annotator.reading.autosave import Autosave
+from vst_annotator.reading.case_list import distinct_cases, file_stem
+from vst_annotator.reading.decisions import reader_name
+from vst_annotator.reports.formats import read_report, write_report
+from vst_annotator.reports.report import Report
+
+
+class State(StrEnum):
+    NEW = "new"
+    STARTED = "started"
+    SIGNED = "signed"
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    case_id: str
+    row: Row
+
+
+class Worklist:
+    """Where the table has a `reader` column, the list holds this reader's rows and those without a name."""
+
+    def __init__(
+        self, table: PathLike, folder: PathLike, reader: str, roles: Iterable[str] = (), split: bool = True
+    ) -> None:
+        self.reader, self.roles, self.split = reader_name(reader), tuple(roles), split
+        self.folder = Path(folder) / file_stem(self.reader.casefold())
+        rows = read_table(table)
+        mine = [row for row in rows if spelling_key(row.reader) in ("", spelling_key(self.reader))]
+        if not mine:
+            names = ", ".join(sorted({row.reader for row in rows}))
+            raise InputError(f"{table} has no case for {self.reader!r}. Its readers are: {names}.")
+        self.items = tuple(Item(row.case_id, row) for row in distinct_cases(mine))
+
+    def state(self, item: Item) -> State:
+        report = self.report(item)
+        return State.NEW if not report else State.SIGNED if report.signature else State.STARTED
+
+    def next_item(self) -> Item | None:
+        """The first case that was left unsigned, or else the first new one; None once all are signed."""
+        states = {item: self.state(item) for item in self.items}
+        waiting = (item for wanted in (State.STARTED, State.NEW) for item in states if states[item] is wanted)
+        return next(waiting, None)
+
+    def read_case(self, item: Item) -> Case:
+        return read_row(item.row, roles=self.roles, split=self.split)
+
+    def report(self, item: Item) -> Report | None:
+        """This reader's latest work on the case, whether it was saved or only autosaved."""
+        version = 0
+        while self._path(item, version + 1).exists():  # Only a signed version has a next, and that is filed.
+            version += 1
+        unsaved = self.autosave(item).recover(item.case_id)
+        if unsaved and unsaved.version >= version:
+            return unsaved
+        return read_report(self._path(item, version)) if version else None
+
+    def save(self, item: Item, report: Report) -> Path:
+        """Each version has a file of its own."""
+        if report.case_id != item.case_id:
+            raise InputError(f"This report is of case {report.case_id!r}, not of {item.case_id!r}.")
+        if others := [name for name in report.readers if spelling_key(name) != spelling_key(self.reader)]:
+            raise InputError(f"This report holds work of {others[0]}, and the worklist is {self.reader}'s.")
+        path = self._path(item, report.version)
+        write_report(report, path)
+        self.autosave(item).discard(report)
+        return path
+
+    def autosave(self, item: Item) -> Autosave:
+        """For the Reading of this case."""
+        return _FiledAutosave(self, item)
+
+    def _path(self, item: Item, version: int) -> Path:
+        return self.folder / f"{file_stem(item.case_id)}{f'~v{version}' if version > 1 else ''}.json"
+
+
+class _FiledAutosave(Autosave):
+    """A signed report goes straight to its place in the reader's folder."""
+
+    def __init__(self, worklist: Worklist, item: Item) -> None:
+        super().__init__(worklist.folder / ".autosave")
+        self._worklist, self._item = worklist, item
+
+    def save(self, report: Report) -> None:
+        super().save(report)
+        if report.signature:
+            self._worklist.save(self._item, report)
