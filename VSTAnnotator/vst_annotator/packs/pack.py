@@ -13,7 +13,7 @@ class Step:
     """A call of one of the engine's rules, with the pack's own thresholds."""
 
     rule: str  # "module.function", in `packs.rules`.
-    settings: dict[str, float | str] = field(default_factory=dict)
+    settings: dict[str, bool | float | str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class Value:
     name: str
     codes: tuple[Code, ...] = ()
     broader: tuple[str, ...] = ()  # Values that this one implies, each as "term=value".
+    key: str = ""  # What a table may hold in place of the name, such as a grade's number.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,64 @@
+"""Fitting one term with any learner."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vst_annotator.errors import InputError
+from vst_annotator.learning.calibration import calibrate
+from vst_annotator.learning.learners import Learner, find_learner
+from vst_annotator.learning.model import MODEL_FORMAT, Model
+from vst_annotator.learning.novelty import Familiar
+from vst_annotator.learning.targets import Targets, splits
+
+_OPTIONAL_SHARE = 0.02  # A model has learned to do without a feature only if this many examples lacked it.
+
+
+def fit_model(
+    inputs: np.ndarray,
+    features: Sequence[str],
+    targets: Targets,
+    learner: str,
+    *,
+    configured: Learner | None = None,
+    seed: int = 0,
+) -> Model:
+    """`inputs` is (lesions, features), NaN where missing. `configured` is the learner with other settings."""
+    learn = configured or find_learner(learner)
+    inputs = np.where(np.isfinite(inputs), inputs, np.nan).clip(-1e15, 1e15)
+    missing = np.isnan(inputs).mean(axis=0)
+    usable = np.flatnonzero((missing <= 0.5) & (np.fmax.reduce(inputs) > np.fmin.reduce(inputs)))
+    if not usable.size:
+        raise InputError("No feature both varies and can be measured on half of the examples.")
+    inputs = inputs[:, usable]
+    inputs = np.where(np.isnan(inputs), np.nanmedian(inputs, axis=0), inputs)
+
+    fitted = learn(inputs, targets, seed)
+    scores = _held_out(learn, inputs, targets, seed) if fitted.held_out is None else fitted.held_out
+    inputs, used, consensus = inputs[:, fitted.columns], usable[fitted.columns], targets.consensus
+    return Model(
+        format=MODEL_FORMAT,
+        learner=learner,
+        features=tuple(str(features[column]) for column in used),
+        values=targets.values,
+        multiple=targets.multiple,
+        form=fitted.form,
+        calibration=calibrate(scores, consensus, targets.readers, targets.multiple),
+        grading=None if targets.grades is None else calibrate(scores, targets.shares, targets.readers),
+        grades=targets.grades,
+        typical=np.array([np.median(inputs[rows] if rows.any() else inputs, axis=0) for rows in consensus.T]),
+        ranges=np.percentile(inputs, [0, 50, 100], axis=0),
+        optional=missing[used] >= _OPTIONAL_SHARE,
+        relevance=np.ones((1, used.size)) if fitted.relevance is None else fitted.relevance,
+        familiar=Familiar.of(inputs, targets.patients, seed),
+    )
+
+
+def _held_out(learn: Learner, inputs: np.ndarray, targets: Targets, seed: int) -> np.ndarray:
+    """Each lesion's scores from a model that never saw its patient, not even to choose features."""
+    rows, scores = [], []
+    for train, test in splits(targets.folds(seed)):
+        fitted = learn(inputs[train], targets[train], seed)
+        rows.append(test)
+        scores.append(fitted.form(inputs[test][:, fitted.columns]))
+    return np.vstack(scores)[np.argsort(np.concatenate(rows))]

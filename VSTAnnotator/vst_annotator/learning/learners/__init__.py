@@ -1,0 +1,46 @@
+"""Learners, behind one interface: `learner(inputs, targets, seed) -> Fitted`.
+
+`inputs` is (lesions, features), finite and unscaled. Missing values, calibration, abstention and
+explanation are added around any learner by `learning.fitting`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+import numpy as np
+
+from vst_annotator.errors import InputError
+from vst_annotator.learning.forms import Form
+from vst_annotator.learning.targets import Targets
+
+# Each name's "module.attribute" in this package.
+LEARNERS = {
+    "pmei": "pmei.PUBLISHED",
+    "pmei-common": "pmei.COMMON_VALUES",
+    "pmei-pruned": "pmei.PRUNED",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """`form` maps the chosen `columns` to a score per value, or to one that rises with the values."""
+
+    form: Form
+    columns: np.ndarray
+    relevance: np.ndarray | None = (
+        None  # (values or 1, columns): above 0 where a value's model uses a feature.
+    )
+    held_out: np.ndarray | None = (
+        None  # Scores of unseen patients, where they come cheaper than by refitting.
+    )
+
+
+Learner = Callable[[np.ndarray, Targets, int], Fitted]
+
+
+def find_learner(name: str) -> Learner:
+    if name not in LEARNERS:
+        raise InputError(f"There is no learner {name!r}. Choose from: {', '.join(LEARNERS)}.")
+    module, attribute = LEARNERS[name].split(".")
+    return getattr(import_module(f"{__name__}.{module}"), attribute)

@@ -1,0 +1,149 @@
+"""How good predictions are: each figure with a 95% interval, beside that of the best constant answer.
+
+An abstention is an error. Where a figure needs a probability or a grade, it is given the constant's.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vst_annotator.learning.model import Predictions
+from vst_annotator.learning.targets import Targets
+
+RESAMPLES = 400
+CALIBRATION_BINS = 10
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float
+    low: float
+    high: float
+    constant: float
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    values: tuple[str, ...]
+    count: int
+    patients: int
+    figures: dict[str, Figure]  # Only those that are defined for these lesions.
+    confusion: np.ndarray  # (true value, answer); the last column counts abstentions.
+    reliability: np.ndarray  # (bins, 3): mean probability, share right, and count, of each bin in use.
+
+
+def evaluate(targets: Targets, said: Predictions) -> Evaluation:
+    """Score predictions of lesions that the model never saw. Intervals come from resampling patients."""
+    _, patient, sizes = np.unique(targets.patients, return_inverse=True, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(sizes.size, np.ones(sizes.size) / sizes.size, RESAMPLES)
+    weights = np.vstack([np.ones(sizes.size), draws])[:, patient]
+    weights /= weights.sum(axis=1, keepdims=True)
+    constant = _constant(targets)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        found = _figures(targets, _with_stand_ins(said, constant), weights)
+        baseline = _figures(targets, constant, weights[:1])
+    figures = {}
+    for name, samples in found.items():
+        if np.isfinite(samples[0]):
+            low, high = np.nanpercentile(samples, [2.5, 97.5])
+            figures[name] = Figure(
+                *(round(float(x), 9) + 0.0 for x in (samples[0], low, high, baseline[name][0]))
+            )
+    truth = targets.consensus
+    answers = np.column_stack([said.chosen & said.answered[:, None], ~said.answered])
+    bins = _bins(said)
+    bins = bins[:, bins.any(axis=0)]
+    counts = bins.sum(axis=0)
+    reliability = np.column_stack(
+        [said.confidence @ bins / counts, _right(truth, said) @ bins / counts, counts]
+    )
+    return Evaluation(
+        targets.values, len(targets), sizes.size, figures, truth.T.astype(int) @ answers, reliability
+    )
+
+
+def _constant(targets: Targets) -> Predictions:
+    truth, count = targets.consensus, len(targets)
+    answers, counts = np.unique(truth, axis=0, return_counts=True)
+    scores = None if targets.grades is None else np.full(count, targets.mean_grades.mean())
+    chosen = np.tile(answers[counts.argmax()], (count, 1))
+    return Predictions(np.tile(truth.mean(axis=0), (count, 1)), chosen, np.ones(count, bool), scores)
+
+
+def _with_stand_ins(said: Predictions, constant: Predictions) -> Predictions:
+    chances = np.where(said.answered[:, None], said.probabilities, constant.probabilities)
+    if said.scores is None or constant.scores is None:
+        return Predictions(chances, said.chosen, said.answered)
+    return Predictions(
+        chances, said.chosen, said.answered, np.where(said.answered, said.scores, constant.scores)
+    )
+
+
+def _right(truth: np.ndarray, said: Predictions) -> np.ndarray:
+    return ((said.chosen == truth).all(axis=1) & said.answered).astype(float)
+
+
+def _bins(said: Predictions) -> np.ndarray:
+    """(lesions, bins): 1 in the bin of each answer's probability."""
+    index = np.minimum(said.confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    return np.eye(CALIBRATION_BINS)[index] * said.answered[:, None]
+
+
+def _figures(targets: Targets, said: Predictions, weights: np.ndarray) -> dict[str, np.ndarray]:
+    """Each figure for each row of `weights`, which sum to 1 over the lesions."""
+    truth, right = targets.consensus, _right(targets.consensus, said)
+    answered = said.answered[:, None]
+    accuracy, completeness = weights @ right, weights @ said.answered
+    prevalence, offered = weights @ truth, weights @ (said.chosen & answered)
+    hits = weights @ (truth & said.chosen & answered)
+    if targets.multiple:
+        denials, denied = weights @ (~truth & ~said.chosen & answered), weights @ (~said.chosen & answered)
+        balanced = _mean((hits / prevalence + denials / (weights @ ~truth)) / 2)
+        kappa = _mean(_kappa(hits + denials, prevalence * offered + (1 - prevalence) * denied))
+    else:
+        balanced, kappa = _mean(hits / prevalence), _kappa(accuracy, (prevalence * offered).sum(axis=1))
+    areas = [_area(*pair, weights) for pair in zip(truth.T, said.probabilities.T, strict=True)]
+    gaps = weights @ (_bins(said) * (said.confidence - right)[:, None])
+    figures = {
+        "accuracy": accuracy,
+        "balanced_accuracy": balanced,
+        "kappa": kappa,
+        "auc": _mean(np.column_stack(areas)),
+        "brier": weights @ np.square(said.probabilities - truth).sum(axis=1),
+        "calibration_error": np.abs(gaps).sum(axis=1) / completeness,
+        "answered": completeness,
+        # √(completeness × accuracy), where the task took accuracy over the answered questions.
+        "imageclef_score": np.sqrt(accuracy),
+    }
+    if said.scores is not None:
+        figures["mae"] = weights @ np.abs(said.scores - targets.mean_grades)
+        figures["correlation"] = _correlation(said.scores, targets.mean_grades, weights)
+    return figures
+
+
+def _mean(by_value: np.ndarray) -> np.ndarray:
+    """Over the values for which the figure is defined."""
+    defined = np.isfinite(by_value)
+    return np.where(defined, by_value, 0).sum(axis=1) / defined.sum(axis=1)
+
+
+def _kappa(agreement: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    return np.where(chance < 1 - 1e-9, (agreement - chance) / (1 - chance), np.nan)
+
+
+def _area(present: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The area under the ROC curve, with ties counted as half."""
+    order = np.argsort(chances, kind="stable")
+    starts = np.unique(chances[order], return_index=True)[1]
+    ordered = weights[:, order]
+    yes, no = (np.add.reduceat(ordered * side[order], starts, axis=1) for side in (present, ~present))
+    return (yes * (no.cumsum(axis=1) - no / 2)).sum(axis=1) / (yes.sum(axis=1) * no.sum(axis=1))
+
+
+def _correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Pearson's; 0 for a constant."""
+    if not np.ptp(first):
+        return np.zeros(len(weights))
+    first, second = (values - (weights @ values)[:, None] for values in (first, second))
+    spreads = (weights * first**2).sum(axis=1) * (weights * second**2).sum(axis=1)
+    return np.where(spreads > 1e-20, (weights * first * second).sum(axis=1) / np.sqrt(spreads), np.nan)

@@ -1,0 +1,98 @@
+"""One term's fitted model: its features, calibrated answer, abstention and explanation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vst_annotator.errors import PackError
+from vst_annotator.learning.arrays import read_npz
+from vst_annotator.learning.calibration import probabilities
+from vst_annotator.learning.forms import Form, Network
+from vst_annotator.learning.novelty import Familiar
+
+MODEL_FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One row per lesion."""
+
+    probabilities: np.ndarray  # (lesions, values)
+    chosen: np.ndarray  # (lesions, values), true for the answer.
+    answered: np.ndarray  # False where the model abstains; the other fields are then its best guess.
+    scores: np.ndarray | None = None  # The expected grade of an ordinal term.
+
+    @property
+    def confidence(self) -> np.ndarray:
+        """The probability of the answer, taken as a whole if it has several values."""
+        if np.allclose(self.probabilities.sum(axis=1), 1, atol=1e-9, rtol=0):
+            return self.probabilities.max(axis=1)
+        return np.where(self.chosen, self.probabilities, 1 - self.probabilities).prod(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Inputs are (lesions, features), in the order of `features`, with NaN for what is missing."""
+
+    format: int
+    learner: str
+    features: tuple[str, ...]
+    values: tuple[str, ...]
+    multiple: bool
+    form: Form  # From features to scores.
+    calibration: Network  # From scores to the logits of the readers' consensus.
+    grading: Network | None  # From scores to the logits of one reader's grade.
+    grades: np.ndarray | None
+    typical: np.ndarray  # (values, features): the medians of the training lesions that had each value.
+    ranges: np.ndarray  # (3, features): the least, the median and the greatest in training.
+    optional: np.ndarray  # Features that training lesions lacked too, for which the median stands in.
+    relevance: np.ndarray  # (values or 1, features)
+    familiar: Familiar
+
+    def predict(self, inputs: np.ndarray, novelty_limit: float = 1.0) -> Predictions:
+        filled = self.filled(inputs)
+        scores = self.form(filled)
+        chances = probabilities(self.calibration(scores), self.multiple)
+        chosen = np.arange(len(self.values)) == chances.argmax(axis=1)[:, None]
+        if self.multiple:
+            chosen |= chances > 0.5
+        answered = ~self.lacking(inputs).any(axis=1) & (self.familiar.novelty(filled)[0] <= novelty_limit)
+        if self.grading is None:
+            return Predictions(chances, chosen, answered)
+        return Predictions(
+            chances, chosen, answered, probabilities(self.grading(scores), False) @ self.grades
+        )
+
+    def filled(self, inputs: np.ndarray) -> np.ndarray:
+        # The bound keeps a wild value from overflowing in single precision.
+        return np.where(np.isnan(inputs), self.ranges[1], inputs).clip(-1e15, 1e15)
+
+    def lacking(self, inputs: np.ndarray) -> np.ndarray:
+        """True for the missing features that stand in the way of an answer."""
+        missing = np.isnan(inputs)
+        return missing & (~self.optional | (missing.mean(axis=1, keepdims=True) > 0.5))
+
+
+def read_model(path: Path) -> Model:
+    """A model that has been tried once, so that arrays which do not fit together are found here."""
+    model = read_npz(path, Model)
+    if model.format > MODEL_FORMAT:
+        raise PackError(f"The model {path} needs a newer VSTAnnotator.")
+    width, count = len(model.features), len(model.values)
+    try:
+        shapes = (model.typical.shape, model.ranges.shape, model.optional.shape, model.relevance.shape[1:])
+        if shapes != ((count, width), (3, width), (width,), (width,)) or len(model.relevance) not in (
+            1,
+            count,
+        ):
+            raise ValueError("its arrays do not match its features")
+        with np.errstate(all="ignore"):
+            tried = model.predict(model.ranges[1:2]).probabilities
+        if count < 2 or tried.shape != (1, count) or not np.isfinite(tried).all():
+            raise ValueError("it does not give a probability for each value")
+    except (ValueError, IndexError, TypeError, ArithmeticError, MemoryError) as error:
+        raise PackError(f"The model {path} is damaged: {error}. Copy or train the pack again.") from error
+    return model

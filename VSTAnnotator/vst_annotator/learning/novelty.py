@@ -1,0 +1,53 @@
+"""How unlike a lesion is to those that a model learned from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vst_annotator.learning.forms import Scaling, softly_scaling
+from vst_annotator.learning.neighbours import nearest, squared_distances
+
+MOST_PROTOTYPES = 200
+_MARGIN = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Familiar:
+    """Prototypes that cover the training lesions, and how far from them a familiar lesion can lie."""
+
+    scaling: Scaling
+    prototypes: np.ndarray
+    reach: float
+
+    @classmethod
+    def of(cls, inputs: np.ndarray, patients: np.ndarray, seed: int) -> Familiar:
+        scaling = softly_scaling(inputs)
+        scaled = scaling(inputs)
+        chosen = _spread_out(scaled, np.random.default_rng(seed))
+        squares = squared_distances(scaled, scaled[chosen])
+        if np.unique(patients[chosen]).size > 1:
+            squares[patients[:, None] == patients[chosen]] = np.inf  # As for a patient never seen.
+        distances = np.sqrt(squares.min(axis=1))
+        # A small sample's farthest member says little of the next one's, hence the wider allowance.
+        reach = np.quantile(distances, 0.995) * (_MARGIN + 2 / np.sqrt(len(inputs)))
+        return cls(scaling, scaled[chosen].astype(np.float16), max(float(reach), 1.0))
+
+    def novelty(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each lesion, its distance in units of `reach`, and the column that adds most to it."""
+        scaled = self.scaling(inputs)
+        indices, distances = nearest(scaled, self.prototypes, 1)
+        return distances[:, 0] / self.reach, np.abs(scaled - self.prototypes[indices[:, 0]]).argmax(axis=1)
+
+
+def _spread_out(scaled: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Rows drawn as k-means++ draws its seeds, so that rare kinds of lesion are among them."""
+    chosen = [int(random.integers(len(scaled)))]
+    squares = np.full(len(scaled), np.inf)
+    while len(chosen) < MOST_PROTOTYPES:
+        squares = np.minimum(squares, np.square(scaled - scaled[chosen[-1]]).sum(axis=1))
+        if not squares.any():
+            break
+        chosen.append(int(random.choice(len(scaled), p=squares / squares.sum())))
+    return np.array(chosen)

@@ -1,0 +1,81 @@
+"""What readers said of one term, as the arrays that learners are given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+FOLD_COUNT = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """One row per lesion, however many readers saw it."""
+
+    values: tuple[str, ...]
+    shares: np.ndarray  # (lesions, values): the share of its readers who gave each value.
+    readers: np.ndarray
+    patients: np.ndarray  # Numbers; lesions that share one are never split between training and testing.
+    grades: np.ndarray | None = None  # Each value's number, rising, if the term is ordinal.
+    multiple: bool = False  # Whether several values can hold at once.
+
+    @classmethod
+    def of(
+        cls,
+        labels: Sequence[str],
+        values: Sequence[str] | None = None,
+        *,
+        ordinal: bool = False,
+        patients: Sequence[object] | np.ndarray | None = None,
+    ) -> Targets:
+        """From one label per lesion. Without `patients`, each lesion is another patient's."""
+        values = tuple(map(str, sorted(set(labels)) if values is None else values))
+        shares = np.eye(len(values))[[values.index(label) for label in labels]]
+        groups = np.arange(len(shares)) if patients is None else np.asarray(patients)
+        grades = np.arange(1.0, len(values) + 1) if ordinal else None
+        return cls(values, shares, np.ones(len(shares)), np.unique(groups, return_inverse=True)[1], grades)
+
+    def __len__(self) -> int:
+        return len(self.shares)
+
+    def __getitem__(self, rows: np.ndarray) -> Targets:
+        return replace(
+            self, shares=self.shares[rows], readers=self.readers[rows], patients=self.patients[rows]
+        )
+
+    @property
+    def consensus(self) -> np.ndarray:
+        """(lesions, values), true for the lower median of grades, or else what most readers said."""
+        if self.multiple:
+            return self.shares >= np.minimum(0.5, self.shares.max(axis=1, keepdims=True))
+        ranking = self.shares if self.grades is None else self.shares.cumsum(axis=1) > 0.5 - 1e-9
+        return np.eye(len(self.values), dtype=bool)[ranking.argmax(axis=1)]
+
+    @property
+    def mean_grades(self) -> np.ndarray:
+        assert self.grades is not None
+        return self.shares @ self.grades
+
+    def folds(self, seed: int = 0, count: int = FOLD_COUNT) -> np.ndarray:
+        """A fold for each lesion. Patients stay whole, and rare values are spread over the folds."""
+        consensus = self.consensus
+        _, patient, sizes = np.unique(self.patients, return_inverse=True, return_counts=True)
+        held = np.zeros((sizes.size, len(self.values)))
+        np.add.at(held, patient, consensus / np.maximum(consensus.sum(axis=0), 1))
+        order = np.random.default_rng(seed).permutation(sizes.size)
+        filled, fold_sizes = np.zeros((count, len(self.values))), np.zeros(count)
+        fold = np.empty(sizes.size, int)
+        for index in order[np.argsort(-held[order].max(axis=1), kind="stable")]:
+            fold[index] = chosen = np.lexsort((fold_sizes, (filled @ held[index]).round(12)))[0]
+            filled[chosen] += held[index]
+            fold_sizes[chosen] += sizes[index]
+        return fold[patient]
+
+
+def splits(folds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows to train on and the rows to test, for each fold."""
+    for fold in np.unique(folds):
+        if (train := np.flatnonzero(folds != fold)).size:
+            yield train, np.flatnonzero(folds == fold)

@@ -1,0 +1,42 @@
+"""Answering a term from its trained model."""
+
+import numpy as np
+
+from vst_annotator.errors import NotAssessable
+from vst_annotator.features.family import family_name
+from vst_annotator.learning.explanation import explain, explain_novelty
+from vst_annotator.packs.models import model_of
+from vst_annotator.packs.proposal import Proposal, Source
+from vst_annotator.packs.subject import Subject
+from vst_annotator.packs.vocabulary import Term
+
+_CLOSE = 0.5  # A runner-up is named if it is at least this share as likely as the answer.
+
+
+def predict(subject: Subject, term: Term, simulated: bool = False, novelty_limit: float = 1.0) -> Proposal:
+    """A `novelty_limit` of 1 refuses almost nothing like the training set; 2 allows twice the distance."""
+    model, features = model_of(subject.pack, term.name), subject.features
+    features.compute(dict.fromkeys(map(family_name, model.features)))
+    inputs = np.array([[features.values.get(name, np.nan) for name in model.features]])
+    if (lacking := np.flatnonzero(model.lacking(inputs))).size:
+        raise NotAssessable(features.missing[model.features[lacking[0]]])
+    said = model.predict(inputs, novelty_limit)
+    if not said.answered[0]:
+        raise NotAssessable(explain_novelty(model, inputs[0]))
+    chances, chosen = said.probabilities[0], said.chosen[0]
+    best = int(chances.argmax())
+    rival = int(np.where(chosen, -1 - chances, chances).argmax())
+    close = not chosen[rival] and chances[rival] >= _CLOSE * chances[best]
+    return Proposal(
+        values=tuple(model.values[index] for index in np.flatnonzero(chosen)),
+        evidence=explain(model, inputs[0], best, rival),
+        source=Source.MODEL,
+        model=model.learner,
+        probability=round(float(said.confidence[0]), 3),
+        score=None if said.scores is None else round(float(said.scores[0]), 3),
+        runner_up=model.values[rival] if close else "",
+        simulated=bool(simulated),
+    )
+
+
+RULES = (predict,)

@@ -1,0 +1,155 @@
+"""Packs on disk: a folder with pack.json, vocabulary.csv, models/, card.html and NOTICE."""
+
+import inspect
+import shutil
+import uuid
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import msgspec
+
+from vst_annotator.errors import InputError, OutputError, PackError
+from vst_annotator.files import PathLike, write_bytes
+from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Pack, Step
+from vst_annotator.packs.rules import find_rule
+from vst_annotator.packs.vocabulary import Term
+from vst_annotator.packs.vocabulary_file import read_vocabulary, write_vocabulary
+
+BUILTIN = Path(__file__).parent / "builtin"
+MANIFEST, VOCABULARY, CARD, NOTICE = "pack.json", "vocabulary.csv", "card.html", "NOTICE"
+MOST_MANIFEST_BYTES = 2**20
+# What a pack may hold, and what file managers leave behind. Anything else is the user's.
+_OURS = (MANIFEST, VOCABULARY, CARD, NOTICE, "models", "models/*.npz", ".DS_Store", "Thumbs.db")
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def builtin_packs() -> tuple[str, ...]:
+    return tuple(sorted(path.parent.name for path in BUILTIN.glob(f"*/{MANIFEST}")))
+
+
+def load_pack(name_or_path: PathLike) -> Pack:
+    """A built-in pack by its name, or the pack in a folder (`./liver-ct`, if it has a built-in name)."""
+    builtin = isinstance(name_or_path, str) and name_or_path in builtin_packs()
+    folder = BUILTIN / name_or_path if builtin else Path(name_or_path).absolute()
+    if folder.name == MANIFEST:
+        folder = folder.parent
+    manifest = read_manifest(folder)
+    try:
+        terms = read_vocabulary(pack_file(folder, VOCABULARY))
+        _validate(manifest, terms)
+    except (InputError, PackError) as error:
+        raise PackError(f"Cannot use the pack {folder}. {error}") from error
+    return Pack(manifest, terms, folder)
+
+
+def pack_file(folder: Path, name: str) -> Path:
+    """A file of the pack. A link could make someone's pack read what is not its own."""
+    try:
+        path = (folder / name).resolve()
+        if not path.is_file():
+            raise PackError(f"The pack {folder} has no file {name}. Copy or train it again.")
+        if not path.is_relative_to(folder.resolve()) and not folder.is_relative_to(BUILTIN):
+            raise PackError(f"{name} in the pack {folder} is a link to a file outside it.")
+    except (OSError, RuntimeError) as error:
+        raise PackError(f"Cannot read {name} in the pack {folder}: {error}.") from error
+    return path
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        if not (folder / MANIFEST).exists():
+            names = ", ".join(builtin_packs())
+            raise PackError(
+                f"There is no pack at {folder}. Give a folder with a {MANIFEST}, or one of: {names}."
+            )
+        path = pack_file(folder, MANIFEST)
+        if path.stat().st_size > MOST_MANIFEST_BYTES:
+            raise PackError(f"{path} is larger than the limit of {MOST_MANIFEST_BYTES >> 20} MB.")
+        text = path.read_text("utf-8-sig")
+        if (found := msgspec.json.decode(text, type=_Header).format) != PACK_FORMAT:
+            raise PackError(f"The pack {folder} has format {found}, not {PACK_FORMAT}. Update VSTAnnotator.")
+        return msgspec.json.decode(text, type=Manifest)
+    except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
+        raise PackError(f"Cannot read {folder / MANIFEST}: {error}.") from error
+
+
+def _validate(manifest: Manifest, terms: Mapping[str, Term]) -> None:
+    if unmatched := sorted(terms.keys() ^ manifest.predictors.keys()):
+        raise PackError(f"The term {unmatched[0]!r} must be in both {MANIFEST} and {VOCABULARY}.")
+    for name, check in manifest.checks.items():
+        _validate_step(f"The check {name!r}", check, is_check=True)
+    for name, predictor in manifest.predictors.items():
+        _validate_step(f"The predictor of {name!r}", predictor, is_check=False)
+        if unknown := sorted(set(predictor.needs) - manifest.checks.keys()):
+            raise PackError(
+                f"The predictor of {name!r} needs the check {unknown[0]!r}, which the pack lacks."
+            )
+
+
+def _validate_step(title: str, step: Step, is_check: bool) -> None:
+    signature = inspect.signature(find_rule(step.rule))
+    if is_check != (signature.return_annotation in (None, "None")):
+        raise PackError(f"{title} cannot use the rule {step.rule!r}.")
+    try:
+        signature.bind(*[None] * (1 if is_check else 2), **step.settings)
+    except TypeError as error:
+        raise PackError(f"{title} does not fit the rule {step.rule!r}: {error}.") from error
+    for name, value in step.settings.items():
+        annotation = signature.parameters[name].annotation if name in signature.parameters else None
+        if annotation in (str, "str") and not isinstance(value, str):
+            raise PackError(f"{title} gives {name} as {value!r}; it must be text.")
+        if annotation in (float, "float", bool, "bool") and isinstance(value, str):
+            raise PackError(f"{title} gives {name} as {value!r}; it must be a number, true or false.")
+
+
+def require_replaceable(folder: PathLike) -> None:
+    """Refuse a place where saving a pack would destroy anything but an earlier pack."""
+    folder = Path(folder)
+    try:
+        if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+            return
+        read_manifest(folder)
+        ours = {path for pattern in _OURS for path in folder.glob(pattern)}
+        stray = next((path for path in folder.rglob("*") if path not in ours), None)
+    except (OSError, PackError) as error:
+        raise OutputError(f"{folder} exists and is not a pack. Choose a new or empty folder.") from error
+    if stray:
+        raise OutputError(
+            f"{stray} is no part of the pack, and would be lost. Move it, or choose a new folder."
+        )
+
+
+def save_pack(
+    folder: PathLike, manifest: Manifest, terms: Iterable[Term], files: Mapping[str, bytes]
+) -> Pack:
+    """Write a whole pack, or nothing. `files` are its models, card and notice, by their paths within it."""
+    folder = Path(folder).resolve()
+    require_replaceable(folder)
+    fresh, earlier = (folder.parent / f".{uuid.uuid4().hex}.{kind}" for kind in ("new", "earlier"))
+    try:
+        write_bytes(fresh / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        write_vocabulary(fresh / VOCABULARY, terms)
+        for name, content in files.items():
+            write_bytes(fresh / name, content)
+        load_pack(fresh)
+        _swap(fresh, folder, earlier)
+    except OSError as error:
+        raise OutputError(f"Cannot write {folder}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(fresh, ignore_errors=True)
+    shutil.rmtree(earlier, ignore_errors=True)
+    return load_pack(folder)
+
+
+def _swap(fresh: Path, folder: Path, earlier: Path) -> None:
+    if folder.exists():
+        folder.rename(earlier)
+    try:
+        fresh.rename(folder)
+    except BaseException:
+        if earlier.exists():
+            earlier.rename(folder)
+        raise
