@@ -7,7 +7,6 @@ import typer
 
 from vst_annotator.cli import options
 from vst_annotator.cli.findings import print_findings
-from vst_annotator.errors import InputError
 
 _PHASES = "unenhanced, arterial, portal or delayed"
 
@@ -51,16 +50,16 @@ def annotate(
     from vst_annotator.reports.formats import check_outputs, write_report
 
     masks, outputs = masks or [], output or []
-    phase_images = _phase_images(phase_image or [])
+    phase_files = [assignment.partition("=")[2] for assignment in phase_image or []]
     loaded = load_pack(pack)
-    check_outputs(outputs, [image, *masks, *phase_images.values(), *loaded.folder.iterdir()])
+    check_outputs(outputs, [image, *masks, *phase_files, *loaded.folder.iterdir()])
     case = read_case(
         image,
         masks,
         roles=role or (),
         split=not no_split,
         phase=phase,
-        phase_images=phase_images,
+        phase_images=phase_image,
         case_id=case_id,
         pixel_mm=pixel_mm,
         series=series,
@@ -72,15 +71,3 @@ def annotate(
         write_report(report, path, case)
     if not quiet:
         print_findings(report)
-
-
-def _phase_images(assignments: list[str]) -> dict[str, Path]:
-    images: dict[str, Path] = {}
-    for assignment in assignments:
-        phase, _, file = assignment.partition("=")
-        if not file:
-            raise InputError(f"--phase-image {assignment!r} is not PHASE=FILE, such as arterial=early.nrrd.")
-        if phase in images:
-            raise InputError(f"--phase-image gives the {phase} phase twice.")
-        images[phase] = Path(file)
-    return images

@@ -1,7 +1,7 @@
 """The formats of a report, by extension.
 
-A format is a module with `write(report, path, case)`. It has `read(path)` if a Report can be had back from it,
-and `check(case)`, which raises a VSTError, if it cannot be written for every case.
+A format is a module with `write(report, path, case)`. It has `read(path)` if a Report can be had back
+from it, and `check(case)`, which raises a VSTError, if it cannot be written for every case.
 """
 
 import re
@@ -30,9 +30,14 @@ class Format:
         return import_module(f"{__package__}.{self.module_name}")
 
 
+_HOLDS_WORK = "{} holds a reader's decisions or signature. Choose another name for the output."
 _READER_IN_TABLE = rb"(?m)[,;](accepted|changed|answered|cannot assess|out of date)( in bulk)?([,;]|\r?$)"
+_READER_IN_RDF = rb"[:#]Person\b"
 
 FORMATS = {
+    ".ttl": Format("Turtle", "rdf.syntax", _READER_IN_RDF),
+    ".rdf": Format("RDF/XML", "rdf.syntax", _READER_IN_RDF),
+    ".jsonld": Format("JSON-LD", "rdf.syntax", _READER_IN_RDF),
     ".json": Format("JSON", "json_format", rb'"reader"\s*:'),
     ".csv": Format("Lesion table", "lesion_table", _READER_IN_TABLE, readable=False),
 }
@@ -42,13 +47,16 @@ READABLE = tuple(extension for extension, entry in FORMATS.items() if entry.read
 def write_report(report: Report, path: PathLike, case: Case | None = None) -> None:
     """Write the format that the extension names. Key images and DICOM need the `case`.
 
-    Bare proposals never replace another report that holds a reader's work.
+    A file that holds a reader's work is replaced only by a later state of the same, unsigned report.
     """
     path = Path(path)
     entry = _format(path)
-    if not report.readers:
-        _keep_reviewed(path, unless_id=report.id)
-    entry.module.write(report, path, case)
+    if is_reviewed(path):
+        _allow_replacing(path, report)
+    try:
+        entry.module.write(report, path, case)
+    except UnicodeEncodeError as error:
+        raise OutputError(f"Cannot write {path}: {error.object[:60]!a} is not valid text.") from error
 
 
 def read_report(path: PathLike) -> Report:
@@ -69,27 +77,26 @@ def check_outputs(
             raise OutputError(f"{path} is a folder. Give the name of a file.")
         if path.exists() and any(map(path.samefile, inputs)):
             raise OutputError(f"{path} is one of the inputs. Choose another name for the output.")
-        _keep_reviewed(path)
+        if is_reviewed(path):
+            raise OutputError(_HOLDS_WORK.format(path))
         if case and hasattr(entry.module, "check"):
             entry.module.check(case)
 
 
-def is_reviewed(path: PathLike, unless_id: str = "") -> bool:
-    """Whether the file holds a reader's decisions or signature, other than as the report `unless_id`."""
+def is_reviewed(path: PathLike) -> bool:
+    """Whether the file holds a reader's decisions or signature."""
     path = Path(path)
-    if not path.is_file():
-        return False
-    content = read_content(path)
-    return bool(re.search(_format(path).reviewed, content)) and not (
-        unless_id and unless_id.encode() in content
-    )
+    return path.is_file() and bool(re.search(_format(path).reviewed, read_content(path)))
 
 
-def _keep_reviewed(path: Path, unless_id: str = "") -> None:
-    if is_reviewed(path, unless_id):
-        raise OutputError(
-            f"{path} holds a reader's decisions or signature. Choose another name for the output."
-        )
+def _allow_replacing(path: Path, report: Report) -> None:
+    if not report.readers:
+        raise OutputError(_HOLDS_WORK.format(path))
+    if _format(path).readable and (earlier := read_report(path)) != report:
+        if earlier.signature:
+            raise OutputError(f"{path} holds a signed report. Choose another name for the output.")
+        if earlier.id != report.id or earlier.version > report.version:
+            raise OutputError(_HOLDS_WORK.format(path))
 
 
 def _format(path: Path) -> Format:

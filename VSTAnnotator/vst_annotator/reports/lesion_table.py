@@ -6,7 +6,7 @@ from pathlib import Path
 from vst_annotator.features.measurements import Measurements
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.csv_files import write_csv
-from vst_annotator.packs.vocabulary import Scale, Scope, Term
+from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.report import Answer, Report
 
 Cell = str | float | None
@@ -35,18 +35,15 @@ def columns(terms: Mapping[str, Term]) -> list[str]:
     return [*names, *_TRAILING]
 
 
-def rows(report: Report) -> list[list[Cell]]:
-    """Each row repeats the answers on the whole case. A pack that asks nothing of lesions gives one row."""
-    subjects = [(lesion.id, lesion.measurements, lesion.answers) for lesion in report.kept_lesions]
-    if not subjects and all(term.scope is Scope.CASE for term in report.terms.values()):
-        subjects = [("", Measurements(0), {})]
-    table = []
-    for lesion_id, measured, own in subjects:
-        answers = report.answers | own
-        row: list[Cell] = [report.case_id, lesion_id, *_measurements(measured, report.calibrated)]
+def rows(report: Report) -> list[dict[str, Cell]]:
+    """Each row repeats the answers on the whole case."""
+    header, table = columns(report.terms), []
+    for lesion in report.kept_lesions:
+        answers = report.answers | lesion.answers
+        row: list[Cell] = [report.case_id, lesion.id, *_measurements(lesion.measurements)]
         for name, term in report.terms.items():
             row += _answer(answers.get(name))[: 4 if term.scale is Scale.ORDINAL else 3]
-        table.append([*row, "mm" if report.calibrated else "pixel"])
+        table.append(dict(zip(header, [*row, "mm" if report.calibrated else "pixel"], strict=True)))
     return table
 
 
@@ -54,10 +51,9 @@ def write(report: Report, path: Path, case: Case | None = None) -> None:
     write_csv(path, columns(report.terms), rows(report))
 
 
-def _measurements(measured: Measurements, calibrated: bool) -> list[Cell]:
+def _measurements(measured: Measurements) -> list[Cell]:
     centroid = measured.centroid_mm or (None, None, None)
-    volume_ml = measured.volume_ml if calibrated else None
-    return [*centroid, volume_ml, measured.long_axis_mm, measured.short_axis_mm, measured.mean_hu]
+    return [*centroid, measured.volume_ml, measured.long_axis_mm, measured.short_axis_mm, measured.mean_hu]
 
 
 def _answer(answer: Answer | None) -> list[Cell]:

@@ -160,6 +160,8 @@ class Report:
     @property
     def readers(self) -> tuple[str, ...]:
         """Everyone who decided a term, judged an outline or signed."""
-        answers = [*self.answers.values(), *(a for lesion in self.lesions for a in lesion.answers.values())]
-        acts = [self.signature, *(a.decision for a in answers), *(lesion.verdict for lesion in self.lesions)]
+        lesions = (*self.lesions, *self.former_lesions)
+        answers = [*self.answers.values(), *(a for lesion in lesions for a in lesion.answers.values())]
+        acts = [self.signature, *(a.decision for a in answers), *(lesion.verdict for lesion in lesions)]
+        acts += [former.decision for former in self.former_decisions]
         return tuple(dict.fromkeys(act.reader for act in acts if act))

@@ -1,5 +1,6 @@
 """What every stored report must pass before it is used, whatever its format."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,7 @@ def validated(load: Callable[[], Any], source: str) -> Report:
                 _check_answer(name, answer, report.terms.get(name))
         if len({lesion.id for lesion in report.lesions}) < len(report.lesions):
             raise ValueError("two of its lesions have the same ID")
-    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+    except (msgspec.MsgspecError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"{source} is not a report that can be opened: {error}.") from error
     return report
 
@@ -47,5 +48,5 @@ def _check_answer(name: str, answer: Answer, term: Term | None) -> None:
     if decision and decision.status not in DECISION_STATUSES:
         raise ValueError(f"a reader's decision on {name!r} cannot be {decision.status.value!r}")
     for value in (*answer.proposal.values, *(decision.values if decision else ())):
-        if term.scale is not Scale.NUMBER and value not in term.value_names:
+        if not (math.isfinite(float(value)) if term.scale is Scale.NUMBER else value in term.value_names):
             raise ValueError(f"{value!r} is not a value of {name!r}")

@@ -1,0 +1,78 @@
+"""Namespaces, and how a user's text becomes part of an IRI."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Typed(NamedTuple):
+    """A literal. Its datatype is an IRI, or empty for a string."""
+
+    text: str
+    datatype: str = ""
+
+
+Node = str | Typed  # A str is an IRI.
+Triple = tuple[str, str, Node]
+Triples = Iterator[Triple]
+
+URN = "urn:vstannotator:"
+VST = f"{URN}schema:"
+TERM = f"{URN}term:"
+VALUE = f"{URN}value:"
+ONLIRA = "http://vavlab.ee.boun.edu.tr/carera/onlira.owl#"
+RADLEX = "http://radlex.org/RID/"
+PROV = "http://www.w3.org/ns/prov#"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+TYPE = f"{RDF}type"
+
+PREFIXES = {
+    "vst": VST,
+    "term": TERM,
+    "value": VALUE,
+    "feature": f"{URN}feature:",
+    "maskHash": f"{URN}maskHash:",
+    "onlira": ONLIRA,
+    "radlex": RADLEX,
+    "prov": PROV,
+    "rdf": RDF,
+    "rdfs": RDFS,
+    "skos": SKOS,
+    "xsd": XSD,
+}
+
+# RDF/XML writes a predicate as an element's name, where percent signs are not allowed.
+_UNSAFE = re.compile(r"^[^A-Za-z]|^$|_(?=x)|[^A-Za-z0-9_ ]")
+_ESCAPE = re.compile(r"_x([0-9A-F]{0,6})_")
+
+
+@lru_cache(maxsize=4096)
+def local(text: str) -> str:
+    """`text` as an XML name: a space becomes "-", and another unsafe character its number, as in "_xE4_"."""
+    return _UNSAFE.sub(_number, text).replace(" ", "-")
+
+
+def from_local(name: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "", name.replace("-", " "))
+
+
+def identifier(text: str) -> str:
+    """Like `local`, but an ID keeps its digits and hyphens. It is never read back."""
+    return re.sub(r"[^A-Za-z0-9-]|^$", _number, text)
+
+
+def _number(found: re.Match[str]) -> str:
+    return f"_x{ord(found[0]):X}_" if found[0] else "_x_"
+
+
+def report_base(report_id: str) -> str:
+    """How the IRI of everything that belongs to one report begins."""
+    return f"{URN}report:{identifier(report_id)}:"
+
+
+def value_iri(term: str, value: str) -> str:
+    return f"{VALUE}{local(term)}.{local(value)}"

@@ -1,0 +1,108 @@
+"""Turtle, RDF/XML and JSON-LD files, through rdflib."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from io import BytesIO
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from xml.parsers import expat
+
+from rdflib import Graph, Literal, URIRef
+
+from vst_annotator.files import write_bytes
+from vst_annotator.imaging.case import Case
+from vst_annotator.reports.rdf.graph import report_fields, report_triples, vocabulary_iri, vocabulary_triples
+from vst_annotator.reports.rdf.names import PREFIXES, XSD, Node, Triple, Typed, report_base
+from vst_annotator.reports.rdf.turtle import ExactTurtle
+from vst_annotator.reports.report import Report
+from vst_annotator.reports.validation import read_content, validated
+
+_SYNTAXES = {".ttl": "turtle", ".rdf": "xml", ".jsonld": "json-ld"}
+
+
+def to_graph(report: Report) -> Graph:
+    # This store keeps the order of insertion, and fills in half the default's time.
+    graph = Graph("SimpleMemory", bind_namespaces="none")
+    own = {"": report_base(report.id), "vocabulary": vocabulary_iri(report.terms).removesuffix("terms")}
+    for prefix, namespace in (PREFIXES | own).items():
+        graph.bind(prefix, namespace)
+
+    @cache
+    def term(node: Node) -> Any:
+        if isinstance(node, str):
+            return URIRef(node)
+        return Literal(node.text, datatype=term(node.datatype) if node.datatype else None, normalize=False)
+
+    for subject, predicate, value in chain(report_triples(report), vocabulary_triples(report.terms)):
+        graph.store.add((term(subject), term(predicate), term(value)), graph)
+    return graph
+
+
+def write(report: Report, path: Path, case: Case | None = None) -> None:
+    graph, stream = to_graph(report), BytesIO()
+    syntax = _SYNTAXES[path.suffix.lower()]
+    if syntax == "turtle":
+        ExactTurtle(graph).serialize(stream)
+    else:
+        graph.serialize(stream, format=syntax, encoding="utf-8", context=dict(PREFIXES))
+    write_bytes(path, stream.getvalue())
+
+
+def read(path: Path) -> Report:
+    content = read_content(path)
+    return validated(lambda: report_fields(_parse(content, _SYNTAXES[path.suffix.lower()])), str(path))
+
+
+def _parse(content: bytes, syntax: str) -> list[Triple]:
+    graph = Graph(bind_namespaces="none")
+    try:
+        if syntax == "xml":
+            _refuse_document_types(content)
+        elif syntax == "json-ld":
+            # rdflib is given what was checked, so the two cannot read the bytes differently.
+            content = json.dumps(json.loads(content, object_hook=_refuse_outside_contexts)).encode()
+        with _quiet_rdflib():
+            graph.parse(BytesIO(content), format=syntax, publicID="urn:base")
+    except Exception as error:  # Its parsers raise a dozen types on malformed input.
+        raise ValueError(" ".join(str(error).split())[:200] or "its syntax is broken") from error
+    return [(str(subject), str(predicate), _node(value)) for subject, predicate, value in graph]
+
+
+def _node(term: Any) -> Node:
+    if not isinstance(term, Literal):
+        return str(term)
+    datatype = str(term.datatype or "")
+    return Typed(str(term), "" if datatype == f"{XSD}string" else datatype)
+
+
+def _refuse_document_types(content: bytes) -> None:
+    def refuse(*_: object) -> None:
+        raise ValueError("it has a DOCTYPE, whose entities could read other files")
+
+    parser = expat.ParserCreate()
+    parser.StartDoctypeDeclHandler = refuse
+    parser.Parse(content, True)
+
+
+def _refuse_outside_contexts(members: dict[str, Any]) -> dict[str, Any]:
+    context = members.get("@context")
+    contexts = context if isinstance(context, list) else [context]
+    if "@import" in members or not all(one is None or isinstance(one, dict) for one in contexts):
+        raise ValueError("it refers to a JSON-LD context elsewhere, and we fetch nothing")
+    return members
+
+
+@contextmanager
+def _quiet_rdflib() -> Iterator[None]:
+    """rdflib logs a traceback for each malformed literal; we refuse those with a message of our own."""
+    logger = logging.getLogger("rdflib")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
