@@ -12,6 +12,7 @@ from vst_annotator.imaging.case import COUINAUD_ROLES, Case, Lesion, Phase, Role
 from vst_annotator.imaging.geometry import Grid, Region, box_between
 from vst_annotator.imaging.image import Image
 from vst_annotator.imaging.islands import islands, largest_first
+from vst_annotator.imaging.limits import check_lesion_count
 from vst_annotator.imaging.placement import extent_text, lost_share, place
 from vst_annotator.imaging.roles import assign_roles
 from vst_annotator.imaging.segments import Segment
@@ -19,7 +20,6 @@ from vst_annotator.imaging.stacking import image_from_array, image_from_slices
 
 __all__ = ["build_case", "image_from_array", "image_from_slices", "parse_phase", "whole_image"]
 
-MOST_LESIONS = 10_000
 _LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the liver for it to lie in the liver.
 _HASHED_VOXELS = 2**20
 
@@ -88,21 +88,18 @@ def overlap_notes(segments: list[Segment], grid: Grid) -> list[str]:
                 "Check that they belong together, and that both kept their origin."
             )
     return [
-        f"{max(100 * share, 0.1):.3g}% of {segment.title} ({segment.role}) lies outside the image and is lost."
+        f"{max(100 * share, 0.1):.3g}% of {segment.title} ({segment.role}) is lost outside the image."
         for segment, share in lost.items()
         if share
     ]
 
 
 def _lesions(segments: list[Segment], grid: Grid, split: bool) -> tuple[Lesion, ...]:
-    found = []
+    found: list[Lesion] = []
     for segment in segments:
         # Split before placing, so that each island knows what it lost.
         parts = islands(segment.region) if split and segment.region.count else [segment.region]
-        if len(found) + len(parts) > MOST_LESIONS:
-            raise InputError(
-                f"The masks hold over {MOST_LESIONS:,} separate lesions. Remove the specks, or give --no-split."
-            )
+        check_lesion_count(len(found) + len(parts))
         for part in parts:
             lost = lost_share(part, segment.grid, grid)
             if lost < 1:

@@ -134,9 +134,8 @@ def _rows_from_header(text: str, required: list[str], path: PathLike) -> Iterato
     found, above, _, delimiter, header = max(candidates)
     if found < len(required):
         missing = [key for key in required if key not in map(column_key, header)]
-        raise InputError(
-            f"{path} has no column {' and no column '.join(missing)}. Its header reads: {', '.join(header)[:200]}"
-        )
+        lacks = " and no column ".join(missing)
+        raise InputError(f"{path} has no column {lacks}. Its header reads: {', '.join(header)[:200]}")
     return islice(_rows(text, delimiter, True), -above, None)
 
 

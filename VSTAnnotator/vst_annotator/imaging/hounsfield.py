@@ -60,6 +60,7 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
         )
     varied = np.count_nonzero(np.diff(values)) > 32
     # Noise takes water below 0 HU; only a magnitude or a window stops dead there.
-    if varied and lowest >= 0 and ((lowest <= 2 and share(0, 0.1 * upper) > 0.1) or share(350, np.inf) > 0.25):
+    floored = lowest <= 2 and share(0, 0.1 * upper) > 0.1
+    if varied and lowest >= 0 and (floored or share(350, np.inf) > 0.25):
         return "it has a dark background but no negative values, as in MR or a windowed picture"
     return ""

@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.geometry import Region, as_index
+from vst_annotator.imaging.labels import label_regions
+from vst_annotator.imaging.limits import check_lesion_count
 
 
 def islands(region: Region) -> list[Region]:
     """Largest first; equal ones in the order of their position."""
-    found = [island for block in _blocks(region) for island in _label(block)] if region.count else []
+    found: list[Region] = []
+    for block in _blocks(region) if region.count else ():
+        found += _label(block)
+        check_lesion_count(len(found))
     return sorted(found, key=largest_first)
 
 
@@ -18,7 +23,7 @@ def largest_first(region: Region) -> tuple[int, tuple[int, ...], str]:
 
 
 def _blocks(region: Region) -> Iterator[Region]:
-    """Parts with an empty plane between them, so that scattered lesions never cost a label image of the scan."""
+    """Parts with an empty plane between them: scattered lesions never cost a label image of the scan."""
     pending = [region]
     while pending:
         block = pending.pop()
@@ -34,12 +39,14 @@ def _blocks(region: Region) -> Iterator[Region]:
 
 
 def _label(block: Region) -> list[Region]:
-    from scipy import ndimage
+    # Most files are read with SimpleITK anyway, and importing SciPy would take longer than reading them.
+    import SimpleITK as sitk
 
-    labels, count = ndimage.label(block.voxels, np.ones((3, 3, 3)))
-    if count == 1:
+    connected = sitk.ConnectedComponentImageFilter()
+    connected.FullyConnectedOn()
+    labels = connected.Execute(sitk.GetImageFromArray(block.voxels.view(np.uint8)))
+    if connected.GetObjectCount() == 1:
         return [block]
-    return [
-        Region.of(labels[box] == label, np.add(block.start, [axis.start for axis in box]))
-        for label, box in enumerate(ndimage.find_objects(labels), 1)
-    ]
+    check_lesion_count(connected.GetObjectCount())
+    parts = label_regions(sitk.GetArrayViewFromImage(labels)).values()
+    return [Region(as_index(np.add(part.start, block.start)), part.voxels) for part in parts]

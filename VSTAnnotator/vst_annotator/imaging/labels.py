@@ -1,36 +1,65 @@
 """Finding the labels of a label map, in one pass and without a copy of it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.geometry import Region, as_index, box_between
+from vst_annotator.imaging.geometry import Box, Region, box_between
+from vst_annotator.imaging.limits import MOST_LESIONS
 
-MOST_LABELS = 10_000
 _SLAB_VOXELS = 2**21
+_FEW_LABELS = 16
 
 
 def regions_by_label(labels: np.ndarray, what: str = "The mask") -> dict[float, Region]:
     """Each non-zero value's voxels, in the order of the values. A continuous map is refused."""
+    refusal = InputError(
+        f"{what} holds continuous values, as a probability map, an image, or a smoothed or JPEG mask does. "
+        "Threshold it into labels first, and check that the image and the mask are not swapped."
+    )
+
+    def check(values: set[float]) -> None:
+        odd = len(values) > 1 and not all(float(value).is_integer() for value in values)
+        if odd or len(values) > MOST_LESIONS or (len(values) > _FEW_LABELS and min(values) < 0):
+            raise refusal
+
+    boxes = _boxes(labels, check)
+    if len(boxes) > _FEW_LABELS:
+        # Whole numbers can be a continuous map too: then a typical value is scattered as dust.
+        sample = list(boxes)[:: len(boxes) // 8]
+        if np.mean([_is_dust(labels[boxes[value]] == value) for value in sample]) > 0.5:
+            raise refusal
+    return _regions(labels, boxes)
+
+
+def label_regions(labels: np.ndarray) -> dict[float, Region]:
+    """As `regions_by_label`, for an array that is known to hold labels."""
+    return _regions(labels, _boxes(labels, lambda _: None))
+
+
+def _regions(labels: np.ndarray, boxes: dict[float, Box]) -> dict[float, Region]:
+    return {
+        value: Region((box[0].start, box[1].start, box[2].start), np.equal(labels[box], value, order="C"))
+        for value, box in boxes.items()
+    }
+
+
+def _boxes(labels: np.ndarray, check: Callable[[set[float]], None]) -> dict[float, Box]:
     extents: dict[float, tuple[np.ndarray, np.ndarray]] = {}
-    runs: dict[float, int] = {}
-    depth = max(1, _SLAB_VOXELS // max(1, labels[0].size))
+    depth = max(1, _SLAB_VOXELS // labels[0].size)
     for first in range(0, len(labels), depth):
         values, starts, stops = _runs(labels[first : first + depth])
-        found, firsts, counts = np.unique(values, return_index=True, return_counts=True)
-        _check_values({*extents, *found[: MOST_LABELS + 1].tolist()}, what)
-        if not found.size:
+        if not values.size:
             continue
+        found, firsts = np.unique(values, return_index=True)
+        check({*extents, *found[: MOST_LESIONS + 1].tolist()})
         lows = np.minimum.reduceat(starts, firsts) + np.array([first, 0, 0])
         highs = np.maximum.reduceat(stops, firsts) + np.array([first, 0, 0])
-        for value, low, high, count in zip(found.tolist(), lows, highs, counts, strict=True):
+        for value, low, high in zip(found.tolist(), lows, highs, strict=True):
             known = extents.get(value, (low, high))
             extents[value] = np.minimum(known[0], low), np.maximum(known[1], high)
-            runs[value] = runs.get(value, 0) + count
-    _check_solid(labels, extents, runs, what)
-    return {
-        value: Region(as_index(low), np.equal(labels[box_between(low, high)], value, order="C"))
-        for value, (low, high) in sorted(extents.items())
-    }
+    return {value: box_between(*extents[value]) for value in sorted(extents)}
 
 
 def _runs(slab: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -50,28 +79,6 @@ def _runs(slab: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return values[kept], starts, stops
 
 
-def _check_values(values: set[float], what: str) -> None:
-    fractional = not all(float(value).is_integer() for value in values)
-    if len(values) > MOST_LABELS or (len(values) > 1 and (fractional or min(values) < 0 < len(values) - 16)):
-        raise _continuous(what)
-
-
-def _check_solid(
-    labels: np.ndarray, extents: dict[float, tuple[np.ndarray, np.ndarray]], runs: dict[float, int], what: str
-) -> None:
-    """Whole numbers can be a continuous map too: then a typical value is scattered as dust over its extent."""
-    if len(extents) > 16:
-        sample = sorted(extents)[:: len(extents) // 8]
-        boxes = [labels[box_between(*extents[value])] == value for value in sample]
-        dust = [
-            box.mean() < 0.1 and box.sum() < 3 * runs[value] for box, value in zip(boxes, sample, strict=True)
-        ]
-        if np.mean(dust) > 0.5:
-            raise _continuous(what)
-
-
-def _continuous(what: str) -> InputError:
-    return InputError(
-        f"{what} holds continuous values, as a probability map, an image, or a smoothed or JPEG mask does. "
-        "Threshold it into labels first, and check that the image and the mask are not swapped."
-    )
+def _is_dust(mask: np.ndarray) -> bool:
+    neighbours = np.count_nonzero(mask[..., 1:] & mask[..., :-1])
+    return bool(mask.mean() < 0.1 and neighbours < 0.6 * np.count_nonzero(mask))

@@ -1,4 +1,4 @@
-"""How large an image may be. Headers are checked before any voxel is read."""
+"""How large an input may be. Headers are checked before any voxel is read."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,21 @@ from collections.abc import Sequence
 from vst_annotator.errors import InputError
 
 MOST_BYTES = 4 * 2**30
+MOST_LESIONS = 10_000
 
 
 def check_size(shape: Sequence[int], voxel_bytes: int, what: str) -> None:
     size = math.prod(map(int, shape)) * voxel_bytes
     if not 0 < size <= MOST_BYTES:
+        lengths = " × ".join(f"{int(length):,}" for length in shape)
         raise InputError(
-            f"{what} has {' × '.join(f'{int(length):,}' for length in shape)} voxels ({size / 2**30:,.1f} GiB); "
-            f"the limit is {MOST_BYTES // 2**30} GiB. If that is its true size, crop it."
+            f"{what} has {lengths} voxels ({size / 2**30:,.1f} GiB); the limit is {MOST_BYTES // 2**30} GiB. "
+            "If that is its true size, crop it."
+        )
+
+
+def check_lesion_count(count: int) -> None:
+    if count > MOST_LESIONS:
+        raise InputError(
+            f"The masks hold over {MOST_LESIONS:,} islands. Remove the specks, or give --no-split."
         )

@@ -17,6 +17,7 @@ from vst_annotator.imaging.orientation import grid_of
 from vst_annotator.imaging.pictures import is_picture, labels_of_colours, read_pixels
 from vst_annotator.imaging.roles import file_stem
 from vst_annotator.imaging.segments import Segment, Terminology, segments_of_labels
+from vst_annotator.imaging.slice_masks import ignores_stacking, region_of_stack
 from vst_annotator.imaging.volume_files import Volume, read_volume, volume_suffix
 
 
@@ -54,6 +55,17 @@ def _file_segments(path: Path, image: Image) -> list[Segment]:
     volume = read_volume(path)
     if volume.flat or image.picture:
         volume = replace(volume, grid=_flat_grid(volume, image, path))
+    segments = _volume_segments(volume, path)
+    if image.stack and ignores_stacking(volume.grid, image.stack):
+        restacked = [region_of_stack(segment.region, image.stack) for segment in segments]
+        return [
+            replace(s, region=region, grid=grid)
+            for s, (region, grid) in zip(segments, restacked, strict=True)
+        ]
+    return segments
+
+
+def _volume_segments(volume: Volume, path: Path) -> list[Segment]:
     if any(re.fullmatch(r"Segment\d+_ID", key) for key in volume.fields):
         return _slicer_segments(volume, path)
     labels = volume.voxels
@@ -93,7 +105,7 @@ def _flat_grid(volume: Volume, image: Image, path: Path) -> Grid:
     # A cropped mask that was drawn before the picture was calibrated counts in pixels.
     if np.allclose(volume.grid.spacing_mm[1:], 1):
         scale = np.array(grid.spacing_mm[::-1])
-        return grid_of(volume.grid.shape, volume.grid.origin_mm * scale, volume.grid.steps_mm * scale)
+        return grid_of(volume.grid.shape, scale * volume.grid.origin_mm, scale * volume.grid.steps_mm)
     return volume.grid
 
 

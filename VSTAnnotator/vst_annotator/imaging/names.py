@@ -16,7 +16,8 @@ _ROLE_BY_CODE = {
     "76015000": Role.HEPATIC_ARTERY,
 }
 _ALTERED_STRUCTURE = {"49755003", "M-01000"}
-_NO_LESION = {"123037004", "91723000", "T-D000A", "260787004", "A-00004"}  # Anatomy, and physical objects.
+ANATOMY = "123037004"
+_NO_LESION = {ANATOMY, "91723000", "T-D000A", "260787004", "A-00004"}  # Anatomy, and physical objects.
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -24,20 +25,21 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 _LESION = _any_of(
-    r"lesion lasion laesion lesione tumou?r tumeur tumore mass nodule cyst metastas[ie]s mets? neoplasm cancer "
-    r"\w*carcinoma hcc ha?emangioma adenoma fnh abscess gtv[pn]?"
+    r"lesion lasion laesion lesione tumou?r tumeur tumore mass nodule cyst metastas[ie]s mets? neoplasm "
+    r"cancer \w*carcinoma hcc ha?emangioma adenoma fnh abscess gtv[pn]?"
 )
 _LIVER = _any_of("liver hepatic leber foie higado fegato")
-_HEDGE = _any_of("without with non no not minus and plus peri excluding including")
+_HEDGE = _any_of("without with non no not minus and plus peri excluding including ptv ctv itv")
 # TotalSegmentator's classes, and the usual structures of a radiotherapy plan.
 _OTHER = _any_of(
-    r"spleen splenic kidney renal adrenal pancreas pancreatic stomach o?esophagus duodenum bowel colon intestine "
-    r"rectum bladder prostate uterus ovary ureter lung pulmonary pleural? trachea bronch\w+ airway heart atrial "
-    r"atrium ventricle myocardium pericardi\w+ coronary aorta aortic iliac carotid subclavian brachiocephalic "
-    r"mesenteric celiac svc superior.vena.cava thyroid brain brainstem skull spinal spine cord vertebrae? "
-    r"intervertebral sacrum rib sternum costal cartilage humerus scapula clavicula clavicle femur femoral hip "
-    r"pelvis bone muscle gluteus autochthon iliopsoas psoas fat skin body torso trunk extremities breast "
-    r"duct biliary diaphragm external couch table background ptv ctv itv isocent\w+"
+    r"spleen splenic kidney renal adrenal pancreas pancreatic stomach o?esophagus duodenum bowel colon "
+    r"intestine rectum bladder prostate uterus ovary ureter lung pulmonary pleural? trachea bronch\w+ "
+    r"airway heart atrial atrium ventricle myocardium pericardi\w+ coronary aorta aortic iliac carotid "
+    r"subclavian brachiocephalic mesenteric celiac svc superior.vena.cava thyroid brain brainstem skull "
+    r"spinal spine cord vertebrae? intervertebral sacrum rib sternum costal cartilage humerus scapula "
+    r"clavicula clavicle femur femoral hip pelvis bone muscle gluteus autochthon iliopsoas psoas fat skin "
+    r"body torso trunk extremities breast duct biliary diaphragm external couch table background ptv ctv "
+    r"itv isocent\w+"
 )
 _VESSELS = (
     (r"\bleft\b.*\bportal\b|\bportal\b.*\bleft\b|\blpv\b", Role.LEFT_PORTAL_VEIN),

@@ -34,7 +34,7 @@ def read_pixels(path: Path, frame: int | None = None, *, palette_indices: bool =
 
 
 def labels_of_colours(pixels: np.ndarray) -> np.ndarray:
-    """One label for each colour of RGB(A) pixels: a grey's own value, else 0xRRGGBB. Black or clear is none."""
+    """A label for each colour: a grey's own value, else 0xRRGGBB. Black and clear pixels have none."""
     red, green, blue = np.moveaxis(pixels[..., :3], -1, 0).astype(np.int32)
     labels = np.where((red == green) & (green == blue), red, red << 16 | green << 8 | blue)
     if pixels.shape[-1] == 4 and np.ptp(alpha := pixels[..., 3]):

@@ -10,12 +10,19 @@ from vst_annotator.imaging.limits import check_size
 from vst_annotator.imaging.orientation import grid_of
 
 _SKEW = 0.005  # A cosine: directions rounded to three decimals still count as orthogonal.
+_WIDEST_GAP_MM = 10.5  # Interpolating across more would invent anatomy.
 _SLACK = 0.02  # Of a step: positions are often stored to 0.01 mm.
 
 
 def is_orthogonal(steps_mm: np.ndarray) -> bool:
     directions = steps_mm / np.linalg.norm(steps_mm, axis=1, keepdims=True)
     return bool(np.abs(directions @ directions.T - np.eye(len(directions))).max() < _SKEW)
+
+
+def normal_of(pixel_steps_mm: np.ndarray) -> np.ndarray:
+    """The unit normal of a slice, as DICOM has it."""
+    normal = np.cross(pixel_steps_mm[1], pixel_steps_mm[0])
+    return normal / np.linalg.norm(normal)
 
 
 def even_grid(shape: tuple[int, ...], origins_mm: np.ndarray, pixel_steps_mm: np.ndarray) -> Grid | None:
@@ -33,8 +40,7 @@ def rectified(
     """Slices, each with its first pixel at its own origin, on one grid; and notes on what that took."""
     if not is_orthogonal(pixel_steps_mm):
         raise InputError("The image's rows and columns are not at right angles. Resample it first.")
-    normal = np.cross(*pixel_steps_mm)
-    normal /= np.linalg.norm(normal)
+    normal = normal_of(pixel_steps_mm)
     order = np.argsort(origins_mm @ normal)
     frame = np.vstack([normal, pixel_steps_mm])
     offsets = (origins_mm[order] - origins_mm[order[0]]) @ np.linalg.inv(frame)
@@ -42,6 +48,11 @@ def rectified(
     gaps = np.diff(heights)
     if gaps.min() < 1e-3:
         raise InputError("Two slices of the image lie at the same position.")
+    if gaps.max() > max(_WIDEST_GAP_MM, 3.5 * np.median(gaps)):
+        raise InputError(
+            f"The image has a gap of {gaps.max():.3g} mm between slices that otherwise lie "
+            f"{np.median(gaps):.3g} mm apart. Slices are missing; export the series again."
+        )
     # The finest spacing keeps every slice, unless it is a stray that would multiply the image's size.
     count = round(heights[-1] / max(gaps.min(), np.median(gaps) / 4)) + 1
     low = np.floor(shifts.min(axis=0) + _SLACK)

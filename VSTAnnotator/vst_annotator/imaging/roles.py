@@ -20,7 +20,7 @@ _MOST_LISTED = 30
 
 @dataclass(frozen=True)
 class RoleOption:
-    """ROLE=SEGMENT, where SEGMENT is a label value, a name, an ID or `*`, with an optional `FILE:` in front."""
+    """ROLE=SEGMENT, where SEGMENT is a label value, a name, an ID or `*`, perhaps with `FILE:` in front."""
 
     role: Role
     target: str

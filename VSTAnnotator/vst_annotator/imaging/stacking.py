@@ -6,9 +6,9 @@ import numpy as np
 
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.geometry import Grid
-from vst_annotator.imaging.image import Image
+from vst_annotator.imaging.image import Image, Stack
 from vst_annotator.imaging.orientation import grid_of, tidy, upright
-from vst_annotator.imaging.rectify import even_grid, is_orthogonal, rectified
+from vst_annotator.imaging.rectify import even_grid, is_orthogonal, normal_of, rectified
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
@@ -68,12 +68,13 @@ def _resampled(
     voxels: np.ndarray, origins_mm: np.ndarray, pixel_steps_mm: np.ndarray, step_mm: np.ndarray, modality: str
 ) -> Image:
     if len(voxels) == 1:  # Only its thickness is sheared.
-        normal = np.cross(*pixel_steps_mm)
-        steps = np.vstack([normal * (step_mm @ normal) / (normal @ normal), pixel_steps_mm])
+        normal = normal_of(pixel_steps_mm)
+        steps = np.vstack([normal * (step_mm @ normal), pixel_steps_mm])
         if is_orthogonal(steps):
             return image_from_array(voxels, grid_of(voxels.shape, origins_mm[0], steps), modality=modality)
+    stack = Stack(voxels.shape[1:], origins_mm, pixel_steps_mm)
     voxels, grid, notes = rectified(voxels, origins_mm, pixel_steps_mm)
-    return replace(image_from_array(voxels, grid, modality=modality), notes=notes)
+    return replace(image_from_array(voxels, grid, modality=modality), stack=stack, notes=notes)
 
 
 def _grey_and_colour(voxels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

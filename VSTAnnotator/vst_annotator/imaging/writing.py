@@ -17,7 +17,7 @@ _PICTURES = (".png", ".tif", ".tiff")  # Lossless.
 
 
 def write_labelmap(path: PathLike, image: Image, regions: Mapping[int, Region]) -> None:
-    """Write regions of the image's grid on the grid of the file that it came from. Later labels lie on top."""
+    """Write regions of the image on the grid of the file that it came from. Later labels lie on top."""
     grid = image.stored_grid or image.grid
     dtype = np.result_type(np.uint8, *(np.min_scalar_type(label) for label in regions))
     labels = np.zeros(grid.shape, dtype)

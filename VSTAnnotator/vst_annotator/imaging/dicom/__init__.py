@@ -1,0 +1,1 @@
+"""Reading DICOM images, segmentations and structure sets."""

@@ -1,0 +1,58 @@
+"""Decoding the frames of a DICOM file."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pydicom
+from pydicom import uid
+from pydicom.pixels import apply_color_lut, get_decoder, iter_pixels
+
+from vst_annotator.imaging.dicom.files import Frame
+
+_IMAGE_PIXEL_GROUP = slice(0x00280002, 0x00280104)
+# pydicom decodes these only with a plug-in that Slicer lacks.
+_NEED_GDCM = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit)
+
+
+def stored_frames(path: Path) -> Iterator[np.ndarray]:
+    """Each frame's values as they are stored; colour as RGB."""
+    dataset = pydicom.dcmread(path, force=True)
+    syntax = dataset.file_meta.setdefault("TransferSyntaxUID", uid.ImplicitVRLittleEndian).value
+    if syntax in _NEED_GDCM or not get_decoder(syntax).is_available:
+        yield from _decoded_by_gdcm(dataset)
+    elif dataset.PhotometricInterpretation == "PALETTE COLOR" and dataset.get("Modality") != "SEG":
+        yield from (apply_color_lut(pixels, dataset) for pixels in iter_pixels(dataset))
+    else:
+        yield from iter_pixels(dataset)
+
+
+def rescale_of(frame: Frame) -> tuple[float, float]:
+    """The slope and intercept that give the frame's real values, in which denser is always brighter."""
+    slope = float(frame.get("PixelValueTransformationSequence", "RescaleSlope") or 1)
+    intercept = float(frame.get("PixelValueTransformationSequence", "RescaleIntercept") or 0)
+    header = frame.header
+    # A CT's values are HU however it asks to be shown.
+    if header.PhotometricInterpretation == "MONOCHROME1" and header.get("Modality") != "CT":
+        mirror = -1 if header.PixelRepresentation else 2**header.BitsStored - 1
+        return -slope, intercept + slope * mirror
+    return slope, intercept
+
+
+def _decoded_by_gdcm(dataset: pydicom.Dataset) -> np.ndarray:
+    """GDCM is shown the pixels alone, so it neither rescales nor inverts, and no name reaches the disk."""
+    import SimpleITK as sitk
+
+    bare = dataset[_IMAGE_PIXEL_GROUP]
+    bare.pop("PixelSpacing", None)
+    bare.add(dataset["PixelData"])
+    bare.file_meta = pydicom.FileMetaDataset()
+    bare.file_meta.TransferSyntaxUID = dataset.file_meta.TransferSyntaxUID
+    bare.SOPClassUID = uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
+    bare.SOPInstanceUID = uid.generate_uid()
+    if bare.PhotometricInterpretation == "MONOCHROME1":
+        bare.add_new("PhotometricInterpretation", "CS", "MONOCHROME2")
+    with tempfile.TemporaryDirectory() as folder:
+        bare.save_as(path := Path(folder, "pixels.dcm"), enforce_file_format=True)
+        return sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
