@@ -45,9 +45,9 @@ def shrunk(mask: np.ndarray, spacing_mm: ArrayLike, by_mm: float) -> np.ndarray:
     return ~grown(~mask, spacing_mm, by_mm)
 
 
-def strides(grid: Grid, step_mm: float) -> np.ndarray:
+def strides(grid: Grid, step_mm: ArrayLike) -> np.ndarray:
     """How many voxels to step along each axis, to sample about every `step_mm`."""
-    return np.maximum(np.rint(step_mm / np.array(grid.spacing_mm) - 1e-3), 1).astype(int)
+    return np.maximum(np.rint(np.asarray(step_mm) / np.array(grid.spacing_mm) - 1e-3), 1).astype(int)
 
 
 def every(steps: ArrayLike) -> tuple[slice, ...]:

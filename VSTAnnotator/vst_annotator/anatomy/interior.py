@@ -48,11 +48,11 @@ def interior(patch: Patch) -> Interior:
     """Call it as `patch.shared(interior)`."""
     window = patch.window((0, MARGIN_MM, MARGIN_MM) if patch.is_flat else MARGIN_MM)
     return Interior(
-        window, bounded(patch.case.image.voxels[window.box]), _core(window.mask, patch.spacing_mm)
+        window, bounded(patch.case.image.voxels[window.box]), lesion_core(window.mask, patch.spacing_mm)
     )
 
 
-def _core(mask: np.ndarray, spacing_mm: Vector) -> np.ndarray:
+def lesion_core(mask: np.ndarray, spacing_mm: Vector) -> np.ndarray:
     least = max(LEAST_CORE_VOXELS, LEAST_CORE_SHARE * np.count_nonzero(mask))
     thickness_mm, *pixel_mm = spacing_mm
     for depth_mm in CORE_DEPTHS_MM:

@@ -12,10 +12,21 @@ from vst_annotator.errors import PackError
 
 RULE_MODULES = (
     "checks",
+    "contents",
+    "cysts",
     "density",
+    "deposits",
     "derived",
+    "enhancement",
+    "kinetics",
     "model",
+    "neighbours",
+    "parenchyma",
+    "parts",
+    "place",
     "size",
+    "surroundings",
+    "vessels",
 )
 
 

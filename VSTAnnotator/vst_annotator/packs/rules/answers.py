@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from vst_annotator.errors import NotAssessable
+from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
 
@@ -51,3 +52,13 @@ def require_present(subject: Subject, term: str) -> None:
 def require_millimetres(subject: Subject) -> None:
     if not subject.case.image.calibrated:
         raise NotAssessable("The picture has no pixel size; give one to measure in mm.")
+
+
+def require_phase(subject: Subject, *phases: Phase) -> Phase:
+    """The phase of the outlined scan, if it is one of `phases`."""
+    stated = subject.case.phase
+    if stated is None:
+        raise NotAssessable("Needs the scan's phase to be stated.")
+    if stated not in phases:
+        raise NotAssessable(f"Needs the {' or '.join(phases)} phase; this is the {stated} phase.")
+    return stated
