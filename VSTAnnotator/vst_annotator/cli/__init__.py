@@ -8,7 +8,10 @@ import typer
 from vst_annotator import __version__
 from vst_annotator.errors import VSTError
 
-COMMANDS: tuple[str, ...] = ("annotate",)
+COMMANDS: tuple[str, ...] = (
+    "annotate",
+    "features",
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 for _name in COMMANDS:

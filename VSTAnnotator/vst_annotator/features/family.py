@@ -57,6 +57,11 @@ def resolve_families(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(family(member).name for member in dict.fromkeys(members))
 
 
+def parse_families(text: str) -> tuple[str, ...]:
+    """The families of a list such as "shape, paper1"."""
+    return resolve_families(text.lower().replace(",", " ").split() or [text])
+
+
 def family(name: str) -> Family:
     if name not in FAMILY_NAMES:
         choices = ", ".join((*FAMILY_NAMES, *FAMILY_SETS))

@@ -1,0 +1,57 @@
+"""`vst features`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli import options
+from vst_annotator.errors import InputError, OutputError
+
+
+def features(
+    image: options.ImageArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.csv", help="The table to write.")],
+    masks: options.MaskArguments = None,
+    role: options.RoleOptions = None,
+    families: Annotated[
+        str,
+        typer.Option(
+            metavar="A,B", help="Feature families, or the sets paper1, paper2-organ and paper2-lesion."
+        ),
+    ] = "intensity,shape,glcm",
+    no_split: options.NoSplitOption = False,
+    case_id: Annotated[
+        str | None, typer.Option(help="The case's name in the table. Default: a hash of the image.")
+    ] = None,
+    pixel_mm: options.PixelOption = None,
+    series: options.SeriesOption = None,
+    frame: options.FrameOption = None,
+) -> None:
+    """Write a table with a row for each lesion and a column for each feature."""
+    from vst_annotator.features.family import parse_families
+    from vst_annotator.features.table import write_feature_table
+    from vst_annotator.imaging.assembly import whole_image
+    from vst_annotator.imaging.reading import read_case
+
+    chosen = parse_families(families)
+    if output.suffix.lower() != ".csv":
+        raise OutputError(f"Features are written as CSV, so the name must end in .csv, unlike {output}.")
+    case = read_case(
+        image,
+        masks or [],
+        roles=role or (),
+        split=not no_split,
+        case_id=case_id,
+        pixel_mm=pixel_mm,
+        series=series,
+        frame=frame,
+    )
+    if not masks:
+        case = whole_image(case)
+    if not case.lesions:
+        raise InputError("The masks hold no lesion. Name one with --role lesion=SEGMENT.")
+    write_feature_table(output, case, chosen)
+    for note in case.notes:
+        print(f"vst: {note}", file=sys.stderr)
