@@ -98,7 +98,8 @@ def _lesions(segments: list[Segment], grid: Grid, split: bool) -> tuple[Lesion, 
     found: list[Lesion] = []
     for segment in segments:
         # Split before placing, so that each island knows what it lost.
-        parts = islands(segment.region) if split and segment.region.count else [segment.region]
+        apart = split and not segment.whole and segment.region.count
+        parts = islands(segment.region) if apart else [segment.region]
         check_lesion_count(len(found) + len(parts))
         for part in parts:
             lost = lost_share(part, segment.grid, grid)

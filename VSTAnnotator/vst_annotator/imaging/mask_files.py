@@ -16,7 +16,7 @@ from vst_annotator.imaging.names import role_of_file_name
 from vst_annotator.imaging.orientation import grid_of
 from vst_annotator.imaging.pictures import is_picture, labels_of_colours, read_pixels
 from vst_annotator.imaging.roles import file_stem
-from vst_annotator.imaging.segments import Segment, Terminology, segments_of_labels
+from vst_annotator.imaging.segments import ROLE_TAG, WHOLE_TAG, Segment, Terminology, segments_of_labels
 from vst_annotator.imaging.slice_masks import ignores_stacking, region_of_stack
 from vst_annotator.imaging.volume_files import Volume, read_volume, volume_suffix
 
@@ -131,5 +131,7 @@ def _slicer_segments(volume: Volume, path: Path) -> list[Segment]:
         terminology = Terminology.parse(tags.get("TerminologyEntry", ""))
         region = layer.get(label) or Region.union()
         name = fields.get("Name") or fields["ID"]
-        segments.append(Segment(region, volume.grid, name, fields["ID"], label, terminology, str(path)))
+        segment = Segment(region, volume.grid, name, fields["ID"], label, terminology, str(path))
+        saved_role = next((role for role in Role if role == tags.get(ROLE_TAG)), None)
+        segments.append(replace(segment, saved_role=saved_role, whole=tags.get(WHOLE_TAG) == "1"))
     return segments

@@ -130,12 +130,19 @@ def _with_wildcards(segments: list[Segment], options: list[RoleOption]) -> list[
 
 def _with_recognised(segments: Sequence[Segment]) -> list[Segment]:
     sizes = _sizes(segments)
-    roles = [s.role or recognised_role(s) or _role_by_file(s, sizes[s.source] == 1) for s in segments]
+    roles = [
+        s.role or s.saved_role or recognised_role(s) or _role_by_file(s, sizes[s.source] == 1)
+        for s in segments
+    ]
     if {Role.LIVER, *COUINAUD_ROLES} & set(roles):
         # Beside a liver, TotalSegmentator's kidney cysts and lung nodules are other anatomy.
         for index, segment in enumerate(segments):
             said = f"{segment.terminology.site} {segment.id} {segment.name or file_stem(segment.source)}"
-            if roles[index] is Role.LESION and not segment.role and is_elsewhere(said):
+            if (
+                roles[index] is Role.LESION
+                and not (segment.role or segment.saved_role)
+                and is_elsewhere(said)
+            ):
                 roles[index] = Role.IGNORE
     return [replace(segment, role=role) for segment, role in zip(segments, roles, strict=True)]
 

@@ -10,6 +10,10 @@ from vst_annotator.imaging.case import Role
 from vst_annotator.imaging.geometry import Grid, Region
 from vst_annotator.imaging.labels import regions_by_label
 
+# The tags in which a Slicer segment keeps the user's choices.
+ROLE_TAG = "VSTAnnotatorRole"
+WHOLE_TAG = "VSTAnnotatorWhole"
+
 
 @dataclass(frozen=True)
 class Terminology:
@@ -38,6 +42,8 @@ class Segment:
     terminology: Terminology = Terminology()
     source: str = ""  # The mask's path. It may name a patient, so it appears in refusals only.
     role: Role | None = None  # Chosen by the user; overrides all that the segment says of itself.
+    saved_role: Role | None = None  # Chosen earlier and saved with it; only a choice made now overrides it.
+    whole: bool = False  # It is one lesion even if it has several islands.
 
     @property
     def volume_ml(self) -> float:

@@ -39,6 +39,7 @@ FORMATS = {
     ".rdf": Format("RDF/XML", "rdf.syntax", _READER_IN_RDF),
     ".jsonld": Format("JSON-LD", "rdf.syntax", _READER_IN_RDF),
     ".json": Format("JSON", "json_format", rb'"reader"\s*:'),
+    ".dcm": Format("DICOM SR and SEG", "dicom.document", rb'"reader"\s*:'),
     ".csv": Format("Lesion table", "lesion_table", _READER_IN_TABLE, readable=False),
 }
 READABLE = tuple(extension for extension, entry in FORMATS.items() if entry.readable)
@@ -64,6 +65,22 @@ def read_report(path: PathLike) -> Report:
     if path.suffix.lower() not in READABLE:
         raise InputError(f"A report cannot be read from {path}. Give one of: {', '.join(READABLE)}.")
     return _format(path).module.read(path)
+
+
+def report_paths(paths: Iterable[PathLike]) -> list[Path]:
+    """The files named, and the reports in or below the folders named."""
+    found: list[Path] = []
+    for path in map(Path, paths):
+        if not path.is_dir():
+            found.append(path)
+            continue
+        # DICOM is left out: a folder may hold thousands of images.
+        files = [file for extension in (".jsonld", ".rdf", ".ttl", ".json") for file in path.rglob(f"*{extension}")]
+        visible = [file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts)]
+        if not visible:
+            raise InputError(f"{path} holds no report (.json, .ttl, .rdf or .jsonld).")
+        found += sorted(visible)
+    return list(dict.fromkeys(found))
 
 
 def check_outputs(

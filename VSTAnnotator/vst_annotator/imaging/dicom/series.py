@@ -35,7 +35,7 @@ def read_dicom_image(
             frames = [frames[frame_index(len(frames), frame, path)]]
             pixel_mm = _pixel_size(first) or pixel_mm
         thickness_mm = abs(float(first.get("PixelMeasuresSequence", "SliceThickness") or 0)) or 1
-    voxels = _voxels(frames)
+    voxels = frame_values(frames)
     if first.origin_mm is None:
         image = image_from_picture(voxels[0], pixel_mm)
     elif len(frames) == 1:
@@ -52,7 +52,7 @@ def _pixel_size(frame: Frame) -> tuple[float, float] | None:
     return (float(spacing[0]), float(spacing[1])) if spacing and min(spacing) > 0 else None
 
 
-def _voxels(frames: list[Frame]) -> np.ndarray:
+def frame_values(frames: list[Frame]) -> np.ndarray:
     """Real values, in 16 bits if all fit."""
     header = frames[0].header
     check_size((header.Columns, header.Rows, len(frames)), 2, str(frames[0].path.parent))

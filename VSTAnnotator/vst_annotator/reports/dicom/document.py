@@ -1,0 +1,116 @@
+"""The `.dcm` format: writing the SR and its SEG, and reading the SR back."""
+
+import warnings
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import highdicom as hd
+from pydicom import Dataset, uid
+
+from vst_annotator.errors import InputError, OutputError
+from vst_annotator.files import atomic_path
+from vst_annotator.imaging.case import Case
+from vst_annotator.imaging.dicom.files import Frame, read_header, reading
+from vst_annotator.reports import json_format
+from vst_annotator.reports.dicom.content import content
+from vst_annotator.reports.dicom.segmentation import on_frames, segmentation
+from vst_annotator.reports.dicom.source import headers_of, source_frames
+from vst_annotator.reports.dicom.strings import OWN_SCHEME, PRODUCT, person_name, short_text
+from vst_annotator.reports.report import Report
+
+# TID 1500 has no place for a vocabulary, features or history, so the whole Report travels beside the tree.
+_PRIVATE_GROUP, _REPORT_ELEMENT = 0x0099, 0x01
+
+
+def seg_path(path: Path) -> Path:
+    return path.with_suffix(f".seg{path.suffix}")
+
+
+def check(case: Case) -> None:
+    source_frames(case.image)
+
+
+def write(report: Report, path: Path, case: Case | None = None) -> None:
+    """Write the SR to `path`, and the SEG, if there is any lesion, to `seg_path(path)`."""
+    if case is None or (case.id, case.image.grid) != (report.case_id, report.grid):
+        raise OutputError("A DICOM report refers to its images, so it needs the case that it was made from.")
+    frames = source_frames(case.image)
+    for target in (path, seg_path(path)):
+        _keep_foreign(target)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=UserWarning)  # They quote names that lack a ^.
+            document, seg = _objects(report, frames)
+    except (ValueError, TypeError, AttributeError, KeyError) as error:
+        raise OutputError(f"No valid DICOM report can be made from these images: {error}") from error
+    with ExitStack() as both:  # Neither is replaced until both are written.
+        for target, dataset in ((path, document), (seg_path(path), seg)):
+            if dataset:
+                dataset.save_as(both.enter_context(atomic_path(target)), enforce_file_format=True)
+
+
+def read(path: Path) -> Report:
+    dataset = read_header(path)
+    with reading(path):
+        try:
+            stored = dataset.private_block(_PRIVATE_GROUP, PRODUCT)[_REPORT_ELEMENT].value
+        except KeyError:
+            raise InputError(
+                f"{path} is no SR of {PRODUCT}, or its private elements were removed, as anonymisers do."
+            ) from None
+        return json_format.decode(bytes(stored).rstrip(b"\0"), str(path))
+
+
+def _keep_foreign(path: Path) -> None:
+    """An output named like a slice or like someone's SEG must not replace it."""
+    try:
+        foreign = path.is_file() and read_header(path).get("Manufacturer") != PRODUCT
+    except InputError:
+        foreign = path.stat().st_size > 0
+    if foreign:
+        raise OutputError(
+            f"{path} exists and was not written by {PRODUCT}. Choose another name for the output."
+        )
+
+
+def _objects(report: Report, frames: list[Frame]) -> tuple[Dataset, Dataset | None]:
+    placed = [(one, on_frames(one.outline.region(), report.grid, frames)) for one in report.kept_lesions]
+    lesions = [(finding, slices) for finding, slices in placed if slices]
+    seg = segmentation(report, lesions, frames, **_instance(report, "lesions", 300)) if lesions else None
+    sources = headers_of(frames)
+    signature = report.signature
+    document = hd.sr.ComprehensiveSR(
+        evidence=[*sources, *([seg] if seg else [])],
+        content=content(report, [finding for finding, _ in lesions], seg, sources[0]),
+        is_complete=bool(signature),
+        is_final=bool(signature),
+        is_verified=bool(signature),
+        verifying_observer_name=person_name(signature.reader) if signature else None,
+        verifying_organization="Not stated" if signature else None,
+        coding_schemes=[hd.coding_schemes.CodingSchemeIdentificationItem(OWN_SCHEME, f"{PRODUCT} terms")],
+        **_instance(report, "report" if signature else "draft report", 301),
+    )
+    if signature:
+        document.VerifyingObserverSequence[0].VerificationDateTime = f"{signature.time:%Y%m%d%H%M%S%z}"
+    block = document.private_block(_PRIVATE_GROUP, PRODUCT, create=True)
+    block.add_new(_REPORT_ELEMENT, "OB", json_format.encode(report))
+    for dataset in filter(None, (document, seg)):
+        dataset.SpecificCharacterSet = "ISO_IR 192"
+        dataset.SeriesDate = dataset.ContentDate
+        dataset.add_new("SeriesTime", "TM", f"{dataset.ContentTime:%H%M%S}")  # Slicer reads no fraction.
+    return document, seg
+
+
+def _instance(report: Report, title: str, series_number: int) -> dict[str, Any]:
+    return {
+        "series_instance_uid": uid.generate_uid(None),
+        "series_number": series_number,
+        "series_description": f"{PRODUCT} {title}",
+        "sop_instance_uid": uid.generate_uid(None),
+        "instance_number": report.version,
+        "manufacturer": PRODUCT,
+        "manufacturer_model_name": PRODUCT,
+        "software_versions": short_text(report.software),
+        "device_serial_number": "0",
+    }

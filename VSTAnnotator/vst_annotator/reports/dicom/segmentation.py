@@ -1,0 +1,107 @@
+"""The SEG: one binary segment per lesion, on the source's own frames."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import highdicom as hd
+import numpy as np
+from pydicom.sr.codedict import codes
+
+from vst_annotator.imaging.dicom.files import Frame, origins_of
+from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.imaging.limits import check_size
+from vst_annotator.imaging.orientation import grid_of
+from vst_annotator.imaging.placement import place
+from vst_annotator.imaging.rectify import even_grid, normal_of
+from vst_annotator.reports.dicom.source import headers_of
+from vst_annotator.reports.dicom.strings import short_text
+from vst_annotator.reports.dicom.tracking import site_of, tracking_uid
+from vst_annotator.reports.report import Finding, Report
+
+Slices = Mapping[int, Region]  # A lesion's pixels, by the position of their frame in the stack.
+
+
+def on_frames(region: Region, grid: Grid, frames: list[Frame]) -> Slices:
+    first = frames[0]
+    if first.origin_mm is None or not region.count:
+        return {0: region} if region.count else {}
+    normal = normal_of(first.pixel_steps_mm)
+    reach = np.abs(np.array(grid.steps_mm) @ normal) @ region.voxels.shape / 2
+    middle = grid.to_world(np.add(region.start, region.stop) / 2 - 0.5)
+    origins, steps = origins_of(frames), np.vstack([normal, first.pixel_steps_mm])
+    shape = (1, first.header.Rows, first.header.Columns)
+    near = np.flatnonzero(np.abs((origins - middle) @ normal) <= reach + 0.01).tolist()
+    placed = {index: place(region, grid, grid_of(shape, origins[index], steps)) for index in near}
+    return {index: part for index, part in placed.items() if part.count}
+
+
+def segmentation(
+    report: Report, lesions: Sequence[tuple[Finding, Slices]], frames: list[Frame], **instance: Any
+) -> hd.seg.Segmentation:
+    """Segments are numbered from 1, in the order of `lesions`."""
+    used = [frames[index] for index in sorted({index for _, slices in lesions for index in slices})]
+    header = frames[0].header
+    geometry: dict[str, Any] = {}
+    if frames[0].origin_mm is not None:
+        geometry["pixel_measures"] = _pixel_measures(frames)
+    if len(headers_of(frames)) == 1 and len(frames) == int(header.get("NumberOfFrames") or 1):
+        used = sorted(frames, key=lambda frame: frame.index)  # Frame for frame, so that each is referred to.
+    elif "PerFrameFunctionalGroupsSequence" in header:
+        geometry["plane_positions"] = [
+            hd.PlanePositionSequence("PATIENT", o.tolist()) for o in origins_of(used)
+        ]
+    planes = {frames.index(frame): plane for plane, frame in enumerate(used)}
+    return hd.seg.Segmentation(
+        source_images=headers_of(used)[: 1 if "plane_positions" in geometry else None],
+        pixel_array=_pixels([slices for _, slices in lesions], planes, (header.Rows, header.Columns)),
+        segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
+        segment_descriptions=[_description(report, n, finding) for n, (finding, _) in enumerate(lesions, 1)],
+        content_label="LESIONS",
+        content_description="Lesions of the structured report",
+        **geometry,
+        **instance,
+    )
+
+
+def _pixels(lesions: list[Slices], planes: dict[int, int], size: tuple[int, int]) -> np.ndarray:
+    """A label map, unless lesions overlap: then an array each, which takes far more memory."""
+    parts = [(n, planes[index], part) for n, slices in enumerate(lesions) for index, part in slices.items()]
+    labels = np.zeros((len(planes), *size), np.min_scalar_type(len(lesions)))
+    for number, plane, part in parts:
+        labels[plane : plane + 1][part.box][part.voxels] = number + 1
+    if np.count_nonzero(labels) == sum(part.count for _, _, part in parts):
+        return labels
+    check_size((*labels.shape, len(lesions)), 1, "The SEG of these overlapping lesions")
+    layers = np.zeros((len(lesions), *labels.shape), np.uint8)
+    for number, plane, part in parts:
+        layers[number, plane : plane + 1][part.box] = part.voxels
+    return np.moveaxis(layers, 0, -1)
+
+
+def _pixel_measures(frames: list[Frame]) -> hd.PixelMeasuresSequence:
+    """With the source's true spacing, which readers need to put back the frames that are omitted."""
+    first = frames[0]
+    spacing_mm = None
+    if len(frames) > 1 and (grid := even_grid((len(frames), 1, 1), origins_of(frames), first.pixel_steps_mm)):
+        spacing_mm = round(abs(float(normal_of(first.pixel_steps_mm) @ grid.steps_mm[0])), 6)
+    thickness_mm = spacing_mm or float(first.get("PixelMeasuresSequence", "SliceThickness") or 1)
+    pixel_mm = [float(size) for size in first.get("PixelMeasuresSequence", "PixelSpacing")]
+    return hd.PixelMeasuresSequence(
+        pixel_mm, thickness_mm, spacing_mm or (thickness_mm if len(frames) == 1 else None)
+    )
+
+
+def _description(report: Report, number: int, finding: Finding) -> hd.seg.SegmentDescription:
+    site = site_of(report)
+    return hd.seg.SegmentDescription(
+        segment_number=number,
+        segment_label=short_text(f"{finding.id} {finding.name}"),
+        segmented_property_category=codes.SCT.MorphologicallyAbnormalStructure,
+        segmented_property_type=codes.SCT.Lesion,
+        # The outlines were given to us; DICOM has no value for an unknown origin.
+        algorithm_type=hd.seg.SegmentAlgorithmTypeValues.MANUAL,
+        tracking_id=short_text(finding.id),
+        tracking_uid=tracking_uid(report, finding),
+        anatomic_regions=[site] if site else None,
+        display_color=hd.color.CIELabColor.from_rgb(241, 194, 50),
+    )

@@ -1,0 +1,64 @@
+"""Users' text and our terms, within what DICOM's value representations allow."""
+
+import hashlib
+import re
+
+from pydicom.sr.coding import Code
+
+from vst_annotator.packs import vocabulary
+
+PRODUCT = "VSTAnnotator"
+OWN_SCHEME = "99VSTA"
+_SCHEMES = ("RADLEX", "SCT", "DCM")  # In order of preference.
+
+
+def long_text(text: str) -> str:
+    """For UT, which allows all but control characters."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+", " ", text).strip()
+
+
+def short_text(text: str) -> str:
+    """For LO: at most 64 bytes, and no backslash, which would start another value."""
+    encoded = long_text(text).replace("\\", "/").encode()
+    return encoded.decode() if len(encoded) <= 64 else encoded[:61].decode(errors="ignore") + "..."
+
+
+def person_name(name: str) -> str:
+    """For PN, where ^ and = part the name's components."""
+    return short_text(re.sub(r"[\^=]", " ", name)) or "Unnamed"
+
+
+def own_code(key: str, meaning: str) -> Code:
+    """A code of our private scheme. A key that does not fit a code value is hashed."""
+    fits = re.fullmatch(r"[A-Za-z0-9_.=-]{1,16}", key)
+    value = key if fits else hashlib.sha256(key.encode()).hexdigest()[:16]
+    return Code(value, OWN_SCHEME, short_text(meaning) or value)
+
+
+def term_code(term: vocabulary.Term, terms: dict[str, vocabulary.Term]) -> Code:
+    others = [code for other in terms.values() if other.name != term.name for code in other.codes]
+    return _public_code(term.codes, others, term.label) or own_code(term.name, term.label)
+
+
+def value_code(term: vocabulary.Term, name: str) -> Code:
+    own = [code for value in term.values if value.name == name for code in value.codes]
+    others = [code for value in term.values if value.name != name for code in value.codes]
+    return _public_code(tuple(own), others, name) or own_code(f"{term.name}={name}", name)
+
+
+def _public_code(
+    codes: tuple[vocabulary.Code, ...], others: list[vocabulary.Code], label: str
+) -> Code | None:
+    """The preferred code that tells this concept from the others. ONLIRA is no DICOM scheme."""
+    taken = {(code.scheme, code.value) for code in others}
+    usable = [
+        code
+        for code in codes
+        if code.scheme != "ONLIRA"
+        and (code.scheme, code.value) not in taken
+        and re.fullmatch(r"[\w-]{1,16} [\w.-]{1,64}", f"{code.scheme} {code.value}", re.ASCII)
+    ]
+    if not usable:
+        return None
+    best = min(usable, key=lambda code: (*_SCHEMES, code.scheme).index(code.scheme))
+    return Code(best.value, best.scheme, short_text(best.meaning or label) or best.value)
