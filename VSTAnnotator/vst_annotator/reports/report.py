@@ -150,6 +150,7 @@ class Report:
     signature: Signature | None = None
     former_lesions: tuple[Finding, ...] = ()  # Erased, split or merged after a reader had spoken of them.
     former_decisions: tuple[FormerDecision, ...] = ()
+    input_hash: str = ""  # Of the files and settings, by which a batch run knows that it is up to date.
 
     @property
     def kept_lesions(self) -> tuple[Finding, ...]:
@@ -158,10 +159,14 @@ class Report:
         return tuple(one for one in self.lesions if not (one.verdict and one.verdict.judgement is rejected))
 
     @property
-    def readers(self) -> tuple[str, ...]:
-        """Everyone who decided a term, judged an outline or signed."""
+    def acts(self) -> list[Signature | Decision | Verdict]:
+        """All that readers did to the report, whether or not it still stands."""
         lesions = (*self.lesions, *self.former_lesions)
         answers = [*self.answers.values(), *(a for lesion in lesions for a in lesion.answers.values())]
         acts = [self.signature, *(a.decision for a in answers), *(lesion.verdict for lesion in lesions)]
         acts += [former.decision for former in self.former_decisions]
-        return tuple(dict.fromkeys(act.reader for act in acts if act))
+        return [act for act in acts if act]
+
+    @property
+    def readers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(act.reader for act in self.acts))
