@@ -11,6 +11,9 @@ from vst_annotator.errors import VSTError
 COMMANDS: tuple[str, ...] = (
     "annotate",
     "features",
+    "index",
+    "query",
+    "like",
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)

@@ -32,3 +32,4 @@ SeriesOption = Annotated[
     str | None, typer.Option("--series", help="Which series of a DICOM folder, if it holds several.")
 ]
 FrameOption = Annotated[int | None, typer.Option("--frame", help="Which frame of a 4D volume, from 1.")]
+StoreOption = Annotated[Path, typer.Option("--store", metavar="DIR", help="The folder of the store.")]

@@ -75,7 +75,9 @@ def report_paths(paths: Iterable[PathLike]) -> list[Path]:
             found.append(path)
             continue
         # DICOM is left out: a folder may hold thousands of images.
-        files = [file for extension in (".jsonld", ".rdf", ".ttl", ".json") for file in path.rglob(f"*{extension}")]
+        files = [
+            file for extension in (".jsonld", ".rdf", ".ttl", ".json") for file in path.rglob(f"*{extension}")
+        ]
         visible = [file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts)]
         if not visible:
             raise InputError(f"{path} holds no report (.json, .ttl, .rdf or .jsonld).")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+import numpy as np
+
 from vst_annotator.features.measurements import Measurements
 from vst_annotator.imaging.case import Phase
 from vst_annotator.imaging.geometry import Grid
@@ -151,6 +153,11 @@ class Report:
     former_lesions: tuple[Finding, ...] = ()  # Erased, split or merged after a reader had spoken of them.
     former_decisions: tuple[FormerDecision, ...] = ()
     input_hash: str = ""  # Of the files and settings, by which a batch run knows that it is up to date.
+
+    def describes(self, grid: Grid) -> bool:
+        """Whether the outlines belong on `grid`, give or take the rounding of a file's header."""
+        ours, theirs = ([one.origin_mm, *one.steps_mm] for one in (self.grid, grid))
+        return grid.shape == self.grid.shape and np.allclose(ours, theirs, rtol=0, atol=0.01)
 
     @property
     def kept_lesions(self) -> tuple[Finding, ...]:

@@ -29,6 +29,7 @@ from vst_annotator.reports.rdf.onlira import onlira_triples
 from vst_annotator.reports.rdf.records import Records, record_triples
 from vst_annotator.reports.rdf.schema import POSITION
 from vst_annotator.reports.report import Answer, Finding, Report, Status
+from vst_annotator.reports.standing import as_pair, implied, standing_answers
 
 _VOCABULARY, _DEFINITION = f"{VST}vocabulary", f"{VST}definition"
 
@@ -55,7 +56,7 @@ def report_triples(report: Report) -> Triples:
     yield from _provenance(iri, software, report)
     answers = _Answers(report)
     yield from answers.records(iri, report.answers)
-    yield from answers.statements(iri, report.answers)
+    yield from _statements(iri, report.answers, report.terms)
     kept = {}
     kept_ids = {lesion.id for lesion in report.kept_lesions}
     for position, lesion in enumerate(report.lesions, 1):
@@ -68,7 +69,7 @@ def report_triples(report: Report) -> Triples:
             kept[node] = lesion
             yield node, TYPE, f"{VST}Lesion"
             yield node, f"{VST}inReport", iri
-            yield from answers.statements(node, lesion.answers)
+            yield from _statements(node, lesion.answers, report.terms)
     yield from onlira_triples(report, kept, software)
 
 
@@ -83,7 +84,7 @@ def vocabulary_triples(terms: Mapping[str, Term]) -> Triples:
         for value in term.values:
             concept = value_iri(term.name, value.name)
             yield from ((concept, f"{SKOS}closeMatch", code) for code in _radlex(value.codes))
-            yield from ((concept, f"{SKOS}broader", value_iri(*_pair(wider))) for wider in value.broader)
+            yield from ((concept, f"{SKOS}broader", value_iri(*as_pair(wider))) for wider in value.broader)
 
 
 def report_fields(triples: Iterable[Triple]) -> dict[str, Any]:
@@ -93,16 +94,12 @@ def report_fields(triples: Iterable[Triple]) -> dict[str, Any]:
     if len(found) != 1:
         raise ValueError(f"it holds {len(found)} reports")
     fields = records.read(found[0], Report)
-    fields["terms"] = terms = term_fields(records, records.one(found[0], _VOCABULARY) or "")
-    places = {name: place for place, name in enumerate(terms)}
+    definitions = records.in_order(records.one(found[0], _VOCABULARY) or "", _DEFINITION)
+    fields["terms"] = {term["name"]: term for term in (records.read(node, Term) for node in definitions)}
+    places = {name: place for place, name in enumerate(fields["terms"])}
     for owner in (fields, *fields["lesions"]):
         owner["answers"] = dict(sorted(owner["answers"].items(), key=lambda item: places.get(item[0], 0)))
     return fields
-
-
-def term_fields(records: Records, vocabulary: Any) -> dict[str, Any]:
-    terms = [records.read(node, Term) for node in records.in_order(vocabulary, _DEFINITION)]
-    return {term["name"]: term for term in terms}
 
 
 def _provenance(iri: str, software: str, report: Report) -> Triples:
@@ -118,9 +115,6 @@ class _Answers:
     def __init__(self, report: Report) -> None:
         self._base = report_base(report.id)
         self._terms = report.terms
-        self._values = {
-            (term.name, value.name): value for term in self._terms.values() for value in term.values
-        }
         self._unassessed: dict[Answer, str] = {}
 
     def records(self, owner: str, answers: Mapping[str, Answer]) -> Triples:
@@ -137,33 +131,24 @@ class _Answers:
             yield owner, TERM + local(term), iri
             yield from record_triples(iri, answer)
             yield iri, f"{VST}status", literal(answer.status)
-            for name in answer.values:
-                if value := self._values.get((term, name)):
-                    yield from ((iri, f"{VST}radlex", code) for code in _radlex(value.codes))
+            yield from self._current(iri, answer, self._terms[term])
 
-    def statements(self, owner: str, answers: Mapping[str, Answer]) -> Triples:
-        """One triple for each value that holds now, or that follows from one which does."""
-        current = {
-            term: answer for term, answer in answers.items() if answer.status is not Status.OUT_OF_DATE
-        }
-        decided = {term: answer for term, answer in current.items() if answer.decision}
-        for predicate, stated in ((f"{VST}describedAs", current), (f"{VST}confirmedAs", decided)):
-            pairs = [(term, name) for term, answer in stated.items() for name in answer.values]
-            for pair in pairs:  # The list grows as broader values are found.
-                if value := self._values.get(pair):
-                    yield owner, predicate, value_iri(*pair)
-                    wider = map(_pair, value.broader)
-                    pairs += [one for one in wider if one not in pairs and not self._overruled(*one, decided)]
-
-    def _overruled(self, term: str, value: str, decided: Mapping[str, Answer]) -> bool:
-        if term not in decided or self._terms[term].scale is Scale.MULTIPLE:
-            return False
-        return decided[term].values not in ((), (value,))
+    def _current(self, iri: str, answer: Answer, term: Term) -> Triples:
+        if answer.status is Status.OUT_OF_DATE:
+            return
+        if term.scale is Scale.NUMBER:
+            yield from ((iri, f"{VST}number", literal(float(number))) for number in answer.values)
+        for value in term.values:
+            if value.name in answer.values:
+                yield from ((iri, f"{VST}radlex", code) for code in _radlex(value.codes))
 
 
-def _pair(broader: str) -> tuple[str, str]:
-    term, _, value = broader.partition("=")
-    return term, value
+def _statements(owner: str, answers: Mapping[str, Answer], terms: Mapping[str, Term]) -> Triples:
+    """One triple for each value that holds now, so that a search needs no joins and no reasoner."""
+    current = standing_answers(answers, terms)
+    decided = {term: answer for term, answer in current.items() if answer.decision}
+    for predicate, stated in ((f"{VST}describedAs", current), (f"{VST}confirmedAs", decided)):
+        yield from ((owner, predicate, value_iri(*pair)) for pair in implied(stated, terms))
 
 
 def _radlex(codes: Iterable[Code]) -> list[str]:

@@ -12,7 +12,8 @@ from vst_annotator.packs.vocabulary import Code, Scale, Term
 from vst_annotator.reports.rdf.literals import literal
 from vst_annotator.reports.rdf.names import ONLIRA, PROV, TYPE, VST, Node, Triple, Triples, local, report_base
 from vst_annotator.reports.rdf.records import reader_iri
-from vst_annotator.reports.report import Answer, Finding, Report, Status
+from vst_annotator.reports.report import Answer, Finding, Report
+from vst_annotator.reports.standing import standing_answers
 
 _LESION = ("Area", "Lesion")
 _COMPONENTS = ("Capsule", "MultilocularCystic", "Polyp", "Pseudocapsule", "Septa", "SolidComponent", "Wall")
@@ -40,17 +41,19 @@ class _Claim(NamedTuple):
 
 def onlira_triples(report: Report, lesions: Mapping[str, Finding], software: str) -> Triples:
     """Nothing for a pack that has no ONLIRA codes. `lesions` are keyed by their IRIs."""
-    coded = {name: term for name, term in report.terms.items() if _codes(term.codes)}
-    if not coded:
+    if not any(_codes(term.codes) for term in report.terms.values()):
         return
     graph = _Individuals(report_base(report.id))
-    of_case = list(_claims(report.answers, coded))
+    of_case = list(_claims(report.answers, report.terms))
     for claim in of_case:
         if claim.concept not in (*_LESION, *_COMPONENTS):
             graph.state(claim, "")
     for iri, lesion in lesions.items():
         graph.add_lesion(iri)
-        claims = [*_claims(lesion.answers, coded), *(claim for claim in of_case if claim.concept in _LESION)]
+        claims = [
+            *_claims(lesion.answers, report.terms),
+            *(claim for claim in of_case if claim.concept in _LESION),
+        ]
         # ONLIRA's margin has one value, where we rate definition and contour apart.
         claims.sort(key=lambda claim: claim.value == "well defined")
         for claim in (*claims, *(_sizes(lesion) if report.calibrated else ())):
@@ -66,10 +69,10 @@ def onlira_triples(report: Report, lesions: Mapping[str, Finding], software: str
 
 
 def _claims(answers: Mapping[str, Answer], terms: Mapping[str, Term]) -> Iterator[_Claim]:
-    for name, answer in answers.items():
-        if answer.values and name in terms and answer.status is not Status.OUT_OF_DATE:
+    for name, answer in standing_answers(answers, terms).items():
+        if codes := _codes(terms[name].codes):
             reader = answer.decision.reader if answer.decision else None
-            concept, _, property_name = _codes(terms[name].codes)[0].partition(".")
+            concept, _, property_name = codes[0].partition(".")
             property_name = _NOT_ON_LESIONS.get(property_name, property_name)
             for value in _values(terms[name], answer.values):
                 if property_name == "hasLesionShape":

@@ -1,0 +1,43 @@
+"""`vst index`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vst_annotator.cli import options
+from vst_annotator.errors import InputError
+
+if TYPE_CHECKING:
+    from vst_annotator.reports.report import Report
+
+
+def index(
+    reports: Annotated[list[Path], typer.Argument(metavar="REPORTS...", help="Reports, or folders of them.")],
+    store: options.StoreOption,
+) -> None:
+    """Put reports into a store that `vst query` searches. Indexing them again changes nothing."""
+    from rich.console import Console
+    from rich.progress import track
+
+    from vst_annotator.cohort.store import index_reports
+    from vst_annotator.reports.formats import read_report, report_paths
+
+    paths, failures, console = report_paths(reports), [], Console(stderr=True)
+
+    def readable() -> "Iterator[Report]":
+        for path in track(
+            paths, "Indexing", console=console, transient=True, disable=not console.is_terminal
+        ):
+            try:
+                yield read_report(path)
+            except InputError as error:
+                failures.append(str(error))
+
+    outcomes = index_reports(readable(), store)
+    typer.echo(
+        ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()) or "Nothing was indexed."
+    )
+    if failures:
+        raise InputError("\n  ".join([f"{len(failures)} of {len(paths)} files were left out:", *failures]))

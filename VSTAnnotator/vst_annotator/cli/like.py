@@ -1,0 +1,89 @@
+"""`vst like`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from vst_annotator.cli import options
+from vst_annotator.cli.results import CsvOption, OutputOption, show_results
+from vst_annotator.errors import InputError
+
+if TYPE_CHECKING:
+    from vst_annotator.cohort.precedents import Precedent
+    from vst_annotator.reports.report import Finding, Report
+
+
+def like(
+    report: Annotated[Path, typer.Argument(metavar="REPORT", help="The report that holds the lesion.")],
+    store: Annotated[Path, typer.Option("--store", metavar="DIR", help="A store, or a folder of reports.")],
+    lesion: Annotated[str, typer.Option("--lesion", help="Its ID, or its number in the report.")] = "1",
+    by: Annotated[Literal["features", "terms", "both"], typer.Option(help="What to compare.")] = "both",
+    count: Annotated[int, typer.Option(min=1, help="How many to list.")] = 5,
+    reviewed: Annotated[
+        bool, typer.Option("--reviewed", help="Only lesions that a reader has read.")
+    ] = False,
+    image: Annotated[
+        Path | None, typer.Option("--image", help="The report's image, to compute features that it lacks.")
+    ] = None,
+    pixel_mm: options.PixelOption = None,
+    series: options.SeriesOption = None,
+    output: OutputOption = None,
+    as_csv: CsvOption = False,
+) -> None:
+    """Cases like this one: the nearest earlier lesions, with what their readers said."""
+    from vst_annotator.cohort.precedents import lesions_like, read_precedents
+    from vst_annotator.reports.formats import read_report
+
+    opened = read_report(report)
+    finding = _find(opened, lesion)
+    features = _features(opened, finding, image, pixel_mm, series) if image else None
+    if by != "terms" and not (features or finding.features):
+        typer.echo(
+            "The report holds no features yet, so size and mean HU stand in. --image gives all.", err=True
+        )
+    earlier = read_precedents([store])
+    found = lesions_like(
+        opened, finding, earlier, by=by, count=count, features=features, reviewed_only=reviewed
+    )
+    columns = ("case_id", "lesion_id", "distance", "long_axis_mm", "readers", "readers_said", "only_proposed")
+    rows = [dict(zip(columns, _cells(precedent), strict=True)) for precedent in found]
+    show_results(columns if output or as_csv else columns[:-1], rows, output, as_csv, most_rows=None)
+
+
+def _find(report: "Report", wanted: str) -> "Finding":
+    for number, finding in enumerate(report.lesions, 1):
+        if wanted in (finding.id, str(number)):
+            return finding
+    known = ", ".join(finding.id for finding in report.lesions) or "none"
+    raise InputError(f"The report has no lesion {wanted!r}. Its lesions are: {known}.")
+
+
+def _features(
+    report: "Report", finding: "Finding", path: Path, pixel_mm: float | None, series: str | None
+) -> dict[str, float]:
+    from vst_annotator.features.extraction import extract_features
+    from vst_annotator.imaging.case import Case, Lesion
+    from vst_annotator.imaging.reading import read_image
+
+    image = read_image(path, series=series, pixel_mm=pixel_mm)
+    if not report.describes(image.grid):
+        raise InputError(f"{path} is not the image of this report: its size or position differs.")
+    lesion = Lesion(finding.id, finding.outline.region())
+    return extract_features(Case(report.case_id, image, (lesion,)), lesion).values
+
+
+def _cells(precedent: "Precedent") -> tuple[str, ...]:
+    lesion = precedent.lesion
+    size = lesion.features.get("long_axis_mm")
+    said, proposed = (
+        "; ".join(f"{term}: {'|'.join(values)}" for term, values in answers.items())
+        for answers in (lesion.said, lesion.proposed)
+    )
+    place = (
+        precedent.report.case_id,
+        lesion.id,
+        f"{precedent.distance:.3f}",
+        "" if size is None else f"{size:.1f}",
+    )
+    return *place, ", ".join(lesion.readers), said, proposed

@@ -1,0 +1,80 @@
+"""`vst query`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from vst_annotator.cli import options
+from vst_annotator.cli.results import CsvOption, OutputOption, show_results
+from vst_annotator.errors import InputError
+
+
+def query(
+    store: options.StoreOption,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[QUERY]",
+            help='Plain words ("hypodense, segment VII, over 20 mm, confirmed by a reader"), SPARQL, '
+            "or a file of SPARQL (.rq, .sparql).",
+        ),
+    ] = None,
+    example: Annotated[
+        str | None,
+        typer.Option("--example", metavar="NAME", help="Run an example; with no QUERY they are listed."),
+    ] = None,
+    terms: Annotated[
+        bool, typer.Option("--terms", help="List the terms and values that the store knows.")
+    ] = False,
+    show_sparql: Annotated[
+        bool, typer.Option("--show-sparql", help="Print the query; do not run it.")
+    ] = False,
+    output: OutputOption = None,
+    as_csv: CsvOption = False,
+) -> None:
+    """Search a store's lesions, in plain words or in SPARQL."""
+    from vst_annotator.cohort.queries import run_query
+    from vst_annotator.cohort.store import open_store, vocabularies
+
+    opened = open_store(store)
+    if terms:
+        known = [term for vocabulary in vocabularies(opened) for term in vocabulary.values()]
+        listed = dict.fromkeys((term.name, ", ".join(term.value_names) or term.unit) for term in known)
+        rows = ({"term": name, "values": values} for name, values in listed)
+        show_results(("term", "values"), rows, output, as_csv, most_rows=None)
+        return
+    sparql = _example(example) if example or not words else _sparql(" ".join(words), opened)
+    if show_sparql:
+        typer.echo(sparql)
+    else:
+        results = run_query(opened, sparql)
+        show_results(results.columns, results.rows, output, as_csv)
+
+
+def _example(name: str | None) -> str:
+    from vst_annotator.cohort.queries import EXAMPLES
+
+    texts = {key: path.read_text("utf-8") for key, path in EXAMPLES.items()}
+    if name not in texts:
+        titles = [f"  {key:22}{text.splitlines()[0].lstrip('# ')}" for key, text in texts.items()]
+        raise InputError("\n".join(["Give a QUERY, or one of these with --example:", *titles]))
+    return texts[name]
+
+
+def _sparql(text: str, store: Any) -> str:
+    from vst_annotator.cohort.queries import is_sparql
+    from vst_annotator.cohort.search import parse_search
+    from vst_annotator.cohort.search_sparql import to_sparql
+    from vst_annotator.cohort.store import vocabularies
+
+    if is_sparql(text):
+        return text
+    if text.lower().endswith((".rq", ".sparql")):
+        try:
+            return Path(text).read_text("utf-8-sig")
+        except (OSError, UnicodeDecodeError) as error:
+            raise InputError(f"Cannot read {text} as UTF-8 text: {error}.") from error
+    search = parse_search(text, vocabularies(store))
+    typer.echo(f"Searching for {search}", err=True)
+    return to_sparql(search)

@@ -1,0 +1,69 @@
+"""Rows for the user: a table in the terminal, CSV on standard output, or a CSV file."""
+
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.errors import OutputError
+
+OutputOption = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Write all rows here.")
+]
+CsvOption = Annotated[bool, typer.Option("--csv", help="Print all rows as CSV.")]
+
+
+def show_results(
+    columns: Sequence[str],
+    rows: Iterable[Mapping[str, str]],
+    output: Path | None,
+    as_csv: bool,
+    most_rows: int | None = 100,
+) -> None:
+    if not (output or as_csv):
+        _print_table(columns, rows, most_rows)
+        return
+    from vst_annotator.imaging.csv_files import csv_lines, write_csv
+
+    if output is None:
+        sys.stdout.buffer.writelines(line.encode() for line in csv_lines(columns, rows))
+    elif output.suffix.lower() == ".csv":
+        write_csv(output, columns, rows)
+    else:
+        raise OutputError(f"Results are written as CSV, so {output} should end in .csv.")
+
+
+def printable(text: str) -> str:
+    """On one line, and with nothing that a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _print_table(columns: Sequence[str], rows: Iterable[Mapping[str, str]], most_rows: int | None) -> None:
+    rows = iter(rows)
+    lines = [list(columns), *([_short(row[name]) for name in columns] for row in islice(rows, most_rows))]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    for line in lines:
+        text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True))
+        typer.secho(text.rstrip(), bold=line is lines[0])
+    shown, rest = len(lines) - 1, sum(1 for _ in rows)
+    count = (
+        f"{shown} of {shown + rest} rows; --csv or -o gives all"
+        if rest
+        else f"{shown} row{'s' * (shown != 1)}"
+    )
+    typer.echo(count, err=True)
+
+
+def _short(cell: str) -> str:
+    from vst_annotator.reports.rdf.names import PREFIXES, URN
+
+    if re.fullmatch(r"-?\d+\.\d{6,}", cell):
+        return f"{float(cell):.4g}" if abs(float(cell)) < 1000 else f"{float(cell):.0f}"
+    for prefix, namespace in PREFIXES.items():
+        if cell.startswith(namespace):
+            cell = f"{prefix}:{cell.removeprefix(namespace)}"
+    return printable(cell.removeprefix(URN))

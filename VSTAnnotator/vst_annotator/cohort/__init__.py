@@ -1,0 +1,1 @@
+"""Many cases: batch runs, the store and its queries, agreement, follow-up."""

@@ -1,0 +1,176 @@
+"""Cases like this one: the earlier lesions nearest to a lesion, with what their readers said."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from vst_annotator.errors import InputError
+from vst_annotator.files import PathLike, write_bytes
+from vst_annotator.learning.neighbours import nearest
+from vst_annotator.packs.vocabulary import Scale, Term
+from vst_annotator.reports.formats import read_report, report_paths
+from vst_annotator.reports.report import Finding, Report
+from vst_annotator.reports.standing import standing_answers
+
+_FOLDER = "precedents"  # In a store: what this search needs of each report, so that it needs no database.
+_MEASUREMENTS = ("long_axis_mm", "short_axis_mm", "volume_ml", "mean_hu")
+# What is unknown counts as the mean difference between two lesions picked at random.
+_UNKNOWN_FEATURE, _UNKNOWN_TERM = 1 / 3, 1 / 2
+
+
+class Basis(StrEnum):
+    FEATURES = "features"
+    TERMS = "terms"
+    BOTH = "both"
+
+
+@dataclass(frozen=True)
+class PastLesion:
+    id: str
+    features: dict[str, float]  # Its measurements and, once it is reviewed, its features.
+    proposed: dict[str, tuple[str, ...]]  # What no reader has decided.
+    said: dict[str, tuple[str, ...]]
+    readers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PastReport:
+    id: str
+    version: int
+    case_id: str
+    patient_key: str
+    calibrated: bool
+    terms: tuple[str, ...]
+    lesions: tuple[PastLesion, ...]
+
+    @classmethod
+    def of(cls, report: Report) -> PastReport:
+        lesions = tuple(_past_lesion(lesion, report.terms) for lesion in report.kept_lesions)
+        case = report.case_id, report.patient_key, report.calibrated
+        return cls(report.id, report.version, *case, tuple(report.terms), lesions)
+
+
+@dataclass(frozen=True)
+class Precedent:
+    report: PastReport
+    lesion: PastLesion
+    distance: float  # From 0, the same in every respect, to 1.
+
+
+def keep_precedents(report: Report, store: Path) -> None:
+    name = hashlib.sha256(report.id.encode()).hexdigest()[:32]
+    write_bytes(store / _FOLDER / f"{name}.msgpack", msgspec.msgpack.encode(PastReport.of(report)))
+
+
+def read_precedents(sources: Iterable[PathLike]) -> list[PastReport]:
+    """The latest version of each report in some stores, report files or folders of them."""
+    found: list[PastReport] = []
+    for source in map(Path, sources):
+        if (source / _FOLDER).is_dir():
+            found += map(_read_kept, sorted((source / _FOLDER).glob("[!.]*.msgpack")))
+        else:
+            found += [PastReport.of(read_report(path)) for path in report_paths([source])]
+    found.sort(key=lambda past: (past.version, sum(len(lesion.said) for lesion in past.lesions)))
+    return list({past.id: past for past in found}.values())
+
+
+def lesions_like(
+    report: Report,
+    lesion: Finding,
+    earlier: Iterable[PastReport],
+    *,
+    by: Basis | str = Basis.BOTH,
+    count: int = 5,
+    features: Mapping[str, float] | None = None,
+    reviewed_only: bool = False,
+) -> list[Precedent]:
+    """The nearest lesions of other patients, nearest first. Give `features` if `lesion` holds none yet."""
+    candidates = [
+        (past, one)
+        for past in earlier
+        if _comparable(report, past)
+        for one in past.lesions
+        if one.said or not reviewed_only
+    ]
+    if not candidates:
+        return []
+    own, others = _past_lesion(lesion, report.terms), [one for _, one in candidates]
+    parts = []
+    if Basis(by) is not Basis.TERMS:
+        parts.append(_feature_differences(own.features | dict(features or {}), others))
+    if Basis(by) is not Basis.FEATURES:
+        parts.append(_term_differences(own, others, report.terms))
+    if not (parts := [part for part in parts if part.size]):
+        raise InputError(
+            f"Lesion {lesion.id} has no {str(by).replace('both', 'features or terms')} to compare."
+        )
+    # Features and terms weigh the same, however many there are of each.
+    differences = np.hstack([part / (part.shape[1] * len(parts)) for part in parts])
+    (indices,), (distances,) = nearest(np.zeros((1, differences.shape[1])), differences, count, "manhattan")
+    return [Precedent(*candidates[index], float(far)) for index, far in zip(indices, distances, strict=True)]
+
+
+def _comparable(report: Report, past: PastReport) -> bool:
+    """Of another patient, and about the same kind of lesion: most of one vocabulary is in the other."""
+    if past.case_id == report.case_id or (past.patient_key and past.patient_key == report.patient_key):
+        return False
+    shared = len(report.terms.keys() & past.terms)
+    return past.calibrated == report.calibrated and 2 * shared > min(len(report.terms), len(past.terms))
+
+
+def _feature_differences(own: Mapping[str, float], others: Sequence[PastLesion]) -> np.ndarray:
+    """Differences of rank, so that neither a feature's unit nor its outliers matter."""
+    columns = []
+    for name, value in own.items():
+        values = np.array([other.features.get(name, np.nan) for other in others])
+        known = np.sort(values[~np.isnan(values)])
+        if known.size:
+            both = np.append(values, value)
+            ranks = (known.searchsorted(both, "left") + known.searchsorted(both, "right")) / (2 * known.size)
+            columns.append(np.where(np.isnan(values), _UNKNOWN_FEATURE, np.abs(ranks[:-1] - ranks[-1])))
+    return np.array(columns, np.float32).T
+
+
+def _term_differences(own: PastLesion, others: Sequence[PastLesion], terms: Mapping[str, Term]) -> np.ndarray:
+    columns = []
+    for name, values in (own.proposed | own.said).items():
+        if terms[name].scale is not Scale.NUMBER:
+            theirs = [other.said.get(name) or other.proposed.get(name) for other in others]
+            differences = {one: _difference(terms[name], values, one) for one in set(theirs)}
+            columns.append([differences[one] for one in theirs])
+    return np.array(columns, np.float32).T
+
+
+def _difference(term: Term, ours: tuple[str, ...], theirs: tuple[str, ...] | None) -> float:
+    names = term.value_names
+    if not theirs:
+        return _UNKNOWN_TERM
+    if term.scale is Scale.ORDINAL and theirs[0] in names:
+        return abs(names.index(ours[0]) - names.index(theirs[0])) / max(len(names) - 1, 1)
+    return 1 - len({*ours} & {*theirs}) / len({*ours, *theirs})
+
+
+def _past_lesion(lesion: Finding, terms: Mapping[str, Term]) -> PastLesion:
+    measured = {name: getattr(lesion.measurements, name) for name in _MEASUREMENTS}
+    answers = standing_answers(lesion.answers, terms)
+    return PastLesion(
+        lesion.id,
+        {name: value for name, value in measured.items() if value is not None} | lesion.features,
+        {name: answer.values for name, answer in answers.items() if not answer.decision},
+        {name: answer.values for name, answer in answers.items() if answer.decision},
+        tuple(dict.fromkeys(answer.decision.reader for answer in answers.values() if answer.decision)),
+    )
+
+
+def _read_kept(path: Path) -> PastReport:
+    try:
+        return msgspec.msgpack.decode(path.read_bytes(), type=PastReport)
+    except (OSError, msgspec.MsgspecError) as error:
+        raise InputError(f"The store's file {path} is damaged ({error}). Index into a new store.") from error
