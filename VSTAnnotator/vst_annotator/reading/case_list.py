@@ -21,7 +21,7 @@ def file_stem(text: str) -> str:
 
 
 def distinct_cases(rows: Iterable[Row]) -> list[Row]:
-    """The first row of each case. A case may be listed again, as for another reader, only with the same inputs."""
+    """The first row of each case. It may be listed again, as for another reader, with the same inputs."""
     cases: dict[str, Row] = {}
     for row in rows:
         # Windows and macOS would give "A" and "a" one file.

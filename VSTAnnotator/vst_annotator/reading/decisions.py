@@ -1,4 +1,4 @@
-"""What a reader can say. Each function gives a new Report; `lesion_id` is WHOLE_CASE for the case's questions."""
+"""What a reader can say. Each function gives a new Report."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -18,7 +18,7 @@ from vst_annotator.reports.report import (
     Verdict,
 )
 
-WHOLE_CASE = ""
+WHOLE_CASE = ""  # In place of a lesion ID: the questions on the liver, its vessels or the whole image.
 
 
 class SignedError(VSTError):

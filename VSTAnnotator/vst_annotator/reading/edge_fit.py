@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.features.contrast import core_values, nearby_liver
+from vst_annotator.features.contrast import nearby_liver
 from vst_annotator.features.patch import Patch
 
 TOLERANCE_MM = 2.0  # Or one and a half pixels: how far two careful outlines may differ.
@@ -14,7 +14,7 @@ LEAST_CONTRAST_HU = 15.0
 NO_CONTRAST_HU = 5.0
 SOFT_TISSUE_HU = (-40.0, 300.0)
 MOST_SLICES = 24
-_IN_PLANE = np.ones((1, 3, 3), bool)
+_CROSS = ndimage.generate_binary_structure(3, 1)[1:2]
 
 
 @dataclass(frozen=True)
@@ -39,29 +39,35 @@ def edge_fit(patch: Patch) -> EdgeFit:
     image = ndimage.gaussian_filter(image, (0, *[max(1 / pixel_mm, 0.5)] * 2))
 
     odd = (image < SOFT_TISSUE_HU[0]) | (image > SOFT_TISSUE_HU[1])
-    foreign = _share(ndimage.binary_propagation(odd & ~mask, _IN_PLANE, odd), mask)
+    foreign = _share(ndimage.binary_propagation(odd & ~mask, _CROSS, odd), mask)
     liver = patch.shared(nearby_liver)
-    core = patch.shared(core_values)
-    contrast = float(np.median(core)) - liver.mean_hu
-    if abs(contrast) < LEAST_CONTRAST_HU:
-        plain = np.percentile(np.abs(image[mask] - liver.mean_hu), 90) < LEAST_CONTRAST_HU
-        return EdgeFit(foreign, invisible=bool(plain and abs(contrast) < NO_CONTRAST_HU))
+    tissue = image[mask & ~odd] - liver.mean_hu
+    if not tissue.size:
+        return EdgeFit(foreign)
+    # From the tails, which still lie in the lesion when much of the outline does not.
+    contrast = float(max(np.percentile(tissue, (10, 90)), key=abs))
+    step = abs(tissue.mean())
+    if abs(contrast) < LEAST_CONTRAST_HU or step < NO_CONTRAST_HU:
+        return EdgeFit(foreign, invisible=bool(step < NO_CONTRAST_HU))
 
-    # An enhancing rim differs from liver the other way, and is lesion all the same.
-    unlike = np.abs(image - liver.mean_hu) > min(abs(contrast) / 3, LEAST_CONTRAST_HU)
-    visible = ndimage.binary_fill_holes(unlike & mask, _IN_PLANE)
+    depth = (image - liver.mean_hu) / contrast  # 0 in liver, 1 in the lesion.
+    solid = (
+        ndimage.binary_opening(depth > 0.5, _CROSS) & mask
+    )  # Without specks of noise, where there is more.
+    visible = np.where(solid.any(axis=(1, 2), keepdims=True), solid, (depth > 0.5) & mask)
+    visible = ndimage.binary_fill_holes(visible, _CROSS)
     from_visible = _distance(visible)
     # The first and last slices are mostly partial volume.
-    thick = (areas[picks] >= areas.max() / 3)[:, None, None]
-    border = mask & ~ndimage.binary_erosion(mask, _IN_PLANE) & thick
-    alike = (image - liver.mean_hu) / contrast > 2 / 3
+    thick = (areas[picks] >= areas.max() / 2)[:, None, None]
+    border = mask & ~ndimage.binary_erosion(mask, _CROSS) & thick
     free = window.liver[picks] & ~(window.other_lesions | window.vessels)[picks]
-    beyond = ndimage.binary_propagation(alike & mask, _IN_PLANE, alike & free & ~odd)
+    beyond = ndimage.binary_propagation(visible, _CROSS, (depth > 2 / 3) & free & ~odd)
     from_outline = _distance(mask)
     ring = (from_outline > tolerance) & (from_outline <= tolerance + 1) & thick
+    reach = max(LEAK_REACH * tolerance, np.sqrt(areas.max()) / 4)
     return EdgeFit(
         foreign,
-        leaked=_share((from_visible > LEAK_REACH * tolerance) & thick, mask),
+        leaked=_share((from_visible > reach) & thick, mask),
         loose=_share(from_visible > tolerance, border),
         tight=_share(beyond, ring),
     )
@@ -74,4 +80,4 @@ def _distance(mask: np.ndarray) -> np.ndarray:
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> float:
-    return np.count_nonzero(part & whole) / max(np.count_nonzero(whole), 1)
+    return int(np.count_nonzero(part & whole)) / max(int(np.count_nonzero(whole)), 1)

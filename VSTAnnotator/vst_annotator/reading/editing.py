@@ -13,17 +13,10 @@ NECK_RATIO = 0.8  # Two bodies are apart where the neck between them is under th
 
 def split_lesion(region: Region, grid: Grid, seeds_mm: Sequence[Vector] = ()) -> tuple[Region, ...]:
     """The parts, largest first: one per point that the reader placed or, without points, cut at the necks."""
-    from scipy import ndimage
-    from skimage.segmentation import watershed
-
     if region.count < 2:
         raise InputError("This lesion is too small to split.")
-    depth = depth_mm(region, grid)
-    markers = _seed_markers(region, grid, seeds_mm) if len(seeds_mm) else _body_markers(depth)
-    parts = watershed(-depth, markers, mask=region.voxels, connectivity=3)
-    if (unreached := region.voxels & (parts == 0)).any():  # Islands without a point join the nearest part.
-        nearest = ndimage.distance_transform_edt(parts == 0, grid.spacing_mm, False, True)
-        parts[unreached] = parts[tuple(nearest)][unreached]
+    depth = _depth_mm(region, grid)
+    parts = _around_points(region, grid, depth, seeds_mm) if len(seeds_mm) else _between_necks(depth)
     regions = [Region.of(parts == label, region.start) for label in np.unique(parts[region.voxels])]
     if len(regions) < 2:
         raise InputError(
@@ -45,7 +38,7 @@ def corrected_labels(report: Report) -> dict[int, Region]:
     return {n: finding.outline.region() for n, finding in enumerate(report.lesions, 1) if finding.id in kept}
 
 
-def depth_mm(region: Region, grid: Grid) -> np.ndarray:
+def _depth_mm(region: Region, grid: Grid) -> np.ndarray:
     """Each voxel's distance from the outside, over the region's box; in plane for a single slice."""
     from scipy import ndimage
 
@@ -56,20 +49,28 @@ def depth_mm(region: Region, grid: Grid) -> np.ndarray:
     ]
 
 
-def _body_markers(depth: np.ndarray) -> np.ndarray:
-    """The summits of the depth map that a neck parts from every higher one."""
+def _between_necks(depth: np.ndarray) -> np.ndarray:
+    """A label for each summit of the depth map that a neck parts from every higher one."""
     from scipy import ndimage
     from skimage.morphology import local_maxima, reconstruction
+    from skimage.segmentation import watershed
 
+    depth = np.pad(depth, 1)
     # Lowering each summit by a share of its own height floods all that are joined above that level.
-    flooded = reconstruction(NECK_RATIO * depth, depth)
-    return ndimage.label(local_maxima(flooded) & (depth > 0), np.ones((3, 3, 3)))[0]
+    summits = local_maxima(reconstruction(NECK_RATIO * depth, depth))
+    markers, _ = ndimage.label(summits, np.ones((3, 3, 3)))
+    return watershed(-depth, markers, mask=depth > 0, connectivity=3)[1:-1, 1:-1, 1:-1]
 
 
-def _seed_markers(region: Region, grid: Grid, seeds_mm: Sequence[Vector]) -> np.ndarray:
-    markers = np.zeros(region.voxels.shape, np.int32)
-    for number, index in enumerate(np.rint(grid.to_index(seeds_mm)).astype(int) - region.start, 1):
-        if (index < 0).any() or (index >= markers.shape).any() or not region.voxels[tuple(index)]:
+def _around_points(region: Region, grid: Grid, depth: np.ndarray, seeds_mm: Sequence[Vector]) -> np.ndarray:
+    """Each point is the centre of the largest ball that fits there; two parts meet where their balls would."""
+    positions = grid.to_world(region.indices())
+    powers = []
+    for number, seed in enumerate(seeds_mm, 1):
+        index = np.rint(grid.to_index(seed)).astype(int) - region.start
+        if (index < 0).any() or (index >= depth.shape).any() or not region.voxels[tuple(index)]:
             raise InputError(f"Point {number} lies outside the lesion. Place a point inside each part.")
-        markers[tuple(index)] = number
-    return markers
+        powers.append(((positions - seed) ** 2).sum(axis=1) - depth[tuple(index)] ** 2)
+    parts = np.zeros(depth.shape, np.int32)
+    parts[region.voxels] = np.argmin(powers, axis=0) + 1
+    return parts

@@ -13,8 +13,8 @@ from vst_annotator.imaging.hounsfield import require_hounsfield
 SPECK_VOXELS = 5
 SPECK_MM = 3.0
 MOST_FOREIGN = 0.1  # Shares of the volume.
-MOST_LEAKED = 0.05
-MOST_OFF = 0.35  # A share of the border.
+MOST_LEAKED = 0.2
+MOST_OFF = 0.4  # A share of the border.
 
 
 class Kind(StrEnum):

@@ -72,7 +72,7 @@ class Reading:
         return updating.questions(self.report, case)
 
     def update(self, case: Case, pack: Pack, choices: Mapping[str, int] | None = None) -> None:
-        """Tie the report to `case`, and mark what has changed as out of date. `choices` is by question key."""
+        """Tie the report to `case`, and mark what has changed as out of date."""
         report, self.case = updating.update(self.report, case, pack, self.reader, choices or {}, self.case)
         self.pack = pack
         self.flags = {
@@ -164,7 +164,7 @@ class Reading:
         self._set(signing.amend(self.report))
 
     def save(self, path: PathLike) -> None:
-        """Export in the extension's format. A file that holds the whole report ends the need for the autosave."""
+        """Export in the extension's format. A file that can be reopened replaces the autosave."""
         self._store_features()
         write_report(self.report, path, self.case)
         if self.autosave and Path(path).suffix.lower() in READABLE:

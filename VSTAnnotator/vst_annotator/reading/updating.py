@@ -37,7 +37,7 @@ def update(
     choices: Mapping[str, int],
     earlier: Case | None = None,
 ) -> tuple[Report, Case]:
-    """The report for `case`, and the case with the report's lesion IDs. `earlier` is the case before the edit."""
+    """The report for `case`, and the case with the report's lesion IDs. `earlier` is the unedited case."""
     require_same_image(report, case)
     heirs, asked = trace(report, case.lesions)
     edited = sorted(f.mask_hash for f in report.lesions) != sorted(x.region.digest for x in case.lesions)
@@ -72,6 +72,7 @@ def update(
         created=report.created,
         case_id=report.case_id,
         patient_key=report.patient_key or case.patient_key,
+        input_hash="" if renew or edited else report.input_hash,
         lesions=tuple(findings),
         answers=answers,
         former_lesions=_former_lesions(report, heirs),

@@ -1,0 +1,92 @@
+import pytest
+
+from support.reads import LEFT, RIGHT, A, B, outlined, started
+from vst_annotator.errors import InputError, OutputError
+from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.writing import write_image, write_labelmap
+from vst_annotator.reading.autosave import Autosave
+from vst_annotator.reading.case_list import file_stem
+from vst_annotator.reading.session import Reading
+from vst_annotator.reading.worklist import State, Worklist
+
+
+def test_each_edit_can_be_recovered_until_the_report_is_saved(tmp_path):
+    reading, left, right = started(autosave=Autosave(tmp_path / "auto"))
+    after_crash = Autosave(tmp_path / "auto")
+    assert after_crash.recover(reading.case) is None
+    for edit in (
+        lambda: reading.accept_all(left),
+        lambda: reading.decide(right, "shape", "ovoid"),
+        reading.mark_rest_normal,
+        reading.undo,
+        lambda: reading.update(outlined(LEFT), reading.pack),
+        reading.finish,
+        lambda: reading.save(tmp_path / "report.csv"),
+    ):
+        edit()
+        assert after_crash.recover(reading.case, A) == reading.report
+    assert after_crash.recover(reading.case, B) is None
+    assert after_crash.recover("another case") is None
+    reading.save(tmp_path / "report.json")
+    assert after_crash.recover(reading.case) is None
+
+
+def test_a_crash_in_mid_write_loses_only_that_edit(tmp_path):
+    reading, left, right = started(autosave=Autosave(tmp_path))
+    reading.accept_all(left)
+    before = reading.report
+    reading.accept_all(right)
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes()[:-40])
+    assert Autosave(tmp_path).recover(reading.case) == before
+
+
+def test_an_edit_that_cannot_be_saved_says_so_and_is_kept(tmp_path):
+    (tmp_path / "file").touch()
+    reading, left, _ = started(autosave=Autosave(tmp_path / "file"))
+    with pytest.raises(OutputError):
+        reading.accept_all(left)
+    assert reading.report.readers == (A,)
+
+
+@pytest.fixture
+def table(tmp_path):
+    image = outlined().image
+    write_image(tmp_path / "ct.nrrd", image)
+    write_labelmap(tmp_path / "mask.nrrd", image, {1: Region.of(LEFT | RIGHT)})
+    rows = ["case_id,image,mask,reader", "../x,ct.nrrd,mask.nrrd,", "2,ct.nrrd,mask.nrrd,"]
+    (tmp_path / "cases.csv").write_text("\n".join([*rows, f"3,ct.nrrd,mask.nrrd,{B}"]))
+    return tmp_path / "cases.csv"
+
+
+def test_a_worklist_resumes_where_its_reader_stopped_and_keeps_readers_apart(table, tmp_path):
+    worklist = Worklist(table, tmp_path / "study", A)
+    first, second = worklist.items
+    pack = started()[0].pack
+    reading = Reading.start(worklist.read_case(second), pack, A, autosave=worklist.autosave(second))
+    reading.finish()
+    reading.mark_rest_normal()
+
+    again = Worklist(table, tmp_path / "study", A)
+    assert again.next_item().case_id == "2"
+    assert again.report(again.next_item()) == reading.report
+    reading.sign()
+    assert (worklist.state(second), worklist.next_item()) == (State.SIGNED, first)
+    reading.amend()
+    reading.sign()
+    assert sorted(path.name for path in worklist.folder.glob("*.json")) == ["2.json", "2~v2.json"]
+
+    colleague = Worklist(table, tmp_path / "study", B)
+    assert [colleague.state(item) for item in colleague.items] == [State.NEW] * 3
+    with pytest.raises(InputError, match="work of Reader A"):
+        colleague.save(colleague.items[1], reading.report)
+
+
+def test_names_stay_text_and_distinct_as_files():
+    names = ["../x", "..", "x", "a/b", "a\\b", "a_b", "=1+1", "CON", "nul.txt", "x.", "肝" * 200, "CT* [HU]"]
+    stems = [file_stem(name) for name in names]
+    assert len(set(stems)) == len(names)
+    assert all(
+        len(stem.encode()) < 230 and stem[0] != "." and not set(stem) & set("/\\*:=") for stem in stems
+    )
+    assert file_stem("Läsion 肝") == "Läsion 肝"
