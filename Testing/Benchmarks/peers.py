@@ -2,12 +2,12 @@
 
     python Testing/Benchmarks/peers.py DATA
 
-It needs `uv`, which makes the peers' environments outside the checkout, and a C compiler for pyradiomics.
+It needs Python 3.11 and 3.12 on the PATH, a C compiler, and `uv` to make environments outside the checkout.
 Every contender runs on one thread, with its byte code and compiled kernels cached by an untimed first run.
 
 Where the work differs: the peers are handed a label map with one label for each lesion and no liver, while we
 split the lesions ourselves. pictologics' morphology also fits a hull, boxes and an ellipsoid, and cannot be
-asked for less. pyradiomics averages its GLCM over the directions, and skips lesions that are a point or a line.
+asked for less. pyradiomics averages its GLCM over directions, and skips lesions that are a point or a line.
 """
 
 import argparse
@@ -52,7 +52,9 @@ def peer_command(name, folder):
     home = folder / name
     python, ready = home / "bin" / "python", home / "ready"
     if not ready.exists():
-        subprocess.run(["uv", "venv", "-q", "--clear", "--python", version, home], check=True)
+        subprocess.run(
+            ["uv", "venv", "-q", "--clear", "--no-python-downloads", "--python", version, home], check=True
+        )
         for arguments in installs:
             subprocess.run(["uv", "pip", "install", "-q", "--python", python, *arguments], check=True)
         ready.touch()

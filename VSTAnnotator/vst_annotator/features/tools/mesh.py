@@ -100,24 +100,27 @@ def _cube_areas(spacing_mm: Vector) -> np.ndarray:
 
 @cache
 def _cube_patterns() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """In a unit cell: each triangle's pattern and its normal scaled to its area, and each pattern's volume.
+    """In a unit cell: each triangle's pattern and area vector, and each pattern's volume.
 
-    A loop is spanned by a fan around its centre, so that no axis or direction is favoured.
+    A loop is spanned by its largest fan, as in Lorensen's table. Where several tie, each has an equal share,
+    so that no axis or direction is favoured.
     """
-    sides = [
-        (pattern, number, *loop[index - 1], *loop[index])
-        for pattern in range(256)
-        for number, loop in enumerate(_loops(pattern))
-        for index in range(len(loop))
-    ]
-    table = np.array(sides)
-    owners, loops = table[:, 0], table[:, 0] * 4 + table[:, 1]
-    corners = table[:, 2:, None] >> np.array([2, 1, 0]) & 1
-    first, second = corners[:, :2].mean(axis=1), corners[:, 2:].mean(axis=1)
-    centres = np.transpose([np.bincount(loops, axis)[loops] / np.bincount(loops)[loops] for axis in first.T])
-    normals = np.cross(first - centres, second - centres) / 2
+    loops = [(pattern, loop) for pattern in range(256) for loop in _loops(pattern)]
+    parts = []
+    for size in {len(loop) for _, loop in loops}:
+        patterns, corners = map(np.array, zip(*(pair for pair in loops if len(pair[1]) == size), strict=True))
+        vertices = (corners[..., None] >> np.array([2, 1, 0]) & 1).mean(axis=2)
+        fans = vertices[:, (np.arange(size)[:, None] + np.arange(size)) % size]  # (loop, hub, vertex, axis)
+        hubs, first, second = fans[:, :, :1], fans[:, :, 1:-1], fans[:, :, 2:]
+        normals = np.cross(first - hubs, second - hubs) / 2
+        areas = np.linalg.norm(normals, axis=3).sum(axis=2)
+        largest = areas > areas.max(axis=1, keepdims=True) - 1e-9
+        normals *= (largest / largest.sum(axis=1, keepdims=True))[..., None, None]
+        heights = (hubs + first + second)[..., 0] / 3
+        parts.append((patterns.repeat(heights[0].size), normals.reshape(-1, 3), heights.ravel()))
+    owners, normals, heights = map(np.concatenate, zip(*parts, strict=True))
     # By the divergence theorem: the flux of (height, 0, 0) through the triangles and the cell's top face.
-    flux = np.bincount(owners, normals[:, 0] * (first + second + centres)[:, 0] / 3, 256)
+    flux = np.bincount(owners, normals[:, 0] * heights, 256)
     return owners, normals, flux + _SQUARE_AREAS[np.arange(256) >> 4]
 
 

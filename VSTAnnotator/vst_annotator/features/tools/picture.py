@@ -26,7 +26,7 @@ def whole_picture(patch: Patch) -> np.ndarray:
 
 
 def exposed_field(patch: Patch) -> np.ndarray:
-    """The picture without the dark frame that collimation leaves. Call it as `patch.shared(exposed_field)`."""
+    """The picture without the dark frame of collimation. Call it as `patch.shared(exposed_field)`."""
     picture = patch.shared(whole_picture)
     # The opening removes side markers and burnt-in text.
     solid = ndimage.grey_opening(picture, size=max(picture.shape) // 24 | 1)

@@ -1,0 +1,98 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from support.phantoms import ball_case
+from vst_annotator.features import cache
+from vst_annotator.features.cache import cache_file, cached_features
+from vst_annotator.features.extraction import Features, extract_features
+from vst_annotator.imaging.geometry import Grid
+
+CASE = ball_case(5)
+
+
+@pytest.fixture(autouse=True)
+def computed(monkeypatch, tmp_path):
+    """The families that have been computed rather than looked up."""
+    monkeypatch.setenv("VST_CACHE", str(tmp_path / "cache"))
+    names, compute = [], Features._compute
+    monkeypatch.setattr(Features, "_compute", lambda self, name: names.append(name) or compute(self, name))
+    return names
+
+
+def features_of(case=CASE, families=("position",), extract=cached_features):
+    found = extract(case, case.lesions[0], families)
+    return found.values, found.missing
+
+
+def test_a_second_run_computes_only_new_families_and_gives_the_same_values_and_reasons(computed):
+    case = replace(CASE, anatomy={})
+    features_of(case)
+    again = features_of(replace(case, id="renamed"), ["position", "lbp"])
+    assert computed == ["position", "lbp"]
+    assert again == features_of(case, ["position", "lbp"], extract_features)
+    assert again[1]["position_left_mm"] == "No liver is outlined."
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        ball_case(5, seed=1),
+        replace(CASE, anatomy={}),
+        replace(CASE, lesions=ball_case((5, 4, 4)).lesions),
+        replace(CASE, image=replace(CASE.image, grid=Grid.axial(CASE.image.grid.shape, (1, 2, 2)))),
+    ],
+)
+def test_other_voxels_outlines_or_spacing_are_computed_afresh(changed, computed):
+    features_of()
+    features_of(changed)
+    assert computed == ["position"] * 2
+
+
+def test_editing_code_that_a_family_imports_changes_its_key_and_no_other(monkeypatch, tmp_path):
+    folder = shutil.copytree(Path(cache.__file__).parent, tmp_path / "features")
+    before = [cache._definition_digest(name) for name in ("silhouette", "lbp")]
+    with (folder / "tools" / "mesh.py").open("a") as file:
+        file.write("CHANGED = 1\n")
+    monkeypatch.setattr(cache, "__file__", str(folder / "cache.py"))
+    after = [cache._definition_digest.__wrapped__(name) for name in ("silhouette", "lbp")]
+    assert [old == new for old, new in zip(before, after, strict=True)] == [False, True]
+
+
+def test_the_cache_can_be_turned_off(monkeypatch, tmp_path, computed):
+    monkeypatch.setenv("VST_CACHE", "off")
+    monkeypatch.chdir(tmp_path)
+    assert features_of() == features_of()
+    assert (len(computed), list(tmp_path.iterdir())) == (2, [])
+
+
+def test_a_damaged_cache_is_replaced(computed):
+    expected = features_of()
+    cache_file().write_bytes(b"not a database" * 100)
+    assert features_of() == features_of() == expected
+    assert len(computed) == 2
+
+
+def test_a_folder_that_cannot_be_made_does_no_harm(tmp_path):
+    (tmp_path / "cache").write_text("a file")
+    assert features_of() == features_of(extract=extract_features)
+
+
+def test_the_oldest_entries_make_room(monkeypatch, computed):
+    monkeypatch.setattr(cache, "LIMIT_BYTES", 100_000)
+    cases = [ball_case(3, seed=seed) for seed in range(12)]
+    for case in [*cases, cases[-1]]:
+        features_of(case, ["signature"])
+    assert len(computed) == 12
+    assert cache_file().stat().st_size < 150_000
+
+
+def test_writers_at_the_same_time_lose_nothing(computed):
+    cases = [ball_case(3, seed=seed) for seed in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        first = list(pool.map(lambda case: features_of(case, ["lbp"]), cases))
+    assert [features_of(case, ["lbp"]) for case in cases] == first
+    assert len(computed) == 8
