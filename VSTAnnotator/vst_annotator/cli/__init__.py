@@ -10,6 +10,8 @@ from vst_annotator.errors import VSTError
 
 COMMANDS: tuple[str, ...] = (
     "annotate",
+    "train",
+    "evaluate",
     "features",
     "index",
     "query",

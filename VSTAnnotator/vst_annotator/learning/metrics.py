@@ -12,6 +12,18 @@ from vst_annotator.learning.targets import Targets
 
 RESAMPLES = 400
 CALIBRATION_BINS = 10
+FIGURE_TITLES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "kappa": "Cohen's kappa",
+    "auc": "AUC, each value against the rest",
+    "correlation": "Correlation of the score with the mean grade",
+    "mae": "Mean absolute error of the score",
+    "brier": "Brier score (lower is better)",
+    "calibration_error": "Expected calibration error (lower is better)",
+    "answered": "Share answered",
+    "imageclef_score": "ImageCLEF score",
+}
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,16 @@ class Predictions:
     chosen: np.ndarray  # (lesions, values), true for the answer.
     answered: np.ndarray  # False where the model abstains; the other fields are then its best guess.
     scores: np.ndarray | None = None  # The expected grade of an ordinal term.
+
+    @classmethod
+    def joined(cls, parts: Sequence[Predictions]) -> Predictions:
+        scores = [part.scores for part in parts if part.scores is not None]
+        return cls(
+            np.vstack([part.probabilities for part in parts]),
+            np.vstack([part.chosen for part in parts]),
+            np.concatenate([part.answered for part in parts]),
+            np.concatenate(scores) if scores else None,
+        )
 
     @property
     def confidence(self) -> np.ndarray:

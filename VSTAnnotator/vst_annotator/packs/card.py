@@ -9,24 +9,11 @@ import jinja2
 
 from vst_annotator.features.family import feature
 from vst_annotator.learning.feature_map import feature_map
-from vst_annotator.learning.metrics import Evaluation
+from vst_annotator.learning.metrics import FIGURE_TITLES, Evaluation
 from vst_annotator.learning.model import Model
 from vst_annotator.packs.pack import Manifest
 from vst_annotator.packs.plots import evaluation_plot, map_plot
 from vst_annotator.packs.vocabulary import Term
-
-FIGURE_TITLES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "kappa": "Cohen's kappa",
-    "auc": "AUC, each value against the rest",
-    "correlation": "Correlation of the score with the mean grade",
-    "mae": "Mean absolute error of the score",
-    "brier": "Brier score (lower is better)",
-    "calibration_error": "Expected calibration error (lower is better)",
-    "answered": "Share answered",
-    "imageclef_score": "ImageCLEF score",
-}
 
 
 @dataclass(frozen=True)

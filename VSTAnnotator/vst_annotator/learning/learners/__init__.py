@@ -19,7 +19,14 @@ LEARNERS = {
     "pmei": "pmei.PUBLISHED",
     "pmei-common": "pmei.COMMON_VALUES",
     "pmei-pruned": "pmei.PRUNED",
+    "forest": "forest.FOREST",
+    "similar": "retrieval.SIMILAR_CASES",
+    "signature": "retrieval.SIGNATURE",
 }
+DEFAULT_LEARNER = "forest"
+# The feature families that a learner is given unless the user names others.
+DEFAULT_FAMILIES = ("intensity", "shape", "glcm")
+OWN_FAMILIES = {"signature": ("signature",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,3 +51,7 @@ def find_learner(name: str) -> Learner:
         raise InputError(f"There is no learner {name!r}. Choose from: {', '.join(LEARNERS)}.")
     module, attribute = LEARNERS[name].split(".")
     return getattr(import_module(f"{__name__}.{module}"), attribute)
+
+
+def default_families(learner: str = DEFAULT_LEARNER) -> tuple[str, ...]:
+    return OWN_FAMILIES.get(learner, DEFAULT_FAMILIES)

@@ -4,7 +4,10 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.features.measurements import measure
 from vst_annotator.imaging.case import Phase
 from vst_annotator.imaging.hounsfield import require_hounsfield
+from vst_annotator.packs.image_kind import cut_edges
 from vst_annotator.packs.subject import Subject
+
+_NO_PIXEL_SIZE = "The picture has no pixel size. Give it with --pixel-mm."
 
 
 def hounsfield(subject: Subject) -> None:
@@ -17,7 +20,7 @@ def characterisable(
     """Below these sizes, partial volume decides what a lesion looks like."""
     image = subject.case.image
     if not image.calibrated:
-        raise NotAssessable("The picture has no pixel size. Give it with --pixel-mm.")
+        raise NotAssessable(_NO_PIXEL_SIZE)
     long_axis_mm = round(subject.features.patch.shared(measure).long_axis_mm or 0.0, 1)
     thickness_mm = round(image.grid.spacing_mm[0], 3) if image.grid.shape[0] > 1 else 0.0
     reason = f"Too small to characterise: the long axis is {long_axis_mm:.1f} mm, under"
@@ -29,11 +32,10 @@ def characterisable(
 
 def uncut(subject: Subject, in_plane_only: bool = False) -> None:
     """`in_plane_only` is for a pack that reads nothing above or below the lesion."""
-    lesion, shape = subject.lesion, subject.case.image.grid.shape
-    if lesion.lost_share > 0:
+    if subject.lesion.lost_share > 0:
         raise NotAssessable("The lesion is cut by the edge of the image: part of its outline lies beyond it.")
-    axes = (1, 2) if in_plane_only or shape[0] == 1 else (0, 1, 2)
-    if any(lesion.region.start[axis] == 0 or lesion.region.stop[axis] == shape[axis] for axis in axes):
+    in_plane, across = cut_edges(subject.case, subject.lesion)
+    if in_plane or (across and not in_plane_only):
         raise NotAssessable("The lesion is cut by the edge of the image.")
 
 
@@ -44,4 +46,29 @@ def enhanced(subject: Subject) -> None:
         raise NotAssessable("The scan is unenhanced.")
 
 
-RULES = (hounsfield, characterisable, uncut, enhanced)
+def like_training(
+    subject: Subject,
+    calibrated: bool | None = None,
+    colour: bool | None = None,
+    whole: bool | None = None,
+    modalities: str = "",
+) -> None:
+    """Each setting says what all of the pack's training images were like."""
+    image = subject.case.image
+    if modalities and image.modality and image.modality not in modalities.split("|"):
+        raise NotAssessable(
+            f"The pack learned from {modalities.replace('|', ', ')}; this is {image.modality}."
+        )
+    if colour is not None and colour != (image.colour is not None):
+        learned, given = ("colour", "grey") if colour else ("grey", "in colour")
+        raise NotAssessable(f"The pack learned from {learned} images; this one is {given}.")
+    if whole is not None and whole != (subject.lesion.region.count == image.voxels.size):
+        remedy = "whole images; give it no mask" if whole else "outlined lesions; give it a mask"
+        raise NotAssessable(f"The pack learned from {remedy}.")
+    if calibrated and not image.calibrated:
+        raise NotAssessable(_NO_PIXEL_SIZE)
+    if calibrated is False and image.calibrated:
+        raise NotAssessable("The pack learned from pictures measured in pixels; this one is measured in mm.")
+
+
+RULES = (hounsfield, characterisable, uncut, enhanced, like_training)

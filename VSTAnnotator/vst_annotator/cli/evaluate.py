@@ -1,0 +1,38 @@
+"""`vst evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli import training as shared
+from vst_annotator.cli.options import RoleOptions
+from vst_annotator.errors import InputError
+
+
+def evaluate(
+    sources: shared.Sources,
+    terms: shared.TermsOption,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.csv", help="A row per term.")],
+    ordinal: shared.OrdinalOption = None,
+    vocabulary: shared.VocabularyOption = None,
+    learner: shared.LearnerOption = None,
+    families: shared.FamiliesOption = None,
+    role: RoleOptions = None,
+    least_readers: shared.ReadersOption = 1,
+    seed: shared.SeedOption = 0,
+) -> None:
+    """Say how well the terms can be learned, by nested cross-validation grouped by patient."""
+    from vst_annotator.packs import training
+    from vst_annotator.packs.evaluation_table import write_evaluations
+
+    if output.suffix.lower() != ".csv" or output.is_dir():
+        raise InputError(f"{output} must be a .csv file.")
+    if output.resolve() in {path.resolve() for path in (*sources, vocabulary) if path}:
+        raise InputError(f"{output} is an input. Choose another name for the figures.")
+    recipe = shared.recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers)
+    problems, left_out = training.pose(shared.gather(sources, recipe, families, role), recipe)
+    training.require_problems(problems, left_out)
+    evaluations = training.cross_validate(problems, recipe, shared.track)
+    write_evaluations(output, evaluations, left_out)
+    shared.print_figures(evaluations, left_out)

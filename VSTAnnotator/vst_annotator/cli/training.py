@@ -1,0 +1,112 @@
+"""What `vst train` and `vst evaluate` share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from vst_annotator.errors import InputError
+
+if TYPE_CHECKING:
+    from vst_annotator.learning.metrics import Evaluation
+    from vst_annotator.packs.examples import Example
+    from vst_annotator.packs.training import Recipe
+
+T = TypeVar("T")
+Sources = Annotated[
+    list[Path],
+    typer.Argument(metavar="TABLE|REPORTS...", help="A CSV of labelled lesions, or reviewed reports."),
+]
+TermsOption = Annotated[list[str], typer.Option("--terms", metavar="A,B", help="The terms to learn.")]
+OrdinalOption = Annotated[
+    list[str] | None, typer.Option("--ordinal", metavar="A,B", help="The terms whose values are grades.")
+]
+VocabularyOption = Annotated[
+    Path | None,
+    typer.Option("--vocabulary", metavar="FILE", help="A CSV of the terms' values, meanings and codes."),
+]
+LearnerOption = Annotated[
+    str | None,
+    typer.Option(
+        "--learner", metavar="NAME", help="kernel (the default), pmei, forest, similar, and others."
+    ),
+]
+FamiliesOption = Annotated[
+    list[str] | None,
+    typer.Option("--families", metavar="A,B", help="Feature families, in place of the usual."),
+]
+ReadersOption = Annotated[
+    int, typer.Option("--least-readers", min=1, help="Score only lesions with this many readers.")
+]
+SeedOption = Annotated[
+    int, typer.Option("--seed", min=0, max=2**32 - 1, help="Fixes the folds and all chance.")
+]
+
+
+def recipe_of(
+    terms: list[str],
+    ordinal: list[str] | None,
+    vocabulary: Path | None,
+    learner: str | None,
+    seed: int,
+    readers: int,
+) -> Recipe:
+    from vst_annotator.learning.learners import DEFAULT_LEARNER, find_learner
+    from vst_annotator.packs.training import Recipe
+    from vst_annotator.packs.vocabulary_file import read_vocabulary
+
+    find_learner(learner := (learner or DEFAULT_LEARNER).lower())
+    if not _names(terms):
+        raise InputError("Name the terms to learn, such as --terms margin,shape.")
+    listed = read_vocabulary(vocabulary) if vocabulary else {}
+    return Recipe(_names(terms), _names(ordinal), listed, learner, seed, readers)
+
+
+def gather(
+    sources: list[Path], recipe: Recipe, families: list[str] | None, roles: list[str] | None
+) -> list[Example]:
+    from vst_annotator.features.family import resolve_families
+    from vst_annotator.imaging.table import read_table
+    from vst_annotator.learning.learners import default_families
+    from vst_annotator.packs.examples import examples_of_rows
+
+    def map_rows(function: Any, rows: Sequence[Any]) -> Iterable[Any]:
+        return map(function, track(rows, "Measuring"))
+
+    if len(sources) > 1:
+        raise InputError("Give one TABLE.")
+    rows = read_table(sources[0])
+    chosen = resolve_families(_names(families) or default_families(recipe.learner))
+    return examples_of_rows(
+        rows, recipe.terms, chosen, roles=roles or (), table=sources[0].name, map_rows=map_rows
+    )
+
+
+def track(items: Sequence[T], title: str) -> Iterable[T]:
+    from rich.console import Console
+    from rich.progress import track as with_bar
+
+    console = Console(stderr=True)
+    return with_bar(items, f"{title:<10}", console=console, disable=not console.is_terminal)
+
+
+def print_figures(evaluations: Mapping[str, Evaluation], left_out: Mapping[str, str]) -> None:
+    print("On patients that the model had not seen (95% interval; the constant answer's figure):")
+    for term, evaluation in evaluations.items():
+        print(f"{term}: {evaluation.count} cases, {evaluation.figures['answered'].value:.1%} answered")
+        for name in ("accuracy", "balanced_accuracy", "correlation"):
+            if figure := evaluation.figures.get(name):
+                interval = f"{figure.low:.2f} to {figure.high:.2f}; constant {figure.constant:.2f}"
+                print(f"  {name.replace('_', ' '):<18}{figure.value:5.2f}  ({interval})")
+    for term, reason in left_out.items():
+        print(f"{term}: {'' if ' = ' in term else 'left out. '}{reason}")
+
+
+def _names(options: list[str] | None) -> tuple[str, ...]:
+    from vst_annotator.imaging.csv_files import column_key
+
+    names = (name.strip() for option in options or () for name in option.split(","))
+    return tuple({column_key(name): name for name in names if name}.values())

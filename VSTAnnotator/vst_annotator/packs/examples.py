@@ -1,0 +1,135 @@
+"""What training is given: lesions as features, with what a reader said of them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from vst_annotator.errors import InputError, VSTError
+from vst_annotator.features.cache import cached_features
+from vst_annotator.imaging.case import Case, Lesion
+from vst_annotator.imaging.table import Row, read_row
+from vst_annotator.packs.image_kind import ImageKind
+
+# Like `map`: results come in order, and the function and items can be sent to other processes.
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+_MOST_LISTED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One reader's reading of one lesion. Readings that share a `lesion` are pooled."""
+
+    lesion: str  # Tells this outline from all others, of any case.
+    patient: str  # Examples that share one are never split between training and testing.
+    features: Mapping[str, float]
+    labels: Mapping[str, tuple[str, ...]]  # By term; absent or empty where unlabelled.
+    reader: str = ""
+    fold: str = ""
+    kind: ImageKind | None = None
+    origin: str = ""  # Where a user finds it, for messages: "labels.csv, line 12".
+
+
+@dataclass(frozen=True)
+class _Measured:
+    outline: str
+    patient_key: str
+    features: dict[str, float]
+    kind: ImageKind
+
+
+def examples_of_rows(
+    rows: Sequence[Row],
+    terms: Sequence[str],
+    families: Sequence[str],
+    *,
+    roles: Sequence[str] = (),
+    table: str = "The table",
+    map_rows: Mapper = map,
+) -> list[Example]:
+    """An example per labelled row of a TABLE. Rows that differ only in their reader are measured once."""
+    for term in terms:
+        if not rows[0].has(term):
+            raise InputError(
+                f'{table} has no column "{term}". It has: {", ".join(rows[0].cells) or "no terms"}.'
+            )
+    rows = [row for row in rows if any(map(row.values, terms))]
+    _refuse(
+        f"{table}, line {row.line}: there is no {path}."
+        for row in rows
+        for path in row.paths
+        if not path.exists()
+    )
+    distinct = {_source(row): row for row in reversed(rows)}
+    results = map_rows(partial(_measure, tuple(families), tuple(roles)), list(distinct.values()))
+    measured = dict(zip(distinct, list(results), strict=True))
+    faults = sorted((distinct[key].line, fault) for key, fault in measured.items() if isinstance(fault, str))
+    _refuse(f"{table}, line {line}: {fault}" for line, fault in faults)
+    found = [measured[_source(row)] for row in rows]
+    return [
+        Example(
+            lesion=f"{row.case_id}/{one.outline}/{row.image}",
+            patient=patient,
+            features=one.features,
+            labels={term: row.values(term) for term in terms},
+            reader=row.reader,
+            fold=row.fold,
+            kind=one.kind,
+            origin=f"{table}, line {row.line}",
+        )
+        for row, one, patient in zip(rows, found, _patients(rows, found), strict=True)
+    ]
+
+
+def _source(row: Row) -> tuple[object, ...]:
+    return row.paths, tuple(row.role_masks), row.phase, row.pixel_mm, row.series, row.frame
+
+
+def _measure(families: tuple[str, ...], roles: tuple[str, ...], row: Row) -> _Measured | str:
+    """A fault comes back as its message, so that all are listed together."""
+    try:
+        case = read_row(row, roles=roles, split=False)
+        lesion = _only_lesion(case)
+        features = cached_features(case, lesion, families).values
+    except VSTError as error:
+        return str(error)
+    return _Measured(lesion.region.digest, case.patient_key, features, ImageKind.of(case, lesion))
+
+
+def _only_lesion(case: Case) -> Lesion:
+    lesions = [lesion for lesion in case.lesions if lesion.region.count]
+    if not lesions:
+        raise InputError("its mask outlines no lesion.")
+    if len(lesions) > 1:
+        names = ", ".join(lesion.name for lesion in lesions[:_MOST_LISTED])
+        raise InputError(f"a row is one lesion, but its mask has several lesion segments ({names}).")
+    return lesions[0]
+
+
+def _patients(rows: Sequence[Row], found: Sequence[_Measured]) -> list[str]:
+    """Rows that share a patient, a case or an image are one patient's, however indirectly."""
+    nodes: dict[tuple[str, object], int] = {}
+    links = [
+        (index, len(rows) + nodes.setdefault(key, len(nodes)))
+        for index, (row, one) in enumerate(zip(rows, found, strict=True))
+        for key in (("patient", one.patient_key), ("case", row.case_id), ("image", row.image))
+        if key[1]
+    ]
+    size = len(rows) + len(nodes)
+    graph = coo_array((np.ones(len(links)), np.array(links, int).reshape(-1, 2).T), (size, size))
+    groups = connected_components(graph, directed=False)[1][: len(rows)].tolist()
+    names: dict[int, str] = {}
+    for group, row in zip(groups, rows, strict=True):
+        names[group] = min(names.get(group, row.case_id), row.case_id)
+    return [names[group] for group in groups]
+
+
+def _refuse(faults: Iterator[str]) -> None:
+    """Training on fewer cases than were listed would go unnoticed, so any fault stops it."""
+    if listed := list(faults):
+        more = len(listed) - _MOST_LISTED
+        raise InputError("\n".join(listed[:_MOST_LISTED]) + (f"\nAnd {more} more." if more > 0 else ""))
