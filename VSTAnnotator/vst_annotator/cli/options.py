@@ -33,3 +33,10 @@ SeriesOption = Annotated[
 ]
 FrameOption = Annotated[int | None, typer.Option("--frame", help="Which frame of a 4D volume, from 1.")]
 StoreOption = Annotated[Path, typer.Option("--store", metavar="DIR", help="The folder of the store.")]
+JobsOption = Annotated[
+    int | None, typer.Option("--jobs", metavar="N", min=1, help="Cases at a time. Default: one per core.")
+]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="URL", help="Run on this Dask cluster, such as tcp://host:8786."),
+]
