@@ -2,18 +2,67 @@
 
 from __future__ import annotations
 
+import shutil
+import textwrap
 from typing import TYPE_CHECKING
 
 import typer
 
 if TYPE_CHECKING:
-    from vst_annotator.reports.report import Report
+    from vst_annotator.reports.report import Finding, Report
 
 
 def print_findings(report: Report, most_lesions: int = 3) -> None:
-    """The findings, and for the first `most_lesions` each term with its evidence."""
-    for number, lesion in enumerate(report.kept_lesions[:most_lesions], 1):
-        typer.secho(f"Lesion {number}", bold=True)
-        for name, answer in lesion.answers.items():
-            if answer.values:
-                typer.echo(f"  {report.terms[name].label}: {answer.value}  {answer.proposal.evidence}")
+    """The dictated findings, and under the first `most_lesions` the terms with their evidence."""
+    from vst_annotator.reports import wording
+    from vst_annotator.reports.text import dictation
+
+    said = dictation(report)
+    _say(wording.standing_words(report), fg="yellow")
+    for line in (wording.case_words(report), *said.case, said.count):
+        _say(line)
+    for position, (lesion, words) in enumerate(said.lesions):
+        typer.echo()
+        _say(words, bold=True)
+        if position < most_lesions:
+            _print_terms(report, lesion)
+    if said.others:
+        typer.echo()
+        _say(said.others, bold=True)
+    typer.echo()
+    for line in (*said.notes, wording.simulation_words(report), *report.pack.limits):
+        _say(line, dim=True)
+
+
+def _print_terms(report: Report, lesion: Finding) -> None:
+    """Those that the sentence is made of or, if there are none, why."""
+    from vst_annotator.reports import wording
+    from vst_annotator.reports.phrasing import is_remarkable
+
+    rows = [
+        (term.label, wording.value_words(term, answer.values), answer)
+        for name, answer in lesion.answers.items()
+        if answer.values and is_remarkable(term := report.terms[name], answer)
+    ]
+    label_width, value_width = (min(26, max((len(row[part]) for row in rows), default=0)) for part in (0, 1))
+    for label, value, answer in rows:
+        start = f"  {label:{label_width}}  {value:{value_width}}  "
+        chance = (
+            ""
+            if answer.proposal.simulated or answer.proposal.probability is None
+            else f" ({wording.origin_words(answer)})"
+        )
+        _say(start + wording.raised(answer.proposal.evidence) + chance, indent=label_width + value_width + 6)
+    if not rows:
+        for reason in list(dict.fromkeys(answer.proposal.reason for answer in lesion.answers.values()))[:3]:
+            _say(reason and f"  Not assessed: {reason}", indent=4)
+
+
+def _say(
+    text: str, indent: int = 0, fg: str | None = None, bold: bool | None = None, dim: bool | None = None
+) -> None:
+    from vst_annotator.reports.wording import one_line
+
+    width = max(80, min(120, shutil.get_terminal_size((120, 0)).columns))
+    for line in textwrap.wrap(one_line(text), width, subsequent_indent=" " * indent, break_on_hyphens=False):
+        typer.secho(line, fg=fg, bold=bold, dim=dim)

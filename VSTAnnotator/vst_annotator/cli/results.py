@@ -37,11 +37,6 @@ def show_results(
         raise OutputError(f"Results are written as CSV, so {output} should end in .csv.")
 
 
-def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-
-
 def _print_table(columns: Sequence[str], rows: Iterable[Mapping[str, str]], most_rows: int | None) -> None:
     rows = iter(rows)
     lines = [list(columns), *([_short(row[name]) for name in columns] for row in islice(rows, most_rows))]
@@ -60,10 +55,11 @@ def _print_table(columns: Sequence[str], rows: Iterable[Mapping[str, str]], most
 
 def _short(cell: str) -> str:
     from vst_annotator.reports.rdf.names import PREFIXES, URN
+    from vst_annotator.reports.wording import one_line
 
     if re.fullmatch(r"-?\d+\.\d{6,}", cell):
         return f"{float(cell):.4g}" if abs(float(cell)) < 1000 else f"{float(cell):.0f}"
     for prefix, namespace in PREFIXES.items():
         if cell.startswith(namespace):
             cell = f"{prefix}:{cell.removeprefix(namespace)}"
-    return printable(cell.removeprefix(URN))
+    return one_line(cell.removeprefix(URN))

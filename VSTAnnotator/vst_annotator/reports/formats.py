@@ -40,6 +40,8 @@ FORMATS = {
     ".jsonld": Format("JSON-LD", "rdf.syntax", _READER_IN_RDF),
     ".json": Format("JSON", "json_format", rb'"reader"\s*:'),
     ".dcm": Format("DICOM SR and SEG", "dicom.document", rb'"reader"\s*:'),
+    ".html": Format("Page with key images", "page", rb'<meta name="reader"', readable=False),
+    ".txt": Format("Dictated text", "text", rb"\A(Signed|DRAFT in review) by ", readable=False),
     ".csv": Format("Lesion table", "lesion_table", _READER_IN_TABLE, readable=False),
 }
 READABLE = tuple(extension for extension, entry in FORMATS.items() if entry.readable)

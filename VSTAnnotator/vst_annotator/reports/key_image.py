@@ -1,0 +1,133 @@
+"""A lesion's key image: its largest slice, with the outline, the axes, a scale and the orientation."""
+
+import io
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image as Pillow
+from PIL import ImageDraw, ImageFont
+
+from vst_annotator.imaging.geometry import box_between
+from vst_annotator.imaging.image import Image
+from vst_annotator.reports.hanging import Hanging
+from vst_annotator.reports.report import Finding
+
+SIZE = 640  # Pixels: twice what the page shows, so that lines are smooth and it prints well.
+_OUTLINE, _AXES, _MARKS = (255, 196, 61), (94, 214, 255), (255, 255, 255)
+_LEAST_FIELD_PIXELS = 72
+
+
+@dataclass(frozen=True)
+class KeyImage:
+    jpeg: bytes
+    caption: str
+
+
+def key_image(image: Image, lesion: Finding) -> KeyImage:
+    region, measured, view = lesion.outline.region(), lesion.measurements, Hanging.of(image)
+    lines = [image.grid.to_index(line) for line in (measured.long_axis, measured.short_axis) if line]
+    areas = np.count_nonzero(region.voxels, axis=(1, 2))
+    index = round(lines[0][0][0]) if lines else region.start[0] + int(areas.argmax())
+    mask = view.hang(region.within(box_between((index, 0, 0), (index + 1, *image.grid.shape[1:])))[0])
+    is_whole = bool(mask.all())
+    corner, field = _field(mask, view.spacing)
+    shown, window = _displayed(image, index, view, mask, measured.mean_hu is not None)
+    picture = _resampled(shown, corner, field, view.spacing, Pillow.Resampling.BICUBIC).convert("RGB")
+    draw = ImageDraw.Draw(picture)
+    if not is_whole:
+        picture.paste(_OUTLINE, mask=_border(mask, corner, field, view.spacing))
+        for line in lines:
+            draw.line([tuple((view.point(end) - corner) * SIZE / field) for end in line], _AXES, 2)
+        _locator(picture, shown, corner, field, view.spacing)
+    _scale(draw, field, "mm" if image.calibrated else "pixels")
+    if not image.picture:
+        _orientation(draw, view)
+    stream = io.BytesIO()
+    picture.save(stream, "JPEG", quality=85, subsampling=0)
+    place = f"slice {index + 1} of {image.grid.shape[0]}" if image.grid.shape[0] > 1 else ""
+    return KeyImage(stream.getvalue(), " · ".join(filter(None, (place, window))))
+
+
+def _field(mask: np.ndarray, spacing: np.ndarray) -> tuple[np.ndarray, float]:
+    """The top left corner and the side, in mm, of a square with room around the lesion."""
+    used = [np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1)]
+    low, high = (np.array([axis[end] - end for axis in used]) * spacing for end in (0, -1))
+    whole = float((np.array(mask.shape[::-1]) * spacing).max())
+    field = min(max(2 * float((high - low).max()), _LEAST_FIELD_PIXELS * float(spacing.max())), whole)
+    return (low + high - field) / 2, field
+
+
+def _displayed(
+    image: Image, index: int, view: Hanging, mask: np.ndarray, in_hu: bool
+) -> tuple[Pillow.Image, str]:
+    if image.colour is not None and image.colour.dtype == np.uint8:
+        return Pillow.fromarray(view.hang(image.colour[index])), ""
+    plane = view.hang(image.voxels[index])
+    if plane.dtype == np.uint8:
+        return Pillow.fromarray(plane), ""
+    plane = np.nan_to_num(plane.astype(np.float32))
+    if in_hu:
+        near = np.roll(mask, 4, 0) | np.roll(mask, -4, 0) | np.roll(mask, 4, 1) | np.roll(mask, -4, 1)
+        around = plane[near & ~mask]
+        in_lung = around.size and np.percentile(around, 25) < -500 and np.median(around) < -100
+        width, level = (1500, -600) if in_lung else (300, 70)
+        low, high, words = level - width / 2, level + width / 2, f"window {width}, level {level} HU"
+    else:
+        (low, high), words = np.percentile(plane, (0.5, 99.5)).tolist(), ""
+    grey = np.clip((plane - low) / max(high - low, 1e-30), 0, 1) * 255
+    return Pillow.fromarray(grey.round().astype(np.uint8)), words.replace("-", "−")
+
+
+def _resampled(
+    source: Pillow.Image, corner: np.ndarray, field: float, spacing: np.ndarray, method: Pillow.Resampling
+) -> Pillow.Image:
+    box = (*corner / spacing, *(corner + field) / spacing)
+    return source.transform((SIZE, SIZE), Pillow.Transform.EXTENT, box, method)
+
+
+def _border(mask: np.ndarray, corner: np.ndarray, field: float, spacing: np.ndarray) -> Pillow.Image:
+    """A line just outside the lesion, so that it hides none of it."""
+    source = Pillow.fromarray(mask.astype(np.uint8) * 255)
+    inside = np.asarray(_resampled(source, corner, field, spacing, Pillow.Resampling.BILINEAR)) > 120
+    grown = inside.copy()
+    for axes in (0, 1, 0, 1):
+        turned = grown.swapaxes(0, axes)
+        turned[1:] |= turned[:-1]
+        turned[:-1] |= turned[1:]
+    return Pillow.fromarray(grown & ~inside)
+
+
+def _locator(
+    picture: Pillow.Image, whole: Pillow.Image, corner: np.ndarray, field: float, spacing: np.ndarray
+) -> None:
+    """The whole slice in a corner, with a frame where the picture lies in it."""
+    extent = np.array(whole.size) * spacing
+    if field > 0.7 * extent.max():
+        return
+    zoom = 0.24 * SIZE / extent.max()
+    width, height = np.maximum(extent * zoom, 1).astype(int).tolist()
+    inset = whole.resize((width, height), Pillow.Resampling.BOX).convert("RGB")
+    draw = ImageDraw.Draw(inset)
+    draw.rectangle((*corner * zoom, *(corner + field) * zoom), outline=_OUTLINE, width=2)
+    draw.rectangle((0, 0, width - 1, height - 1), outline=(128, 128, 128))
+    picture.paste(inset, (SIZE - width - 8, SIZE - height - 8))
+
+
+def _scale(draw: ImageDraw.ImageDraw, field: float, unit: str) -> None:
+    power = 10.0 ** math.floor(math.log10(field / 4))
+    length = max(power * step for step in (1, 2, 5) if power * step <= field / 4)
+    left, right, y = 24, 24 + length * SIZE / field, SIZE - 26
+    draw.rectangle((left - 1, y - 3, right + 1, y + 3), _MARKS, "black")
+    _write(draw, (left, y - 12), f"{length:g} {unit}", "ls")
+
+
+def _orientation(draw: ImageDraw.ImageDraw, view: Hanging) -> None:
+    middle, far = SIZE // 2, SIZE - 12
+    places = ((middle, 12), "mt"), ((middle, far), "ms"), ((12, middle), "lm"), ((far, middle), "rm")
+    for (place, anchor), letters in zip(places, (*view.letters(0), *view.letters(1)), strict=True):
+        _write(draw, place, letters, anchor)
+
+
+def _write(draw: ImageDraw.ImageDraw, place: tuple[int, int], text: str, anchor: str) -> None:
+    draw.text(place, text, _MARKS, ImageFont.load_default(28), anchor, stroke_width=2, stroke_fill="black")

@@ -1,0 +1,182 @@
+"""A lesion's answers as the sentence that a radiologist would dictate.
+
+Terms with well-known names have a place in the sentence. Any other follows it as "Label: value",
+so every pack reads properly. Unremarkable values are left out.
+"""
+
+from collections.abc import Mapping
+
+from vst_annotator.packs.vocabulary import Term
+from vst_annotator.reports import wording
+from vst_annotator.reports.report import Answer, Finding, Report
+from vst_annotator.reports.standing import standing_answers
+
+UNCONFIRMED = "*"
+
+# By term: a template for any value, or a phrase for each value that has one.
+Phrases = Mapping[str, str | Mapping[str, str]]
+_ADJECTIVES: Phrases = {
+    "shape": "{}",
+    "density": "{}",
+    "uniformity": "{}",
+    "attenuation": {"fat": "fat-attenuation", "water": "water-attenuation", "soft tissue": ""},
+    "composition": {
+        f"{degree}{kind}": f"{degree}{kind}"
+        for degree in ("", "purely ", "predominantly ")
+        for kind in ("cystic", "solid")
+    },
+    "vascularity": "{}",
+    "enhancement": "{}",
+}
+_MARGIN: Phrases = {"margin_definition": "{}", "margin_contour": "{}"}
+_PARTS: Phrases = {
+    "rim": "a {} rim",
+    "wall": {"thin": "a thin wall", "thick": "a thick wall"},
+    "internal_nodule": {"present": "an internal nodule"},
+    "septa": {"present": "septa"},
+    "calcification": {"present": "calcification"},
+    "fat": {"present": "fat"},
+    "gas": {"present": "gas"},
+    "enhancement_pattern": {"none seen": ""}
+    | {kind: f"{kind} enhancement" for kind in ("homogeneous", "heterogeneous", "rim", "peripheral nodular")},
+    "washout": {"present": "washout"},
+    "perilesional_tissue": {halo: f"a {halo}" for halo in ("hypodense halo", "hyperdense halo")},
+}
+_CONTACTS = {"near": "near", "abuts": "abutting", "displaces": "displacing", "encases": "encasing"}
+_OF_CASE: Phrases = {
+    "liver_volume": "{}",
+    "liver_attenuation": "{}",
+    "liver_uniformity": {kind: kind for kind in ("homogeneous", "heterogeneous")},
+    "liver_contour": {kind: f"{kind} contour" for kind in ("smooth", "nodular", "lobulated", "irregular")},
+    "steatosis": {"suggested": "attenuation suggests steatosis"},
+}
+# They repeat the sentence, or are detail for the table of terms.
+_UNSPOKEN = ("size", "short_axis", "margin_type", "peripheral", "central", "lesion_count", "vessel_distance")
+_UNSPOKEN_ENDINGS = ("lobe_length", "liver_length", "contact_angle")
+
+
+class Phraser:
+    """Words each standing answer once: taking it for the sentence leaves it out of `rest`."""
+
+    def __init__(self, report: Report, answers: Mapping[str, Answer]) -> None:
+        self._terms = report.terms
+        self._marks = bool(report.readers)  # Until then, the first line says it of all.
+        self.left = standing_answers(answers, report.terms)
+
+    def take(self, name: str, phrase: str | Mapping[str, str] = "{}") -> str:
+        """Empty, and the answer is left, if the term has no value that `phrase` can word."""
+        answer = self.left.get(name)
+        if not answer or not (isinstance(phrase, str) or answer.value in phrase):
+            return ""
+        del self.left[name]
+        if not isinstance(phrase, str):
+            return self.marked(phrase[answer.value], answer)
+        is_normal = answer.value == self._terms[name].normal
+        words = phrase.format(wording.value_words(self._terms[name], answer.values))
+        return "" if is_normal else self.marked(words, answer)
+
+    def take_all(self, phrases: Phrases) -> list[str]:
+        return [words for name, phrase in phrases.items() if (words := self.take(name, phrase))]
+
+    def rest(self, group: str | None = None) -> list[str]:
+        terms = [self._terms[name] for name in self.left if group in (None, self._terms[name].group)]
+        answers = [(term, self.left[term.name]) for term in terms]
+        return [self.marked(_labelled(term, one), one) for term, one in answers if is_remarkable(term, one)]
+
+    def marked(self, words: str, answer: Answer) -> str:
+        return words + UNCONFIRMED if words and self._marks and not answer.decision else words
+
+
+def is_remarkable(term: Term, answer: Answer) -> bool:
+    if term.name in _UNSPOKEN or term.name.endswith(_UNSPOKEN_ENDINGS) or answer.value == term.normal:
+        return False
+    # That a wall is not calcified says little, where the broader term already tells of calcification.
+    return not (answer.value == "absent" and any(value.broader for value in term.values))
+
+
+def lesion_words(report: Report, lesion: Finding) -> str:
+    phraser = Phraser(report, lesion.answers)
+    if wording.is_whole_image(report, lesion):
+        labelled = [
+            phraser.marked(_labelled(report.terms[name], one), one) for name, one in phraser.left.items()
+        ]
+        return _sentences(labelled) or "No term could be assessed."
+    if not lesion.measurements.voxel_count:
+        return "An empty outline."
+    place = _place(phraser)
+    sentence = _description(report, lesion, phraser) + "".join(f", {words}" for words in _relations(phraser))
+    sentences = [
+        f"{place}: {sentence}" if place else sentence,
+        "; ".join(map(wording.lowered, phraser.rest())),
+    ]
+    if any(
+        answer.out_of_date or (answer.decision and answer.decision.out_of_date)
+        for answer in lesion.answers.values()
+    ):
+        sentences.append("Terms that are out of date are left out")
+    return _sentences(sentences)
+
+
+def case_lines(report: Report) -> list[str]:
+    """A line for each group of the answers on the whole case."""
+    phraser, lines = Phraser(report, report.answers), []
+    for group in dict.fromkeys(report.terms[name].group for name in phraser.left):
+        members = {name: one for name, one in phraser.left.items() if report.terms[name].group == group}
+        known = phraser.take_all({name: phrase for name, phrase in _OF_CASE.items() if name in members})
+        parts = [part for part in (", ".join(known), *map(wording.lowered, phraser.rest(group))) if part]
+        nothing = f"nothing remarkable in the {wording.counted(len(members), 'term')} assessed"
+        undecided = next((one for one in members.values() if not one.decision), None)
+        words = "; ".join(parts) or (phraser.marked(nothing, undecided) if undecided else nothing)
+        lines.append(_sentences([f"{group}: {words}" if group else words]))
+    return lines
+
+
+def _place(phraser: Phraser) -> str:
+    main, reached = phraser.left.get("segment"), phraser.left.pop("segments_reached", None)
+    segment, lobe = phraser.take("segment", "Segment {}"), phraser.take("lobe", "{} lobe")
+    if main and reached and main.value in reached.values and len(reached.values) > 1:
+        others = wording.listed(value for value in reached.values if value != main.value)
+        return f"{segment}, reaching {phraser.marked(others, reached)}"
+    return segment or lobe
+
+
+def _description(report: Report, lesion: Finding, phraser: Phraser) -> str:
+    hu = lesion.measurements.mean_hu
+    has_density = "density" in phraser.left
+    adjectives = []
+    for name, phrase in _ADJECTIVES.items():
+        if words := phraser.take(name, phrase):
+            adjectives.append(
+                f"{words} ({wording.hu_words(hu)})" if name == "density" and hu is not None else words
+            )
+    noun = "lesion" if has_density or hu is None else f"lesion ({wording.hu_words(hu)})"
+    margin = ", ".join(phraser.take_all(_MARGIN))
+    parts = [f"{'an' if margin[0] in 'aeiou' else 'a'} {margin} margin"] if margin else []
+    parts += phraser.take_all(_PARTS)
+    pieces = [wording.size_words(report, lesion), ", ".join(adjectives), noun]
+    return " ".join(filter(None, pieces)) + (f" with {wording.listed(parts)}" if parts else "")
+
+
+def _relations(phraser: Phraser) -> list[str]:
+    distance, said = phraser.left.get("capsule_distance"), phraser.left.get("subcapsular")
+    capsule = phraser.take("subcapsular", {"yes": "subcapsular", "no": ""})
+    measured = phraser.take("capsule_distance", {"0": "reaching the capsule"})
+    measured = measured or phraser.take("capsule_distance", "{} from the capsule")
+    if distance and not (said and said.decision and not distance.decision):
+        capsule = measured
+    relations = [capsule, phraser.take("gallbladder_adjacent", {"yes": "next to the gallbladder", "no": ""})]
+    phraser.take("nearby_vessels", {"none of those outlined": ""})
+    vessels = phraser.left.get("nearby_vessels")
+    # With several vessels, the degree of contact is that of one of them only.
+    if vessels and len(vessels.values) == 1 and (contact := phraser.take("vessel_contact", _CONTACTS)):
+        relations.append(f"{contact} {phraser.take('nearby_vessels', 'the {}').replace('the unnamed', 'a')}")
+    return list(filter(None, relations))
+
+
+def _labelled(term: Term, answer: Answer) -> str:
+    words = wording.lowered(wording.value_words(term, answer.values))
+    return words if term.label.casefold() in words.casefold().split() else f"{term.label}: {words}"
+
+
+def _sentences(parts: list[str]) -> str:
+    return " ".join(f"{wording.raised(part)}." for part in parts if part)

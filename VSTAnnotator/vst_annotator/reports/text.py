@@ -1,0 +1,108 @@
+"""The report as a radiologist would dictate it. It describes, and gives no diagnosis."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vst_annotator.files import write_bytes
+from vst_annotator.imaging.case import Case
+from vst_annotator.packs.vocabulary import Scale
+from vst_annotator.reports import wording
+from vst_annotator.reports.phrasing import UNCONFIRMED, case_lines, lesion_words
+from vst_annotator.reports.report import Finding, Report
+from vst_annotator.reports.standing import standing_answers
+
+_MOST_DESCRIBED = 8
+_SUMMED_UP = ("segment", "density")  # Besides whatever is not normal.
+
+
+@dataclass(frozen=True)
+class Dictation:
+    """The findings, in the order in which they are said."""
+
+    case: list[str]
+    count: str
+    lesions: list[tuple[Finding, str]]
+    others: str
+    notes: list[str]
+
+
+def dictation(report: Report) -> Dictation:
+    lesions = sorted(report.kept_lesions, key=lambda lesion: -(lesion.measurements.long_axis_mm or 0))
+    described = lesions
+    if len(lesions) > _MOST_DESCRIBED + 1:  # What a reader took the trouble to decide is never summed up.
+        described = lesions[:_MOST_DESCRIBED] + [one for one in lesions[_MOST_DESCRIBED:] if _was_read(one)]
+    described_ids = {lesion.id for lesion in described}
+    others = [lesion for lesion in lesions if lesion.id not in described_ids]
+    sentences = [(lesion, " ".join([lesion_words(report, lesion), *lesion.notes])) for lesion in described]
+    return Dictation(
+        case_lines(report), _count(report), sentences, _summed_up(report, others), _notes(report)
+    )
+
+
+def dictate(report: Report) -> str:
+    said = dictation(report)
+    bullet = "- " if len(report.kept_lesions) > 1 else ""
+    paragraphs = [
+        [wording.standing_words(report), wording.case_words(report)],
+        said.case,
+        [said.count, *(bullet + words for _, words in said.lesions), said.others and bullet + said.others],
+        said.notes,
+        [wording.simulation_words(report), *report.pack.limits, made_by(report)],
+    ]
+    blocks = ["\n".join(wording.one_line(line) for line in lines if line) for lines in paragraphs]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def write(report: Report, path: Path, case: Case | None = None) -> None:
+    write_bytes(path, dictate(report).encode())
+
+
+def made_by(report: Report) -> str:
+    return f"VSTAnnotator {report.software}, pack {report.pack.name} {report.pack.version}."
+
+
+def _was_read(lesion: Finding) -> bool:
+    return any(answer.decision and not answer.decision.bulk for answer in lesion.answers.values())
+
+
+def _count(report: Report) -> str:
+    count = len(report.kept_lesions)
+    if count > 1:
+        return f"{count} outlined lesions, largest first:"
+    return "" if count else "No lesion is outlined."
+
+
+def _summed_up(report: Report, lesions: Sequence[Finding]) -> str:
+    if not lesions:
+        return ""
+    sizes = [size for lesion in lesions if (size := lesion.measurements.long_axis_mm) is not None]
+    span = " to ".join(dict.fromkeys(map(wording.length_words, (min(sizes), max(sizes))))) if sizes else ""
+    parts = [
+        wording.counted(len(lesions), "further lesion")
+        + (span and f" of {span} {wording.length_unit(report)}")
+    ]
+    answers = [standing_answers(lesion.answers, report.terms) for lesion in lesions]
+    for name, term in report.terms.items():
+        given = [one[name] for one in answers if name in one and one[name].value != term.normal]
+        if given and term.scale is not Scale.NUMBER and (term.normal or name in _SUMMED_UP):
+            counts = Counter(value for answer in given for value in answer.values)
+            mark = UNCONFIRMED if report.readers and not all(answer.decision for answer in given) else ""
+            values = [f"{value} ({counts[value]})" for value in term.value_names if value in counts]
+            parts.append(f"{term.label}{mark}: {', '.join(values)}")
+    return " ".join(f"{part}." for part in parts)
+
+
+def _notes(report: Report) -> list[str]:
+    notes = list(report.notes)
+    if rejected := len(report.lesions) - len(report.kept_lesions):
+        notes.append(
+            f"Left out: {wording.counted(rejected, 'outline')} that a reader judged to be no lesion."
+        )
+    owners = (report, *report.kept_lesions)
+    if report.readers and any(
+        one.values and not one.decision for owner in owners for one in owner.answers.values()
+    ):
+        notes.append(f"{UNCONFIRMED} An automatic proposal that no reader has confirmed.")
+    return notes
