@@ -13,6 +13,7 @@ COMMANDS: tuple[str, ...] = (
     "train",
     "evaluate",
     "features",
+    "batch",
     "index",
     "query",
     "like",

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.table import Row
@@ -20,13 +21,25 @@ def file_stem(text: str) -> str:
     return f"{letters}~{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:10]}"
 
 
+def version_path(folder: Path, case_id: str, version: int) -> Path:
+    return folder / f"{file_stem(case_id)}{f'~v{version}' if version > 1 else ''}.json"
+
+
+def latest_version(folder: Path, case_id: str) -> Path | None:
+    """Versions follow each other without a gap, as only a signed one has a next."""
+    version = 0
+    while version_path(folder, case_id, version + 1).exists():
+        version += 1
+    return version_path(folder, case_id, version) if version else None
+
+
 def distinct_cases(rows: Iterable[Row]) -> list[Row]:
     """The first row of each case. It may be listed again, as for another reader, with the same inputs."""
     cases: dict[str, Row] = {}
     for row in rows:
         # Windows and macOS would give "A" and "a" one file.
         first = cases.setdefault(unicodedata.normalize("NFC", row.case_id).casefold(), row)
-        if first is not row and inputs_of(first) != inputs_of(row):
+        if first is not row and _inputs(first) != _inputs(row):
             raise InputError(
                 f"Lines {first.line} and {row.line} of the table give the case_id {first.case_id!r} and "
                 f"{row.case_id!r} to different inputs or spellings. Give each case an ID of its own."
@@ -34,6 +47,6 @@ def distinct_cases(rows: Iterable[Row]) -> list[Row]:
     return list(cases.values())
 
 
-def inputs_of(row: Row) -> Row:
+def _inputs(row: Row) -> Row:
     """The row without what has no bearing on its Case."""
     return replace(row, line=0, reader="", fold="", cells={})

@@ -63,7 +63,7 @@ def _between_necks(depth: np.ndarray) -> np.ndarray:
 
 
 def _around_points(region: Region, grid: Grid, depth: np.ndarray, seeds_mm: Sequence[Vector]) -> np.ndarray:
-    """Each point is the centre of the largest ball that fits there; two parts meet where their balls would."""
+    """Each point centres the largest ball that fits there; two parts meet where their balls would."""
     positions = grid.to_world(region.indices())
     powers = []
     for number, seed in enumerate(seeds_mm, 1):

@@ -11,7 +11,7 @@ from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.csv_files import spelling_key
 from vst_annotator.imaging.table import Row, read_row, read_table
 from vst_annotator.reading.autosave import Autosave
-from vst_annotator.reading.case_list import distinct_cases, file_stem
+from vst_annotator.reading.case_list import distinct_cases, file_stem, latest_version, version_path
 from vst_annotator.reading.decisions import reader_name
 from vst_annotator.reports.formats import read_report, write_report
 from vst_annotator.reports.report import Report
@@ -59,13 +59,9 @@ class Worklist:
 
     def report(self, item: Item) -> Report | None:
         """This reader's latest work on the case, whether it was saved or only autosaved."""
-        version = 0
-        while self._path(item, version + 1).exists():  # Only a signed version has a next, and that is filed.
-            version += 1
-        unsaved = self.autosave(item).recover(item.case_id)
-        if unsaved and unsaved.version >= version:
-            return unsaved
-        return read_report(self._path(item, version)) if version else None
+        path = latest_version(self.folder, item.case_id)
+        saved, unsaved = read_report(path) if path else None, self.autosave(item).recover(item.case_id)
+        return unsaved if unsaved and (not saved or unsaved.version >= saved.version) else saved
 
     def save(self, item: Item, report: Report) -> Path:
         """Each version has a file of its own."""
@@ -73,7 +69,7 @@ class Worklist:
             raise InputError(f"This report is of case {report.case_id!r}, not of {item.case_id!r}.")
         if others := [name for name in report.readers if spelling_key(name) != spelling_key(self.reader)]:
             raise InputError(f"This report holds work of {others[0]}, and the worklist is {self.reader}'s.")
-        path = self._path(item, report.version)
+        path = version_path(self.folder, item.case_id, report.version)
         write_report(report, path)
         self.autosave(item).discard(report)
         return path
@@ -81,9 +77,6 @@ class Worklist:
     def autosave(self, item: Item) -> Autosave:
         """For the Reading of this case."""
         return _FiledAutosave(self, item)
-
-    def _path(self, item: Item, version: int) -> Path:
-        return self.folder / f"{file_stem(item.case_id)}{f'~v{version}' if version > 1 else ''}.json"
 
 
 class _FiledAutosave(Autosave):

@@ -1,0 +1,87 @@
+"""`vst batch`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vst_annotator.cli import options
+from vst_annotator.cli.results import printable
+from vst_annotator.errors import InputError
+
+if TYPE_CHECKING:
+    from vst_annotator.cohort.batch import Summary
+
+_MOST_LISTED = 20
+
+
+def batch(
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV with case_id, image and mask.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Gets reports/ and lesions.csv.")
+    ],
+    pack: options.PackOption = "liver-ct",
+    role: options.RoleOptions = None,
+    no_split: options.NoSplitOption = False,
+    also: Annotated[
+        list[str] | None,
+        typer.Option("--also", metavar="EXTENSION", help="A format to write beside the JSON, such as ttl."),
+    ] = None,
+    jobs: options.JobsOption = None,
+    scheduler: options.SchedulerOption = None,
+) -> None:
+    """Annotate every case of a table. Run it again to do only what is new, changed or failed."""
+    from vst_annotator.cohort.batch import FAILURES, LESIONS, run_batch
+
+    with _progress() as show:
+        summary = run_batch(
+            table,
+            output,
+            pack,
+            roles=role or (),
+            split=not no_split,
+            exports=also or (),
+            jobs=jobs,
+            scheduler=scheduler,
+            on_progress=show,
+        )
+    print(
+        f"{summary.total} cases: {summary.computed} computed, {summary.up_to_date} up to date, "
+        f"{summary.reviewed} kept as reviewed, {len(summary.failures)} failed. Wrote {output / LESIONS}."
+    )
+    if changed := sorted(summary.changed_since_review):
+        names = printable(", ".join(changed[:_MOST_LISTED]))
+        print(
+            f"Inputs or pack have changed since {len(changed)} were reviewed; open them in the panel: {names}"
+        )
+    if summary.failures:
+        listed = sorted(summary.failures.items(), key=lambda failure: failure[1])[:_MOST_LISTED]
+        lines = [printable(f"{case_id} (line {line}): {cause}") for case_id, (line, cause) in listed]
+        raise InputError("\n".join([f"These cases failed; {output / FAILURES} lists all.", *lines]))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[Summary], None]]:
+    """A bar in a terminal; in a log, a line for each tenth."""
+    if not sys.stderr.isatty():
+        tenths = {0, 10}
+
+        def log(summary: Summary) -> None:
+            if (tenth := 10 * summary.done // summary.total) not in tenths:
+                tenths.add(tenth)
+                print(f"{summary.done} of {summary.total} cases", file=sys.stderr, flush=True)
+
+        yield log
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
+        task = bar.add_task("Annotating", total=None)
+        yield lambda summary: bar.update(task, completed=summary.done, total=summary.total)
