@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vst_annotator.cli import options
-from vst_annotator.cli.results import printable
+from  import printable
 from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:

@@ -71,8 +71,8 @@ class Cluster:
 
     def _failed(self, error: BaseException) -> InputError:
         return InputError(
-            f"The Dask cluster at {self._address} failed: {str(error).strip()[:300]}. Its scheduler and workers "
-            f"must be running, with VSTAnnotator {__version__} installed. What was finished is kept."
+            f"The Dask cluster at {self._address} failed: {str(error).strip()[:300]}. Its scheduler and "
+            f"workers must be running, with VSTAnnotator {__version__}. What was finished is kept."
         )
 
 
@@ -91,9 +91,7 @@ def _checked(expected: tuple[str, str], work: _Sealed) -> object:
     """Checked for each item, as a worker may join at any time."""
     version, secret = _setup()
     if version != expected[0]:
-        raise InputError(
-            f"A Dask worker has VSTAnnotator {version}, not {expected[0]}. Install the same on all."
-        )
+        raise InputError(f"A Dask worker has VSTAnnotator {version}, not {expected[0]}. Install that one.")
     if secret != expected[1]:
         raise InputError(
             f"A Dask worker would give patients other pseudonyms. Set {SECRET_VARIABLE} alike on all machines."
