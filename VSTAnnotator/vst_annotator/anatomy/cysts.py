@@ -63,7 +63,7 @@ class Wall:
 
 
 def wall(section: Section, liver_hu: float, stands_out_hu: float) -> Wall:
-    """A band around the fluid that is brighter than the liver, or a shelf on the way from one to the other."""
+    """A band around the fluid that is brighter than the liver, or a shelf between the two."""
     if liver_hu - section.fluid_hu < 3 * stands_out_hu:
         raise NotAssessable(
             "The liver is too close to the fluid in density to show a wall. Needs the portal phase."

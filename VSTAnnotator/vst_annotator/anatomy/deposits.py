@@ -9,6 +9,7 @@ from vst_annotator.anatomy.filters import grown
 from vst_annotator.anatomy.interior import Interior
 
 LEAST_VOXELS = 2
+NOISE_MULTIPLE = 5  # Noise alone moves no two neighbouring voxels so far.
 # A rib, a vessel or the fat around the liver goes on beyond the outline; a deposit does not.
 LEAST_SHARE_INSIDE = 0.75
 OUTLINE_SLACK_MM = 1.5
@@ -43,6 +44,15 @@ def foci(inside: Interior, extreme: np.ndarray, least_volume_mm3: float) -> list
         _focus(inside, np.argwhere(labels[box] == label) + np.array([axis.start for axis in box]), voxel_mm3)
         for label, box in ((label, boxes[label - 1]) for label in largest)
     ]
+
+
+def counted(found: list[Focus]) -> str:
+    longest = max(focus.length_mm for focus in found)
+    return (
+        f"One focus of {longest:.0f} mm"
+        if len(found) == 1
+        else f"{len(found)} foci of up to {longest:.0f} mm"
+    )
 
 
 def _focus(inside: Interior, points: np.ndarray, voxel_mm3: float) -> Focus:

@@ -1,6 +1,7 @@
 """A lesion and the liver around it in each phase of a study, allowing for breathing between the scans."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from vst_annotator.features.contrast import nearby_liver
 from vst_annotator.features.measurements import measure
 from vst_annotator.features.patch import Patch, Window
 from vst_annotator.imaging.case import Case, Phase
+from vst_annotator.imaging.geometry import Box
 from vst_annotator.imaging.hounsfield import require_hounsfield
 from vst_annotator.imaging.image import Image
 
@@ -20,12 +22,19 @@ BREATHING_MM = 33.0
 DEFORMATION_MM = 6.0  # How far a lesion may stray from the shift of the whole liver.
 MARGIN_MM = 16.0
 LIVER_WITHIN_HU = 25
+PORTAL_LIVER_HU = (80, 170)
+LEAST_LIVER_SHARE = 0.25
+LEAST_AGREEING_SHARE = 0.8
 LEAST_COVERED_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
 class PhaseReading:
-    core_hu: np.ndarray  # Smoothed, at the same places of the lesion in every phase.
+    """A phase, smoothed and brought onto a window of the outlined scan."""
+
+    box: Box
+    hu: np.ndarray
+    core_hu: np.ndarray  # At the same places of the lesion in every phase.
     liver_hu: float | None
     shift_mm: float
 
@@ -50,51 +59,58 @@ def liver_shifts(case: Case) -> dict[Phase, np.ndarray | None]:
 def read_phases(patch: Patch, shifts: Mapping[Phase, np.ndarray | None]) -> dict[Phase, PhaseReading | str]:
     """Each stated phase's reading, or the reason why it has none."""
     case, window = patch.case, patch.window(MARGIN_MM)
-    short_mm = patch.shared(measure).short_axis_mm or 0.0
-    thicknesses = [image.grid.spacing_mm[0] for image in case.other_phases.values()]
-    core = lesion_core(window.mask, patch.spacing_mm)
-    # In thicker slices than the outlined ones, partial volume reaches deeper into the lesion.
-    thickest = max((each for each in thicknesses if 2 * each <= short_mm), default=0.0)
-    deeper = core & shrunk(window.mask, (patch.spacing_mm[0], np.inf, np.inf), thickest)
-    core = deeper if deeper.any() else core
-    own = _smooth(bounded(case.image.voxels[window.box]), patch)
-    liver = _liver_around(patch, window, own)
-
-    def reading(values: np.ndarray, shift_mm: float) -> PhaseReading:
-        return PhaseReading(values[core], float(np.median(values[liver])) if liver.any() else None, shift_mm)
-
-    readings: dict[Phase, PhaseReading | str] = {} if case.phase is None else {case.phase: reading(own, 0.0)}
+    width_mm = patch.shared(measure).short_axis_mm or 0.0
+    core = _core(window, width_mm)
+    own = smoothed(bounded(case.image.voxels[window.box]), patch.spacing_mm, SMOOTHING_MM)
+    aligned = {} if case.phase is None else {case.phase: (own, 0.0)}
+    readings: dict[Phase, PhaseReading | str] = {}
     grid = case.image.grid.cropped(window.box)
     for phase, image in case.other_phases.items():
         try:
             require_hounsfield(image)
-            if 2 * image.grid.spacing_mm[0] > short_mm:
+            if 2 * image.grid.spacing_mm[0] > width_mm:
                 raise NotAssessable(
                     f"Its {image.grid.spacing_mm[0]:g} mm slices are too thick for this lesion."
                 )
             shift = _lesion_shift(window, image, shifts[phase])
             _require_covered(image, grid.to_world(np.argwhere(core)[::7]) + shift)
-            readings[phase] = reading(
-                _smooth(resampled(image, grid, shift), patch), float(np.linalg.norm(shift))
-            )
+            values = smoothed(resampled(image, grid, shift), patch.spacing_mm, SMOOTHING_MM)
+            aligned[phase] = values, float(np.linalg.norm(shift))
         except NotAssessable as reason:
             readings[phase] = f"The {phase} phase cannot be used. {reason}"
+    liver = _liver_around(patch, window, own, aligned[Phase.PORTAL][0] if Phase.PORTAL in aligned else None)
+    for phase, (values, shift_mm) in aligned.items():
+        liver_hu = float(np.median(values[liver])) if liver.any() else None
+        readings[phase] = PhaseReading(window.box, values, values[core], liver_hu, shift_mm)
     return readings
 
 
-def _smooth(values: np.ndarray, patch: Patch) -> np.ndarray:
-    return smoothed(values, patch.spacing_mm, SMOOTHING_MM)
+def _core(window: Window, width_mm: float) -> np.ndarray:
+    """In thicker slices than the outlined ones, partial volume reaches deeper into the lesion."""
+    spacing = window.case.image.grid.spacing_mm
+    thicknesses = [image.grid.spacing_mm[0] for image in window.case.other_phases.values()]
+    thickest = max((each for each in thicknesses if 2 * each <= width_mm), default=0.0)
+    core = lesion_core(window.mask, spacing)
+    deeper = core & shrunk(window.mask, (spacing[0], np.inf, np.inf), thickest)
+    return deeper if deeper.any() else core
 
 
-def _liver_around(patch: Patch, window: Window, values: np.ndarray) -> np.ndarray:
-    try:
-        liver_hu = patch.shared(nearby_liver).mean_hu
-    except NotAssessable:
-        return np.zeros_like(window.mask)
+def _liver_around(patch: Patch, window: Window, own: np.ndarray, portal: np.ndarray | None) -> np.ndarray:
     excluded = window.mask | window.other_lesions | window.vessels
     if window.liver is not None:
         excluded |= ~window.liver
-    return ~grown(excluded, patch.spacing_mm, 5) & (np.abs(values - liver_hu) <= LIVER_WITHIN_HU)
+    clear = ~grown(excluded, patch.spacing_mm, 5)
+    with suppress(NotAssessable):
+        return clear & (np.abs(own - patch.shared(nearby_liver).mean_hu) <= LIVER_WITHIN_HU)
+    if portal is not None and window.liver is None:
+        # In the portal phase the liver stands apart from muscle and fat, and from kidney and aorta.
+        clear &= grown(window.mask, patch.spacing_mm, MARGIN_MM)
+        likely = clear & (portal > PORTAL_LIVER_HU[0]) & (portal < PORTAL_LIVER_HU[1])
+        if np.count_nonzero(likely) > LEAST_LIVER_SHARE * np.count_nonzero(clear):
+            agreeing = likely & (np.abs(portal - np.median(portal[likely])) <= LIVER_WITHIN_HU)
+            if np.count_nonzero(agreeing) >= LEAST_AGREEING_SHARE * np.count_nonzero(likely):
+                return agreeing
+    return np.zeros_like(clear)
 
 
 def _lesion_shift(window: Window, moving: Image, liver_shift: np.ndarray | None) -> np.ndarray:

@@ -30,7 +30,10 @@ def diameter_mm(vessel: Region, grid: Grid) -> float:
     ):
         deep = deeper
     centres = np.argwhere(deep) - 1 + vessel.start
-    order = np.argsort(-surface.tree.query(grid.to_world(centres))[0], kind="stable")
+    to_edge_mm = ((np.minimum(centres, np.subtract(grid.shape, 1) - centres) + 0.5) * grid.spacing_mm).min(
+        axis=1
+    )
+    order = np.argsort(-np.minimum(surface.tree.query(grid.to_world(centres))[0], to_edge_mm), kind="stable")
     deepest = grid.to_world(centres[order])
     spans = np.linalg.norm(np.maximum.accumulate(deepest) - np.minimum.accumulate(deepest), axis=1)
     if spans[-1] < SUSTAINED_MM:

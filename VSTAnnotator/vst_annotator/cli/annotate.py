@@ -7,6 +7,7 @@ import typer
 
 from vst_annotator.cli import options
 from vst_annotator.cli.findings import print_findings
+from vst_annotator.errors import InputError
 
 _PHASES = "unenhanced, arterial, portal or delayed"
 
@@ -34,6 +35,18 @@ def annotate(
         list[str] | None,
         typer.Option("--phase-image", metavar="PHASE=FILE", help="A further phase of the same study."),
     ] = None,
+    box: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--box",
+            metavar="I,J,K,I,J,K",
+            help="Outline a lesion in a box: two opposite corners, as voxel indices of IMAGE from 0.",
+        ),
+    ] = None,
+    box_mm: Annotated[
+        list[str] | None,
+        typer.Option("--box-mm", metavar="L,P,S,L,P,S", help="The same, with the corners in LPS mm."),
+    ] = None,
     case_id: Annotated[
         str | None,
         typer.Option("--case-id", help="The case's name in reports. Default: a hash of the image."),
@@ -52,6 +65,10 @@ def annotate(
     masks, outputs = masks or [], output or []
     phase_files = [assignment.partition("=")[2] for assignment in phase_image or []]
     loaded = load_pack(pack)
+    if not (masks or box or box_mm or loaded.describes_whole_images):
+        raise InputError(
+            f"The pack {pack} describes outlined lesions. Give a MASK after the image, or --box."
+        )
     check_outputs(outputs, [image, *masks, *phase_files, *loaded.folder.iterdir()])
     case = read_case(
         image,
@@ -65,6 +82,14 @@ def annotate(
         series=series,
         frame=frame,
     )
+    if box or box_mm:
+        from vst_annotator.outlines.box import parse_box, with_boxed_lesion
+
+        boxes = [parse_box(text, case.image) for text in box or ()] + [
+            parse_box(text) for text in box_mm or ()
+        ]
+        for corners_mm in boxes:
+            case = with_boxed_lesion(case, corners_mm)
     check_outputs(outputs, case.image.dicom_files, case)
     report = annotation.annotate(case, loaded)
     for path in outputs:

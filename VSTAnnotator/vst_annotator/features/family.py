@@ -42,6 +42,9 @@ class Family:
         return tuple(f"{self.name}_{feature.name}" for feature in self.features)
 
 
+_JOINED: dict[str, Callable[[], Family]] = {}
+
+
 def series(name: str, meaning: str, count: int, unit: str = "") -> tuple[Feature, ...]:
     """Features `name_1` to `name_count`, with the number in place of "{}" in their meaning."""
     return tuple(Feature(f"{name}_{n}", meaning.format(n), unit) for n in range(1, count + 1))
@@ -62,9 +65,16 @@ def parse_families(text: str) -> tuple[str, ...]:
     return resolve_families(text.lower().replace(",", " ").split() or [text])
 
 
+def join_family(name: str, load: Callable[[], Family]) -> None:
+    """Let a higher layer offer a family that needs more than this one knows, such as a search of the liver."""
+    _JOINED[name] = load
+
+
 def family(name: str) -> Family:
+    if name in _JOINED:
+        return _JOINED[name]()
     if name not in FAMILY_NAMES:
-        choices = ", ".join((*FAMILY_NAMES, *FAMILY_SETS))
+        choices = ", ".join((*FAMILY_NAMES, *_JOINED, *FAMILY_SETS))
         raise InputError(f"There is no feature family {name!r}. Choose from: {choices}.")
     return import_module(f"vst_annotator.features.{name}").FAMILY
 

@@ -11,6 +11,7 @@ from typing import Any
 from vst_annotator.errors import PackError
 
 RULE_MODULES = (
+    "calcification",
     "checks",
     "contents",
     "cysts",

@@ -15,7 +15,7 @@ from vst_annotator.packs.vocabulary import Term
 ENHANCED = (Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED)
 PART_PERCENTILE = 80  # A fifth of the core is enough: a necrotic mass enhances though its mean does not.
 PART_ALLOWANCE_HU = 10  # For the noise in that fifth.
-BRIGHT_PERCENTILE = 97
+BRIGHT_PERCENTILE = 98
 LEAST_SHIFT_MM = 2
 
 

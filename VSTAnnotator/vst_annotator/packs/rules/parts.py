@@ -6,7 +6,7 @@ from vst_annotator.anatomy.interior import interior
 from vst_annotator.errors import NotAssessable
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import presence, require_present, settings_of
-from vst_annotator.packs.rules.deposits import calcium, kind_of
+from vst_annotator.packs.rules.calcification import calcium, kind_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+from support.liver import Scene
+from vst_annotator.imaging.case import Role
+from vst_annotator.imaging.geometry import Region
+
+
+def outlined(**masks):
+    return {Role(name): Region.of(mask) for name, mask in masks.items()}
+
+
+@pytest.mark.parametrize(
+    ("x_mm", "subcapsular", "central"), [(0, "no", "yes"), (36, "no", "no"), (41, "yes", "no")]
+)
+def test_depth_in_the_liver(x_mm, subcapsular, central):
+    scene = Scene()
+    ask = scene.ask(scene.ball(8, (0, 0, x_mm), hu=50))
+    assert (ask("subcapsular").value, ask("central").value) == (subcapsular, central)
+    assert ask("peripheral").value != central
+    if x_mm:
+        assert float(ask("subcapsular").evidence.split()[0]) == pytest.approx(55 - 8 - x_mm, abs=1)
+
+
+def test_a_vessel_left_out_of_the_liver_mask_is_no_capsule():
+    scene = Scene()
+    hollow = scene.liver & ~scene.tube(4, (0, 0, 14))
+    assert scene.ask(scene.ball(8, hu=50), liver=hollow)("subcapsular").value == "no"
+
+
+def test_the_edge_of_a_liver_drawn_on_one_slice_is_no_capsule():
+    scene = Scene()
+    ask = scene.ask(scene.ball(8, hu=50) & (scene.z == 0), liver=scene.liver & (scene.z == 0))
+    assert [ask(term).value for term in ("subcapsular", "central", "perilesional_tissue")] == [
+        "no",
+        "yes",
+        "normal",
+    ]
+
+
+def test_without_masks_each_question_says_what_it_needs():
+    scene = Scene()
+    ask = scene.ask(scene.ball(8, hu=50), liver=None)
+    reasons = [
+        ask(term).reason
+        for term in ("subcapsular", "gallbladder_adjacent", "vessel_contact", "portal_vein_lumen")
+    ]
+    assert reasons == [
+        "Needs a liver mask.",
+        "Needs a gallbladder mask.",
+        "Needs vessel masks.",
+        "Needs a mask of the portal vein.",
+    ]
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (2.5, 0.7, 0.7)])
+@pytest.mark.parametrize(("gap_mm", "contact"), [(3, "near"), (12, "none")])
+def test_known_gaps_are_measured(spacing, gap_mm, contact):
+    scene = Scene(spacing, (25, 35, 40))
+    anatomy = outlined(
+        portal_vein=scene.tube(5, (0, 0, 15 + gap_mm), (1, 0.5, 0)),
+        gallbladder=scene.ball(8, (0, -18 - gap_mm, 0)),
+    )
+    ask = scene.ask(scene.ball(10, hu=50), anatomy=anatomy)
+    assert float(ask("vessel_distance").value) == pytest.approx(gap_mm, abs=1)
+    assert float(ask("gallbladder_adjacent").evidence.split()[0]) == pytest.approx(gap_mm, abs=1)
+    assert (ask("vessel_contact").value, ask("vessel_contact_angle").value) == (contact, "0")
+    assert ask("nearby_vessels").value == ("portal vein" if gap_mm < 5 else "none of those outlined")
+    assert ask("gallbladder_adjacent").value == ("yes" if gap_mm < 5 else "no")
+
+
+@pytest.mark.parametrize("tilt", [0, 0.7])
+@pytest.mark.parametrize("degrees", [60, 120, 240, 360])
+def test_known_contact_angles_are_measured_around_an_upright_or_oblique_vein(degrees, tilt):
+    scene = Scene((1, 0.8, 0.8), (25, 30, 30))
+    vein = scene.tube(6, along=(np.cos(tilt), np.sin(tilt), 0))
+    around = np.degrees(np.arctan2(scene.y * np.cos(tilt) - scene.z * np.sin(tilt), scene.x))
+    lesion = scene.paint(scene.ball(18) & ~vein & (np.abs(around) <= degrees / 2), 50)
+    ask = scene.ask(lesion, anatomy=outlined(right_hepatic_vein=vein))
+    assert float(ask("vessel_contact_angle").value) == pytest.approx(degrees, abs=10)
+    assert ask("vessel_contact").value == ("encases" if degrees > 180 else "abuts")
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (2.5, 0.7, 0.7)])
+@pytest.mark.parametrize(("diameter_mm", "calibre"), [(9, "decreased"), (15, "normal"), (22, "increased")])
+def test_the_calibre_of_an_oblique_vein(spacing, diameter_mm, calibre):
+    scene = Scene(spacing, (30, 30, 35))
+    ask = scene.ask(anatomy=outlined(portal_vein=scene.tube(diameter_mm / 2, along=(1, 0.3, 1), hu=180)))
+    assert float(ask("portal_vein_diameter").value) == pytest.approx(diameter_mm, abs=0.6)
+    assert (ask("portal_vein_calibre").value, ask("portal_vein_lumen").value) == (calibre, "patent")
+
+
+def test_a_filling_defect_is_seen_but_a_dark_vein_is_left_to_the_reader():
+    scene = Scene()
+    vein = scene.tube(7, hu=180)
+    scene.ball((12, 5, 5), hu=45)
+    ask = scene.ask(anatomy=outlined(portal_vein=vein))
+    assert (ask("portal_vein_lumen").value, ask("portal_vein_cavernoma").value) == ("partly occluded", "")
+    scene.paint(vein, 60)
+    assert "not opacified" in scene.ask(anatomy=outlined(portal_vein=vein))("portal_vein_lumen").reason

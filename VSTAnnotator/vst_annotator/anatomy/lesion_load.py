@@ -1,0 +1,28 @@
+"""The count of lesions like this one, as a feature for learners."""
+
+from vst_annotator.anatomy.similar import find_similar
+from vst_annotator.features.family import Family, Feature, Values
+from vst_annotator.features.patch import Patch
+from vst_annotator.imaging.case import Case
+
+
+def candidate_count(case: Case) -> int:
+    """One search serves all lesions of a case. Call it as `patch.shared_by_case(candidate_count)`."""
+    return len(find_similar(case))
+
+
+def _compute(patch: Patch) -> Values:
+    # The sum is the same whether or not a reader has yet accepted the candidates.
+    return {"similar_count": len(patch.case.lesions) - 1 + patch.shared_by_case(candidate_count)}
+
+
+FAMILY = Family(
+    "load",
+    "The other lesions of the liver, outlined or found by the search for lesions like the largest.",
+    (
+        Feature(
+            "similar_count", "Number of similar lesions", "", "{:.0f} similar lesions are outlined or found"
+        ),
+    ),
+    _compute,
+)
