@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vst_annotator.cli import options
-from  import printable
 from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,6 +36,7 @@ def batch(
 ) -> None:
     """Annotate every case of a table. Run it again to do only what is new, changed or failed."""
     from vst_annotator.cohort.batch import FAILURES, LESIONS, run_batch
+    from vst_annotator.reports.wording import one_line
 
     with _progress() as show:
         summary = run_batch(
@@ -55,13 +55,13 @@ def batch(
         f"{summary.reviewed} kept as reviewed, {len(summary.failures)} failed. Wrote {output / LESIONS}."
     )
     if changed := sorted(summary.changed_since_review):
-        names = printable(", ".join(changed[:_MOST_LISTED]))
+        names = one_line(", ".join(changed[:_MOST_LISTED]))
         print(
             f"Inputs or pack have changed since {len(changed)} were reviewed; open them in the panel: {names}"
         )
     if summary.failures:
         listed = sorted(summary.failures.items(), key=lambda failure: failure[1])[:_MOST_LISTED]
-        lines = [printable(f"{case_id} (line {line}): {cause}") for case_id, (line, cause) in listed]
+        lines = [one_line(f"{case_id} (line {line}): {cause}") for case_id, (line, cause) in listed]
         raise InputError("\n".join([f"These cases failed; {output / FAILURES} lists all.", *lines]))
 
 
