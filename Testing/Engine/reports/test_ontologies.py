@@ -23,10 +23,12 @@ def onlira(data):
 
 @pytest.fixture(scope="module")
 def radlex(data):
-    """Each class's labels and synonyms, by its ID."""
+    """All that RadLex says of each ID, its names and synonyms included."""
     text = gzip.decompress((data / "terms" / "RADLEX.owl.gz").read_bytes()).decode()
-    blocks = text.split('\n    <owl:Class rdf:about="http://radlex.org/RID/')[1:]
-    return {block[: block.index('"')]: block for block in blocks}
+    blocks = defaultdict(str)
+    for block in re.split(r'\n    <[\w:]+ rdf:about="http://radlex.org/RID/', text)[1:]:
+        blocks[block[: block.index('"')]] += block
+    return blocks
 
 
 def graphs_with_every_value(terms):

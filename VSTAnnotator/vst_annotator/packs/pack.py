@@ -41,3 +41,7 @@ class Pack:
     manifest: Manifest
     terms: dict[str, Term]
     folder: Path  # Holds `models/`, whose arrays are read when first used.
+
+    @property
+    def describes_whole_images(self) -> bool:
+        return any(check.settings.get("whole") for check in self.manifest.checks.values())

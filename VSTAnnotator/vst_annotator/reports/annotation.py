@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from vst_annotator import __version__
 from vst_annotator.features.measurements import measure
+from vst_annotator.imaging.assembly import whole_image
 from vst_annotator.imaging.case import Case
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
@@ -22,6 +23,8 @@ def annotate(case: Case, pack: Pack) -> Report:
 
 def annotate_in_steps(case: Case, pack: Pack) -> Iterator[Report]:
     """The report as it grows: after each lesion, and last with the answers on the whole case."""
+    if pack.describes_whole_images and not case.lesions:
+        case = whole_image(case)
     subject = Subject(case, pack)
     report = empty_report(case, pack)
     for lesion in case.lesions:

@@ -38,7 +38,7 @@ def key_image(image: Image, lesion: Finding) -> KeyImage:
     if not is_whole:
         picture.paste(_OUTLINE, mask=_border(mask, corner, field, view.spacing))
         for line in lines:
-            draw.line([tuple((view.point(end) - corner) * SIZE / field) for end in line], _AXES, 2)
+            draw.line([tuple((view.point(end) - corner) * SIZE / field) for end in line], _AXES, 3)
         _locator(picture, shown, corner, field, view.spacing)
     _scale(draw, field, "mm" if image.calibrated else "pixels")
     if not image.picture:
@@ -53,9 +53,12 @@ def _field(mask: np.ndarray, spacing: np.ndarray) -> tuple[np.ndarray, float]:
     """The top left corner and the side, in mm, of a square with room around the lesion."""
     used = [np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1)]
     low, high = (np.array([axis[end] - end for axis in used]) * spacing for end in (0, -1))
-    whole = float((np.array(mask.shape[::-1]) * spacing).max())
-    field = min(max(2 * float((high - low).max()), _LEAST_FIELD_PIXELS * float(spacing.max())), whole)
-    return (low + high - field) / 2, field
+    extent = np.array(mask.shape[::-1]) * spacing
+    field = min(max(2 * float((high - low).max()), _LEAST_FIELD_PIXELS * float(spacing.max())), extent.max())
+    corner = np.where(
+        field < extent, np.clip((low + high - field) / 2, 0, extent - field), (extent - field) / 2
+    )
+    return corner, float(field)
 
 
 def _displayed(
@@ -130,4 +133,6 @@ def _orientation(draw: ImageDraw.ImageDraw, view: Hanging) -> None:
 
 
 def _write(draw: ImageDraw.ImageDraw, place: tuple[int, int], text: str, anchor: str) -> None:
-    draw.text(place, text, _MARKS, ImageFont.load_default(28), anchor, stroke_width=2, stroke_fill="black")
+    font = ImageFont.load_default(30)
+    draw.text(place, text, "black", font, anchor, stroke_width=3)
+    draw.text(place, text, _MARKS, font, anchor, stroke_width=0.6)

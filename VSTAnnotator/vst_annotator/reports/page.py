@@ -1,8 +1,10 @@
 """The report as one HTML page, which runs no script and loads nothing."""
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -13,7 +15,7 @@ from vst_annotator.imaging.case import Case
 from vst_annotator.reports import wording
 from vst_annotator.reports.key_image import key_image
 from vst_annotator.reports.phrasing import lesion_words
-from vst_annotator.reports.report import Answer, Finding, Report, Status
+from vst_annotator.reports.report import Answer, Finding, Report
 from vst_annotator.reports.text import dictation, made_by
 
 
@@ -37,16 +39,6 @@ def render(report: Report, case: Case | None = None) -> str:
     cards = [
         _card(report, number, one, case) for number, one in enumerate(report.lesions, 1) if one.id in kept
     ]
-    everywhere = _unassessed_everywhere(report)
-
-    def unassessed(answers: Mapping[str, Answer], skip: Iterable[str] = ()) -> dict[str, list[str]]:
-        """Labels by reason."""
-        labels: dict[str, list[str]] = {}
-        for name, answer in answers.items():
-            if not _has_row(answer) and name not in skip:
-                labels.setdefault(answer.proposal.reason, []).append(report.terms[name].label)
-        return labels
-
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -59,8 +51,8 @@ def render(report: Report, case: Case | None = None) -> str:
         said=dictation(report),
         cards=cards,
         numbers={card.lesion.id: card.number for card in cards},
-        everywhere=everywhere,
-        unassessed=unassessed,
+        common=_mostly_unassessed(report),
+        by_reason=partial(_by_reason, report),
         has_row=_has_row,
         wording=wording,
         made_by=made_by(report),
@@ -75,14 +67,23 @@ def _has_row(answer: Answer) -> bool:
     return bool(answer.values or answer.decision)
 
 
-def _unassessed_everywhere(report: Report) -> dict[str, Answer]:
-    """What several lesions all lack for one reason is said once."""
-    if len(lesions := report.kept_lesions) < 2:
-        return {}
+def _mostly_unassessed(report: Report) -> dict[str, Answer]:
+    """What most of several lesions lack for one reason is said once."""
+    lesions = report.kept_lesions
+    counts = Counter(item for lesion in lesions for item in lesion.answers.items() if not _has_row(item[1]))
+    return dict(item for item, count in counts.items() if count > max(1, len(lesions) / 2))
+
+
+def _by_reason(report: Report, answers: Mapping[str, Answer], said: Mapping[str, Answer]) -> dict[str, str]:
+    """The labels of the terms without a row, by reason, less what is `said` elsewhere."""
+    labels: dict[str, list[str]] = {}
+    for name, answer in answers.items():
+        if not _has_row(answer) and said.get(name) != answer:
+            labels.setdefault(answer.proposal.reason, []).append(report.terms[name].label)
+    # One reason for most terms, such as a lesion's being too small, needs no list.
+    most = max(len(answers) / 2, 12)
     return {
-        name: answer
-        for name, answer in lesions[0].answers.items()
-        if answer.status is Status.NOT_ASSESSED and all(one.answers.get(name) == answer for one in lesions)
+        why: f"{len(some)} terms" if len(some) > most else " · ".join(some) for why, some in labels.items()
     }
 
 

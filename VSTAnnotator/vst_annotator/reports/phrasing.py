@@ -4,11 +4,12 @@ Terms with well-known names have a place in the sentence. Any other follows it a
 so every pack reads properly. Unremarkable values are left out.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports import wording
-from vst_annotator.reports.report import Answer, Finding, Report
+from vst_annotator.reports.report import Answer, Finding, Report, Status
 from vst_annotator.reports.standing import standing_answers
 
 UNCONFIRMED = "*"
@@ -109,12 +110,20 @@ def lesion_words(report: Report, lesion: Finding) -> str:
         f"{place}: {sentence}" if place else sentence,
         "; ".join(map(wording.lowered, phraser.rest())),
     ]
-    if any(
-        answer.out_of_date or (answer.decision and answer.decision.out_of_date)
-        for answer in lesion.answers.values()
-    ):
-        sentences.append("Terms that are out of date are left out")
-    return _sentences(sentences)
+    return _sentences([*sentences, *_caveats(lesion)])
+
+
+def _caveats(lesion: Finding) -> list[str]:
+    """Why the size is in doubt, or why most terms are missing."""
+    reasons = Counter(
+        one.proposal.reason for one in lesion.answers.values() if one.status is Status.NOT_ASSESSED
+    )
+    caveats = [why for why, count in reasons.items() if count > len(lesion.answers) / 2]
+    if (size := lesion.answers.get("size")) and size.status is Status.NOT_ASSESSED:
+        caveats.insert(0, size.proposal.reason)
+    if any(answer.status is Status.OUT_OF_DATE for answer in lesion.answers.values()):
+        caveats.append("Terms that are out of date are left out")
+    return [caveat.removesuffix(".") for caveat in dict.fromkeys(caveats)]
 
 
 def case_lines(report: Report) -> list[str]:

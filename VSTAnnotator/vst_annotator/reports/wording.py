@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
-from vst_annotator.packs.vocabulary import Term
-from vst_annotator.reports.report import Answer, Finding, Report
+from vst_annotator.packs.vocabulary import Scale, Term
+from vst_annotator.reports.report import Answer, Finding, Report, Status
 
 _UNITS = {"": "", "%": "%", "deg": "°"}
 
@@ -46,8 +46,12 @@ def length_words(length: float) -> str:
 
 
 def size_words(report: Report, lesion: Finding) -> str:
-    axes = lesion.measurements.long_axis_mm, lesion.measurements.short_axis_mm
-    sizes = [length_words(axis) for axis in axes if axis is not None]
+    axes = {"size": lesion.measurements.long_axis_mm, "short_axis": lesion.measurements.short_axis_mm}
+    for name in axes.keys() & lesion.answers.keys():  # A reader may have measured it again.
+        answer = lesion.answers[name]
+        if report.terms[name].scale is Scale.NUMBER and answer.status in (Status.CHANGED, Status.ANSWERED):
+            axes[name] = float(answer.value)
+    sizes = [length_words(axis) for axis in axes.values() if axis is not None]
     return f"{' × '.join(sizes)} {'mm' if report.calibrated else 'pixel'}" if sizes else ""
 
 

@@ -41,7 +41,8 @@ class _Claim(NamedTuple):
 
 def onlira_triples(report: Report, lesions: Mapping[str, Finding], software: str) -> Triples:
     """Nothing for a pack that has no ONLIRA codes. `lesions` are keyed by their IRIs."""
-    if not any(_codes(term.codes) for term in report.terms.values()):
+    asked = {code.partition(".")[2] for term in report.terms.values() for code in _codes(term.codes)}
+    if not asked:
         return
     graph = _Individuals(report_base(report.id))
     of_case = list(_claims(report.answers, report.terms))
@@ -56,7 +57,9 @@ def onlira_triples(report: Report, lesions: Mapping[str, Finding], software: str
         ]
         # ONLIRA's margin has one value, where we rate definition and contour apart.
         claims.sort(key=lambda claim: claim.value == "well defined")
-        for claim in (*claims, *(_sizes(lesion) if report.calibrated else ())):
+        if report.calibrated:  # A pack that asks for the size decides when there is none.
+            claims += [claim for claim in _sizes(lesion) if claim.property not in asked]
+        for claim in claims:
             graph.state(claim, iri)
     yield from graph.triples
     for iri, readers in graph.readers.items():
