@@ -40,7 +40,7 @@ class Border:
 
     def across(self, offsets_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Per ray, the image at distances outside the border, and which samples are usable."""
-        return _across(self.section, self.radii_mm, offsets_mm)
+        return self.section.along_rays(parallel(self.radii_mm, offsets_mm))
 
 
 def visible_border(patch: Patch) -> Border:
@@ -49,13 +49,17 @@ def visible_border(patch: Patch) -> Border:
     outline_mm = section.outline_mm
     radius_mm, pixel_mm = float(outline_mm.mean()), float(section.pixel_mm.max())
     arcs_mm = _CHORDS * radius_mm
-    prior = (OUTLINE_ERROR_MM + 0.01 * radius_mm) ** 2 * np.exp(-0.5 * (arcs_mm / OUTLINE_ERROR_LENGTH_MM) ** 2)
+    prior = (OUTLINE_ERROR_MM + 0.01 * radius_mm) ** 2 * np.exp(
+        -0.5 * (arcs_mm / OUTLINE_ERROR_LENGTH_MM) ** 2
+    )
     prior += (0.25 * pixel_mm) ** 2 * np.exp(-0.5 * (arcs_mm / (0.5 * pixel_mm)) ** 2)
     radii_mm, gain = outline_mm, np.zeros_like(prior)
     if section.liver is not None:
         radii_mm = smoothed(outline_mm, pixel_mm / radius_mm)
         for _ in range(PASSES):
-            shifts_mm, variances = _best_shifts(section, radii_mm, max(section.liver.noise_hu, LEAST_NOISE_HU))
+            shifts_mm, variances = _best_shifts(
+                section, radii_mm, max(section.liver.noise_hu, LEAST_NOISE_HU)
+            )
             errors_mm = radii_mm + shifts_mm - outline_mm
             errors_mm -= np.average(errors_mm, weights=1 / variances)
             gain = np.linalg.solve(prior + np.diag(variances), prior).T
@@ -70,17 +74,18 @@ def smoothed(per_ray: np.ndarray, sigma: float) -> np.ndarray:
     return np.fft.irfft(np.fft.rfft(per_ray.T) * response, RAY_COUNT).T
 
 
-def _across(section: Section, radii_mm: np.ndarray, offsets_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def parallel(radii_mm: np.ndarray, offsets_mm: np.ndarray) -> np.ndarray:
+    """The radii, as (ray, offset), of curves that run at these distances outside a border."""
     # A ray crosses an oval's border obliquely, so distances along it are stretched.
     oval = smoothed(radii_mm, 0.25)
     slope = (np.roll(oval, -1) - np.roll(oval, 1)) / (2 * ANGLES[1] * oval)
     stretch = np.hypot(1, slope).clip(max=1.6)
-    return section.along_rays(radii_mm[:, None] + stretch[:, None] * offsets_mm)
+    return radii_mm[:, None] + stretch[:, None] * offsets_mm
 
 
 def _best_shifts(section: Section, radii_mm: np.ndarray, noise_hu: float) -> tuple[np.ndarray, np.ndarray]:
     """Per ray, the shift at which it matches the mean profile, and that shift's variance."""
-    values, usable = _across(section, radii_mm, SAMPLES_MM)
+    values, usable = section.along_rays(parallel(radii_mm, SAMPLES_MM))
     radius_mm, pixel_mm = float(radii_mm.mean()), float(section.pixel_mm.max())
     own = slice(SHIFTS_MM.size // 2, -(SHIFTS_MM.size // 2))
     template = middle_mean(values[:, own], usable[:, own])
@@ -101,7 +106,9 @@ def _best_shifts(section: Section, radii_mm: np.ndarray, noise_hu: float) -> tup
     # Noise is correlated over about a pixel and a half, along the ray and between rays.
     grain_mm = max(1.5 * pixel_mm, 1.5)
     samples = near.sum() * STEP_MM / grain_mm
-    likelihood = np.exp(-0.5 * (costs - best[:, None]).clip(0) * samples / variance_hu[:, None] - 0.5 * (SHIFTS_MM / 2.5) ** 2)
+    likelihood = np.exp(
+        -0.5 * (costs - best[:, None]).clip(0) * samples / variance_hu[:, None] - 0.5 * (SHIFTS_MM / 2.5) ** 2
+    )
     shifts_mm = likelihood @ SHIFTS_MM / (likelihood.sum(axis=1) + 1e-30)
     information = (weights[:, SHIFTS_MM.size // 2] @ slopes) * STEP_MM / grain_mm / variance_hu
     information *= (cover[:, SHIFTS_MM.size // 2] > 0.75 * near.sum()) & ~section.cut

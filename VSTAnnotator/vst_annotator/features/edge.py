@@ -1,5 +1,7 @@
 """How sharply a liver lesion ends, and what lies along its edge: a rim, or bright nodules."""
 
+from math import inf
+
 import numpy as np
 
 from vst_annotator.errors import NotAssessable
@@ -17,7 +19,9 @@ def _compute(patch: Patch) -> Values:
     profile, border = patch.shared(edge_profile), patch.shared(visible_border)
     width_mm = WIDTH_PER_SIGMA * profile.sigma_mm
     # A thick slice averages a ball's narrower sections into its widest one.
-    partial_mm = 0.3 * patch.spacing_mm[0] ** 2 / border.radius_mm if patch.case.image.grid.shape[0] > 1 else 0
+    partial_mm = (
+        0.3 * patch.spacing_mm[0] ** 2 / border.radius_mm if patch.case.image.grid.shape[0] > 1 else 0
+    )
     scan_mm = np.hypot(WIDTH_PER_SIGMA * SCAN_BLUR_PIXELS * border.section.pixel_mm.max(), partial_mm)
     widths: Values = {"width_mm": width_mm, "own_width_mm": np.sqrt(max(width_mm**2 - scan_mm**2, 0))}
     if max(abs(profile.step_hu), abs(profile.rim_hu)) < LEAST_EDGE_HU:
@@ -29,8 +33,8 @@ def _compute(patch: Patch) -> Values:
         "scan_blur_mm": scan_mm,
         "step_hu": profile.step_hu,
         "visible_percent": 100 * profile.visible_share,
-        "rim_hu": min(abs(profile.rim_hu), 45),
-        "bright_rim_hu": float(np.clip(profile.rim_hu, 0, 45)),
+        "rim_hu": abs(profile.rim_hu),
+        "bright_rim_hu": max(profile.rim_hu, 0),
         "rim_mm": profile.rim_mm,
     }
 
@@ -42,7 +46,7 @@ def _periphery(patch: Patch) -> Values:
     values = smoothed(values, 1.0 / border.radius_mm)
     bands = (values[:, :-2] + values[:, 1:-1] + values[:, 2:]) / 3
     low, high = np.percentile(bands.max(axis=1) - liver.mean_hu, [20, 85])
-    return {"bright_periphery_hu": np.clip(high, -40, 80), "patchy_periphery_hu": min(high - low, 120)}
+    return {"bright_periphery_hu": high, "patchy_periphery_hu": high - low}
 
 
 FAMILY = Family(
@@ -50,16 +54,63 @@ FAMILY = Family(
     "A blurred step, with or without a band, fitted to the mean profile across the visible border where it "
     "lies against liver.",
     (
-        Feature("width_mm", "Distance over which the edge fades from 10% to 90%", "mm", "the edge fades over {:.1f} mm"),
-        Feature("own_width_mm", "The same, less the scan's blur", "mm", "beyond the scan's own blur, the edge fades over {:.1f} mm"),
-        Feature("scan_blur_mm", "The width that pixels and slices alone would give", "mm", "the scan blurs edges by {:.1f} mm"),
-        Feature("step_hu", "Inside less outside", "HU", "the edge is a step of {:+.0f} HU"),
-        Feature("visible_percent", "Share of the border that lies against liver", "%", "{:.0f}% of the border lies against liver"),
-        Feature("rim_hu", "How far a band at the edge stands out from both sides, up to 45", "HU", "the edge's band stands out by {:.0f} HU"),
-        Feature("bright_rim_hu", "The same, for a bright band only", "HU", "the edge is {:.0f} HU brighter than both sides"),
-        Feature("rim_mm", "Thickness of that band", "mm", "that band is {:.1f} mm thick"),
-        Feature("bright_periphery_hu", "The bright parts of the periphery less liver, from −40 to 80", "HU", "the periphery reaches {:+.0f} HU against liver"),
-        Feature("patchy_periphery_hu", "Variation around the periphery, up to 120", "HU", "the periphery varies by {:.0f} HU along its course"),
+        Feature(
+            "width_mm",
+            "Distance over which the edge fades from 10% to 90%",
+            "mm",
+            "the edge fades across {:.1f} mm",
+            (-inf, 12),
+        ),
+        Feature(
+            "own_width_mm",
+            "The same, less the scan's blur",
+            "mm",
+            "beyond the scan's own blur, the edge fades across {:.1f} mm",
+            (-inf, 12),
+        ),
+        Feature(
+            "scan_blur_mm",
+            "The width that pixels and slices alone would give",
+            "mm",
+            "the scan blurs edges by {:.1f} mm",
+            (1.2, 3.5),
+        ),
+        Feature("step_hu", "Inside less outside", "HU", "the edge is a step of {:+.0f} HU", (-100, 100)),
+        Feature(
+            "visible_percent",
+            "Share of the border that lies against liver",
+            "%",
+            "{:.0f}% of the border lies against liver",
+        ),
+        Feature(
+            "rim_hu",
+            "How far a band at the edge stands out from both sides",
+            "HU",
+            "a band at the edge stands out from both sides by {:.0f} HU",
+            (-inf, 45),
+        ),
+        Feature(
+            "bright_rim_hu",
+            "The same, for a bright band only",
+            "HU",
+            "the edge is {:.0f} HU brighter than both sides",
+            (-inf, 45),
+        ),
+        Feature("rim_mm", "Thickness of that band", "mm", "any band at the edge is {:.1f} mm thick"),
+        Feature(
+            "bright_periphery_hu",
+            "The bright parts of the periphery less liver",
+            "HU",
+            "the periphery reaches {:+.0f} HU against liver",
+            (-40, 80),
+        ),
+        Feature(
+            "patchy_periphery_hu",
+            "Variation around the periphery",
+            "HU",
+            "the periphery varies by {:.0f} HU along its course",
+            (-inf, 120),
+        ),
     ),
     _compute,
 )

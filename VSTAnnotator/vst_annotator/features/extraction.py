@@ -53,7 +53,7 @@ class Features:
             if isinstance(result, NotAssessable):
                 self.missing[full_name] = str(result)
             elif math.isfinite(result):
-                self.values[full_name] = float(result)
+                self.values[full_name] = min(max(float(result), feature.limits[0]), feature.limits[1])
             else:
                 self.missing[full_name] = f"{feature.meaning} is not defined for this lesion."
 

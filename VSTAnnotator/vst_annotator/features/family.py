@@ -1,5 +1,6 @@
 """What a feature and a family of features declare, and how they are looked up."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,10 +22,12 @@ class Feature:
     meaning: str
     unit: str = ""
     phrase: str = ""  # How evidence quotes a value, such as "the edge fades over {:.1f} mm".
+    limits: tuple[float, float] = (-math.inf, math.inf)  # Values stop here, where more would say no more.
 
     def describe(self, value: float) -> str:
         if self.phrase:
-            return self.phrase.format(value)
+            bound = "under " if value <= self.limits[0] else "over " if value >= self.limits[1] else ""
+            return self.phrase.replace("{", bound + "{", 1).format(value)
         return f"{self.meaning[0].lower()}{self.meaning[1:]}: {value:.3g} {self.unit}".rstrip()
 
 
@@ -66,7 +69,7 @@ def parse_families(text: str) -> tuple[str, ...]:
 
 
 def join_family(name: str, load: Callable[[], Family]) -> None:
-    """Let a higher layer offer a family that needs more than this one knows, such as a search of the liver."""
+    """Let a higher layer offer a family that needs more than this one, such as a search of the liver."""
     _JOINED[name] = load
 
 

@@ -1,6 +1,7 @@
 """Variation inside a liver lesion, beyond its edge and rim, and beyond the noise of the liver beside it."""
 
 from contextlib import suppress
+from math import inf
 
 import numpy as np
 from scipy import ndimage
@@ -20,7 +21,7 @@ CALCIUM_HU = 230.0
 
 def core_margin_mm(radius_mm: float, edge_sigma_mm: float) -> float:
     """How far inside the edge the core begins."""
-    return 1.2 + 0.06 * radius_mm + 1.2 * edge_sigma_mm
+    return 0.6 + 0.07 * radius_mm + 1.1 * min(edge_sigma_mm, 0.25 * radius_mm)
 
 
 def nodule_threshold_hu(background_sd_hu: float) -> float:
@@ -33,7 +34,11 @@ def _compute(patch: Patch) -> Values:
     window = patch.window(MARGIN_MM)
     spacing = np.array(patch.spacing_mm)
     extent = np.array(patch.lesion.region.voxels.shape)
-    factors = np.maximum(np.rint(BLOCK_MM / spacing - 0.01), -(-extent // MOST_BLOCKS_ACROSS)).clip(1, extent).astype(int)
+    factors = (
+        np.maximum(np.rint(BLOCK_MM / spacing - 0.01), -(-extent // MOST_BLOCKS_ACROSS))
+        .clip(1, extent)
+        .astype(int)
+    )
     spacing *= factors
     finite = np.isfinite(window.image)
     image = _blocks(np.where(finite, window.image, np.median(patch.values)).clip(-1024, 3071), factors)
@@ -43,24 +48,26 @@ def _compute(patch: Patch) -> Values:
     around = ~(window.mask | window.other_lesions | window.vessels)
     if window.liver is not None:
         around &= window.liver
-    around = ndimage.minimum_filter((_blocks(around, factors) > 0.99) & (np.abs(image - liver.mean_hu) < 100), 3)
+    around = ndimage.minimum_filter(
+        (_blocks(around, factors) > 0.99) & (np.abs(image - liver.mean_hu) < 100), 3
+    )
     core = _core(patch, mask, spacing)
     fine_hu = _noise(image, around, sigma, liver.noise_hu)
 
-    inside, gain = _smooth_within(image, core, sigma)
-    variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * gain, 0)))
+    inside = smooth_within(image, core, sigma)
+    variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * _noise_gain(core, sigma), 0)))
     calcium = ndimage.maximum_filter(image > max(CALCIUM_HU, liver.mean_hu + 110), 3)
     if (core & calcium).any() and (core & ~calcium).any():
-        inside, _ = _smooth_within(image, core & ~calcium, sigma)
+        inside = smooth_within(image, core & ~calcium, sigma)
     low, middle, high = np.percentile(inside, [16, 50, 100])
     background_hu = float(np.sqrt(max((middle - low) ** 2 - fine_hu**2, 0)))
     return {
-        "variation_hu": min(variation_hu, 30),
+        "variation_hu": variation_hu,
         "noise_hu": fine_hu,
-        "median_hu": float(np.clip(middle, -10, 60)),
-        "focus_hu": min(high - middle, 100),
-        "focus_ratio": min((high - middle) / nodule_threshold_hu(background_hu), 2.5),
-        "background_hu": min(background_hu, 30),
+        "median_hu": middle,
+        "focus_hu": high - middle,
+        "focus_ratio": (high - middle) / nodule_threshold_hu(background_hu),
+        "background_hu": background_hu,
         "core_mm": float(np.cbrt(np.count_nonzero(core) * spacing.prod())),
     }
 
@@ -72,56 +79,109 @@ def _blocks(array: np.ndarray, factors: np.ndarray) -> np.ndarray:
         if factor > 1:
             along = np.moveaxis(array, axis, 0)
             whole = len(along) // factor * factor
-            array = np.moveaxis(sum(along[first:whole:factor] for first in range(factor)) / np.float32(factor), 0, axis)
+            array = np.moveaxis(
+                sum(along[first:whole:factor] for first in range(factor)) / np.float32(factor), 0, axis
+            )
     return array
 
 
 def _core(patch: Patch, mask: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
-    (box,) = ndimage.find_objects(mask.view(np.uint8))
-    flat = mask[box].shape[0] == 1
-    padded = np.pad(mask[box], [(0, 0) if flat else (1, 1), (1, 1), (1, 1)])
-    # A slice is partly outside the lesion well before its centre is, so depth across slices counts for less.
-    sampling = spacing_mm * (1 / (1 + spacing_mm[0] / 8), 1, 1)
-    depth_mm = ndimage.distance_transform_edt(padded, sampling)[slice(None) if flat else slice(1, -1), 1:-1, 1:-1]
-    depth_mm -= spacing_mm[1] / 2
-    radius_mm = float(np.sqrt(np.count_nonzero(mask, axis=(1, 2)).max() * spacing_mm[1:].prod() / np.pi))
+    areas = np.count_nonzero(mask, axis=(1, 2))
+    radius_mm = float(np.sqrt(areas.max() * spacing_mm[1:].prod() / np.pi))
     margin_mm = core_margin_mm(radius_mm, 1.0)
     with suppress(NotAssessable):  # Without a visible edge, the outline stands for it.
         profile = patch.shared(edge_profile)
         margin_mm = max(core_margin_mm(radius_mm, profile.sigma_mm) - profile.inner_edge_mm, 1.0)
-    core = np.zeros_like(mask)
-    core[box] = mask[box] & (depth_mm >= min(margin_mm, depth_mm.max()))
-    return core
+    margin_mm += spacing_mm[1] / 2  # Distances run to the centre of the first voxel outside.
+    (box,) = ndimage.find_objects(mask.view(np.uint8))
+    depth_mm = np.zeros(mask.shape)
+    # However thick a slice is, the outermost one holds part of the edge.
+    sampling = (min(spacing_mm[0], 0.9 * margin_mm), *spacing_mm[1:])
+    depth_mm[box] = ndimage.distance_transform_edt(np.pad(mask[box], 1), sampling)[1:-1, 1:-1, 1:-1]
+    if depth_mm.max() < margin_mm:
+        depth_mm[:] = 0
+        flat_mm = ndimage.distance_transform_edt(np.pad(mask[areas.argmax()], 1), spacing_mm[1:])
+        depth_mm[areas.argmax()] = flat_mm[1:-1, 1:-1]
+    return depth_mm >= min(margin_mm, depth_mm.max()) - 1e-4
 
 
-def _smooth_within(image: np.ndarray, where: np.ndarray, sigma: np.ndarray) -> tuple[np.ndarray, float]:
-    """Local means that take in no voxel from elsewhere, and how much more noise they keep for that."""
+def smooth_within(image: np.ndarray, where: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """Local means that take in no voxel from elsewhere."""
     (box,) = ndimage.find_objects(where.view(np.uint8))
     inside = where[box]
     stack = np.stack([image[box] * inside, inside], dtype=np.float32)
     sums, weights = ndimage.gaussian_filter(stack, (0, *sigma), mode="constant", truncate=2.5)[:, inside]
-    return sums / weights, float(np.mean(weights**-0.7))
+    return sums / weights
+
+
+def _noise_gain(where: np.ndarray, sigma: np.ndarray) -> float:
+    """The variance of noise after `smooth_within`, over that after plain smoothing."""
+    (box,) = ndimage.find_objects(where.view(np.uint8))
+    inside = where[box]
+    weights, squares = (
+        ndimage.gaussian_filter(inside.astype(np.float32), scale, mode="constant", truncate=2.5)[inside]
+        for scale in (sigma, sigma / np.sqrt(2))
+    )
+    kernel_voxels = np.maximum(2 * np.sqrt(np.pi) * sigma, 1).prod()
+    return max(float(np.mean(squares / weights**2)) - kernel_voxels / weights.size, 0.0)
 
 
 def _noise(image: np.ndarray, around: np.ndarray, sigma: np.ndarray, voxel_noise_hu: float) -> float:
     """What the same smoothing leaves of the liver's noise."""
     if np.count_nonzero(around) < 30:
         return 0.4 * voxel_noise_hu
-    smooth, gain = _smooth_within(image, around, sigma)
-    return MAD_TO_SD * float(np.median(np.abs(smooth - np.median(smooth)))) / np.sqrt(gain)
+    smooth = smooth_within(image, around, sigma)
+    spread_hu = MAD_TO_SD * float(np.median(np.abs(smooth - np.median(smooth))))
+    return spread_hu / np.sqrt(max(_noise_gain(around, sigma), 1.0))
 
 
 FAMILY = Family(
     "interior",
     "The lesion's core in 3D, smoothed over 1.5 mm, clear of its edge and any rim.",
     (
-        Feature("variation_hu", "Standard deviation beyond noise, up to 30", "HU", "beyond noise, the inside varies by {:.0f} HU"),
-        Feature("noise_hu", "Noise of nearby liver after the same smoothing", "HU", "smoothed liver varies by {:.0f} HU"),
-        Feature("median_hu", "Median, from −10 to 60", "HU", "the inside measures {:.0f} HU"),
-        Feature("focus_hu", "The brightest spot that is no calcium, less the median, up to 100", "HU", "the brightest spot inside stands out by {:.0f} HU"),
-        Feature("focus_ratio", "The same over 22 HU plus 2.5 times the background's variation, up to 2.5", "", "the brightest spot has {:.1f} times the contrast that a nodule needs here"),
-        Feature("background_hu", "Variation of the darker half, up to 30", "HU", "the rest varies by {:.0f} HU"),
-        Feature("core_mm", "Side of a cube with the core's volume", "mm", "the core is about {:.0f} mm across"),
+        Feature(
+            "variation_hu",
+            "Standard deviation beyond noise",
+            "HU",
+            "beyond noise, the inside varies by {:.0f} HU",
+            (-inf, 30),
+        ),
+        Feature(
+            "noise_hu",
+            "Noise of nearby liver after the same smoothing",
+            "HU",
+            "noise accounts for {:.0f} HU",
+            (-inf, 12),
+        ),
+        Feature("median_hu", "Median", "HU", "the inside measures {:.0f} HU", (-10, 60)),
+        Feature(
+            "focus_hu",
+            "The brightest spot that is no calcium, less the median",
+            "HU",
+            "the brightest spot inside stands out by {:.0f} HU",
+            (-inf, 100),
+        ),
+        Feature(
+            "focus_ratio",
+            "The same over 22 HU plus 2.5 times the background's variation",
+            "",
+            "the brightest spot has {:.1f} times the contrast that a nodule needs here",
+            (-inf, 2.5),
+        ),
+        Feature(
+            "background_hu",
+            "Variation of the darker half",
+            "HU",
+            "the darker parts vary by {:.0f} HU",
+            (-inf, 30),
+        ),
+        Feature(
+            "core_mm",
+            "Side of a cube with the core's volume",
+            "mm",
+            "the core is {:.0f} mm across",
+            (-inf, 25),
+        ),
     ),
     _compute,
 )

@@ -7,13 +7,14 @@ from scipy.special import ndtr
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.border import STEP_MM, middle_mean, visible_border
-from vst_annotator.features.contrast import nearby_liver
+from vst_annotator.features.contrast import core_values, nearby_liver
 from vst_annotator.features.patch import Patch
 
 WIDTH_PER_SIGMA = 2.563  # A Gaussian edge rises from 10% to 90% over this many standard deviations.
 OFFSETS_MM = np.arange(-34, 31) * STEP_MM  # Outwards from the border.
 POSITIONS_MM = np.arange(-26, 22) * STEP_MM
 SIGMAS_MM = 0.35 * 1.27 ** np.arange(12)
+HALO_HU = 20.0
 LEAST_VISIBLE_SHARE = 0.2
 
 # Every step that is tried, as (sigma, position, offset), and every pair of positions that may bound a rim.
@@ -31,6 +32,7 @@ class Profile:
     step_hu: float  # Inside less outside.
     sigma_mm: float
     inner_edge_mm: float  # Where the inside ends, outwards from the border.
+    outer_edge_mm: float  # Where liver begins; the same, without a rim.
     rim_hu: float  # How far the rim stands out from both sides; negative for a dark one.
     rim_mm: float
     rim_odds: float  # From 0 to 1.
@@ -50,25 +52,41 @@ def edge_profile(patch: Patch) -> Profile:
     # Independent pixels behind each sample. The fit is never better than the model's own likeness.
     grain_mm = max(1.5 * border.section.pixel_mm.max(), 1.5)
     pixels = usable.mean(axis=0) * 2 * np.pi * (border.radius_mm + OFFSETS_MM).clip(0) / grain_mm
-    spread = np.where(usable, np.abs(values - np.nan_to_num(profile)), 0).sum(axis=0) / usable.sum(axis=0).clip(1)
-    noise_hu = np.maximum(1.25 * spread, np.median(1.25 * spread[pixels > 0]))
-    model_hu = 1 + 0.02 * (np.nanmax(profile) - np.nanmin(profile)) + (OFFSETS_MM / 7) ** 2
+    spread = np.where(usable, np.abs(values - np.nan_to_num(profile)), 0).sum(axis=0) / usable.sum(
+        axis=0
+    ).clip(1)
+    noise_hu = 1.25 * np.percentile(spread[pixels > 0.3 * pixels.max()], 30)
+    # Mottling and nodules do not average out as noise does, and what lies deep is not the edge.
+    texture_hu = np.sqrt(((1.25 * spread) ** 2 - noise_hu**2).clip(0))
+    depth = (-OFFSETS_MM / min(border.radius_mm, 12)).clip(0)
+    model_hu = 1 + 0.02 * (np.nanmax(profile) - np.nanmin(profile)) + 0.25 * texture_hu + 6 * depth**3
     weights = np.isfinite(profile) * STEP_MM / grain_mm / (noise_hu**2 / (pixels + 1e-3) + model_hu**2)
     profile = np.nan_to_num(profile)
     # Far out, the profile is nearby liver, even where the capsule hides it.
     profile[-1] = (weights[-1] * profile[-1] + liver.mean_hu / 36) / (weights[-1] + 1 / 36)
     weights[-1] += 1 / 36
-    return _fit(profile, weights, border.radius_mm, float(visible.mean()))
+    return _fit(
+        profile,
+        weights,
+        border.radius_mm,
+        float(visible.mean()),
+        float(np.median(patch.shared(core_values))) - liver.mean_hu,
+    )
 
 
-def _fit(profile: np.ndarray, weights: np.ndarray, radius_mm: float, visible_share: float) -> Profile:
+def _fit(
+    profile: np.ndarray, weights: np.ndarray, radius_mm: float, visible_share: float, core_hu: float
+) -> Profile:
     root = np.sqrt(weights)
     target = (profile - profile @ weights / weights.sum()) * root
     steps = (_STEPS - (_STEPS @ weights / weights.sum())[..., None]) * root
     gram, along = steps @ steps.transpose(0, 2, 1), steps @ target
     norms = np.einsum("spp->sp", gram) + 1e-6
     # An edge is near the outline, and no wider than the lesion.
-    possible = np.where(POSITIONS_MM > -0.75 * radius_mm, 0, -1e3) - 0.5 * (SIGMAS_MM[:, None] / (0.4 * radius_mm)) ** 4
+    possible = (
+        np.where(POSITIONS_MM > -0.75 * radius_mm, 0, -1e3)
+        - 0.5 * (SIGMAS_MM[:, None] / (0.4 * radius_mm)) ** 4
+    )
 
     heights = along / norms
     plain = 0.5 * heights * along + possible - 0.5 * (POSITIONS_MM / 2) ** 2
@@ -83,6 +101,9 @@ def _fit(profile: np.ndarray, weights: np.ndarray, radius_mm: float, visible_sha
     rimmed -= 0.5 * (np.minimum(np.abs(POSITIONS_MM[_INNER]), np.abs(POSITIONS_MM[_OUTER])) / 2) ** 2
     # A band between the two levels is a soft edge, and so is one narrower than its own blur.
     rimmed[(inner * outer >= 0) | (widths_mm < 1.3 * SIGMAS_MM[:, None])] = -np.inf
+    # A rim leaves room inside it, and a dark band around a dark lesion is only its body around a nodule.
+    rimmed -= 0.5 * (widths_mm / (0.5 * (radius_mm + POSITIONS_MM[_OUTER]).clip(1))) ** 6
+    rimmed[(outer < 0) & (np.minimum(inner + outer, core_hu) < -HALO_HU)] = -np.inf
 
     top = max(plain.max(), rimmed.max())
     plain_odds, rim_odds = np.exp(plain - top), np.exp(rimmed - top - 4.5)
@@ -108,6 +129,7 @@ def _fit(profile: np.ndarray, weights: np.ndarray, radius_mm: float, visible_sha
         step_hu=mean(heights, inner + outer),
         sigma_mm=mean(SIGMAS_MM[:, None], SIGMAS_MM[:, None]),
         inner_edge_mm=mean(POSITIONS_MM, POSITIONS_MM[_INNER]),
+        outer_edge_mm=mean(POSITIONS_MM, POSITIONS_MM[_OUTER]),
         rim_hu=share * rim_hu,
         rim_mm=blend * float(np.sum(rim_odds * widths_mm)),
         rim_odds=share,

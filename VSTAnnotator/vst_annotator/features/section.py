@@ -67,6 +67,8 @@ def middle_section(patch: Patch) -> Section:
     inside_mm = np.argwhere(piece) * pixel_mm
     centre_mm = inside_mm.mean(axis=0)
     outline_mm = _outline(piece, centre_mm, pixel_mm, np.linalg.norm(inside_mm - centre_mm, axis=1).max())
+    if liver is not None:
+        usable &= ~_bright_spots(image - liver.mean_hu, piece, centre_mm, pixel_mm, outline_mm)
     beyond = _points(centre_mm, pixel_mm, outline_mm[:, None])[..., 0].T
     cut = ((beyond < 0) | (beyond > np.subtract(mask.shape, 1))).any(axis=1)
     seen = np.pi * np.mean(outline_mm**2) / pixel_mm.prod()
@@ -103,6 +105,24 @@ def _usable(
     if window.liver is not None:
         foreign |= ~window.liver[middle] & ~piece
     return ~ndimage.maximum_filter(foreign, 3)
+
+
+def _bright_spots(
+    difference: np.ndarray,
+    piece: np.ndarray,
+    centre_mm: np.ndarray,
+    pixel_mm: np.ndarray,
+    outline_mm: np.ndarray,
+) -> np.ndarray:
+    """Nodules and calcium in a dark lesion, which would pass for its edge or for a rim."""
+    smooth = ndimage.gaussian_filter(difference, 1.0 / pixel_mm, truncate=2)
+    body_hu, spot_hu = np.percentile(smooth[piece], [25, 99])
+    points = _points(centre_mm, pixel_mm, (outline_mm[:, None] + np.arange(-8.0, 3)).clip(0))
+    gaps_hu, peaks_hu = np.percentile(ndimage.map_coordinates(smooth, points, order=1).max(axis=1), [20, 80])
+    is_ring = gaps_hu > 0.25 * peaks_hu or peaks_hu - gaps_hu < 25
+    if body_hu > -10 or spot_hu < 15 or is_ring:
+        return np.zeros_like(piece)
+    return ndimage.binary_dilation(piece & (smooth > 10), iterations=round(2 / pixel_mm.max()) or 1)
 
 
 def _outline(piece: np.ndarray, centre_mm: np.ndarray, pixel_mm: np.ndarray, reach_mm: float) -> np.ndarray:

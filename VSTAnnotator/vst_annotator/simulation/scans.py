@@ -17,9 +17,9 @@ from vst_annotator.simulation.lesion import Design, depth_mm, render
 from vst_annotator.simulation.truth import true_terms
 
 THICKNESSES_MM = (0.6, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 5.0, 5.0)
-RADII_MM = (5.5, 32.0)
+RADII_MM = (5.5, 36.0)
 MARGIN_MM = (7.0, 16.0, 16.0)
-MOST_VOXELS = 400_000
+MOST_VOXELS = 600_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,9 @@ class Host:
         grid = Grid.axial(grid.shape, grid.spacing_mm)
         places = grid.to_world(np.argwhere(room > RADII_MM[0]) * steps)
         level = float(np.median(hu[liver & ~lesions]))
-        return cls(case.id, grid, hu.astype(np.float32), liver, lesions, places, room[room > RADII_MM[0]], level)
+        return cls(
+            case.id, grid, hu.astype(np.float32), liver, lesions, places, room[room > RADII_MM[0]], level
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,9 @@ def simulate(hosts: Sequence[Host], seed: int) -> Simulated:
     centre_mm = host.places_mm[rng.choice(places)]
     corner_mm = ((shape - 1) / 2 + rng.uniform(-0.5, 0.5, 3)) * spacing_mm
     grid = Grid.axial(shape, spacing_mm, centre_mm - corner_mm[::-1])
-    tissue, liver, others = (_resampled(array, host.grid, grid) for array in (host.hu, host.liver, host.lesions))
+    tissue, liver, others = (
+        _resampled(array, host.grid, grid) for array in (host.hu, host.liver, host.lesions)
+    )
     local_hu = float(np.median(tissue[(liver > 0.9) & (others < 0.1)]))
     voxels = _scan(rng, design, tissue, local_hu, grid, centre_mm)
 
@@ -107,7 +111,12 @@ def _resampled(array: np.ndarray, source: Grid, target: Grid) -> np.ndarray:
 
 
 def _scan(
-    rng: np.random.Generator, design: Design, tissue: np.ndarray, liver_hu: float, grid: Grid, centre_mm: np.ndarray
+    rng: np.random.Generator,
+    design: Design,
+    tissue: np.ndarray,
+    liver_hu: float,
+    grid: Grid,
+    centre_mm: np.ndarray,
 ) -> np.ndarray:
     thickness_mm, pixel_mm, _ = grid.spacing_mm
     s, p, left = axes_mm(grid, centre_mm)
@@ -138,7 +147,10 @@ def _outline(
     depth = depth_mm(replace(design, ripples=ripples), axes)
     offset_mm = carelessness * rng.uniform(-1.2, 2.5) - design.rim_mm * (rng.random() < 0.3)
     tremor = smooth_noise(rng, grid.shape, np.array([1.5, *[rng.uniform(1.2, 3.5)] * 2]) / grid.spacing_mm)
-    outline = depth + max(offset_mm, -0.4 * depth.max()) + carelessness * (0.8 + 0.015 * design.radius_mm) * tremor > 0
+    outline = (
+        depth + max(offset_mm, -0.4 * depth.max()) + carelessness * (0.8 + 0.015 * design.radius_mm) * tremor
+        > 0
+    )
     if one_slice:
         outline &= np.abs(axes[0]) == np.abs(axes[0]).min()
     pieces, _ = ndimage.label(outline, np.ones((3, 3, 3)))

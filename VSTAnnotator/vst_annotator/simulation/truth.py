@@ -3,15 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
-from vst_annotator.features.contour import FIRST_UNDULATION, noticeable_undulation_mm
-from vst_annotator.features.interior import SMOOTHING_MM, core_margin_mm, nodule_threshold_hu
+from vst_annotator.features.contour import (
+    FIRST_UNDULATION,
+    noticeable_departure_mm,
+    noticeable_undulation_mm,
+    weight_in_shape,
+)
+from vst_annotator.features.interior import SMOOTHING_MM, core_margin_mm, nodule_threshold_hu, smooth_within
 from vst_annotator.features.profile import WIDTH_PER_SIGMA
 from vst_annotator.simulation.fields import filled
 from vst_annotator.simulation.lesion import Design, depth_mm, interior_hu
 
 OVOID_ELONGATION = 1.3
-IRREGULAR_DEPARTURE = 0.12
 IRREGULAR_COUNT = 7.5
 POORLY_DEFINED_MM = 4.0
 HETEROGENEOUS_HU = 9.0
@@ -48,14 +53,19 @@ def true_terms(design: Design, liver_hu: float, one_slice: bool) -> dict[str, st
 
 
 def _shape(design: Design, one_slice: bool) -> str:
-    if np.sqrt(sum(ripple.height**2 for ripple in design.ripples) / 2) >= IRREGULAR_DEPARTURE:
+    power = np.array([ripple.height**2 / 2 for ripple in design.ripples])
+    counts = np.array([ripple.count for ripple in design.ripples])
+    departure_mm = design.radius_mm * np.sqrt(power @ weight_in_shape(counts))
+    if departure_mm >= noticeable_departure_mm(design.radius_mm):
         return "irregular"
     axes = [design.elongation**0.5, design.elongation**-0.5, *([] if one_slice else [design.height])]
     return "ovoid" if max(axes) / min(axes) >= OVOID_ELONGATION else "round"
 
 
 def _contour(design: Design) -> str:
-    power = {ripple.count: ripple.height**2 / 2 for ripple in design.ripples if ripple.count >= FIRST_UNDULATION}
+    power = {
+        ripple.count: ripple.height**2 / 2 for ripple in design.ripples if ripple.count >= FIRST_UNDULATION
+    }
     if design.radius_mm * np.sqrt(sum(power.values())) < noticeable_undulation_mm(design.radius_mm):
         return "smooth"
     count = np.average(list(power), weights=list(power.values()))
@@ -74,12 +84,18 @@ def _content(design: Design, one_slice: bool) -> tuple[float, float, float]:
     """The core's standard deviation and median, and its nodule's contrast over the least that counts."""
     lines = [np.linspace(-reach, reach, 31, dtype=np.float32) for reach in design.extent_mm]
     s, p, left = np.ix_(np.zeros(1, np.float32) if one_slice else lines[0], lines[1], lines[2])
-    depth = depth_mm(design, (s, p, left)) - design.rim_mm
+    spacing_mm = design.extent_mm / 15
+    depth = ndimage.distance_transform_edt(depth_mm(design, (s, p, left)) > design.rim_mm, spacing_mm)
+    depth -= spacing_mm[1] / 2
     sigma_mm = float(np.hypot(EYE_BLUR_MM, design.edge_mm / WIDTH_PER_SIGMA))
     core = depth >= min(core_margin_mm(design.radius_mm, sigma_mm), depth.max())
-    values = interior_hu(design, (s, p, left), SMOOTHING_MM)[core]
+
+    def smoothed(design: Design) -> np.ndarray:
+        return smooth_within(interior_hu(design, (s, p, left), EYE_BLUR_MM), core, SMOOTHING_MM / spacing_mm)
+
+    values = smoothed(design)
     focus_ratio = 0.0
     if len(design.foci) == 1 and 0 < design.foci[0].hu < 300:
-        background = interior_hu(replace(design, foci=()), (s, p, left), SMOOTHING_MM)[core]
+        background = smoothed(replace(design, foci=()))
         focus_ratio = (values - background).max() / nodule_threshold_hu(float(background.std()))
     return float(values.std()), float(np.median(values)), float(focus_ratio)
