@@ -18,7 +18,7 @@ LEAST_VOLUME_MM3 = np.pi / 6 * 10**3
 
 
 def scores(case, lesion, margin_mm):
-    """Of the outline, where a refusal counts as 0, and of the ellipsoid that fills the box, within the liver."""
+    """Of the outline, where a refusal counts as 0, and of the liver's part of the box's ellipsoid."""
     grid = case.image.grid
     box = lesion.region.padded_box(grid, margin_mm)
     start, stop = np.array([(axis.start, axis.stop) for axis in box]).T

@@ -75,3 +75,11 @@ def test_the_command_annotates_from_a_liver_mask_and_six_voxel_indices_of_a_flip
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert float(row["volume_ml"]) == pytest.approx(region.count * 2 / 1000, rel=0.1)
     assert row["density"] == "hypodense"
+
+
+def test_without_a_liver_mask_the_lung_in_the_box_is_left_out():
+    scene = Scene()
+    scene.hu[~scene.liver] = -800
+    truth = scene.ball(10, (0, 32, 0), hu=50)
+    case = scene.case(liver=None)
+    assert dice(outline_from_box(case, box_around(truth, case, 6)), Region.of(truth)) > 0.85

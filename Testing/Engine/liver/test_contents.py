@@ -185,3 +185,12 @@ def test_the_two_masses_of_lits_056_hold_no_fat_gas_or_calcium(data):
         subject.of(lesion).answer(term) for lesion in case.lesions for term in ("fat", "gas", "calcification")
     }
     assert answers == {"absent"}
+
+
+def test_lung_inside_a_loose_outline_is_no_fluid():
+    scene = Scene()
+    scene.hu[~scene.liver] = -800
+    loose = scene.ball(14, (0, 38, 0))
+    scene.paint(loose & scene.liver, 70)
+    ask = scene.ask(loose, liver=None)
+    assert [ask(term).value for term in ("composition", "gas", "level")] == ["solid", "absent", ""]

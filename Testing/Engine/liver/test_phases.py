@@ -106,3 +106,14 @@ def test_a_phase_that_lies_elsewhere_is_not_used():
         "unenhanced phase cannot be used"
         in asking(replace(case, other_phases={Phase.UNENHANCED: moved}))("enhancement").reason
     )
+
+
+@pytest.mark.parametrize(("unenhanced_hu", "expected"), [(45, "absent"), (330, "present")])
+def test_the_unenhanced_phase_tells_an_artery_from_calcium(unenhanced_hu, expected):
+    arterial, unenhanced = Scene(liver_hu=75), Scene(liver_hu=55)
+    mass = arterial.ball(16, hu=100)
+    arterial.ball(3, hu=330)
+    unenhanced.ball(16, hu=40)
+    unenhanced.ball(3, hu=unenhanced_hu)
+    ask = arterial.ask(mass, phase=Phase.ARTERIAL, other_phases={Phase.UNENHANCED: unenhanced.case().image})
+    assert ask("calcification").value == expected

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
-from vst_annotator.anatomy.filters import bounded, shrunk, smoothed
+from vst_annotator.anatomy.filters import bounded, grown, shrunk, smoothed
 from vst_annotator.features.patch import Patch, Window
 from vst_annotator.imaging.geometry import Vector
 
@@ -15,23 +16,21 @@ SMOOTHING_MM = 4.0
 CORE_DEPTHS_MM = (4.0, 3.0, 2.0, 1.0)
 LEAST_CORE_SHARE = 0.04
 LEAST_CORE_VOXELS = 4
+LEAST_TISSUE_HU = -30.0
 
 
 @dataclass(frozen=True, eq=False)
 class Interior:
-    """Arrays over `window`. `raw` is this phase's image, or another phase brought onto it."""
+    """Arrays over `window`."""
 
     window: Window
     raw: np.ndarray
+    smooth: np.ndarray
     core: np.ndarray
 
     @property
     def spacing_mm(self) -> Vector:
         return self.window.case.image.grid.spacing_mm
-
-    @cached_property
-    def smooth(self) -> np.ndarray:
-        return smoothed(self.raw, self.spacing_mm, SMOOTHING_MM)
 
     @cached_property
     def core_hu(self) -> np.ndarray:
@@ -47,9 +46,21 @@ class Interior:
 def interior(patch: Patch) -> Interior:
     """Call it as `patch.shared(interior)`."""
     window = patch.window((0, MARGIN_MM, MARGIN_MM) if patch.is_flat else MARGIN_MM)
-    return Interior(
-        window, bounded(patch.case.image.voxels[window.box]), lesion_core(window.mask, patch.spacing_mm)
-    )
+    raw = bounded(patch.case.image.voxels[window.box])
+    smooth = smoothed(raw, patch.spacing_mm, SMOOTHING_MM)
+    own = window.mask & ~_surrounding_fat(smooth, window.mask, patch.spacing_mm)
+    return Interior(window, raw, smooth, lesion_core(own if own.any() else window.mask, patch.spacing_mm))
+
+
+def _surrounding_fat(smooth: np.ndarray, mask: np.ndarray, spacing_mm: Vector) -> np.ndarray:
+    """The fat or lung that a loose outline takes in: it goes on well outside, as a lesion's own does not."""
+    dark = smooth < LEAST_TISSUE_HU
+    if not (dark & mask).any():
+        return np.zeros_like(mask)
+    labels, count = ndimage.label(dark)
+    outside = np.zeros(count + 1, bool)
+    outside[labels[dark & ~grown(mask, spacing_mm, MARGIN_MM / 2)]] = True
+    return outside[labels]
 
 
 def lesion_core(mask: np.ndarray, spacing_mm: Vector) -> np.ndarray:

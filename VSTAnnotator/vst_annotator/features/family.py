@@ -39,6 +39,7 @@ class Family:
     summary: str
     features: tuple[Feature, ...]
     compute: Callable[[Patch], Values]
+    prepare: Callable[[], None] | None = None  # Fetches what it needs, once a user has asked for it.
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -63,9 +64,13 @@ def resolve_families(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(family(member).name for member in dict.fromkeys(members))
 
 
-def parse_families(text: str) -> tuple[str, ...]:
-    """The families of a list such as "shape, paper1"."""
-    return resolve_families(text.lower().replace(",", " ").split() or [text])
+def asked_families(text: str) -> tuple[str, ...]:
+    """The families that a user asks for in a list such as "shape, paper1", made ready for use."""
+    names = resolve_families(text.lower().replace(",", " ").split() or [text])
+    for name in names:
+        if prepare := family(name).prepare:
+            prepare()
+    return names
 
 
 def join_family(name: str, load: Callable[[], Family]) -> None:

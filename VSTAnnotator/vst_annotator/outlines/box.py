@@ -16,11 +16,12 @@ BLUR_MM = 1.0
 CLOSING_MM = 2.0
 CENTRE_SHARE = 0.6  # Of the box's width: what is lesion, unless the box is very loose.
 LEAST_CONTRAST_HU = 8.0
+LEAST_TISSUE_HU = -30.0
 WIDEST_MM = 300.0
 
 
 def parse_box(text: str, image: Image | None = None) -> np.ndarray:
-    """A box's corners from six numbers: LPS mm or, given the image, its file's (column, row, slice) indices."""
+    """Corners from six numbers: LPS mm or, given the image, its file's (column, row, slice) indices."""
     try:
         corners = np.array(text.replace(",", " ").split(), float).reshape(2, 3)
     except ValueError:
@@ -52,7 +53,7 @@ def outline_from_box(case: Case, corners_mm: ArrayLike) -> Region:
     window = extent.padded_box(grid, (0 if flat else MARGIN_MM, MARGIN_MM, MARGIN_MM))
     box = extent.within(window)
     values = np.nan_to_num(np.clip(case.image.voxels[window], -1000, 3000, dtype=np.float32))
-    liver = np.ones_like(box) if case.liver is None else case.liver.within(window)
+    liver = _soft_tissue(values, box) if case.liver is None else case.liver.within(window)
     # Averaged within the liver only, or the fat beyond it would draw a dark line along the capsule.
     blur = BLUR_MM / np.array(grid.spacing_mm)
     weights = ndimage.gaussian_filter(liver.astype(np.float32), blur)
@@ -75,6 +76,13 @@ def outline_from_box(case: Case, corners_mm: ArrayLike) -> Region:
     contrast = (values - liver_hu) * np.sign(lesion_hu - liver_hu)
     kept = box & liver & (contrast > _threshold(contrast[centre], abs(lesion_hu - liver_hu) / 2))
     return Region.of(_tidied(kept, centre, grid) & box & liver, [axis.start for axis in window])
+
+
+def _soft_tissue(values: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """For want of a liver mask: all but the fat and lung that reach into the box, and their blurred edge."""
+    dark = ndimage.uniform_filter(values, (1, 3, 3)) < LEAST_TISSUE_HU
+    outer = ndimage.binary_propagation(dark & ~box, mask=dark)
+    return ~ndimage.maximum_filter(outer, (3, 5, 5))
 
 
 def _threshold(contrast: np.ndarray, threshold: float) -> float:

@@ -68,6 +68,10 @@ def level(subject: Subject, term: Term, *, stands_out_hu: float) -> Proposal:
         raise NotAssessable("Needs axial slices, on which a level is horizontal.")
     if (layers := subject.once(_layers)) is None:
         return presence(False, f"No horizontal step of {stands_out_hu:g} HU or more.")
+    if layers[0] < settings_of(subject, "attenuation")["fat_below_hu"] and "present" not in (
+        subject.proposal(name).value for name in ("gas", "fat")
+    ):
+        raise NotAssessable("The outline takes in fat or lung. Check the outline.")
     return presence(True, f"A horizontal step from {layers[0]:.0f} to {layers[1]:.0f} HU.")
 
 
