@@ -94,6 +94,6 @@ def _checked(expected: tuple[str, str], work: _Sealed) -> object:
         raise InputError(f"A Dask worker has VSTAnnotator {version}, not {expected[0]}. Install that one.")
     if secret != expected[1]:
         raise InputError(
-            f"A Dask worker would give patients other pseudonyms. Set {SECRET_VARIABLE} alike on all machines."
+            f"A Dask worker would give patients other pseudonyms. Set one {SECRET_VARIABLE} everywhere."
         )
     return work.function(work.item)

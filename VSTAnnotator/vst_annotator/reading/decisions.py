@@ -1,6 +1,7 @@
 """What a reader can say. Each function gives a new Report."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -13,6 +14,8 @@ from vst_annotator.reports.report import (
     Finding,
     FormerDecision,
     Judgement,
+    Pair,
+    Pairing,
     Report,
     Status,
     Verdict,
@@ -99,6 +102,27 @@ def judge(report: Report, reader: str, lesion_id: str, judgement: Judgement) -> 
     """Give an outline its verdict."""
     verdict = Verdict(reader_name(reader), now(), Judgement(judgement))
     return with_finding(report, lesion_id, lambda finding: replace(finding, verdict=verdict))
+
+
+def confirm_pairs(report: Report, reader: str, earlier: Report, pairs: Sequence[Pair]) -> Report:
+    """Confirm which lesions of an earlier study these are."""
+    require_unsigned(report)
+    return replace(
+        report, pairing=Pairing(reader_name(reader), now(), earlier.id, checked_pairs(earlier, report, pairs))
+    )
+
+
+def checked_pairs(earlier: Report, current: Report, pairs: Sequence[Pair]) -> tuple[Pair, ...]:
+    """Each lesion of both reports must be in exactly one pair."""
+    for side, report in (("earlier", earlier), ("current", current)):
+        listed = Counter(name for pair in pairs for name in getattr(pair, side))
+        known = [finding.id for finding in report.kept_lesions]
+        if unknown := listed.keys() - known:
+            raise InputError(f"The {side} report has no lesion {min(unknown)!r}.")
+        for name in known:
+            if listed[name] != 1:
+                raise InputError(f"The {side} lesion {name} must be listed once, not {listed[name]} times.")
+    return tuple(pair for pair in pairs if pair.earlier or pair.current)
 
 
 def checked_values(term: Term, values: str | Sequence[str]) -> tuple[str, ...]:

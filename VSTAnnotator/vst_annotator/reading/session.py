@@ -22,7 +22,7 @@ from vst_annotator.reading.progress import is_doubtful, is_pending
 from vst_annotator.reading.tangles import Question
 from vst_annotator.reports.annotation import empty_report
 from vst_annotator.reports.formats import READABLE, write_report
-from vst_annotator.reports.report import Decision, Judgement, Report, Status
+from vst_annotator.reports.report import Decision, Judgement, Pair, Report, Status
 
 UNDO_STEPS = 200
 
@@ -145,6 +145,9 @@ class Reading:
 
     def judge(self, lesion_id: str, judgement: Judgement) -> None:
         self._edit(decisions.judge(self.report, self.reader, lesion_id, judgement))
+
+    def confirm_pairs(self, earlier: Report, pairs: Sequence[Pair]) -> None:
+        self._edit(decisions.confirm_pairs(self.report, self.reader, earlier, pairs))
 
     @property
     def can_undo(self) -> bool:

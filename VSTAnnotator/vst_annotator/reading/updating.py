@@ -72,6 +72,7 @@ def update(
         created=report.created,
         case_id=report.case_id,
         patient_key=report.patient_key or case.patient_key,
+        pairing=report.pairing,
         input_hash="" if renew or edited else report.input_hash,
         lesions=tuple(findings),
         answers=answers,

@@ -9,6 +9,7 @@ from vst_annotator import __version__
 from vst_annotator.features.measurements import measure
 from vst_annotator.imaging.assembly import whole_image
 from vst_annotator.imaging.case import Case
+from vst_annotator.imaging.geometry import Region, Vector, as_vector
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.reports.outline import Outline
@@ -49,7 +50,15 @@ def empty_report(case: Case, pack: Pack) -> Report:
         terms=pack.terms,
         mask_hashes={str(role): region.digest for role, region in case.anatomy.items()},
         notes=case.notes,
+        liver_centre_mm=_liver_centre_mm(case),
     )
+
+
+def _liver_centre_mm(case: Case) -> Vector | None:
+    """From every fourth row and column, which is exact enough."""
+    if case.liver is None or not (sample := Region((0, 0, 0), case.liver.voxels[:, ::4, ::4])).count:
+        return None
+    return as_vector(case.image.grid.to_world(sample.centroid * (1, 4, 4) + case.liver.start).round(1))
 
 
 def describe(subject: Subject) -> Finding:

@@ -10,7 +10,7 @@ import numpy as np
 
 from vst_annotator.features.measurements import Measurements
 from vst_annotator.imaging.case import Phase
-from vst_annotator.imaging.geometry import Grid
+from vst_annotator.imaging.geometry import Grid, Vector
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.outline import Outline
@@ -129,6 +129,24 @@ class Signature:
     time: datetime
 
 
+@dataclass(frozen=True)
+class Pair:
+    """Lesions of two studies that are the same tissue: none on one side if new or gone, several if merged."""
+
+    earlier: tuple[str, ...]
+    current: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The pairs with an earlier report's lesions, as a reader confirmed them."""
+
+    reader: str
+    time: datetime
+    earlier_report: str  # Its ID.
+    pairs: tuple[Pair, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     """It carries its vocabulary and outlines, so it opens whole without the pack or the image."""
@@ -152,6 +170,8 @@ class Report:
     signature: Signature | None = None
     former_lesions: tuple[Finding, ...] = ()  # Erased, split or merged after a reader had spoken of them.
     former_decisions: tuple[FormerDecision, ...] = ()
+    pairing: Pairing | None = None
+    liver_centre_mm: Vector | None = None  # By which a later study is aligned with this one.
     input_hash: str = ""  # Of the files and settings, by which a batch run knows that it is up to date.
 
     def describes(self, grid: Grid) -> bool:
@@ -166,13 +186,13 @@ class Report:
         return tuple(one for one in self.lesions if not (one.verdict and one.verdict.judgement is rejected))
 
     @property
-    def acts(self) -> list[Signature | Decision | Verdict]:
+    def acts(self) -> list[Signature | Decision | Verdict | Pairing]:
         """All that readers did to the report, whether or not it still stands."""
         lesions = (*self.lesions, *self.former_lesions)
         answers = [*self.answers.values(), *(a for lesion in lesions for a in lesion.answers.values())]
         acts = [self.signature, *(a.decision for a in answers), *(lesion.verdict for lesion in lesions)]
         acts += [former.decision for former in self.former_decisions]
-        return [act for act in acts if act]
+        return [act for act in (*acts, self.pairing) if act]
 
     @property
     def readers(self) -> tuple[str, ...]:
