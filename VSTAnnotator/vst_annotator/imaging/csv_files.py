@@ -5,7 +5,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -49,10 +49,11 @@ def parse_number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def read_csv(path: PathLike, required: Sequence[str]) -> list[Record]:
+def read_csv(path: PathLike, required: Sequence[str], only: Container[str] | None = None) -> list[Record]:
     """The rows below the header, which is the first row that holds every `required` column.
 
     Cells may be parted by commas, semicolons or tabs. Empty rows and repeats of the header are skipped.
+    `only` names the column keys to keep, to save memory.
     """
     try:
         rows = _rows_from_header(_read_text(Path(path)), [column_key(name) for name in required], path)
@@ -60,6 +61,7 @@ def read_csv(path: PathLike, required: Sequence[str]) -> list[Record]:
         keys = [column_key(name) for name in header]
         if repeated := [key for index, key in enumerate(keys) if key and key in keys[:index]]:
             raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
+        keys = [key if only is None or key in only else "" for key in keys]
         return [_record(line, cells, keys, path) for line, cells in rows if cells != header]
     except csv.Error as error:
         raise InputError(f"Cannot read {path}: {error}. Check its quotation marks.") from error

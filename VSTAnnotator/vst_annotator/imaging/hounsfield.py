@@ -52,8 +52,8 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
         return (
             "its soft tissue lies near 1,024, as in a CT stored with an offset (subtract 1,024 if it is one)"
         )
-    if lowest == 0 and highest == 255:
-        return "its values run from exactly 0 to 255, as in a windowed picture"
+    if lowest >= 0 and highest == 255 and (lowest == 0 or share(255, 255) > 0.001):
+        return "its values lie between 0 and exactly 255, as in a windowed picture"
     if share(-np.inf, -30) < 0.001 and median > 350:
         return (
             f"half of its values exceed {median:.0f} and none is fat or air, as in MR or a CT with an offset"

@@ -39,7 +39,8 @@ _OTHER = _any_of(
     r"spinal spine cord vertebrae? intervertebral sacrum rib sternum costal cartilage humerus scapula "
     r"clavicula clavicle femur femoral hip pelvis bone muscle gluteus autochthon iliopsoas psoas fat skin "
     r"body torso trunk extremities breast duct biliary diaphragm external couch table background ptv ctv "
-    r"itv isocent\w+"
+    r"itv isocent\w+ face gland artery vein nerve thymus effusion implant mandible maxilla tibia fibula "
+    r"patella ulna radius (meta)?[ct]ar[ps]al phalanges larynx \w*pharynx eye tongue mediastinum cavity"
 )
 _VESSELS = (
     (r"\bleft\b.*\bportal\b|\bportal\b.*\bleft\b|\blpv\b", Role.LEFT_PORTAL_VEIN),
@@ -56,7 +57,7 @@ _VESSELS = (
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
 # "Segment 2" alone is Slicer's name for any second segment, so a digit needs the liver beside it.
 _COUINAUD = re.compile(
-    r"\b(?:(?:(?:liver|hepatic) seg(?:ment)?|couinaud(?: seg(?:ment)?)?) ([1-8])"
+    r"\b(?:(?:(?:liver|hepatic) seg(?:ment)?|couinaud(?: seg(?:ment)?)?) 0?([1-8])"
     r"|(?:seg(?:ment)?|couinaud) (iv|i{1,3}|vi{0,3})[ab]?)\b"
 )
 
@@ -84,13 +85,13 @@ def role_of_name(name: str) -> Role | None:
         return Role.VESSELS
     if _LIVER.search(words):
         # A part of the liver must not pass for the whole of it.
-        return Role.IGNORE if re.search(r"\b(lobe|remnant|left|right)\b", words) else Role.LIVER
+        return Role.IGNORE if re.search(r"\b(lobe|remnant|left|right|segment)\b", words) else Role.LIVER
     return None
 
 
 def role_of_file_name(stem: str) -> Role | None:
     """The last part that says anything decides, so `hcc_007_liver` is a liver."""
-    parts = re.split(r"\d{2,}", stem)
+    parts = re.split(r"(?<!segment_)\d{2,}", stem)
     return next(filter(None, map(role_of_name, reversed(parts))), None)
 
 

@@ -2,57 +2,19 @@
 
 from __future__ import annotations
 
-import math
-import os
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.case import COUINAUD_ROLES, Role
 from vst_annotator.imaging.names import is_elsewhere, recognised_role, role_of_file_name, words_of
+from vst_annotator.imaging.role_options import RoleOption, file_stem
 from vst_annotator.imaging.segments import Segment
 
 _MOST_LISTED = 30
-
-
-@dataclass(frozen=True)
-class RoleOption:
-    """ROLE=SEGMENT, where SEGMENT is a label value, a name, an ID or `*`, perhaps with `FILE:` in front."""
-
-    role: Role
-    target: str
-
-    @classmethod
-    def parse(cls, text: str) -> RoleOption:
-        name, _, target = text.partition("=")
-        if not target.strip():
-            raise InputError(f'A role is given as ROLE=SEGMENT, such as lesion=2, not as "{text}".')
-        return cls(parse_role(name), target.strip())
-
-    @property
-    def is_wildcard(self) -> bool:
-        return self.target.rpartition(":")[2] == "*"
-
-    def matches(self, segment: Segment) -> bool:
-        colons = [index for index, letter in enumerate(self.target) if letter == ":"]
-        return _names_segment(self.target, segment) or any(
-            _names_file(self.target[:at], segment.source) and _names_segment(self.target[at + 1 :], segment)
-            for at in colons
-        )
-
-
-def parse_role(name: str) -> Role:
-    try:
-        return Role(words_of(name).replace(" ", "_"))
-    except ValueError:
-        raise InputError(f'"{name}" is no role. The roles are: {", ".join(Role)}.') from None
-
-
-def file_stem(source: str) -> str:
-    return Path(Path(source).name.removesuffix(".gz")).stem.removesuffix(".seg")
 
 
 def suggested_roles(segments: Sequence[Segment]) -> list[Role | None]:
@@ -64,9 +26,8 @@ def assign_roles(segments: Sequence[Segment], options: Iterable[str] = ()) -> tu
     """The segments, each with its role, and notes on any that were left out. Refuses rather than guess."""
     parsed = [RoleOption.parse(option) for option in options]
     exact = [option for option in parsed if not option.is_wildcard]
-    chosen = [
-        replace(segment, role=segment.role or _chosen(segment, exact, segments)) for segment in segments
-    ]
+    targets = [(option.role, _targets(option, segments)) for option in exact]
+    chosen = [replace(segment, role=segment.role or _chosen(segment, targets)) for segment in segments]
     # `FILE:*` speaks of one file, so it outranks the names in it; a bare `*` takes what nothing explains.
     chosen = _with_wildcards(
         chosen, [option for option in parsed if option.is_wildcard and option.target != "*"]
@@ -85,40 +46,25 @@ def assign_roles(segments: Sequence[Segment], options: Iterable[str] = ()) -> tu
     return [replace(segment, role=segment.role or Role.IGNORE) for segment in assigned], notes
 
 
-def _names_segment(text: str, segment: Segment) -> bool:
-    try:
-        if segment.label is not None and math.isclose(
-            float(text), segment.label, rel_tol=1e-3 * bool(segment.label % 1)
-        ):
-            return True
-    except ValueError:
-        pass
-    names = (
-        [segment.name, segment.id] if segment.name else [file_stem(segment.source), Path(segment.source).name]
-    )
-    return text == "*" or text.casefold() in [name.strip().casefold() for name in names if name]
-
-
-def _names_file(text: str, source: str) -> bool:
-    return text in (Path(source).name, file_stem(source)) or os.path.realpath(text) == os.path.realpath(
-        source
+def _targets(option: RoleOption, segments: Sequence[Segment]) -> list[Segment]:
+    found = [segment for segment in segments if not segment.role and option.matches(segment)]
+    if not option.target.isdigit() or len(found) < 2:
+        return found
+    # Every organ's file has a label 1; the user means the one that nothing else explains.
+    explained = dict(zip(segments, _with_recognised(segments), strict=True))
+    if len(unexplained := [segment for segment in found if not explained[segment].role]) == 1:
+        return unexplained
+    raise InputError(
+        f"{option.role}={option.target} fits several segments. Give a name, or put FILE: in front.\n"
+        + _listing(found)
     )
 
 
-def _chosen(segment: Segment, options: list[RoleOption], segments: Sequence[Segment]) -> Role | None:
-    matching = [option for option in options if option.matches(segment)]
-    for option in matching:
-        rivals = [other for other in segments if not other.role and option.matches(other)]
-        if option.target.isdigit() and len(rivals) > 1:
-            raise InputError(
-                f"{option.role}={option.target} fits several segments. Give a name, or put FILE: in front.\n"
-                + _listing(rivals)
-            )
-    if len({option.role for option in matching}) > 1:
-        raise InputError(
-            f"Two roles are given to {segment.title}: {matching[0].role} and {matching[-1].role}."
-        )
-    return matching[0].role if matching else None
+def _chosen(segment: Segment, targets: list[tuple[Role, list[Segment]]]) -> Role | None:
+    roles = list(dict.fromkeys(role for role, segments in targets if segment in segments))
+    if len(roles) > 1:
+        raise InputError(f"Two roles are given to {segment.title}: {roles[0]} and {roles[1]}.")
+    return roles[0] if roles else None
 
 
 def _with_wildcards(segments: list[Segment], options: list[RoleOption]) -> list[Segment]:

@@ -64,15 +64,19 @@ class Row:
         return (*filter(None, [self.image]), *self.masks, *self.role_masks.values())
 
 
-def read_table(path: PathLike, *, images: bool = True) -> list[Row]:
+def read_table(path: PathLike, *, images: bool = True, labels: bool = True) -> list[Row]:
     """The rows of a CSV, or of a folder with a folder of images per class.
 
-    With `images=False` the table may be of labels alone.
+    With `images=False` the table may be of labels alone; with `labels=False` they are dropped.
     """
     path = Path(path).absolute()
     if path.is_dir():
         return _class_folders(path)
-    records = read_csv(path, ["case_id", "image"] if images else ["case_id"])
+    records = read_csv(
+        path,
+        ["case_id", "image"] if images else ["case_id"],
+        None if labels else {*_RESERVED, *_MASK_COLUMNS},
+    )
     if not records:
         raise InputError(f"{path} has a header but no rows.")
     spellings = _usual_spellings(records)

@@ -2,6 +2,9 @@
 
 import os
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +14,7 @@ import numpy as np
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.geometry import Grid
 from vst_annotator.imaging.limits import check_size
+from vst_annotator.imaging.nifti import nifti_voxels, sheared_affine
 from vst_annotator.imaging.orientation import grid_from_affine
 
 READERS = {
@@ -39,52 +43,88 @@ def volume_suffix(path: Path) -> str | None:
 
 
 def read_volume(path: Path) -> Volume:
-    import SimpleITK as sitk
-
-    # ITK refuses a sheared NIfTI matrix unless told otherwise; `_affine` then takes it from the header.
-    os.environ.setdefault("ITK_NIFTI_SFORM_PERMISSIVE", "1")
-    reader = sitk.ImageFileReader()
-    reader.SetImageIO(READERS[volume_suffix(path) or ""])
-    reader.SetFileName(str(path))
+    kind = READERS[volume_suffix(path) or ""]
     try:
-        reader.ReadImageInformation()
-        bits = re.search(r"(\d+)-bit", sitk.GetPixelIDValueAsString(reader.GetPixelID()))
-        check_size(
-            reader.GetSize(), reader.GetNumberOfComponents() * int(bits[1] if bits else 64) // 8, str(path)
-        )
-        stored = reader.Execute()
-    except RuntimeError as error:
-        cause = str(error).strip().splitlines()[-1].rpartition("): ")[2]
+        with _quiet_itk(kind):
+            reader, fields = _header(path, kind)
+            dimension, channels = reader.GetDimension(), reader.GetNumberOfComponents()
+            if dimension not in (2, 3, 4) or (dimension == 4 and channels > 1):
+                raise InputError(
+                    f"{path} has {dimension + (channels > 1)} dimensions. Save one volume of it."
+                )
+            if kind == "NiftiImageIO":
+                voxels = nifti_voxels(path, fields, reader.GetSize()[::-1], channels)
+            else:
+                voxels = np.asarray(_Owner(reader.Execute()))
+    except (RuntimeError, OSError, TypeError) as error:  # TypeError: a path that is not valid Unicode.
+        cause = str(error).strip().rpartition("\n")[2].rpartition("): ")[2].rstrip(".")
         raise InputError(
             f"Cannot read {path}: it is cut short, damaged or of another format ({cause})."
         ) from error
-    fields = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
-    voxels = np.asarray(_Owner(stored, sitk.GetArrayViewFromImage(stored)))
-    dimension, channels = stored.GetDimension(), stored.GetNumberOfComponentsPerPixel()
-    if dimension > 4 or (dimension == 4 and channels > 1):
-        raise InputError(f"{path} has more than four dimensions. Save one volume of it.")
     voxels = voxels[None] if dimension == 2 else np.moveaxis(voxels, 0, 3) if dimension == 4 else voxels
-    colour = 1 < channels <= 4 and voxels.dtype == np.uint8
+    sheared = sheared_affine(fields) if kind == "NiftiImageIO" else None
     try:
-        grid = grid_from_affine(voxels.shape[:3], _affine(stored, fields))
+        grid = grid_from_affine(voxels.shape[:3], _affine(reader) if sheared is None else sheared)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return Volume(voxels, grid, fields, dimension == 2, colour)
+    return Volume(voxels, grid, fields, dimension == 2, 1 < channels <= 4 and voxels.dtype == np.uint8)
+
+
+def _header(path: Path, kind: str) -> tuple[Any, dict[str, str]]:
+    import SimpleITK as sitk
+
+    # ITK refuses a sheared NIfTI matrix unless it is told otherwise.
+    os.environ.setdefault("ITK_NIFTI_SFORM_PERMISSIVE", "1")
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO(kind)
+    reader.SetFileName(str(path))
+    reader.ReadImageInformation()
+    pixel_type = sitk.GetPixelIDValueAsString(reader.GetPixelID())
+    if "complex" in pixel_type or not (bits := re.search(r"(\d+)-bit", pixel_type)):
+        raise OSError("its voxels are no real numbers")
+    check_size(reader.GetSize(), reader.GetNumberOfComponents() * int(bits[1]) // 8, str(path))
+    # Older files hold names in other encodings, which SimpleITK passes on as surrogates.
+    texts = {
+        key: reader.GetMetaData(key).encode(errors="surrogateescape") for key in reader.GetMetaDataKeys()
+    }
+    return reader, {key: text.decode(errors="replace") for key, text in texts.items()}
+
+
+@contextmanager
+def _quiet_itk(kind: str) -> Iterator[None]:
+    """We report what matters ourselves. The MetaImage library prints straight to the process's streams."""
+    import SimpleITK as sitk
+
+    with ExitStack() as undo:
+        undo.callback(
+            sitk.ProcessObject.SetGlobalWarningDisplay, sitk.ProcessObject.GetGlobalWarningDisplay()
+        )
+        sitk.ProcessObject.SetGlobalWarningDisplay(False)
+        if kind == "MetaImageIO" and threading.current_thread() is threading.main_thread():
+            sink = undo.enter_context(Path(os.devnull).open("wb"))
+            for stream in (1, 2):
+                with suppress(OSError):  # A windowed program has none.
+                    undo.callback(os.close, saved := os.dup(stream))
+                    undo.callback(os.dup2, saved, stream)
+                    os.dup2(sink.fileno(), stream)
+        yield
 
 
 class _Owner:
     """Keeps an ITK image alive for as long as an array looks at its buffer, which saves a copy."""
 
-    def __init__(self, image: Any, view: np.ndarray) -> None:
+    def __init__(self, image: Any) -> None:
+        import SimpleITK as sitk
+
         self.image = image
-        self.__array_interface__ = view.__array_interface__
+        self.__array_interface__ = sitk.GetArrayViewFromImage(image).__array_interface__
 
 
-def _affine(stored: Any, fields: dict[str, str]) -> np.ndarray:
-    dimension = stored.GetDimension()
+def _affine(reader: Any) -> np.ndarray:
+    dimension = reader.GetDimension()
     used = min(dimension, 3)
     affine = np.eye(4)
-    steps = np.reshape(stored.GetDirection(), (dimension, dimension)) * stored.GetSpacing()
+    steps = np.reshape(reader.GetDirection(), (dimension, dimension)) * reader.GetSpacing()
     affine[:used, :used] = steps[:used, :used]
-    affine[:used, 3] = stored.GetOrigin()[:used]
+    affine[:used, 3] = reader.GetOrigin()[:used]
     return affine

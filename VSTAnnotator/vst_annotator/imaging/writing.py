@@ -10,6 +10,7 @@ from vst_annotator.files import PathLike, atomic_path
 from vst_annotator.imaging.geometry import Grid, Region
 from vst_annotator.imaging.image import Image
 from vst_annotator.imaging.placement import place
+from vst_annotator.imaging.rectify import is_orthogonal
 from vst_annotator.imaging.volume_files import volume_suffix
 
 _VOLUMES = (".nrrd", ".nii", ".nii.gz", ".mha")  # One file each, so they can be replaced atomically.
@@ -19,6 +20,8 @@ _PICTURES = (".png", ".tif", ".tiff")  # Lossless.
 def write_labelmap(path: PathLike, image: Image, regions: Mapping[int, Region]) -> None:
     """Write regions of the image on the grid of the file that it came from. Later labels lie on top."""
     grid = image.stored_grid or image.grid
+    if (volume_suffix(Path(path)) or "").startswith(".nii") and not is_orthogonal(np.array(grid.steps_mm)):
+        grid = image.grid  # ITK would write the tilted voxels without their tilt.
     dtype = np.result_type(np.uint8, *(np.min_scalar_type(label) for label in regions))
     labels = np.zeros(grid.shape, dtype)
     for label, region in regions.items():

@@ -65,8 +65,8 @@ def read_header(path: Path) -> Dataset:
         )
     with reading(path):
         header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
-        if "SOPClassUID" not in header and "DirectoryRecordSequence" not in header:
-            raise ValueError("it has no SOP class")
+        if "SOPInstanceUID" not in header and "DirectoryRecordSequence" not in header:
+            raise ValueError("it has no SOP Instance UID")
     return header
 
 

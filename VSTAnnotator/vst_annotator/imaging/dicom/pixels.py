@@ -24,6 +24,9 @@ def stored_frames(path: Path) -> Iterator[np.ndarray]:
         yield from _decoded_by_gdcm(dataset)
     elif dataset.PhotometricInterpretation == "PALETTE COLOR" and dataset.get("Modality") != "SEG":
         yield from (apply_color_lut(pixels, dataset) for pixels in iter_pixels(dataset))
+    elif dataset.BitsAllocated == 1 and dataset.Rows * dataset.Columns % 8:
+        # pydicom loses its place when it steps through frames that end inside a byte.
+        yield from dataset.pixel_array.reshape(-1, dataset.Rows, dataset.Columns)
     else:
         yield from iter_pixels(dataset)
 

@@ -16,6 +16,7 @@ from vst_annotator.imaging.limits import check_size
 from vst_annotator.imaging.orientation import grid_of
 from vst_annotator.imaging.patients import patient_key
 from vst_annotator.imaging.rectify import normal_of
+from vst_annotator.imaging.rescaling import rescaled
 from vst_annotator.imaging.stacking import image_from_array, image_from_picture, image_from_slices
 
 
@@ -65,7 +66,7 @@ def frame_values(frames: list[Frame]) -> np.ndarray:
             for index, pixels in enumerate(stored_frames(path)):
                 if index in positions:
                     position = positions.pop(index)
-                    values = _rescaled(pixels, *rescale_of(frames[position]))
+                    values = rescaled(pixels, *rescale_of(frames[position]))
                     voxels = (
                         np.zeros((len(frames), *values.shape), values.dtype) if voxels is None else voxels
                     )
@@ -74,16 +75,3 @@ def frame_values(frames: list[Frame]) -> np.ndarray:
             if positions:
                 raise ValueError("frames are missing")
     return np.asarray(voxels)
-
-
-def _rescaled(pixels: np.ndarray, slope: float, intercept: float) -> np.ndarray:
-    if pixels.dtype.kind == "f" or not (slope.is_integer() and intercept.is_integer()):
-        return (pixels * slope + intercept).astype(np.float32)
-    ends = sorted(int(slope) * int(value) + int(intercept) for value in (pixels.min(), pixels.max()))
-    choices: list[type[np.integer]] = [np.int16, np.int32]
-    choices[:0] = [np.uint8] if pixels.itemsize == 1 else []
-    dtype = next(
-        (t for t in choices if np.iinfo(t).min <= ends[0] and ends[1] <= np.iinfo(t).max), np.float64
-    )
-    wide = pixels.astype(np.int64 if pixels.itemsize > 2 else np.int32)
-    return (wide * int(slope) + int(intercept)).astype(dtype)

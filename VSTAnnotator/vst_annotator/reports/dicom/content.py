@@ -33,8 +33,7 @@ _DRAFT = "Draft. Terms marked as proposed come from an algorithm, and no reader 
 def content(
     report: Report, findings: Sequence[Finding], seg: Dataset | None, source: Dataset
 ) -> sr.ContentItem:
-    """`findings` are the segments of `seg`, in order."""
-    evaluations = Evaluations(report)
+    """The tree without the lesions' terms. `findings` are the segments of `seg`, in order."""
     procedure = _PROCEDURES.get(source.Modality, codes.cid100.ImagingProcedure)
     root = sr.ContainerContentItem(
         codes.DCM.ImagingMeasurementReport, is_content_continuous=False, template_id="1500"
@@ -50,15 +49,27 @@ def content(
             f for f in _MEASUREMENTS if any(getattr(one.measurements, f) is not None for one in findings)
         ]
         groups = [
-            _group(report, finding, fields, _segment(seg, number, source), evaluations)
+            _group(report, finding, fields, _segment(seg, number, source))
             for number, finding in enumerate(findings, 1)
         ]
         items.append(_container(codes.DCM.ImagingMeasurements, groups))
     comments = [text_item(codes.DCM.Comment, text) for text in _comments(report, findings)]
     whole_case = Code("C0034375", "UMLS", "Qualitative Evaluations")
-    items.append(_container(whole_case, [*evaluations.items(report.answers), *comments]))
+    items.append(_container(whole_case, [*Evaluations(report).items(report.answers), *comments]))
     root.ContentSequence = sr.ContentSequence(items)
     return root
+
+
+def add_terms(document: Dataset, report: Report, findings: Sequence[Finding]) -> None:
+    """Fill in each lesion's group. It comes last, as highdicom copies and searches any tree it is given."""
+    evaluations = Evaluations(report)
+    groups = document.ContentSequence[-2].ContentSequence if findings else []
+    for group, finding in zip(groups, findings, strict=True):
+        notes = [f"Segment name: {finding.name}"] * bool(finding.name) + list(finding.notes)
+        comments = [text_item(codes.DCM.Comment, note) for note in notes]
+        group.add_new(
+            "ContentSequence", "SQ", [*group.ContentSequence, *evaluations.items(finding.answers), *comments]
+        )
 
 
 def _container(concept: Code, items: Iterable[sr.ContentItem]) -> sr.ContentItem:
@@ -99,7 +110,6 @@ def _group(
     finding: Finding,
     fields: list[str],
     segment: sr.ReferencedSegment,
-    evaluations: Evaluations,
 ) -> sr.ContentItem:
     site = site_of(report)
     (group,) = sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
@@ -109,9 +119,6 @@ def _group(
         finding_sites=[sr.FindingSite(site)] if site else None,
         measurements=[_measurement(finding, field, report.calibrated) for field in fields],
     )
-    group.ContentSequence.extend(evaluations.items(finding.answers))
-    notes = [f"Segment name: {finding.name}"] * bool(finding.name) + list(finding.notes)
-    group.ContentSequence.extend(text_item(codes.DCM.Comment, note) for note in notes)
     return cast(sr.ContentItem, group)
 
 

@@ -13,7 +13,7 @@ from vst_annotator.files import atomic_path
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.dicom.files import Frame, read_header, reading
 from vst_annotator.reports import json_format
-from vst_annotator.reports.dicom.content import content
+from vst_annotator.reports.dicom.content import add_terms, content
 from vst_annotator.reports.dicom.segmentation import on_frames, segmentation
 from vst_annotator.reports.dicom.source import headers_of, source_frames
 from vst_annotator.reports.dicom.strings import OWN_SCHEME, PRODUCT, person_name, short_text
@@ -78,11 +78,12 @@ def _objects(report: Report, frames: list[Frame]) -> tuple[Dataset, Dataset | No
     placed = [(one, on_frames(one.outline.region(), report.grid, frames)) for one in report.kept_lesions]
     lesions = [(finding, slices) for finding, slices in placed if slices]
     seg = segmentation(report, lesions, frames, **_instance(report, "lesions", 300)) if lesions else None
+    findings = [finding for finding, _ in lesions]
     sources = headers_of(frames)
     signature = report.signature
     document = hd.sr.ComprehensiveSR(
         evidence=[*sources, *([seg] if seg else [])],
-        content=content(report, [finding for finding, _ in lesions], seg, sources[0]),
+        content=content(report, findings, seg, sources[0]),
         is_complete=bool(signature),
         is_final=bool(signature),
         is_verified=bool(signature),
@@ -91,6 +92,7 @@ def _objects(report: Report, frames: list[Frame]) -> tuple[Dataset, Dataset | No
         coding_schemes=[hd.coding_schemes.CodingSchemeIdentificationItem(OWN_SCHEME, f"{PRODUCT} terms")],
         **_instance(report, "report" if signature else "draft report", 301),
     )
+    add_terms(document, report, findings)
     if signature:
         document.VerifyingObserverSequence[0].VerificationDateTime = f"{signature.time:%Y%m%d%H%M%S%z}"
     block = document.private_block(_PRIVATE_GROUP, PRODUCT, create=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from highdicom import sr
 from pydicom.sr.codedict import codes
@@ -35,7 +36,7 @@ class Evaluations:
             if answer.values and term.scale is not Scale.NUMBER and answer.status not in self._in_words:
                 for value in answer.values:
                     item = sr.CodeContentItem(concept, value_code(term, value), "CONTAINS")
-                    item.ContentSequence = sr.ContentSequence(list(_provenance(answer)))
+                    item.add_new("ContentSequence", "SQ", list(_provenance(answer)))
                     yield item
             else:
                 yield text_item(concept, _in_words(term, answer))
@@ -51,9 +52,13 @@ def text_item(concept: Code, text: str, relationship: str = "CONTAINS") -> sr.Te
     return sr.TextContentItem(concept, long_text(text) or "-", relationship)
 
 
+@cache
+def _status_item(standing: str) -> sr.ContentItem:
+    return sr.CodeContentItem(STATUS, own_code(standing.replace(" ", "_"), standing), "HAS CONCEPT MOD")
+
+
 def _provenance(answer: Answer) -> Iterator[sr.ContentItem]:
-    standing = answer.standing
-    yield sr.CodeContentItem(STATUS, own_code(standing.replace(" ", "_"), standing), "HAS CONCEPT MOD")
+    yield _status_item(answer.standing)
     if decision := answer.decision:
         yield sr.CodeContentItem(codes.DCM.ObserverType, codes.DCM.Person, "HAS OBS CONTEXT")
         yield sr.PnameContentItem(

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from support.phantoms import case_of, ellipsoid
+from vst_annotator.errors import NotAssessable
+from vst_annotator.imaging.hounsfield import is_hounsfield, require_hounsfield
+from vst_annotator.imaging.reading import read_image
+
+SHAPE = (20, 48, 48)
+BALL, BODY = ellipsoid(SHAPE, (1, 1, 1), 8), ellipsoid(SHAPE, (1, 1, 1), (50, 16, 20))
+NOISE, OTHER_NOISE = np.random.default_rng(0).normal(0, 10, (2, *SHAPE))
+BLOCK = np.where(BALL, 40, 100)
+SCAN = np.where(BODY, BLOCK, -1000) + NOISE
+
+
+def magnitude(tissue):
+    return np.hypot(BODY * BLOCK * tissue / 100 + NOISE, OTHER_NOISE)
+
+
+def image(voxels, dtype=np.int16):
+    return case_of(np.asarray(voxels).astype(dtype)).image
+
+
+CT = {
+    "a whole scan": image(SCAN),
+    "a block without noise": image(BLOCK),
+    "a block with noise": image(BLOCK + NOISE, np.float32),
+    "a constant block": image(np.full(SHAPE, 60)),
+    "a block on zeros": image(BLOCK * BODY),
+    "a cyst in a crop": image(np.where(BALL, 5, 100) + NOISE),
+    "a calcified ball": image(np.where(BALL, 1000, 100) + NOISE),
+    "a clipped scan": image(SCAN.clip(-150, 250)),
+    "a padded scan": image(np.where(BODY, SCAN, -3024)),
+    "a stray NaN and 1e9": image(np.where(NOISE > 35, np.nan, np.where(NOISE < -35, 1e9, SCAN)), np.float32),
+}
+NOT_CT = {
+    "MR by its modality": replace(image(SCAN), modality="MR"),
+    "dim MR": image(magnitude(150)),
+    "bright MR": image(magnitude(700)),
+    "a crop of MR": image(5 * BLOCK + NOISE),
+    "8 bits": image(BLOCK, np.uint8),
+    "a window in 16 bits": image(((SCAN + 25) * 255 / 150).clip(0, 255)),
+    "an offset scan": image(SCAN + 1024),
+    "an offset crop": image(BLOCK + 1024),
+    "an offset scan with padding": image(np.where(np.arange(48) < 8, -2000, SCAN) + 1024),
+    "z-scores": image((SCAN - SCAN.mean()) / SCAN.std(), np.float32),
+}
+
+
+@pytest.mark.parametrize("name", CT)
+def test_ct_is_accepted(name):
+    assert is_hounsfield(CT[name])
+
+
+@pytest.mark.parametrize("name", NOT_CT)
+def test_what_is_not_in_hounsfield_units_is_refused_with_the_reason(name):
+    with pytest.raises(NotAssessable, match=r"not in Hounsfield units: \w"):
+        require_hounsfield(NOT_CT[name])
+
+
+def test_real_ct_is_accepted_and_refused_once_it_is_offset_or_windowed(data):
+    paths = [*data.glob("liver-ct/*_ct.nrrd"), *sorted(data.glob("lung-nodules/images/*"))[::100]]
+    for path in paths:
+        voxels = read_image(path).voxels
+        assert is_hounsfield(image(voxels)), path
+        assert not is_hounsfield(image(voxels + 1024)), path
+        assert not is_hounsfield(image(((voxels + 160.0) * 255 / 400).clip(0, 255))), path
