@@ -9,7 +9,7 @@ from support.phantoms import case_of, ellipsoid
 from vst_annotator.errors import InputError
 from vst_annotator.features import FAMILY_SETS
 from vst_annotator.features.extraction import DEFAULT_FAMILIES, extract_features
-from vst_annotator.features.family import family, parse_families, resolve_families
+from vst_annotator.features.family import asked_families, family, resolve_families
 
 FAMILIES = resolve_families([*DEFAULT_FAMILIES, "paper1", "paper2-organ", "paper2-lesion", "signature"])
 SHAPE = (15, 45, 45)
@@ -91,10 +91,10 @@ def test_the_sets_have_the_sizes_that_their_papers_give():
 
 
 def test_a_list_of_families_may_repeat_and_vary_in_case():
-    assert parse_families("Position, paper2-lesion") == ("position", "lesion", "lesionglcm", "lesiongabor")
+    assert asked_families("Position, paper2-lesion") == ("position", "lesion", "lesionglcm", "lesiongabor")
 
 
 @pytest.mark.parametrize("text", ["shap", "", "tools", "../errors"])
 def test_an_unknown_family_is_refused_with_the_choices(text):
     with pytest.raises(InputError, match="Choose from: intensity, shape"):
-        parse_families(text)
+        asked_families(text)

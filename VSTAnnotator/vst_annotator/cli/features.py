@@ -30,12 +30,12 @@ def features(
     frame: options.FrameOption = None,
 ) -> None:
     """Write a table with a row for each lesion and a column for each feature."""
-    from vst_annotator.features.family import parse_families
+    from vst_annotator.features.family import asked_families
     from vst_annotator.features.table import write_feature_table
     from vst_annotator.imaging.assembly import whole_image
     from vst_annotator.imaging.reading import read_case
 
-    chosen = parse_families(families)
+    chosen = asked_families(families)
     if output.suffix.lower() != ".csv":
         raise OutputError(f"Features are written as CSV, so the name must end in .csv, unlike {output}.")
     case = read_case(

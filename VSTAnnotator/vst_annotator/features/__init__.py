@@ -25,11 +25,17 @@ FAMILY_NAMES = (
     "lesiongabor",
     "position",
     "signature",
+    "thumbnail",
+    "gradients",
+    "keypoints",
+    "covariance",
+    "inception",
 )
 
-# Names for several families at once: the descriptors of the papers that docs/features.md cites.
+# Names for several families at once; docs/features.md says where each comes from.
 FAMILY_SETS = {
     "paper1": ("histogram", "haralick", "gabor", "wavelet", "runs", "lbp", "silhouette", "sigmoid"),
     "paper2-organ": ("organ", "organglcm", "organgabor", "position"),
     "paper2-lesion": ("lesion", "lesionglcm", "lesiongabor", "position"),
+    "picture": ("gradients", "keypoints", "covariance"),
 }
