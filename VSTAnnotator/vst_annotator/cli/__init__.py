@@ -12,11 +12,14 @@ COMMANDS: tuple[str, ...] = (
     "annotate",
     "train",
     "evaluate",
+    "teach",
     "features",
     "batch",
     "index",
     "query",
     "like",
+    "follow_up",
+    "agreement",
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)

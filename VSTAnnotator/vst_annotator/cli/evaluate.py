@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from vst_annotator.cli import training as shared
-from vst_annotator.cli.options import RoleOptions
+from vst_annotator.cli.options import JobsOption, RoleOptions, SchedulerOption
 from vst_annotator.errors import InputError
 
 
@@ -21,6 +21,8 @@ def evaluate(
     role: RoleOptions = None,
     least_readers: shared.ReadersOption = 1,
     seed: shared.SeedOption = 0,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Say how well the terms can be learned, by nested cross-validation grouped by patient."""
     from vst_annotator.packs import training
@@ -31,7 +33,7 @@ def evaluate(
     if output.resolve() in {path.resolve() for path in (*sources, vocabulary) if path}:
         raise InputError(f"{output} is an input. Choose another name for the figures.")
     recipe = shared.recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers)
-    problems, left_out = training.pose(shared.gather(sources, recipe, families, role), recipe)
+    problems, left_out = training.pose(*shared.gather(sources, recipe, families, role, jobs, scheduler))
     training.require_problems(problems, left_out)
     evaluations = training.cross_validate(problems, recipe, shared.track)
     write_evaluations(output, evaluations, left_out)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from vst_annotator.cli import training as shared
-from vst_annotator.cli.options import RoleOptions
+from vst_annotator.cli.options import JobsOption, RoleOptions, SchedulerOption
 
 
 def train(
@@ -20,6 +20,8 @@ def train(
     role: RoleOptions = None,
     least_readers: shared.ReadersOption = 1,
     seed: shared.SeedOption = 0,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Learn a pack from labelled lesions, and say how good it is."""
     from vst_annotator.packs import training
@@ -27,7 +29,7 @@ def train(
 
     require_replaceable(output)
     recipe = shared.recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers)
-    examples = shared.gather(sources, recipe, families, role)
+    examples, recipe = shared.gather(sources, recipe, families, role, jobs, scheduler)
     trained = training.train(examples, recipe, output.resolve().name, shared.track)
     training.write_pack(output, trained)
     shared.print_figures(trained.account.evaluations, trained.account.left_out)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from vst_annotator.packs.training import Recipe
 
 T = TypeVar("T")
+_WORTH_WORKERS = 200  # Fewer rows are measured in about the time that workers take to start.
 Sources = Annotated[
     list[Path],
     typer.Argument(metavar="TABLE|REPORTS...", help="A CSV of labelled lesions, or reviewed reports."),
@@ -59,30 +61,56 @@ def recipe_of(
     from vst_annotator.packs.vocabulary_file import read_vocabulary
 
     find_learner(learner := (learner or DEFAULT_LEARNER).lower())
-    if not _names(terms):
+    if not names_of(terms):
         raise InputError("Name the terms to learn, such as --terms margin,shape.")
     listed = read_vocabulary(vocabulary) if vocabulary else {}
-    return Recipe(_names(terms), _names(ordinal), listed, learner, seed, readers)
+    return Recipe(names_of(terms), names_of(ordinal), listed, learner, seed, readers)
 
 
 def gather(
-    sources: list[Path], recipe: Recipe, families: list[str] | None, roles: list[str] | None
-) -> list[Example]:
+    sources: list[Path],
+    recipe: Recipe,
+    families: list[str] | None,
+    roles: list[str] | None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> tuple[list[Example], Recipe]:
+    """The examples, and the recipe with the vocabulary that reports bring along."""
+    from vst_annotator.cohort.workers import ordered_map
     from vst_annotator.features.family import resolve_families
     from vst_annotator.imaging.table import read_table
     from vst_annotator.learning.learners import default_families
     from vst_annotator.packs.examples import examples_of_rows
 
     def map_rows(function: Any, rows: Sequence[Any]) -> Iterable[Any]:
-        return map(function, track(rows, "Measuring"))
+        here = not scheduler and (jobs == 1 or (not jobs and len(rows) < _WORTH_WORKERS))
+        results = map(function, rows) if here else ordered_map(function, rows, jobs, scheduler)
+        return (result for _, result in zip(track(rows, "Measuring"), results, strict=True))
 
+    if all(map(_holds_reports, sources)):
+        from vst_annotator.reading.examples import examples_of_reports, vocabulary_of
+        from vst_annotator.reading.opinions import read_reports
+
+        reports = read_reports(sources)
+        examples = examples_of_reports(
+            reports, recipe.terms, resolve_families(names_of(families)) if families else ()
+        )
+        return examples, replace(recipe, vocabulary={**vocabulary_of(reports), **recipe.vocabulary})
     if len(sources) > 1:
-        raise InputError("Give one TABLE.")
+        raise InputError("Give one TABLE, or reports alone.")
     rows = read_table(sources[0])
-    chosen = resolve_families(_names(families) or default_families(recipe.learner))
+    chosen = resolve_families(names_of(families) or default_families(recipe.learner))
     return examples_of_rows(
         rows, recipe.terms, chosen, roles=roles or (), table=sources[0].name, map_rows=map_rows
-    )
+    ), recipe
+
+
+def _holds_reports(path: Path) -> bool:
+    """Any other folder is taken for a folder per class."""
+    suffixes = (".json", ".ttl", ".rdf", ".jsonld")
+    if path.is_dir():
+        return any(file.suffix in suffixes for file in path.rglob("*"))
+    return path.suffix.lower() in (*suffixes, ".dcm")
 
 
 def track(items: Sequence[T], title: str) -> Iterable[T]:
@@ -105,7 +133,7 @@ def print_figures(evaluations: Mapping[str, Evaluation], left_out: Mapping[str, 
         print(f"{term}: {'' if ' = ' in term else 'left out. '}{reason}")
 
 
-def _names(options: list[str] | None) -> tuple[str, ...]:
+def names_of(options: list[str] | None) -> tuple[str, ...]:
     from vst_annotator.imaging.csv_files import column_key
 
     names = (name.strip() for option in options or () for name in option.split(","))

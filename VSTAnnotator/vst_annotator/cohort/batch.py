@@ -54,7 +54,7 @@ def run_batch(
     output, loaded = Path(output), load_pack(pack)
     name = pack if pack in builtin_packs() else str(loaded.folder)
     settings = Settings(name, pack_hash(loaded), tuple(roles), split, _extensions(exports))
-    rows = distinct_cases(read_table(table))
+    rows = distinct_cases(read_table(table, labels=False))
     _prepare(output, Path(table))
     summary = Summary(len(rows))
 

@@ -3,8 +3,9 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 
-from vst_annotator.features.extraction import DEFAULT_FAMILIES
 from vst_annotator.imaging.case import Case
+from vst_annotator.learning.learners import default_families
+from vst_annotator.packs.models import model_families
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
@@ -42,7 +43,7 @@ def compute_features(report: Report, case: Case, pack: Pack) -> Iterator[Result]
     for finding, lesion in zip(report.lesions, case.lesions, strict=True):
         if has_decisions(finding) and not finding.features and not is_dismissed(finding):
             features = whole.of(lesion).features
-            features.compute(DEFAULT_FAMILIES)
+            features.compute((*model_families(pack), *default_families()))
             yield Result(case, pack, finding.id, features=features.values)
 
 

@@ -37,7 +37,7 @@ class Worklist:
     ) -> None:
         self.reader, self.roles, self.split = reader_name(reader), tuple(roles), split
         self.folder = Path(folder) / file_stem(self.reader.casefold())
-        rows = read_table(table)
+        rows = read_table(table, labels=False)
         mine = [row for row in rows if spelling_key(row.reader) in ("", spelling_key(self.reader))]
         if not mine:
             names = ", ".join(sorted({row.reader for row in rows}))

@@ -1,0 +1,68 @@
+"""`vst agreement`."""
+
+import math
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli import training as shared
+from vst_annotator.cli.results import CsvOption, OutputOption, show_results
+from vst_annotator.errors import InputError, OutputError
+
+
+def agreement(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="TABLE|REPORTS...",
+            help="Reviewed reports; or a CSV with a row per case and reader, and perhaps the model's reports.",
+        ),
+    ],
+    terms: Annotated[list[str] | None, typer.Option("--terms", metavar="A,B", help="Default: all.")] = None,
+    ordinal: shared.OrdinalOption = None,
+    vocabulary: shared.VocabularyOption = None,
+    unnamed_readers: Annotated[
+        bool, typer.Option("--unnamed-readers", help="A reader's name is not one person from case to case.")
+    ] = False,
+    plot: Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="A .png, .svg or .pdf.")] = None,
+    disagreements: Annotated[
+        Path | None, typer.Option("--disagreements", metavar="FILE.csv", help="List the lesions to settle.")
+    ] = None,
+    output: OutputOption = None,
+    as_csv: CsvOption = False,
+) -> None:
+    """Per term, how well readers agree with each other and with the model."""
+    from vst_annotator.cohort import agreement_output as outputs
+    from vst_annotator.cohort.agreement import Agreement, agreements
+    from vst_annotator.cohort.ratings import read_ratings
+    from vst_annotator.imaging.csv_files import write_csv
+    from vst_annotator.packs.vocabulary_file import read_vocabulary
+
+    taken = {path.resolve() for path in (*sources, vocabulary) if path}
+    for path, allowed in ((output, (".csv",)), (disagreements, (".csv",)), (plot, outputs.PLOT_FORMATS)):
+        if path and (path.suffix.lower() not in allowed or path.resolve() in taken):
+            raise OutputError(f"{path} must end in {' or '.join(allowed)}, and be no other input or output.")
+        taken |= {path.resolve()} if path else set()
+    listed = read_vocabulary(vocabulary) if vocabulary else {}
+    ratings = read_ratings(sources, shared.names_of(terms), shared.names_of(ordinal), listed)
+    found = [each for term, own in ratings.items() for each in agreements(term, own, not unnamed_readers)]
+    if not found:
+        raise InputError(
+            "No lesion has decisions of two readers, or of a reader beside a proposal. "
+            "Decisions entered in bulk do not count."
+        )
+    if plot:
+        outputs.write_plot(plot, found)
+    if disagreements:
+        write_csv(disagreements, outputs.DISAGREEMENT_COLUMNS, outputs.disagreements(ratings))
+    digits = 6 if output or as_csv else 2
+    rows = [{name: _cell(cell, digits) for name, cell in asdict(each).items()} for each in found]
+    show_results([field.name for field in fields(Agreement)], rows, output, as_csv, most_rows=None)
+
+
+def _cell(cell: object, digits: int) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.{digits}f}" if math.isfinite(cell) else ""
+    return "" if cell is None else str(cell)

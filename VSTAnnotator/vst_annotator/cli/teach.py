@@ -1,0 +1,93 @@
+"""`vst teach`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from vst_annotator.cli import training as shared
+from vst_annotator.cli.options import PackOption
+from vst_annotator.cli.results import show_results
+from vst_annotator.errors import InputError, OutputError
+
+if TYPE_CHECKING:
+    from vst_annotator.reading.teaching import Lesson
+
+T = TypeVar("T")
+COLUMNS = (
+    "term",
+    "outcome",
+    "n",
+    "figure",
+    "constant",
+    "old",
+    "old_interval",
+    "new",
+    "new_interval",
+    "reason",
+)
+
+
+def teach(
+    reports: Annotated[
+        list[Path], typer.Argument(metavar="REPORTS...", help="Reviewed reports, or folders.")
+    ],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="PACK", help="The new pack's folder.")],
+    pack: PackOption = "liver-ct",
+    comparison: Annotated[
+        Path | None, typer.Option("--comparison", metavar="FILE.csv", help="Write the figures here too.")
+    ] = None,
+) -> None:
+    """Improve a pack with readers' decisions, and compare old and new on the same unseen lesions."""
+    from vst_annotator.imaging.csv_files import write_csv
+    from vst_annotator.packs.storage import NOTICE, load_pack, pack_file, require_replaceable
+    from vst_annotator.packs.training import write_pack
+    from vst_annotator.reading import teaching
+    from vst_annotator.reading.opinions import read_reports
+
+    old = load_pack(pack)
+    if output.resolve() == old.folder.resolve():
+        raise OutputError(f"{output} is the old pack, which is kept to go back to. Choose another folder.")
+    if comparison and (
+        comparison.suffix.lower() != ".csv" or comparison.resolve().is_relative_to(output.resolve())
+    ):
+        raise OutputError(f"{comparison} must be a .csv file outside the new pack.")
+    require_replaceable(output)
+    track = shared.track if sys.stderr.isatty() else _log
+    trained, lessons = teaching.teach(read_reports(reports), old, output.resolve().name, track)
+    rows = [row for lesson in lessons for row in _rows(lesson)]
+    if comparison:
+        write_csv(comparison, COLUMNS, rows)
+    show_results(COLUMNS, rows, None, as_csv=False, most_rows=None)
+    if not trained:
+        raise InputError("No term could be improved yet, so no pack was written. Review more cases.")
+    notice = {NOTICE: pack_file(old.folder, NOTICE).read_bytes()} if (old.folder / NOTICE).exists() else {}
+    write_pack(output, trained, notice)
+    print(f"Wrote the pack {output}. Use it with --pack, or choose it in the panel.")
+
+
+def _log(items: Sequence[T], title: str) -> Iterator[T]:
+    """Lines such as "Evaluating 3/35", for a log or the panel's progress bar."""
+    for number, item in enumerate(items):
+        print(f"{title} {number}/{len(items)}", file=sys.stderr, flush=True)
+        yield item
+
+
+def _rows(lesson: Lesson) -> Iterator[dict[str, str]]:
+    row = dict.fromkeys(COLUMNS, "") | {"term": lesson.term, "outcome": "taught" if lesson.taught else "kept"}
+    if not lesson.old or not lesson.new:
+        yield row | {"reason": lesson.reason}
+        return
+    for name in ("accuracy", "balanced_accuracy", "mae"):
+        if (old := lesson.old.figures.get(name)) and (new := lesson.new.figures.get(name)):
+            cells = {"n": str(lesson.new.count), "figure": name, "constant": f"{new.constant:.3f}"}
+            for side, figure in (("old", old), ("new", new)):
+                cells |= {
+                    side: f"{figure.value:.3f}",
+                    f"{side}_interval": f"{figure.low:.2f} to {figure.high:.2f}",
+                }
+            yield row | cells | {"reason": lesson.reason if name == "accuracy" else ""}
