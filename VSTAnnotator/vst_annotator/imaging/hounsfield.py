@@ -61,6 +61,9 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
     varied = np.count_nonzero(np.diff(values)) > 32
     # Noise takes water below 0 HU; only a magnitude or a window stops dead there.
     floored = lowest <= 2 and share(0, 0.1 * upper) > 0.1
-    if varied and lowest >= 0 and (floored or share(350, np.inf) > 0.25):
+    if varied and lowest >= 0 and floored:
         return "it has a dark background but no negative values, as in MR or a windowed picture"
+    # Enhanced liver stays below this; lung that is stored with an offset does not.
+    if varied and lowest >= 0 and share(175, np.inf) > 0.25 and upper > 400:
+        return f"its values spread from {lowest:.0f} to {upper:.0f}, as in MR or a CT with an offset"
     return ""

@@ -46,7 +46,7 @@ def content(
     if seg:
         # Slicer fills its table by position, so every lesion has the same measurements in the same order.
         fields = [
-            f for f in _MEASUREMENTS if any(getattr(one.measurements, f) is not None for one in findings)
+            f for f in _MEASUREMENTS if all(getattr(one.measurements, f) is not None for one in findings)
         ]
         groups = [
             _group(report, finding, fields, _segment(seg, number, source))
@@ -125,9 +125,5 @@ def _group(
 def _measurement(finding: Finding, field: str, calibrated: bool) -> sr.Measurement:
     quantity, unit, derivation = _MEASUREMENTS[field]
     unit = _PIXELS if unit == _MM and not calibrated else unit
-    value = getattr(finding.measurements, field)
-    qualifier = codes.DCM.ValueUnknown if value is None else None
-    measurement = sr.Measurement(quantity, float(f"{value or 0:.7g}"), unit, qualifier, derivation=derivation)
-    if value is None:
-        measurement[0].MeasuredValueSequence = []
-    return measurement
+    value = float(f"{getattr(finding.measurements, field):.7g}")
+    return sr.Measurement(quantity, value, unit, derivation=derivation)

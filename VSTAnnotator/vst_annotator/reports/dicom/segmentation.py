@@ -51,7 +51,7 @@ def segmentation(
             hd.PlanePositionSequence("PATIENT", o.tolist()) for o in origins_of(used)
         ]
     planes = {frames.index(frame): plane for plane, frame in enumerate(used)}
-    return hd.seg.Segmentation(
+    seg = hd.seg.Segmentation(
         source_images=headers_of(used)[: 1 if "plane_positions" in geometry else None],
         pixel_array=_pixels([slices for _, slices in lesions], planes, (header.Rows, header.Columns)),
         segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
@@ -61,6 +61,9 @@ def segmentation(
         **geometry,
         **instance,
     )
+    if not geometry:
+        seg.PatientOrientation = header.get("PatientOrientation")
+    return seg
 
 
 def _pixels(lesions: list[Slices], planes: dict[int, int], size: tuple[int, int]) -> np.ndarray:
