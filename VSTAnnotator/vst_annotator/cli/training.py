@@ -40,6 +40,12 @@ FamiliesOption = Annotated[
     list[str] | None,
     typer.Option("--families", metavar="A,B", help="Feature families, in place of the usual."),
 ]
+KeywordsOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="TABLE", help="Other images, with keywords or captions, for pca-forest and pca-svm."
+    ),
+]
 ReadersOption = Annotated[
     int, typer.Option("--least-readers", min=1, help="Score only lesions with this many readers.")
 ]
@@ -67,6 +73,28 @@ def recipe_of(
     return Recipe(names_of(terms), names_of(ordinal), listed, learner, seed, readers)
 
 
+def usual_learner(sources: list[Path]) -> str | None:
+    """Whole pictures have a learner of their own."""
+    from vst_annotator.imaging.table import read_table
+    from vst_annotator.learning.learners import PICTURE_LEARNER
+
+    try:
+        rows = read_table(sources[0], labels=False)
+    except InputError:  # Reports, or a fault that gathering will name.
+        return None
+    return None if any(row.masks or row.role_masks for row in rows) else PICTURE_LEARNER
+
+
+def with_keywords(recipe: Recipe, table: Path | None, examples: Sequence[Example]) -> Recipe:
+    if table is None:
+        return recipe
+    from vst_annotator.packs import captions
+
+    return captions.with_keywords(
+        recipe, table, examples, lambda run, rows: map(run, track(rows, "Keywords"))
+    )
+
+
 def gather(
     sources: list[Path],
     recipe: Recipe,
@@ -77,7 +105,7 @@ def gather(
 ) -> tuple[list[Example], Recipe]:
     """The examples, and the recipe with the vocabulary that reports bring along."""
     from vst_annotator.cohort.workers import ordered_map
-    from vst_annotator.features.family import resolve_families
+    from vst_annotator.features.family import asked_families
     from vst_annotator.imaging.table import read_table
     from vst_annotator.learning.learners import default_families
     from vst_annotator.packs.examples import examples_of_rows

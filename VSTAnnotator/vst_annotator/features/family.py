@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 
 from vst_annotator.errors import InputError, NotAssessable
@@ -78,6 +78,7 @@ def join_family(name: str, load: Callable[[], Family]) -> None:
     _JOINED[name] = load
 
 
+@cache
 def family(name: str) -> Family:
     if name in _JOINED:
         return _JOINED[name]()

@@ -3,8 +3,8 @@
 import numpy as np
 
 from vst_annotator.features.family import feature
-from vst_annotator.learning.forms import Chain, Vote
 from vst_annotator.learning.model import Model
+from vst_annotator.learning.precedents import by_precedent
 
 MOST_TRIED = 16
 MOST_QUOTED = 3
@@ -13,12 +13,8 @@ _LEAST_SHARE = 0.25  # Of the strongest feature's effect; weaker ones would pad 
 
 def explain(model: Model, row: np.ndarray, answer: int, rival: int) -> str:
     """What speaks for the value `answer`, and against the value `rival`, in one lesion's features."""
-    steps = model.form.steps if isinstance(model.form, Chain) else (model.form,)
-    for position, step in enumerate(steps):
-        if isinstance(step, Vote):
-            neighbours = step.neighbours(Chain(steps[:position])(model.filled(row[None])))[0]
-            alike = np.count_nonzero(step.labels[neighbours, answer] >= 0.5)
-            return f"{alike} of the {neighbours.size} most similar training cases had this value."
+    if sentence := by_precedent(model, row, answer):
+        return sentence
     phrases = [feature(model.features[i]).describe(row[i]) for i in drivers(model, row, answer, rival)]
     if not phrases:
         return "No single feature speaks for it; it was the likeliest value among lesions like this one."

@@ -51,6 +51,7 @@ class Kernel(_Form, frozen=True):
     bias: np.ndarray
     gamma: float
     laplace: bool = False
+    labels: np.ndarray | None = None  # (centres, values), where the nearest centres are the explanation.
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         distances = squared_distances(inputs, self.centres)
@@ -117,6 +118,18 @@ class Logarithm(_Form, frozen=True):
         return np.log(np.maximum(inputs, 0) + self.floor)
 
 
+class Keywords(_Form, frozen=True):
+    """The inputs, followed by the TF-IDF vector of the words whose `scores` are above 0."""
+
+    scores: Network
+    words: tuple[str, ...]
+    rarities: np.ndarray  # Each word's inverse document frequency.
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        weights = (self.scores(inputs) > 0) * self.rarities
+        return np.hstack([inputs, weights / np.maximum(np.linalg.norm(weights, axis=1, keepdims=True), 1e-9)])
+
+
 class Chain(_Form, frozen=True):
     """Each step is given the outputs of the one before."""
 
@@ -137,7 +150,7 @@ class Beside(_Form, frozen=True):
         return np.hstack([part(inputs) for part in self.parts])
 
 
-Form = Scaling | Network | Kernel | Trees | Vote | Logarithm | Chain | Beside
+Form = Scaling | Network | Kernel | Trees | Vote | Logarithm | Keywords | Chain | Beside
 
 
 def linear(weights: np.ndarray, bias: np.ndarray | float = 0.0) -> Network:

@@ -62,6 +62,7 @@ class Model:
     optional: np.ndarray  # Features that training lesions lacked too, for which the median stands in.
     relevance: np.ndarray  # (values or 1, features)
     familiar: Familiar
+    lines: tuple[int, ...] = ()  # Of the training examples in their table, for evidence to point to.
 
     def predict(self, inputs: np.ndarray, novelty_limit: float = 1.0) -> Predictions:
         filled = self.filled(inputs)

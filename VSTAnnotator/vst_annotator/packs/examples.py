@@ -32,6 +32,7 @@ class Example:
     fold: str = ""
     kind: ImageKind | None = None
     origin: str = ""  # Where a user finds it, for messages: "labels.csv, line 12".
+    line: int = 0  # In its table, if it came from one. Unlike a case's ID, it names nobody.
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ def examples_of_rows(
             fold=row.fold,
             kind=one.kind,
             origin=f"{table}, line {row.line}",
+            line=row.line,
         )
         for row, one, patient in zip(rows, found, _patients(rows, found), strict=True)
     ]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from vst_annotator.files import PathLike
 from vst_annotator.imaging.csv_files import column_key
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.learning.fitting import fit_model
-from vst_annotator.learning.learners import DEFAULT_LEARNER
+from vst_annotator.learning.learners import DEFAULT_LEARNER, Learner
 from vst_annotator.learning.metrics import Evaluation, evaluate
 from vst_annotator.learning.model import Model, Predictions
 from vst_annotator.learning.targets import Targets, splits
@@ -37,6 +37,7 @@ class Recipe:
     learner: str = DEFAULT_LEARNER
     seed: int = 0
     least_readers: int = 1  # Only lesions with this many are scored; all are learned from.
+    configured: Learner | None = None  # The learner with other settings than its usual ones.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,11 @@ class Problem:
         rows = np.arange(len(self.lesions)) if rows is None else rows
         lesions = [self.lesions[row] for row in rows]
         names = sorted(set().union(*(lesion.features for lesion in lesions)))
-        return fit_model(matrix(lesions, names), names, self.targets[rows], recipe.learner, seed=recipe.seed)
+        inputs, targets = matrix(lesions, names), self.targets[rows]
+        model = fit_model(
+            inputs, names, targets, recipe.learner, configured=recipe.configured, seed=recipe.seed
+        )
+        return replace(model, lines=tuple(lesion.line for lesion in lesions))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from vst_annotator.features.tools.lattice import flat_offsets, neighbour_steps, padded
+from vst_annotator.features.tools.lattice import neighbour_steps, padded
 from vst_annotator.imaging.geometry import Vector
 
 # A corner's number holds its position as the bits (slice, row, column). Each face lists its corners in the
@@ -37,45 +37,46 @@ def outline(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[float, flo
 
 def diameter_mm(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> float:
     """The greatest distance between two vertices of the surface or outline."""
+    points, tops, bottoms = _corner_voxels(mask, spacing_mm)
+    # With two more columns, |p - q|² is one matrix product: (-2p, |p|², 1) · (q, 1, |q|²).
+    those = np.ones((len(points), mask.ndim + 2))
+    those[:, :-2], those[:, -1] = points, (points * points).sum(axis=1)
+    these = those[:, [*range(mask.ndim), -1, -2]] * ((-2,) * mask.ndim + (1, 1))
+    longest = 0.0
     # Vertices lie half a step out along an axis, and both ends of the longest chord step along the same one.
-    return math.sqrt(max(_farthest_squared(*sides) for sides in _outer_vertices(mask, spacing_mm)))
+    for axis, step in enumerate(spacing_mm):
+        raised, lower = these[tops[axis]], those[bottoms[axis]].T
+        raised[:, -2] += step * (step - raised[:, axis])
+        raised[:, axis] -= 2 * step
+        rows = max(_PAIRS_AT_ONCE // lower.shape[1], 1)
+        for start in range(0, len(raised), rows):
+            longest = max(longest, (raised[start : start + rows] @ lower).max())
+    return math.sqrt(longest)
 
 
 def hull(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[float, float]:
     """The convex hull's volume and area, or in 2D its area and perimeter."""
     from scipy.spatial import ConvexHull
 
-    found = ConvexHull(np.vstack([side for sides in _outer_vertices(mask, spacing_mm) for side in sides]))
+    points, tops, bottoms = _corner_voxels(mask, spacing_mm)
+    half_steps = np.diag(spacing_mm)[:, None] / 2
+    found = ConvexHull(np.vstack([(points + half_steps)[tops], (points - half_steps)[bottoms]]))
     return found.volume, found.area
 
 
-def _outer_vertices(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each axis, the vertices that face up and down it and may be corners of the convex hull."""
+def _corner_voxels(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[np.ndarray, ...]:
+    """Where the convex hull may have corners, and for each axis which of them end a line up and down it."""
     mask = padded(mask)
-    flat = mask.ravel()
+    flat, strides = mask.ravel(), np.array(mask.strides)[:, None]
     # A voxel that lies midway between two others is no corner.
-    ends, reach = flat.copy(), sum(mask.strides)
+    ends = flat.copy()
     for stride in mask.strides:
         ends[stride:-stride] &= ~(flat[2 * stride :] & flat[: -2 * stride])
-    (voxels,) = ends[: flat.size - reach].nonzero()
-    offsets = np.array(flat_offsets(mask, neighbour_steps(mask.ndim)))[:, None]
+    (voxels,) = ends.nonzero()
+    offsets = np.array(neighbour_steps(mask.ndim)) @ strides
     voxels = voxels[~(flat[voxels + offsets] & flat[voxels - offsets]).any(axis=0)]
     points = np.transpose(np.unravel_index(voxels, mask.shape)) * spacing_mm
-    return [
-        (points[~flat[voxels + stride]] + half_step, points[~flat[voxels - stride]] - half_step)
-        for stride, half_step in zip(mask.strides, np.diag(spacing_mm) / 2, strict=True)
-    ]
-
-
-def _farthest_squared(these: np.ndarray, those: np.ndarray) -> float:
-    lengths, doubled = (those * those).sum(axis=1), -2 * those.T
-    rows, farthest = max(_PAIRS_AT_ONCE // len(those), 1), 0.0
-    for start in range(0, len(these), rows):
-        some = these[start : start + rows]
-        squares = some @ doubled
-        squares += lengths
-        farthest = max(farthest, (squares.max(axis=1) + (some * some).sum(axis=1)).max())
-    return farthest
+    return points, ~flat[voxels + strides], ~flat[voxels - strides]
 
 
 def _pattern_counts(mask: np.ndarray) -> np.ndarray:

@@ -16,17 +16,31 @@ from vst_annotator.learning.targets import Targets
 
 # Each name's "module.attribute" in this package.
 LEARNERS = {
+    "kernel": "kernel.KERNEL",
     "pmei": "pmei.PUBLISHED",
     "pmei-common": "pmei.COMMON_VALUES",
     "pmei-pruned": "pmei.PRUNED",
     "forest": "forest.FOREST",
     "similar": "retrieval.SIMILAR_CASES",
     "signature": "retrieval.SIGNATURE",
+    "picture": "picture.PICTURE",
+    "thumbnail": "confidences.NEAREST",
+    "decision-table": "confidences.DECISION_TABLE",
+    "eight-nearest": "confidences.EIGHT_NEAREST",
+    "pca-forest": "multimodal.FOREST",
+    "pca-svm": "multimodal.SVM",
 }
 DEFAULT_LEARNER = "forest"
 # The feature families that a learner is given unless the user names others.
 DEFAULT_FAMILIES = ("intensity", "shape", "glcm")
-OWN_FAMILIES = {"signature": ("signature",)}
+PICTURE_LEARNER = "picture"  # The default for a table without masks.
+OWN_FAMILIES = {
+    "signature": ("signature",),
+    "picture": ("gradients", "keypoints", "covariance"),
+    "thumbnail": ("thumbnail",),
+    **dict.fromkeys(("decision-table", "eight-nearest"), ("thumbnail", "gradients")),
+    **dict.fromkeys(("pca-forest", "pca-svm"), ("keypoints",)),
+}
 
 
 @dataclass(frozen=True, eq=False)

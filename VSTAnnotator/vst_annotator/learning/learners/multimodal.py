@@ -1,0 +1,69 @@
+"""Pelka et al. (2018): visual features and generated keywords, 50 principal components, a forest or an SVM."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.svm import SVC
+
+from vst_annotator.learning.conversion import from_svm
+from vst_annotator.learning.embedding import balancing, principal_components
+from vst_annotator.learning.forms import Beside, Chain, Form, Scaling, linear
+from vst_annotator.learning.keywords import Captioned, fit_generator
+from vst_annotator.learning.learners import Fitted, Learner
+from vst_annotator.learning.learners.forest import Forest
+from vst_annotator.learning.targets import Targets, splits
+
+COMPONENTS = 50
+
+
+@dataclass(frozen=True)
+class Multimodal:
+    """Without `captioned` pictures to learn keywords from, it uses the visual features alone."""
+
+    classifier: Learner
+    captioned: Sequence[Captioned] = ()
+    features: Sequence[str] = ()
+
+    def given(self, features: Sequence[str]) -> Multimodal:
+        return replace(self, features=features)
+
+    def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
+        scaling = balancing(inputs, self.features)
+        steps: list[Form] = [scaling]
+        if self.captioned:
+            rows = np.array([[one.features.get(n, np.nan) for n in self.features] for one in self.captioned])
+            steps.append(fit_generator(np.nan_to_num(scaling(rows)), [one.text for one in self.captioned]))
+        joined = Chain(tuple(steps))(inputs)
+        steps.append(principal_components(joined, COMPONENTS))
+        reduced = steps[-1](joined)
+        # The SVM's gamma of 1 / features presumes a mean variance of 1.
+        width = reduced.shape[1]
+        steps.append(Scaling(np.arange(width), np.zeros(width), np.full(width, reduced.std())))
+        fitted = self.classifier(steps[-1](reduced), targets, seed)
+        return Fitted(Chain((*steps, fitted.form)), np.arange(inputs.shape[1]), held_out=fitted.held_out)
+
+
+def _svm(inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
+    held_out = np.zeros(targets.shares.shape)
+    for train, test in splits(targets.folds(seed)):
+        held_out[test] = _one_against_rest(inputs[train], targets.consensus[train])(inputs[test])
+    return Fitted(_one_against_rest(inputs, targets.consensus), np.arange(inputs.shape[1]), held_out=held_out)
+
+
+def _one_against_rest(inputs: np.ndarray, labels: np.ndarray) -> Beside:
+    width = inputs.shape[1]
+    return Beside(
+        tuple(
+            from_svm(SVC(C=10, gamma=1 / width).fit(inputs, label))
+            if label.any() and not label.all()
+            else linear(np.zeros((width, 1)), 1.0 if label.all() else -1.0)
+            for label in labels.T
+        )
+    )
+
+
+FOREST = Multimodal(Forest(1000))
+SVM = Multimodal(_svm)
