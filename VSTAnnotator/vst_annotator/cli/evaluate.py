@@ -18,6 +18,7 @@ def evaluate(
     vocabulary: shared.VocabularyOption = None,
     learner: shared.LearnerOption = None,
     families: shared.FamiliesOption = None,
+    keywords: shared.KeywordsOption = None,
     role: RoleOptions = None,
     least_readers: shared.ReadersOption = 1,
     seed: shared.SeedOption = 0,
@@ -30,10 +31,13 @@ def evaluate(
 
     if output.suffix.lower() != ".csv" or output.is_dir():
         raise InputError(f"{output} must be a .csv file.")
-    if output.resolve() in {path.resolve() for path in (*sources, vocabulary) if path}:
+    if output.resolve() in {path.resolve() for path in (*sources, vocabulary, keywords) if path}:
         raise InputError(f"{output} is an input. Choose another name for the figures.")
+    learner = learner or shared.usual_learner(sources)
     recipe = shared.recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers)
-    problems, left_out = training.pose(*shared.gather(sources, recipe, families, role, jobs, scheduler))
+    problems, left_out = training.pose(
+        *shared.gather(sources, recipe, families, role, jobs, scheduler, keywords)
+    )
     training.require_problems(problems, left_out)
     evaluations = training.cross_validate(problems, recipe, shared.track)
     write_evaluations(output, evaluations, left_out)

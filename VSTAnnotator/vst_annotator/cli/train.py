@@ -17,6 +17,7 @@ def train(
     vocabulary: shared.VocabularyOption = None,
     learner: shared.LearnerOption = None,
     families: shared.FamiliesOption = None,
+    keywords: shared.KeywordsOption = None,
     role: RoleOptions = None,
     least_readers: shared.ReadersOption = 1,
     seed: shared.SeedOption = 0,
@@ -28,8 +29,9 @@ def train(
     from vst_annotator.packs.storage import CARD, require_replaceable
 
     require_replaceable(output)
+    learner = learner or shared.usual_learner(sources)
     recipe = shared.recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers)
-    examples, recipe = shared.gather(sources, recipe, families, role, jobs, scheduler)
+    examples, recipe = shared.gather(sources, recipe, families, role, jobs, scheduler, keywords)
     trained = training.train(examples, recipe, output.resolve().name, shared.track)
     training.write_pack(output, trained)
     shared.print_figures(trained.account.evaluations, trained.account.left_out)

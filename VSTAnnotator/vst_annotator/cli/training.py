@@ -78,21 +78,10 @@ def usual_learner(sources: list[Path]) -> str | None:
     from vst_annotator.imaging.table import read_table
     from vst_annotator.learning.learners import PICTURE_LEARNER
 
-    try:
-        rows = read_table(sources[0], labels=False)
-    except InputError:  # Reports, or a fault that gathering will name.
+    if _holds_reports(sources[0]):
         return None
+    rows = read_table(sources[0], labels=False)
     return None if any(row.masks or row.role_masks for row in rows) else PICTURE_LEARNER
-
-
-def with_keywords(recipe: Recipe, table: Path | None, examples: Sequence[Example]) -> Recipe:
-    if table is None:
-        return recipe
-    from vst_annotator.packs import captions
-
-    return captions.with_keywords(
-        recipe, table, examples, lambda run, rows: map(run, track(rows, "Keywords"))
-    )
 
 
 def gather(
@@ -102,10 +91,11 @@ def gather(
     roles: list[str] | None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    keywords: Path | None = None,
 ) -> tuple[list[Example], Recipe]:
     """The examples, and the recipe with the vocabulary that reports bring along."""
     from vst_annotator.cohort.workers import ordered_map
-    from vst_annotator.features.family import asked_families
+    from vst_annotator.features.family import asked_families, resolve_families
     from vst_annotator.imaging.table import read_table
     from vst_annotator.learning.learners import default_families
     from vst_annotator.packs.examples import examples_of_rows
@@ -116,6 +106,8 @@ def gather(
         return (result for _, result in zip(track(rows, "Measuring"), results, strict=True))
 
     if all(map(_holds_reports, sources)):
+        if keywords:
+            raise InputError("--keywords goes with a TABLE, not with reports.")
         from vst_annotator.reading.examples import examples_of_reports, vocabulary_of
         from vst_annotator.reading.opinions import read_reports
 
@@ -127,10 +119,15 @@ def gather(
     if len(sources) > 1:
         raise InputError("Give one TABLE, or reports alone.")
     rows = read_table(sources[0])
-    chosen = resolve_families(names_of(families) or default_families(recipe.learner))
-    return examples_of_rows(
+    chosen = asked_families(",".join(names_of(families) or default_families(recipe.learner)))
+    examples = examples_of_rows(
         rows, recipe.terms, chosen, roles=roles or (), table=sources[0].name, map_rows=map_rows
-    ), recipe
+    )
+    if keywords:
+        from vst_annotator.packs.captions import with_keywords
+
+        recipe = with_keywords(recipe, keywords, examples, map_rows)
+    return examples, recipe
 
 
 def _holds_reports(path: Path) -> bool:

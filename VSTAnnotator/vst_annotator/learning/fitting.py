@@ -34,7 +34,7 @@ def fit_model(
     inputs = np.where(np.isnan(inputs), np.nanmedian(inputs, axis=0), inputs)
 
     if given := getattr(learn, "given", None):  # It weighs features by their family.
-        learn = given([features[column] for column in usable])
+        learn = given([features[column] for column in usable.tolist()])
     fitted = learn(inputs, targets, seed)
     scores = _held_out(learn, inputs, targets, seed) if fitted.held_out is None else fitted.held_out
     inputs, used, consensus = inputs[:, fitted.columns], usable[fitted.columns], targets.consensus

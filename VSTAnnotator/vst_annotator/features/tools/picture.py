@@ -14,8 +14,10 @@ _MOST_ASPECT = 1.3
 
 def whole_picture(patch: Patch) -> np.ndarray:
     """The outline's extent on its largest slice, from 0 to 1. Call it as `patch.shared(whole_picture)`."""
-    _, rows, columns = patch.lesion.region.box
-    picture = patch.case.image.voxels[patch.largest_slice, rows, columns].astype(np.float32)
+    region = patch.lesion.region
+    areas = np.count_nonzero(region.voxels, axis=(1, 2))
+    largest = np.flatnonzero(areas == areas.max())  # All of a whole volume's slices; the middle one is taken.
+    picture = patch.case.image.voxels[region.box][largest[largest.size // 2]].astype(np.float32)
     if min(picture.shape) < _LEAST_PIXELS:
         raise NotAssessable(f"The picture is under {_LEAST_PIXELS} pixels across.")
     known = np.isfinite(picture)

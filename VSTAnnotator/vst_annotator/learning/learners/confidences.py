@@ -58,7 +58,9 @@ def eight_nearest(confidences: np.ndarray, labels: np.ndarray) -> Form:
 def decision_table(confidences: np.ndarray, labels: np.ndarray) -> Form:
     """Kohavi's majority table, on whether each confidence is high. An unseen row gets the prior."""
     cuts = np.array([_best_cut(*pair) for pair in zip(confidences.T, labels.T, strict=True)])
-    high, chosen, best = confidences > cuts, [], -1.0
+    high: np.ndarray = confidences > cuts
+    chosen: list[int] = []
+    best = -1.0
     while others := [column for column in range(cuts.size) if column not in chosen]:
         score, column = max((_left_out_accuracy(high[:, [*chosen, c]], labels), c) for c in others)
         if score <= best:

@@ -1,4 +1,4 @@
-"""Pelka et al. (2018): visual features and generated keywords, 50 principal components, a forest or an SVM."""
+"""Pelka et al. (2018): visual features and generated keywords, in 50 components, for a forest or an SVM."""
 
 from __future__ import annotations
 
