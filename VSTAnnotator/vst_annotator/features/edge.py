@@ -3,6 +3,7 @@
 from math import inf
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.border import smoothed, visible_border
@@ -45,8 +46,15 @@ def _periphery(patch: Patch) -> Values:
     values, _ = border.across(-np.linspace(1.5, min(8, 0.7 * border.radius_mm + 1.5), 12))
     values = smoothed(values, 1.0 / border.radius_mm)
     bands = (values[:, :-2] + values[:, 1:-1] + values[:, 2:]) / 3
-    low, high = np.percentile(bands.max(axis=1) - liver.mean_hu, [20, 85])
-    return {"bright_periphery_hu": high, "patchy_periphery_hu": high - low}
+    brightest = smoothed(bands.max(axis=1) - liver.mean_hu, 0.05)
+    low, high = np.percentile(brightest, [20, 85])
+    peaks = np.sort(brightest[brightest >= maximum_filter1d(brightest, 15, mode="wrap")])
+    return {
+        "bright_periphery_hu": high,
+        "patchy_periphery_hu": high - low,
+        "nodules_hu": peaks[-2:][0],
+        "between_nodules_hu": np.percentile(bands[:, bands.shape[1] // 2], 25) - liver.mean_hu,
+    }
 
 
 FAMILY = Family(
@@ -111,6 +119,8 @@ FAMILY = Family(
             "the periphery varies by {:.0f} HU along its course",
             (-inf, 120),
         ),
+        Feature("nodules_hu", "The second brightest spot of the periphery, less liver", "HU", "spots along the periphery reach {:+.0f} HU against liver", (-30, 70)),
+        Feature("between_nodules_hu", "The dark parts of the periphery, less liver", "HU", "the periphery's dark parts are {:+.0f} HU against liver", (-80, 40)),
     ),
     _compute,
 )
