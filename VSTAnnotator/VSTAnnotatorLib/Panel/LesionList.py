@@ -1,0 +1,110 @@
+"""The lesions with their size, place and progress, and below them the questions of the whole case."""
+
+from functools import partial
+
+import qt
+from slicer.i18n import tr as _
+
+from vst_annotator.reading.decisions import WHOLE_CASE
+from vst_annotator.reading.progress import Progress, progress
+from vst_annotator.reports.report import Finding, Report
+from VSTAnnotatorLib import Widgets
+from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.Section import Section
+
+
+class LesionList(Section):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self._ids: list[str] = []
+        self._drawn: dict[str, tuple[object, ...]] = {}
+        self._refreshing = False
+        self.tree = Widgets.tree("lesions", ["#", _("Size"), _("Segment"), _("Outline"), _("Progress")], 4, 4)
+        self.tree.selectionMode = qt.QAbstractItemView.ExtendedSelection
+        self.tree.toolTip = _("N and P go to the next and the previous lesion.")
+        self.tree.connect("itemSelectionChanged()", self._onSelection)
+        self.shortcut("N", partial(self._step, 1), controller.whyNoReport)
+        self.shortcut("P", partial(self._step, -1), controller.whyNoReport)
+        self.add(self.tree)
+
+    @property
+    def selectedIds(self) -> list[str]:
+        return [self._ids[self.tree.indexOfTopLevelItem(item)] for item in self.tree.selectedItems()]
+
+    def refresh(self) -> None:
+        controller = self.controller
+        report = controller.report if controller.hasReport else None
+        ids = (
+            [finding.id for finding in report.lesions] + [WHOLE_CASE] * bool(report.answers) if report else []
+        )
+        self._refreshing = True
+        if ids != self._ids:
+            self.tree.clear()
+            self._ids, self._drawn = ids, {}
+            for _each in ids:
+                Widgets.addItem(self.tree.invisibleRootItem())
+        if report:
+            self._draw(report)
+        if controller.lesionId in ids:
+            item = self.tree.topLevelItem(ids.index(controller.lesionId))
+            if self.tree.indexOfTopLevelItem(self.tree.currentItem()) != ids.index(controller.lesionId):
+                self.tree.setCurrentItem(item)
+        self._refreshing = False
+
+    def _draw(self, report: Report) -> None:
+        flags, blind = self.controller.reading.flags, self.controller.blind
+        for index, (key, part) in enumerate(zip(self._ids, (*report.lesions, None), strict=False)):
+            state = (part or report.answers, flags.get(key), blind)
+            if all(new is old for new, old in zip(state, self._drawn.get(key, [0] * 3), strict=True)):
+                continue
+            self._drawn[key] = state
+            text, tint = _progressText(progress(report, key), blind)
+            if part:
+                doubts = [] if part.verdict else flags.get(key, ())
+                outline = (
+                    str(part.verdict.judgement)
+                    if part.verdict
+                    else ", ".join(f"⚠ {flag.kind}" for flag in doubts)
+                )
+                cells = [str(index + 1), sizeText(part, report), _segment(part, blind), outline, text]
+                hint = "\n".join([part.name, *(flag.text for flag in doubts)])
+            else:
+                liver = any("liver" in report.terms[name].group.lower() for name in report.answers)
+                cells, hint = ["", _("Liver, vessels") if liver else _("Whole case"), "", "", text], ""
+            Widgets.setCells(self.tree.topLevelItem(index), cells, tint, hint)
+
+    def _onSelection(self) -> None:
+        index = self.tree.indexOfTopLevelItem(self.tree.currentItem())
+        if not self._refreshing and index >= 0:
+            self.act(partial(self.controller.select, self._ids[index]))
+
+    def _step(self, by: int) -> None:
+        if self.controller.lesionId in self._ids:
+            self.controller.select(
+                self._ids[(self._ids.index(self.controller.lesionId) + by) % len(self._ids)]
+            )
+
+
+def sizeText(finding: Finding, report: Report) -> str:
+    long, short = finding.measurements.long_axis_mm, finding.measurements.short_axis_mm
+    if long is None or short is None:
+        return _("empty")
+    return f"{long:.0f} × {short:.0f} {_('mm') if report.calibrated else _('px')}"
+
+
+def _segment(finding: Finding, blind: bool) -> str:
+    answer = finding.answers.get("segment")
+    return ", ".join(answer.values) if answer and (answer.decision or not blind) else ""
+
+
+def _progressText(state: Progress, blind: bool) -> tuple[str, tuple[int, ...] | None]:
+    if state.dismissed:
+        return "–", None
+    if state.out_of_date:
+        return _("out of date"), Widgets.RED
+    if state.pending:
+        return _("waiting"), None
+    if state.done:
+        return (_("✓ done"), Widgets.GREEN) if state.total else (_("not assessed"), None)
+    doubt = _(", {count} unsure").format(count=state.doubtful) if state.doubtful and not blind else ""
+    return f"{state.decided}/{state.total}{doubt}", None

@@ -1,0 +1,103 @@
+"""From what a reader draws to outlines: a box or a closed curve becomes a lesion, and points split one."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from slicer.i18n import tr as _
+
+from vst_annotator.imaging.case import Lesion
+from vst_annotator.imaging.geometry import Region, as_vector
+from vst_annotator.reading.editing import split_lesion
+from VSTAnnotatorLib import Desktop, Widgets
+from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.Section import Section
+from VSTAnnotatorLib.Panel.Suggestions import Suggestion, Suggestions
+from VSTAnnotatorLib.Scene import Drawing, Markups
+
+BOX, CURVE, POINTS = "vtkMRMLMarkupsROINode", "vtkMRMLMarkupsClosedCurveNode", "vtkMRMLMarkupsFiducialNode"
+
+
+class MarkupTools(Section):
+    def __init__(self, controller: Controller, suggestions: Suggestions) -> None:
+        super().__init__(controller)
+        self._suggestions = suggestions
+        self.markup = Widgets.nodeBox("markup", (BOX, CURVE, POINTS), _("Nothing drawn"))
+        self.markup.connect("currentNodeChanged(vtkMRMLNode*)", lambda: self.refresh())
+        draw, menu = self.menuButton("draw", _("Draw"))
+        for name, kind, text in (
+            ("drawBox", BOX, _("A box around a new lesion")),
+            ("drawCurve", CURVE, _("A rough outline of a new lesion")),
+            ("drawPoints", POINTS, _("A point in each part, to split")),
+        ):
+            self.menuItem(menu, name, text, partial(self._draw, kind), controller.whyNoEdit)
+        self.use = self.button("useMarkup", "", self._use, controller.whyNoEdit, self._whyNotUsable)
+        self.add(Widgets.row(draw, Widgets.narrow(self.markup), self.use, stretch=1))
+
+    def refresh(self) -> None:
+        texts = {CURVE: _("Refine the curve"), POINTS: _("Split at the points")}
+        self.use.text = texts.get(self._kind, _("Outline in the box"))
+        super().refresh()
+
+    def refine(self, rough: Region, replaces: Lesion | None = None) -> None:
+        from vst_annotator.outlines.refining import refine_outline
+
+        work = partial(refine_outline, self.controller.case, rough)
+        self.controller.sideJob.run(_("Refining"), work, partial(self._suggest, replaces))
+
+    @property
+    def _kind(self) -> str:
+        node = self.markup.currentNode()
+        return node.GetClassName() if node else ""
+
+    def _draw(self, kind: str) -> None:
+        node = Desktop.scene().AddNewNodeByClass(kind)
+        node.CreateDefaultDisplayNodes()
+        self.markup.setCurrentNode(node)
+        Desktop.startPlacing(node, severalPoints=kind == POINTS)
+        how = (
+            _("Click two opposite corners in a view, and fit the box in the others.")
+            if kind == BOX
+            else _("Click in a view to place points.")
+        )
+        self.controller.notice.tell(_('{how} Then click "{button}".').format(how=how, button=self.use.text))
+
+    def _use(self) -> None:
+        from vst_annotator.outlines.box import outline_from_box
+
+        Desktop.stopPlacing()
+        controller, node, case = self.controller, self.markup.currentNode(), self.controller.case
+        if self._kind == BOX:
+            work = partial(outline_from_box, case, Markups.cornersOf(node))
+            controller.sideJob.run(_("Outlining"), work, partial(self._suggest, None))
+        elif self._kind == CURVE:
+            self.refine(Markups.regionInside(node, case.image.grid))
+        else:
+            lesion, seeds = controller.lesion, [as_vector(point) for point in Markups.pointsOf(node)]
+            split = partial(split_lesion, lesion.region, case.image.grid, seeds)
+            controller.sideJob.run(_("Splitting"), split, partial(splitInto, controller, lesion))
+
+    def _suggest(self, replaces: Lesion | None, region: Region) -> None:
+        name = (
+            replaces.name
+            if replaces
+            else _("Lesion {number}").format(number=len(self.controller.report.lesions) + 1)
+        )
+        self._suggestions.offer([Suggestion(name, region, replaces=replaces)])
+
+    def _whyNotUsable(self) -> str:
+        node = self.markup.currentNode()
+        if not node:
+            return _("Draw a box, a rough outline or points first.")
+        drawn = (
+            min(node.GetSize()) > 0
+            if self._kind == BOX
+            else len(Markups.pointsOf(node)) > 1 + (self._kind == CURVE)
+        )
+        if not drawn:
+            return _("Finish drawing first.")
+        return self.controller.whyNoLesion() if self._kind == POINTS else ""
+
+
+def splitInto(controller: Controller, lesion: Lesion, parts: Sequence[Region]) -> None:
+    shapes = [Drawing.oneLesion(f"{lesion.name} ({number})", part) for number, part in enumerate(parts, 1)]
+    controller.exchange([lesion], shapes)

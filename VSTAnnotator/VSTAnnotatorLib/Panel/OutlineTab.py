@@ -1,0 +1,154 @@
+"""Reviewing a lesion's outline: its verdict, and the tools that change it."""
+
+from functools import partial
+
+from slicer.i18n import tr as _
+
+from vst_annotator.imaging.case import COUINAUD_ROLES
+from vst_annotator.reading.editing import merge_lesions, split_lesion
+from vst_annotator.reading.progress import next_open
+from vst_annotator.reports.report import Judgement
+from VSTAnnotatorLib import Desktop, Widgets
+from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.LesionList import LesionList
+from VSTAnnotatorLib.Panel.MarkupTools import MarkupTools, splitInto
+from VSTAnnotatorLib.Panel.Section import Section
+from VSTAnnotatorLib.Panel.Suggestions import Suggestion, Suggestions
+from VSTAnnotatorLib.Scene import Drawing
+
+
+class OutlineTab(Section):
+    def __init__(self, controller: Controller, lesions: LesionList) -> None:
+        super().__init__(controller)
+        self._lesions, self.keyScope = lesions, lesions.widget
+        self.flags = Widgets.label()
+        self.flags.objectName = "flags"
+        self.suggestions = Suggestions(controller)
+        self.markups = MarkupTools(controller, self.suggestions)
+        edit, lesion = controller.whyNoEdit, controller.whyNoLesion
+        self.verdicts = {
+            judgement: self.button(
+                name, text, partial(self._judge, judgement), controller.whyNoDecision, lesion, key=key
+            )
+            for judgement, name, text, key in (
+                (Judgement.GOOD, "good", _("Good"), ""),
+                (Judgement.EDITED, "edited", _("Edited"), ""),
+                (Judgement.NOT_A_LESION, "notALesion", _("Not a lesion"), "D"),
+            )
+        }
+        for button in self.verdicts.values():
+            button.checkable = True
+        editor = self.button("segmentEditor", _("Segment Editor"), self._openEditor, edit, key="E")
+        tip = _("Pull this outline onto the visible edge. You see the result before it replaces anything.")
+        refine = self.button("refine", _("Refine outline"), self._refine, edit, lesion, tip=tip)
+        tip = _("Cut this lesion at its necks. To cut elsewhere, draw a point in each part.")
+        split = self.button("splitLesion", _("Split"), self._split, edit, lesion, tip=tip)
+        merge = self.button("merge", _("Merge"), self._merge, edit, self._whyNoMerge)
+        similar = self.button(
+            "similar", _("Find similar lesions"), self._findSimilar, edit, lesion, self._whyNoLiver
+        )
+        tip = _(
+            "Show the eight segments as a segmentation of their own. Unless you gave them, they are estimated."
+        )
+        couinaud = self.button(
+            "couinaud",
+            _("Show Couinaud segments"),
+            self._couinaud,
+            controller.whyStale,
+            self._whyNoLiver,
+            controller.whyHidden,
+            tip=tip,
+        )
+        tools = (
+            Widgets.row(*self.verdicts.values()),
+            Widgets.row(editor, refine, split, merge),
+            self.markups.widget,
+        )
+        self.add(self.flags, *tools, Widgets.row(similar, couinaud))
+        self.add(self.suggestions.widget, stretch=100)
+        self.widget.layout().addStretch(1)
+
+    def refresh(self) -> None:
+        finding = self.controller.finding
+        doubts = [flag.text for flag in self.controller.reading.flags.get(finding.id, ())] if finding else []
+        self.flags.text = (
+            "\n".join([finding.name, *(f"⚠ {text}" for text in doubts), *finding.notes]) if finding else ""
+        )
+        for judgement, button in self.verdicts.items():
+            button.checked = bool(finding and finding.verdict and finding.verdict.judgement is judgement)
+        super().refresh()
+
+    def _judge(self, judgement: Judgement) -> None:
+        controller, lesionId = self.controller, self.controller.lesion.id
+        controller.reading.judge(lesionId, judgement)
+        if (
+            judgement is Judgement.NOT_A_LESION
+            and (following := next_open(controller.report, lesionId)) is not None
+        ):
+            controller.select(following)
+
+    def _openEditor(self) -> None:
+        inputs, finding = self.controller.inputs, self.controller.finding
+        Desktop.openSegmentEditor(inputs.volume, inputs.segmentation, finding.segment_id if finding else "")
+
+    def _refine(self) -> None:
+        self.markups.refine(self.controller.lesion.region, self.controller.lesion)
+
+    def _split(self) -> None:
+        lesion, grid = self.controller.lesion, self.controller.case.image.grid
+        self.controller.sideJob.run(
+            _("Splitting"),
+            partial(split_lesion, lesion.region, grid),
+            partial(splitInto, self.controller, lesion),
+        )
+
+    def _merge(self) -> None:
+        chosen = [lesion for lesion in self.controller.case.lesions if lesion.id in self._lesions.selectedIds]
+        merged = merge_lesions(lesion.region for lesion in chosen)
+        self.controller.exchange(chosen, [Drawing.oneLesion(chosen[0].name, merged)])
+
+    def _findSimilar(self) -> None:
+        from vst_annotator.anatomy.similar import Candidate, find_similar
+
+        def offer(candidates: tuple[Candidate, ...]) -> None:
+            name, note = _("Similar lesion {number}"), _("score {score:.2f}")
+            self.suggestions.offer(
+                [
+                    Suggestion(name.format(number=n), c.region, note.format(score=c.score))
+                    for n, c in enumerate(candidates, 1)
+                ]
+            )
+            if not candidates:
+                self.controller.notice.tell(_("No similar lesion was found."))
+
+        search = partial(find_similar, self.controller.case, self.controller.lesion)
+        self.controller.sideJob.run(_("Searching the liver"), search, offer)
+
+    def _couinaud(self) -> None:
+        from vst_annotator.anatomy.couinaud import SEGMENT_NAMES, liver_segments
+
+        case, volume = self.controller.case, self.controller.inputs.volume
+
+        def work() -> tuple[bool, list[Drawing.Shape]]:
+            segments = liver_segments(case)
+            shapes = [
+                Drawing.Shape(SEGMENT_NAMES[number - 1], region, COUINAUD_ROLES[number - 1])
+                for number, region in segments.regions().items()
+            ]
+            return segments.estimated, shapes
+
+        def show(result: tuple[bool, list[Drawing.Shape]]) -> None:
+            name = _("Couinaud segments (estimated)") if result[0] else _("Couinaud segments")
+            Drawing.addSegmentation(volume, name, result[1], case.image.grid)
+            self.controller.notice.tell(
+                _('Added "{name}". Hide or delete it in the Data module.').format(name=name)
+            )
+
+        self.controller.sideJob.run(_("Estimating the segments"), work, show)
+
+    def _whyNoMerge(self) -> str:
+        enough = len([key for key in self._lesions.selectedIds if key]) > 1
+        return "" if enough else _("Select two or more lesions in the list, with Ctrl or Shift.")
+
+    def _whyNoLiver(self) -> str:
+        return "" if self.controller.case.liver else _("This needs a segment with the role Liver.")

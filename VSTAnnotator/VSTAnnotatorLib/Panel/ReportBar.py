@@ -1,0 +1,149 @@
+"""Undoing, signing, amending, opening and exporting."""
+
+from functools import partial
+
+from slicer.i18n import tr as _
+
+from vst_annotator.imaging.writing import write_labelmap
+from vst_annotator.reading.case_list import file_stem
+from vst_annotator.reading.decisions import WHOLE_CASE
+from vst_annotator.reading.editing import corrected_labels
+from vst_annotator.reading.progress import progress
+from vst_annotator.reading.signing import why_not_signable
+from vst_annotator.reports.formats import FORMATS, READABLE, read_report
+from VSTAnnotatorLib import Desktop, Widgets
+from VSTAnnotatorLib.Panel import Dialogs
+from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.Section import Section
+
+
+class ReportBar(Section):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.status = Widgets.label()
+        self.status.objectName = "status"
+        undo = self.button("undo", _("Undo"), self._undo, controller.whyNoReport, self._whyNoUndo, key="U")
+        self.sign = self.button(
+            "sign",
+            _("Sign…"),
+            self._askToSign,
+            controller.whyNoDecision,
+            lambda: why_not_signable(controller.report),
+        )
+        tip = _("Make a new version. The signed one is kept.")
+        self.amend = self.button("amend", _("Amend"), self._amend, controller.whyNoReport, tip=tip)
+        export, menu = self.menuButton("export", _("Export"))
+        may = (self._whyNoExport, controller.whyHidden)
+        self.menuItem(menu, "copyText", _("Copy the text"), self._copyText, *may)
+        menu.addSeparator()
+        for suffix, entry in FORMATS.items():
+            self.menuItem(
+                menu,
+                f"export{suffix}",
+                f"{entry.title} ({suffix})…",
+                partial(self._export, suffix),
+                *may,
+                partial(self._whyNotAs, suffix),
+            )
+        menu.addSeparator()
+        tip = _("A label per lesion, without those that are no lesion.")
+        self.menuItem(
+            menu, "exportMask", _("Corrected mask…"), self._exportMask, controller.whyStale, tip=tip
+        )
+        tip = _("Open a report from a file, on the chosen image.")
+        reopen = self.button("open", _("Open…"), self._open, self._whyNoImage, tip=tip)
+        self.add(self.status, Widgets.row(undo, reopen, export, self.sign, self.amend))
+
+    def refresh(self) -> None:
+        super().refresh()
+        report = self.controller.report if self.controller.hasReport else None
+        signature = report and report.signature
+        self.sign.visible, self.amend.visible, self.status.visible = (
+            not signature,
+            bool(signature),
+            bool(report),
+        )
+        if report:
+            text = (
+                _("Version {version}, signed by {reader}.") if signature else _("Version {version}, draft.")
+            )
+            state = text.format(version=report.version, reader=signature and signature.reader)
+            self.status.text = " ".join([state, _("For research only."), *report.notes])
+            self.status.toolTip = Widgets.tip("\n".join([report.pack.summary, *report.pack.limits]))
+
+    def _undo(self) -> None:
+        controller, before = self.controller, self.controller.report
+        if controller.session:
+            controller.session.undo()
+        if not controller.reading.case:
+            controller.update()
+            return
+        # Show what was taken back, which after "Accept all" is the lesion before this one.
+        changed = [
+            new.id for old, new in zip(before.lesions, controller.report.lesions, strict=True) if old != new
+        ]
+        if (lesionId := changed[0] if changed else WHOLE_CASE) != controller.lesionId:
+            controller.select(lesionId)
+
+    def _askToSign(self) -> None:
+        report = self.controller.report
+        parts = [
+            progress(report, key) for key in (*(finding.id for finding in report.kept_lesions), WHOLE_CASE)
+        ]
+        text = _("Sign as {reader}? Any later change makes a new version.").format(
+            reader=self.controller.reader
+        )
+        if count := sum(part.total - part.decided for part in parts):
+            text += " " + _("Open proposals, which will stay proposals: {count}.").format(count=count)
+        sign = partial(self.act, lambda: self.controller.reading.sign(), self.controller.whyNoDecision)
+        self.controller.notice.ask(text, {_("Sign"): sign, _("Not yet"): lambda: None})
+
+    def _amend(self) -> None:
+        self.controller.reading.amend()
+        self.controller.update()
+
+    def _copyText(self) -> None:
+        from vst_annotator.reports.text import dictate
+
+        Desktop.copyText(dictate(self.controller.report))
+        self.controller.notice.tell(_("The report's text is on the clipboard."))
+
+    def _export(self, suffix: str) -> None:
+        reading = self.controller.reading
+        if path := Dialogs.saveFile(
+            self.widget, FORMATS[suffix].title, file_stem(reading.report.case_id), suffix
+        ):
+            reading.save(path)
+            self.controller.notice.tell(_("Wrote {path}.").format(path=path))
+
+    def _exportMask(self) -> None:
+        report, image = self.controller.report, self.controller.case.image
+        stem = f"{file_stem(report.case_id)}-lesions"
+        if path := Dialogs.saveFile(
+            self.widget, _("Corrected mask"), stem, ".nrrd", ".nii.gz", ".nii", ".mha"
+        ):
+            write_labelmap(path, image, corrected_labels(report))
+            self.controller.notice.tell(_("Wrote {path}.").format(path=path))
+
+    def _open(self) -> None:
+        if path := Dialogs.openFile(self.widget, _("Report"), READABLE):
+            self.controller.openForeign(read_report(path))
+
+    def _whyNoUndo(self) -> str:
+        session = self.controller.session
+        return "" if session and session.canUndo else _("There is nothing to undo.")
+
+    def _whyNoImage(self) -> str:
+        if self.controller.readerIsFixed:
+            return _("Close the worklist first.")
+        return "" if self.controller.inputs.volume else _("Choose the report's image first.")
+
+    def _whyNoExport(self) -> str:
+        """A signed report describes the outlines as they were signed, whatever became of them."""
+        signed = self.controller.hasReport and self.controller.report.signature
+        return "" if signed else self.controller.whyStale()
+
+    def _whyNotAs(self, suffix: str) -> str:
+        if suffix == ".dcm" and not (self.controller.reading.case and self.controller.case.image.dicom_files):
+            return _("DICOM refers to its source images, so the volume must come from the DICOM database.")
+        return ""

@@ -1,0 +1,89 @@
+"""The reader's name, Annotate, and the progress of whatever runs."""
+
+from dataclasses import replace
+
+import qt
+from slicer.i18n import tr as _
+
+from vst_annotator.packs.storage import load_pack
+from vst_annotator.reading import progress
+from VSTAnnotatorLib import Widgets
+from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.Section import Section
+from VSTAnnotatorLib.Scene import Drawing
+
+READER_SETTING = "VSTAnnotator/Reader"
+
+
+class RunBar(Section):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        controller.reader = str(qt.QSettings().value(READER_SETTING, ""))
+        self.reader = qt.QLineEdit(controller.reader)
+        self.reader.objectName = "reader"
+        self.reader.placeholderText = _("Your name")
+        self.reader.connect("textChanged(QString)", lambda text: self.act(lambda: self._setReader(text)))
+        self.reader.connect("returnPressed()", lambda: self.reader.clearFocus())
+        self.blind = qt.QCheckBox(_("Blind"))
+        self.blind.objectName = "blind"
+        self.blind.toolTip = _("Hide each proposal until you have answered.")
+        self.blind.connect("clicked(bool)", lambda on: self.act(lambda: setattr(controller, "blind", on)))
+        tip = _("Propose the pack's terms for each lesion. Decisions that were made stay.")
+        self.annotate = self.button("annotate", _("Annotate"), self._annotate, self._whyNot, tip=tip)
+        self.bar = qt.QProgressBar()
+        self.bar.objectName = "progress"
+        self.doing = Widgets.label(wrap=False)
+        cancel = self.button("cancel", _("Cancel"), controller.cancel, tip=_("Finished lesions are kept."))
+        self.running = Widgets.row(self.doing, self.bar, cancel)
+        self.add(
+            Widgets.row(Widgets.label(_("Reader:"), wrap=False), self.reader, self.blind, self.annotate),
+            self.running,
+        )
+
+    def refresh(self) -> None:
+        super().refresh()
+        controller = self.controller
+        self.annotate.text = _("Update") if controller.hasReport else _("Annotate")
+        self.reader.enabled = not controller.readerIsFixed
+        self.reader.toolTip = (
+            _("Close the worklist to change the reader.") if controller.readerIsFixed else ""
+        )
+        job = controller.job if controller.job.running else controller.sideJob
+        self.running.visible = job.running
+        self.doing.text = job.title
+        self.bar.setRange(0, job.total)
+        self.bar.value = min(job.done, job.total)
+
+    def _annotate(self) -> None:
+        controller, inputs = self.controller, self.controller.inputs
+        if inputs.segmentation or load_pack(inputs.pack).describes_whole_images:
+            controller.update()
+            return
+
+        def startEmpty() -> None:
+            node = Drawing.addSegmentation(inputs.volume, _("Lesions"))
+            controller.open(replace(inputs, segmentation=node))
+
+        text = _(
+            "This pack describes outlined lesions. Choose a segmentation, or outline them in the Outline tab."
+        )
+        controller.notice.ask(text, {_("Start with an empty segmentation"): startEmpty})
+
+    def _setReader(self, text: str) -> None:
+        self.controller.reader = " ".join(text.split())
+        qt.QSettings().setValue(READER_SETTING, self.controller.reader)
+
+    def _whyNot(self) -> str:
+        controller = self.controller
+        if not controller.inputs.volume:
+            return _("Choose an image first. To try the module, load the phantom in Sample Data.")
+        if controller.job.running:
+            return _("Annotating now.")
+        if controller.isCurrent:
+            parts = (controller.report, *controller.report.lesions)
+            return (
+                ""
+                if any(progress.is_pending(part.answers) for part in parts)
+                else _("The report is up to date.")
+            )
+        return ""

@@ -1,0 +1,123 @@
+"""The steps from the scene to an up-to-date report, with the questions that the reader is asked on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from slicer.i18n import tr as _
+
+from vst_annotator.errors import InputError
+from vst_annotator.reading import progress
+from vst_annotator.reading.decisions import WHOLE_CASE
+from vst_annotator.reading.updating import require_same_image
+from vst_annotator.reports.report import Report
+from VSTAnnotatorLib import Desktop
+from VSTAnnotatorLib.Scene import Drawing
+from VSTAnnotatorLib.Scene import Inputs as Stored
+from VSTAnnotatorLib.Scene.Session import Session, Snapshot
+
+if TYPE_CHECKING:
+    from VSTAnnotatorLib.Panel.Controller import Controller
+
+
+class Update:
+    def __init__(self, controller: Controller, session: Session) -> None:
+        self.controller, self.session = controller, session
+
+    def start(self, recover: bool, foreign: bool) -> None:
+        then = (
+            self._checkOutlines
+            if foreign
+            else self._offerRecovery
+            if recover or not self.session.reading
+            else self._apply
+        )
+        self.controller.job.run(_("Reading the outlines"), self.session.prepare(), then)
+
+    def _offerRecovery(self, snapshot: Snapshot) -> None:
+        """Before anything is applied, as that would write over the file."""
+        controller, autosave = self.controller, self.session.autosave
+        try:
+            found = autosave and autosave.recover(snapshot.case, controller.reader)
+        except InputError as error:  # A damaged autosave must not bar the way to the case.
+            controller.notice.refuse(str(error))
+            found = None
+        if not (autosave and found) or Stored.holds(Desktop.scene(), found):
+            self._apply(snapshot)
+            return
+
+        def discard() -> None:
+            autosave.discard(found)
+            self._apply(snapshot)
+
+        text = _("Work of {readers} on this image was saved automatically, and is not in this scene.")
+        choices = {
+            _("Restore it"): partial(controller.openForeign, found),
+            _("Discard it"): discard,
+        }
+        controller.notice.ask(text.format(readers=", ".join(found.readers)), choices)
+
+    def _checkOutlines(self, snapshot: Snapshot) -> None:
+        controller, report, case = self.controller, self.controller.report, snapshot.case
+        try:
+            require_same_image(report, case)
+        except InputError:
+            controller.close()
+            raise
+        if sorted(f.mask_hash for f in report.lesions) == sorted(x.region.digest for x in case.lesions):
+            self._apply(snapshot)
+            return
+
+        def drawOutlines() -> None:
+            shapes = Drawing.shapesOf(case, Drawing.lesionsOf(report))
+            node = Drawing.addSegmentation(
+                snapshot.inputs.volume, _("Report outlines"), shapes, case.image.grid
+            )
+            if snapshot.inputs.segmentation:
+                snapshot.inputs.segmentation.SetDisplayVisibility(False)
+            controller.open(replace(controller.inputs, segmentation=node), report, self.session.autosave)
+
+        if report.signature or not snapshot.inputs.segmentation:
+            drawOutlines()
+            return
+        choices = {
+            _("Use the report's outlines, as a new segmentation"): drawOutlines,
+            _("Use the segmentation's, and mark changed lesions out of date"): partial(self._apply, snapshot),
+        }
+        controller.notice.ask(_("The report's outlines differ from the segmentation's."), choices)
+
+    def _apply(self, snapshot: Snapshot, choices: Mapping[str, int] | None = None) -> None:
+        controller, session, choices = self.controller, self.session, dict(choices or {})
+        asks = session.reading and not session.reading.report.signature
+        for question in controller.reading.questions(snapshot.case) if asks else ():
+            if question.key not in choices:
+                options = {
+                    option.label: partial(self._apply, snapshot, choices | {question.key: index})
+                    for index, option in enumerate(question.options)
+                }
+                controller.notice.ask(question.text, options)
+                return
+        before = session.reading.report if session.applied and session.reading else None
+        reading = session.apply(snapshot, choices, controller.reader)
+        if not before:
+            Desktop.showVolume(snapshot.inputs.volume)
+        controller.select(_inView(reading.report, before, controller.lesionId))
+        parts = (*(finding.answers for finding in reading.report.lesions), reading.report.answers)
+        count = max(1, sum(map(progress.is_pending, parts)))
+        controller.job.stream(_("Annotating"), reading.work(), reading.take, count)
+
+
+def _inView(report: Report, before: Report | None, current: str | None) -> str:
+    """The lesion that was just drawn or edited, else the one in view, else the first that is open."""
+    known = {finding.mask_hash for finding in (before or report).lesions}
+    changed = [finding.id for finding in report.lesions if finding.mask_hash not in known]
+    ids = [*(finding.id for finding in report.lesions), WHOLE_CASE]
+    if changed and current not in changed:
+        return changed[0]
+    if current is not None and current in ids:
+        return current
+    following = progress.next_open(report)
+    return ids[0] if following is None else following

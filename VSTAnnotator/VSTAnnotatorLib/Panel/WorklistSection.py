@@ -1,0 +1,140 @@
+"""A reader's list of cases from a table. Each case replaces the one before it in the scene."""
+
+from dataclasses import replace
+from functools import partial
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from vst_annotator.imaging.case import Case
+from vst_annotator.reading.worklist import Item, State, Worklist
+from vst_annotator.reports.report import Report
+from VSTAnnotatorLib import Desktop, Widgets
+from VSTAnnotatorLib.Panel import Dialogs
+from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.Section import Section
+from VSTAnnotatorLib.Scene import Drawing
+from VSTAnnotatorLib.Scene import Inputs as Stored
+
+
+class WorklistSection(Section):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.worklist: Worklist | None = None
+        self._states: dict[Item, State] = {}
+        self._item: Item | None = None
+        self._loaded: Stored.Inputs | None = None
+        self.folder = Dialogs.FolderField(
+            "worklistFolder", _("The folder for the readers' reports"), controller.refresh
+        )
+        self.roles = qt.QLineEdit()
+        self.roles.objectName = "worklistRoles"
+        self.roles.placeholderText = _("Roles, if the masks have no names: liver=1, lesion=2")
+        start = self.button(
+            "openWorklist", _("Open a table…"), self._open, self._whyNoReader, self.folder.whyEmpty
+        )
+        self.setUp = Widgets.column(self.folder.widget, Widgets.row(self.roles, start))
+        self.cases = Widgets.comboBox(
+            "worklistCases", lambda index: self.act(partial(self._load, list(self._states)[index]))
+        )
+        following = self.button(
+            "nextCase", _("Next case"), self._next, tip=_("The next case that is not signed.")
+        )
+        close = self.button("closeWorklist", _("Close"), self._close, tip=_("Your work is saved already."))
+        self.inUse = Widgets.row(self.cases, following, close, stretch=0)
+        self.add(self.setUp)
+
+    def refresh(self) -> None:
+        controller = self.controller
+        self.setUp.enabled, self.inUse.visible = not self.worklist, bool(self.worklist)
+        self.setUp.toolTip = _("Close the worklist first.") if self.worklist else ""
+        if self._item and controller.hasReport and controller.report.case_id == self._item.case_id:
+            report = controller.report
+            self._states[self._item] = (
+                State.SIGNED if report.signature else State.STARTED if report.readers else State.NEW
+            )
+            self.cases.setItemText(list(self._states).index(self._item), self._title(self._item))
+        self.cases.currentIndex = list(self._states).index(self._item) if self._item else -1
+        super().refresh()
+
+    def _open(self) -> None:
+        if not (table := Dialogs.openFile(self.widget, _("Worklist"), [".csv"])):
+            return
+        roles = [role.strip() for role in self.roles.text.split(",") if role.strip()]
+        make = partial(
+            Worklist, table, self.folder.path, self.controller.reader, roles, self.controller.inputs.split
+        )
+
+        def work() -> tuple[Worklist, dict[Item, State], Item | None]:
+            worklist = make()
+            return worklist, {item: worklist.state(item) for item in worklist.items}, worklist.next_item()
+
+        self.controller.sideJob.run(_("Reading the table"), work, lambda result: self._start(*result))
+
+    def _start(self, worklist: Worklist, states: dict[Item, State], first: Item | None) -> None:
+        self.worklist, self._states, self.controller.readerIsFixed = worklist, states, True
+        self.cases.clear()
+        self.cases.addItems([self._title(item) for item in states])
+        self._load(first)
+
+    def _next(self) -> None:
+        items = list(self._states)
+        start = items.index(self._item) + 1 if self._item else 0
+        self._load(
+            next(
+                (item for item in items[start:] + items[:start] if self._states[item] is not State.SIGNED),
+                None,
+            )
+        )
+
+    def _load(self, item: Item | None) -> None:
+        if not (item and (worklist := self.worklist)):
+            self.controller.notice.tell(_("Every case of the worklist is signed."))
+            return
+        self._unload()
+        self._item = item
+        self.controller.sideJob.run(
+            _("Loading the case"),
+            lambda: (worklist.read_case(item), worklist.report(item)),
+            lambda result: self._show(worklist, item, *result),
+        )
+
+    def _show(self, worklist: Worklist, item: Item, case: Case, report: Report | None) -> None:
+        # The reader's corrections of the outlines are in their report, and never in the study's masks.
+        lesions = Drawing.lesionsOf(report) if report else case.lesions
+        self._loaded = Drawing.addCase(Desktop.scene(), case, item.case_id, lesions)
+        inputs = replace(
+            self._loaded,
+            pack=self.controller.inputs.pack,
+            caseId=item.case_id,
+            dicomFiles=case.image.dicom_files,
+        )
+        if report:
+            inputs = self.controller.inputsFor(report, inputs)
+        self.controller.open(inputs, report, worklist.autosave(item))
+
+    def _unload(self) -> None:
+        """The next reader at this computer must not find this one's report in the scene."""
+        controller, loaded = self.controller, self._loaded
+        controller.choose(Stored.Inputs(None, pack=controller.inputs.pack, split=controller.inputs.split))
+        self._item = self._loaded = None
+        scene: slicer.vtkMRMLScene = Desktop.scene()
+        for node in (
+            (*Stored.reportNodesOf(loaded.volume), *loaded.nodes)
+            if loaded and loaded.volume.GetScene()
+            else ()
+        ):
+            if node.GetScene():
+                scene.RemoveNode(node)
+
+    def _close(self) -> None:
+        self._unload()
+        self.worklist, self._states, self.controller.readerIsFixed = None, {}, False
+
+    def _title(self, item: Item) -> str:
+        words = {State.NEW: _("new"), State.STARTED: _("started"), State.SIGNED: _("✓ signed")}
+        return f"{item.case_id}  ·  {words[self._states[item]]}"
+
+    def _whyNoReader(self) -> str:
+        return "" if self.controller.reader else _("Enter the reader's name first: each reader has a folder.")

@@ -1,0 +1,139 @@
+"""Putting the engine's regions into the scene as segments, and a whole Case as nodes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import slicer
+import vtk
+
+from vst_annotator.imaging.case import COUINAUD_ROLES, Case, Lesion, Role
+from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.imaging.hounsfield import is_hounsfield
+from vst_annotator.imaging.islands import islands
+from vst_annotator.imaging.segments import ROLE_TAG, WHOLE_TAG
+from vst_annotator.reports.report import Report
+from VSTAnnotatorLib.Scene import Geometry, Segments, Volumes
+from VSTAnnotatorLib.Scene.Inputs import PHASE, Inputs
+
+LIVER_WINDOW_HU = (300, 70)  # Width and level.
+COLOURS = {Role.LESION: (1.0, 0.8, 0.2), Role.LIVER: (0.87, 0.51, 0.4), Role.GALLBLADDER: (0.55, 0.75, 0.4)}
+COLOURS |= zip(
+    COUINAUD_ROLES,
+    [(0.9, 0.6, 0), (0.35, 0.7, 0.9), (0, 0.6, 0.5), (0.95, 0.9, 0.25)]
+    + [(0, 0.45, 0.7), (0.8, 0.4, 0), (0.8, 0.6, 0.7), (0.6, 0.6, 0.6)],
+    strict=True,
+)
+OTHER_COLOUR = (0.35, 0.6, 0.9)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A segment that is yet to be drawn."""
+
+    name: str
+    region: Region
+    role: Role = Role.LESION
+    whole: bool = False  # One lesion, however many islands it has.
+
+
+def addSegment(node: slicer.vtkMRMLSegmentationNode, shape: Shape, grid: Grid) -> str:
+    """A segment on a layer of its own, so that it changes no other. Returns its ID."""
+    segmentation = node.GetSegmentation()
+    segment = slicer.vtkSegment()
+    segment.SetName(shape.name)
+    segment.SetColor(COLOURS.get(shape.role, OTHER_COLOUR))
+    segment.SetTag(ROLE_TAG, str(shape.role))
+    if shape.whole:
+        segment.SetTag(WHOLE_TAG, "1")
+    segment.AddRepresentation(Segments.LABELMAP, labelmapOf(node, shape.region, grid))
+    segmentation.AddSegment(segment)
+    segmentId = segmentation.GetSegmentIdBySegment(segment)
+    # A fill would tint the very tissue that the reader is judging.
+    node.CreateDefaultDisplayNodes()
+    node.GetDisplayNode().SetSegmentOpacity2DFill(segmentId, 0.5 * (shape.role in COUINAUD_ROLES))
+    return segmentId
+
+
+def labelmapOf(
+    node: slicer.vtkMRMLSegmentationNode, region: Region, grid: Grid
+) -> slicer.vtkOrientedImageData:
+    """A region of a grid in world space, in the coordinates of the node."""
+    labelmap = slicer.vtkOrientedImageData()
+    Geometry.fill(labelmap, region.voxels.view(np.uint8), region.start)
+    labelmap.SetImageToWorldMatrix(Geometry.ijkToRasOf(grid))
+    if region.count and (parent := node.GetParentTransformNode()):
+        fromWorld = vtk.vtkGeneralTransform()
+        parent.GetTransformFromWorld(fromWorld)
+        slicer.vtkOrientedImageDataResample.TransformOrientedImage(labelmap, fromWorld)
+    return labelmap
+
+
+def addSegmentation(
+    volume: slicer.vtkMRMLVolumeNode, name: str, shapes: Iterable[Shape] = (), grid: Grid = Segments.NOWHERE
+) -> slicer.vtkMRMLSegmentationNode:
+    scene = volume.GetScene()
+    node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", scene.GenerateUniqueName(name))
+    node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+    node.CreateDefaultDisplayNodes()
+    for shape in shapes:
+        addSegment(node, shape, grid)
+    return node
+
+
+def shapesOf(case: Case, lesions: Sequence[Lesion]) -> list[Shape]:
+    """Shapes that read back as the case's anatomy and exactly these lesions."""
+    anatomy = [
+        Shape(role.replace("_", " ").capitalize(), region, role) for role, region in case.anatomy.items()
+    ]
+    return anatomy + [
+        oneLesion(lesion.name or f"Lesion {number}", lesion.region)
+        for number, lesion in enumerate(lesions, 1)
+    ]
+
+
+def oneLesion(name: str, region: Region) -> Shape:
+    return Shape(name, region, whole=bool(region.count) and len(islands(region)) > 1)
+
+
+def addPreview(
+    scene: slicer.vtkMRMLScene, region: Region, grid: Grid, colour: tuple[float, float, float]
+) -> slicer.vtkMRMLSegmentationNode:
+    """An outline that shows in the views, and in no list of nodes or saved scene."""
+    node = addPassingNode(scene, slicer.vtkMRMLSegmentationNode(), "Suggested outline")
+    segmentId = addSegment(node, Shape("Suggested outline", region), grid)
+    node.GetSegmentation().GetSegment(segmentId).SetColor(colour)
+    return node
+
+
+def addPassingNode(
+    scene: slicer.vtkMRMLScene, node: slicer.vtkMRMLDisplayableNode, name: str
+) -> slicer.vtkMRMLDisplayableNode:
+    node.SetName(name)
+    node.SetHideFromEditors(True)
+    node.SetSaveWithScene(False)
+    scene.AddNode(node)
+    node.CreateDefaultDisplayNodes()
+    node.GetDisplayNode().SetSaveWithScene(False)
+    return node
+
+
+def lesionsOf(report: Report) -> list[Lesion]:
+    return [Lesion(finding.id, finding.outline.region(), finding.name) for finding in report.lesions]
+
+
+def addCase(scene: slicer.vtkMRMLScene, case: Case, name: str, lesions: Sequence[Lesion]) -> Inputs:
+    """Nodes that read back as the case with these lesions."""
+    volume = Volumes.addVolume(scene, case.image, name)
+    volume.SetAttribute(PHASE, str(case.phase or "-"))
+    if case.liver and is_hounsfield(case.image):
+        volume.GetDisplayNode().AutoWindowLevelOff()
+        volume.GetDisplayNode().SetWindowLevel(*LIVER_WINDOW_HU)
+    shapes = shapesOf(case, lesions)
+    whole = [lesion.region.count for lesion in lesions] == [case.image.voxels.size]
+    outlines = None if whole else addSegmentation(volume, f"{name} outlines", shapes, case.image.grid)
+    others = {
+        phase: Volumes.addVolume(scene, image, f"{name} {phase}")
+        for phase, image in case.other_phases.items()
+    }
+    return Inputs(volume, outlines, phase=case.phase, otherPhases=others)

@@ -1,0 +1,104 @@
+"""A segmentation node's segments as the engine's Segments. Reading them leaves the scene as it was."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import slicer
+import vtk
+
+from vst_annotator.errors import InputError
+from vst_annotator.imaging.case import Role
+from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.imaging.labels import regions_by_label
+from vst_annotator.imaging.roles import suggested_roles
+from vst_annotator.imaging.segments import ROLE_TAG, WHOLE_TAG, Segment, Terminology
+from VSTAnnotatorLib.Scene import Geometry
+
+LABELMAP = "Binary labelmap"
+NOWHERE = Grid.axial((1, 1, 1), (1, 1, 1))
+
+
+def segmentsOf(node: slicer.vtkMRMLSegmentationNode) -> list[Segment]:
+    """Copies of the segments, in world space, each with its role."""
+    described = withRoles(node)
+    if unknown := [segment.title for segment in described if not segment.role]:
+        raise InputError(f"Cannot tell what these segments are: {', '.join(unknown)}. Give each a role.")
+    segmentation = withLabelmaps(node)
+    layers = defaultdict(list)
+    for segment in described:
+        if segment.role is not Role.IGNORE:
+            layers[segmentation.GetSegment(segment.id).GetRepresentation(LABELMAP)].append(segment.id)
+    placed = {}
+    for layer, ids in layers.items():
+        if layer is None or not Geometry.arrayOf(layer).size:
+            continue
+        labels, grid = Geometry.inWorld(node, layer, interpolate=False)
+        regions = regions_by_label(labels, "The segmentation")
+        for segmentId in ids:
+            if region := regions.get(segmentation.GetSegment(segmentId).GetLabelValue()):
+                placed[segmentId] = {"region": region, "grid": grid}
+    return [replace(segment, **placed.get(segment.id, {})) for segment in described]
+
+
+def withRoles(node: slicer.vtkMRMLSegmentationNode) -> list[Segment]:
+    """The segments without their voxels. A role is the user's, or else the engine's, or else None."""
+    segmentation = node.GetSegmentation()
+    segments = [_described(each, segmentation.GetSegment(each)) for each in segmentation.GetSegmentIDs()]
+    return [replace(s, role=role) for s, role in zip(segments, suggested_roles(segments), strict=True)]
+
+
+def setRole(node: slicer.vtkMRMLSegmentationNode, segmentId: str, role: Role) -> None:
+    node.GetSegmentation().GetSegment(segmentId).SetTag(ROLE_TAG, str(role))
+
+
+def keepRoles(node: slicer.vtkMRMLSegmentationNode) -> None:
+    """Write down the roles in use, so that renaming a segment or adding another does not change them."""
+    for segment in withRoles(node):
+        if segment.role:
+            setRole(node, segment.id, segment.role)
+
+
+def withLabelmaps(node: slicer.vtkMRMLSegmentationNode) -> slicer.vtkSegmentation:
+    """The node's segmentation or, if it is drawn as contours or surfaces, a converted copy."""
+    segmentation = node.GetSegmentation()
+    if segmentation.ContainsRepresentation(LABELMAP) or not segmentation.GetNumberOfSegments():
+        return segmentation
+    converted = slicer.vtkSegmentation()
+    converted.DeepCopy(segmentation)
+    if not converted.CreateRepresentation(LABELMAP):
+        raise InputError(
+            f'"{node.GetName()}" cannot be converted to a label map. See the Segmentations module.'
+        )
+    return converted
+
+
+def modifiedTime(node: slicer.vtkMRMLSegmentationNode) -> tuple[object, ...]:
+    """Changes with the segments' voxels, names, roles and place, and not with their display."""
+    segmentation = node.GetSegmentation()
+    source = segmentation.GetSourceRepresentationName()
+    parts = []
+    for segment in withRoles(node):
+        data = segmentation.GetSegment(segment.id).GetRepresentation(source)
+        parts.append((segment.id, segment.name, segment.role, segment.whole, data and data.GetMTime()))
+    return *parts, Geometry.geometryTime(node)
+
+
+def _described(segmentId: str, segment: slicer.vtkSegment) -> Segment:
+    role = _tag(segment, ROLE_TAG)
+    return Segment(
+        Region.of(np.zeros((0, 0, 0), bool)),
+        NOWHERE,
+        segment.GetName() or "",
+        segmentId,
+        segment.GetLabelValue(),
+        Terminology.parse(_tag(segment, "TerminologyEntry")),
+        role=Role(role) if role in tuple(Role) else None,
+        whole=_tag(segment, WHOLE_TAG) == "1",
+    )
+
+
+def _tag(segment: slicer.vtkSegment, key: str) -> str:
+    value = vtk.reference("")
+    segment.GetTag(key, value)
+    return str(value)

@@ -1,0 +1,125 @@
+"""A volume node as the engine's Image, and back."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import slicer
+import vtk
+
+from vst_annotator.errors import InputError
+from vst_annotator.imaging.image import Image
+from vst_annotator.imaging.patients import patient_key
+from vst_annotator.imaging.stacking import image_from_array, image_from_picture, image_from_slices
+from VSTAnnotatorLib.Scene import Geometry
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
+# What a volume of our own making cannot say through DICOM or its file.
+SOURCE_FIELDS = {"modality": str, "patient_key": str, "picture": bool, "calibrated": bool}
+SLICE_TOLERANCE_MM = 0.05
+
+
+def snapshot(volume: slicer.vtkMRMLVolumeNode, dicomFiles: tuple[Path, ...] = ()) -> Callable[[], Image]:
+    """Copy what the node holds now. The function that is returned makes the Image, in any thread."""
+    if not volume.GetImageData() or not Geometry.arrayOf(volume.GetImageData()).size:
+        raise InputError(f'The volume "{volume.GetName()}" holds no image.')
+    source = _source(volume) | {"dicom_files": dicomFiles}
+    data = slicer.vtkOrientedImageData()
+    data.ShallowCopy(volume.GetImageData())
+    ijkToRas = vtk.vtkMatrix4x4()
+    volume.GetIJKToRASMatrix(ijkToRas)
+    data.SetImageToWorldMatrix(ijkToRas)
+    if Geometry.isWarped(volume) and (slices := _flatSlices(volume, ijkToRas)):
+        voxels = Geometry.arrayOf(data).copy()
+        return cache(lambda: replace(image_from_slices(voxels, *slices), **source))
+    view, grid = Geometry.inWorld(volume, data, interpolate=True)
+    image = image_from_array(view, grid)
+    # Turning it upright usually copies it already, and a second copy of a large scan is dear.
+    if np.may_share_memory(image.voxels, view):
+        image = replace(image, voxels=image.voxels.copy())
+    if image.colour is not None:
+        image = replace(image, colour=image.colour.copy())
+    if not source.get("calibrated", True):
+        source["notes"] = image_from_picture(np.zeros((1, 1)), None).notes
+    image = replace(image, **source)
+    return lambda: image
+
+
+def modifiedTime(volume: slicer.vtkMRMLVolumeNode) -> tuple[object, ...]:
+    """Changes with the voxels and their place, and not with the name or the window."""
+    data, matrix = volume.GetImageData(), Geometry.matrixFrom(volume.GetIJKToRASMatrix)
+    return volume.GetID(), data and data.GetMTime(), matrix.tobytes(), Geometry.geometryTime(volume)
+
+
+def addVolume(scene: slicer.vtkMRMLScene, image: Image, name: str) -> slicer.vtkMRMLVolumeNode:
+    kind = "vtkMRMLScalarVolumeNode" if image.colour is None else "vtkMRMLVectorVolumeNode"
+    volume = scene.AddNewNodeByClass(kind, scene.GenerateUniqueName(name))
+    data = vtk.vtkImageData()
+    Geometry.fill(data, image.voxels if image.colour is None else image.colour)
+    volume.SetIJKToRASMatrix(Geometry.ijkToRasOf(image.grid))
+    volume.SetAndObserveImageData(data)
+    for field in SOURCE_FIELDS:
+        volume.SetAttribute(f"VSTAnnotator.{field}", str(getattr(image, field) or "-"))
+    volume.CreateDefaultDisplayNodes()
+    return volume
+
+
+def _flatSlices(
+    volume: slicer.vtkMRMLVolumeNode, ijkToRas: vtk.vtkMatrix4x4
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Each slice's origin and the steps within it, if the warp only moves whole slices, as gantry tilt does."""
+    columns, rows, count = volume.GetImageData().GetDimensions()
+    if min(columns, rows, count) < 2:
+        return None
+    warp = vtk.vtkGeneralTransform()
+    volume.GetParentTransformNode().GetTransformToWorld(warp)
+    samples = np.array(list(product(np.linspace(0, rows - 1, 5), np.linspace(0, columns - 1, 5))))
+    points = Geometry.flipped(
+        [
+            [warp.TransformPoint(ijkToRas.MultiplyDoublePoint([i, j, k, 1])[:3]) for j, i in samples]
+            for k in range(count)
+        ]
+    )
+    within = points - points[:, :1]
+    steps = np.linalg.lstsq(samples, within[0], rcond=None)[0]
+    return (points[:, 0], steps) if np.abs(within - samples @ steps).max() < SLICE_TOLERANCE_MM else None
+
+
+def _source(volume: slicer.vtkMRMLVolumeNode) -> dict:
+    """The Image's fields that say where it came from."""
+    if volume.GetAttribute("VSTAnnotator.calibrated"):
+        stored = {field: volume.GetAttribute(f"VSTAnnotator.{field}") or "-" for field in SOURCE_FIELDS}
+        fields = {field: SOURCE_FIELDS[field]("" if text == "-" else text) for field, text in stored.items()}
+        return fields | {"calibrated": fields["calibrated"] or volume.GetSpacing()[:2] != (1, 1)}
+    hierarchy = volume.GetScene().GetSubjectHierarchyNode()
+    item = hierarchy.GetItemByDataNode(volume)
+    if item and (modality := hierarchy.GetItemAttribute(item, "DICOM.Modality")):
+        patient = hierarchy.GetAttributeFromItemAncestor(item, "DICOM.PatientID")
+        # Slicer makes an ID up where the files have none.
+        known = patient and not patient.startswith("Patient-1.")
+        return {"modality": modality, "patient_key": patient_key(patient) if known else ""}
+    storage = volume.GetStorageNode()
+    path = Path(storage.GetFileName() or "") if storage else Path()
+    if volume.GetImageData().GetDimensions()[2] == 1 and path.suffix.lower() in PICTURE_SUFFIXES:
+        _refusePrintResolution(volume, path)
+        return {"picture": True, "calibrated": volume.GetSpacing()[:2] != (1, 1)}
+    return {}
+
+
+def _refusePrintResolution(volume: slicer.vtkMRMLVolumeNode, path: Path) -> None:
+    """Slicer takes a picture's dots per inch for its spacing, which would give false millimetres."""
+    import SimpleITK as sitk
+
+    if volume.GetSpacing()[:2] == (1, 1) or not path.is_file():
+        return
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(str(path))
+    reader.ReadImageInformation()
+    if np.allclose(reader.GetSpacing()[:2], volume.GetSpacing()[:2]):
+        raise InputError(
+            f'The spacing of "{volume.GetName()}" is the print resolution of its file, not a size in the patient. '
+            "In the Volumes module, set the true pixel size, or 1 mm to measure in pixels."
+        )
