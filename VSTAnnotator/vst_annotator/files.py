@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -32,3 +32,10 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
 def write_bytes(path: PathLike, content: bytes) -> None:
     with atomic_path(path) as temporary:
         temporary.write_bytes(content)
+
+
+def require_other_file(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Refuse an output that would replace one of the inputs."""
+    path = Path(output)
+    if path.exists() and any(given.exists() and path.samefile(given) for given in map(Path, inputs)):
+        raise OutputError(f"{path} is one of the inputs. Choose another name for the output.")

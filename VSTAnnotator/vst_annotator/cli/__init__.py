@@ -14,6 +14,8 @@ COMMANDS: tuple[str, ...] = (
     "evaluate",
     "teach",
     "features",
+    "couinaud",
+    "similar",
     "batch",
     "index",
     "query",

@@ -40,3 +40,9 @@ SchedulerOption = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="URL", help="Run on this Dask cluster, such as tcp://host:8786."),
 ]
+LabelmapOption = Annotated[
+    Path,
+    typer.Option(
+        "--output", "-o", metavar="LABELMAP", help="The label map to write: .nrrd, .nii(.gz) or .mha."
+    ),
+]

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 
 from vst_annotator.errors import InputError, OutputError
-from vst_annotator.files import PathLike
+from vst_annotator.files import PathLike, require_other_file
 from vst_annotator.imaging.case import Case
 from vst_annotator.reports.report import Report
 from vst_annotator.reports.validation import read_content
@@ -96,8 +96,7 @@ def check_outputs(
         entry = _format(path)
         if path.is_dir():
             raise OutputError(f"{path} is a folder. Give the name of a file.")
-        if path.exists() and any(map(path.samefile, inputs)):
-            raise OutputError(f"{path} is one of the inputs. Choose another name for the output.")
+        require_other_file(path, inputs)
         if is_reviewed(path):
             raise OutputError(_HOLDS_WORK.format(path))
         if case and hasattr(entry.module, "check"):

@@ -1,0 +1,171 @@
+"""The Couinaud segments of a case: the user's own, or else estimated from the liver's outline."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vst_annotator.anatomy.couinaud.lattice import Lattice, along_axes, lattice_of
+from vst_annotator.anatomy.couinaud.model import MOST_DOUBT, NODE_STRIDE, SEGMENTS, Model, shipped_model
+from vst_annotator.anatomy.coverage import require_whole_liver
+from vst_annotator.anatomy.filters import every, strides
+from vst_annotator.errors import NotAssessable
+from vst_annotator.imaging.case import COUINAUD_ROLES, Case
+from vst_annotator.imaging.geometry import Grid, Region
+
+SEGMENT_NAMES = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII")
+GAP_MM = 10.0  # How far from a lesion to look, where the user's segments leave it out.
+LEAST_COVERED = 0.5  # Of a lesion, or of the liver beside it, by the user's segments.
+_MOST_SAMPLES = 200_000
+
+
+class LiverSegments(ABC):
+    """Every array has one value for each of the segments I to VIII."""
+
+    estimated: bool
+
+    @abstractmethod
+    def shares(self, region: Region) -> np.ndarray:
+        """The share of the region's voxels that lies in each segment."""
+
+    @abstractmethod
+    def regions(self) -> dict[int, Region]:
+        """The segments by number, on the case's grid."""
+
+    @abstractmethod
+    def labels(self, stride: int) -> np.ndarray:
+        """Each voxel's segment, or 0, over the liver's extent at every `stride`-th row and column."""
+
+    @property
+    @abstractmethod
+    def volumes_ml(self) -> np.ndarray: ...
+
+    def probabilities(self, region: Region) -> np.ndarray:
+        """The probability that a voxel of the region lies in each segment."""
+        return self.shares(region)
+
+
+def liver_segments(case: Case) -> LiverSegments:
+    if case.liver is None:
+        raise NotAssessable("Needs a liver mask, or masks of the Couinaud segments.")
+    if any(role in case.anatomy for role in COUINAUD_ROLES):
+        given = tuple(case.anatomy.get(role, Region.union()) for role in COUINAUD_ROLES)
+        return GivenSegments(given, case.liver, case.image.grid)
+    return estimate_segments(case.liver, case.image.grid)
+
+
+def estimate_segments(liver: Region, grid: Grid, model: Model | None = None) -> "EstimatedSegments":
+    """Raises NotAssessable for a liver that is cut off, resected, or shaped like none in training."""
+    model = model or shipped_model()
+    require_whole_liver(liver, grid, at_border_only=False)
+    lattice = lattice_of(liver, grid)
+    if model.doubt(lattice) > MOST_DOUBT:
+        raise NotAssessable(
+            "The mask is not shaped like a whole liver: it looks resected, or mirrored by a wrong "
+            "orientation in its header. Needs masks of the Couinaud segments."
+        )
+    return EstimatedSegments(liver, grid, lattice, model.probabilities(lattice))
+
+
+@dataclass(frozen=True, eq=False)
+class GivenSegments(LiverSegments):
+    given: tuple[Region, ...]
+    liver: Region
+    grid: Grid
+    estimated = False
+
+    def shares(self, region: Region) -> np.ndarray:
+        counts = np.array([region.overlap(segment) for segment in self.given], float)
+        if counts.sum() < LEAST_COVERED * region.count:
+            counts = self._nearest_counts(region)
+        if not counts.sum():
+            raise NotAssessable("The lesion lies in none of the given Couinaud segments.")
+        return counts / counts.sum()
+
+    def regions(self) -> dict[int, Region]:
+        return {number: region for number, region in enumerate(self.given, 1) if region.count}
+
+    def labels(self, stride: int) -> np.ndarray:
+        labels = np.zeros(self.liver.voxels[:, ::stride, ::stride].shape, np.uint8)
+        for number, segment in self.regions().items():
+            labels[segment.within(self.liver.box)[:, ::stride, ::stride]] = number
+        return labels
+
+    @property
+    def volumes_ml(self) -> np.ndarray:
+        counts = np.array([segment.count for segment in self.given])
+        if counts.sum() < LEAST_COVERED * self.liver.count:
+            raise NotAssessable("The given Couinaud segments cover only a part of the liver.")
+        return counts * self.grid.voxel_volume_mm3 / 1000
+
+    def _nearest_counts(self, region: Region) -> np.ndarray:
+        """Segments are often drawn around a lesion. Each of its voxels then takes the nearest."""
+        from scipy import ndimage
+
+        box, steps = region.padded_box(self.grid, GAP_MM), strides(self.grid, 1.5)
+        inside = region.within(box)
+        steps = steps if inside[every(steps)].any() else np.ones(3, int)
+        inside, liver = inside[every(steps)], self.liver.within(box)[every(steps)]
+        labels = np.zeros(inside.shape, np.uint8)
+        for number, segment in self.regions().items():
+            labels[segment.within(box)[every(steps)]] = number
+        beside = labels[liver & ~inside]
+        if not (inside & liver).any() or np.count_nonzero(beside) <= LEAST_COVERED * beside.size:
+            return np.zeros(SEGMENTS)
+        nearest = ndimage.distance_transform_edt(labels == 0, steps * self.grid.spacing_mm, False, True)
+        return np.bincount(labels[tuple(nearest[:, inside])] - 1, minlength=SEGMENTS).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatedSegments(LiverSegments):
+    liver: Region
+    grid: Grid
+    lattice: Lattice
+    nodes: np.ndarray  # As `Model.probabilities` gives them.
+    estimated = True
+
+    def shares(self, region: Region) -> np.ndarray:
+        best = self._sampled(region).argmax(axis=0)
+        return np.bincount(best, minlength=SEGMENTS) / best.size
+
+    def probabilities(self, region: Region) -> np.ndarray:
+        values = self._sampled(region).astype(float)
+        return ((values + 1e-30) / (values + 1e-30).sum(axis=0)).mean(axis=1)
+
+    @cached_property
+    def volumes_ml(self) -> np.ndarray:
+        return self.shares(self.liver) * self.liver.count * self.grid.voxel_volume_mm3 / 1000
+
+    def labels(self, stride: int) -> np.ndarray:
+        voxels = self.liver.voxels[:, ::stride, ::stride]
+        labels = np.zeros(voxels.shape, np.uint8)
+        for plane, inside, values in zip(labels, voxels, self._planes(self.liver, stride), strict=True):
+            plane[inside] = values.argmax(axis=0) + 1
+        return labels
+
+    def regions(self) -> dict[int, Region]:
+        labels = self.labels(1)
+        found = {number: Region.of(labels == number, self.liver.start) for number in range(1, SEGMENTS + 1)}
+        return {number: region for number, region in found.items() if region.count}
+
+    def _sampled(self, region: Region) -> np.ndarray:
+        """(segment, voxel) for the region, or for an even sample of a large one."""
+        if region is not self.liver and not region.overlap(self.liver):
+            raise NotAssessable("The lesion lies outside the liver.")
+        return np.hstack(list(self._planes(region, int(np.sqrt(region.count / _MOST_SAMPLES)) + 1)))
+
+    def _planes(self, region: Region, stride: int) -> Iterator[np.ndarray]:
+        """Slice by slice, the nodes interpolated at every `stride`-th row and column of the region."""
+        across, rows, columns = (self._interpolation(region, axis) for axis in range(3))
+        rows, columns = rows[::stride], columns[::stride]
+        for weights, inside in zip(across, region.voxels[:, ::stride, ::stride], strict=True):
+            used = np.flatnonzero(weights)
+            plane = along_axes(self.nodes[:, used], [weights[None, used], rows, columns])
+            yield plane.reshape(SEGMENTS, -1).take(np.flatnonzero(inside), axis=1)
+
+    def _interpolation(self, region: Region, axis: int) -> np.ndarray:
+        indices, nodes = np.arange(region.start[axis], region.stop[axis]), self.nodes.shape[axis + 1]
+        places = (indices - self.lattice.first_index[axis]) / (self.lattice.steps[axis] * NODE_STRIDE)
+        return np.maximum(1 - np.abs(places.clip(0, nodes - 1)[:, None] - np.arange(nodes)), 0)

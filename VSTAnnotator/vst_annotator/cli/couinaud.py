@@ -1,0 +1,34 @@
+"""`vst couinaud`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli import options
+
+
+def couinaud(
+    liver_mask: Annotated[
+        Path, typer.Argument(metavar="LIVER_MASK", help="A mask in which any value but 0 is liver.")
+    ],
+    output: options.LabelmapOption,
+) -> None:
+    """Estimate the Couinaud segments from a liver's outline, and write them as labels 1 to 8."""
+    from vst_annotator.anatomy.couinaud import SEGMENT_NAMES, estimate_segments
+    from vst_annotator.errors import InputError
+    from vst_annotator.files import require_other_file
+    from vst_annotator.imaging.geometry import Region
+    from vst_annotator.imaging.reading import read_image, read_labels
+    from vst_annotator.imaging.writing import write_labelmap
+
+    require_other_file(output, [liver_mask])
+    image = read_image(liver_mask, frame=1)  # Only for its grid: a segmentation may have several layers.
+    liver = Region.union(*read_labels(liver_mask, image).values())
+    if not liver.count:
+        raise InputError(f"The mask {liver_mask} is empty.")
+    regions = estimate_segments(liver, image.grid).regions()
+    write_labelmap(output, image, regions)
+    for number, region in regions.items():
+        volume_ml = region.count * image.grid.voxel_volume_mm3 / 1000
+        print(f"{SEGMENT_NAMES[number - 1]:>4} {volume_ml:6.0f} mL {region.count / liver.count:5.0%}")

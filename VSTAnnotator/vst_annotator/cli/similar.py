@@ -1,0 +1,45 @@
+"""`vst similar`"""
+
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli import options
+
+
+def similar(
+    image: options.ImageArgument,
+    masks: options.MaskArguments,
+    output: options.LabelmapOption,
+    role: options.RoleOptions = None,
+    lesion: Annotated[
+        str | None, typer.Option("--lesion", metavar="ID", help="The lesion to match. Default: the largest.")
+    ] = None,
+    in_plane: Annotated[
+        bool, typer.Option("--in-plane", help="Search only the slice on which the lesion is largest.")
+    ] = False,
+    method: Annotated[str, typer.Option("--method", help="default, or paper.")] = "default",
+    pixel_mm: options.PixelOption = None,
+    series: options.SeriesOption = None,
+    frame: options.FrameOption = None,
+) -> None:
+    """Search the liver for lesions like an outlined one. Writes one label per candidate, the best as 1."""
+    from vst_annotator.anatomy.similar import find_similar
+    from vst_annotator.errors import InputError
+    from vst_annotator.files import require_other_file
+    from vst_annotator.imaging.reading import read_case
+    from vst_annotator.imaging.writing import write_labelmap
+
+    require_other_file(output, [image, *(masks or [])])
+    case = read_case(image, masks or [], roles=role or (), pixel_mm=pixel_mm, series=series, frame=frame)
+    lesions = {outlined.id: outlined for outlined in case.lesions}
+    if lesion and lesion not in lesions:
+        raise InputError(f'There is no lesion "{lesion}". The lesions are: {", ".join(lesions)}.')
+    candidates = find_similar(case, lesions.get(lesion or ""), method=method, in_plane=in_plane)
+    write_labelmap(output, case.image, {label: found.region for label, found in enumerate(candidates, 1)})
+    print(f"{len(candidates)} candidate{'' if len(candidates) == 1 else 's'}.")
+    grid = case.image.grid
+    for label, found in enumerate(candidates, 1):
+        place = ", ".join(f"{mm:.0f}" for mm in grid.to_world(found.region.centroid))
+        size = f"{found.region.count * grid.voxel_volume_mm3 / 1000:7.2f} mL at LPS {place} mm"
+        print(f"{label:4}  score {found.score:.2f}  {size if case.image.calibrated else ''}")
