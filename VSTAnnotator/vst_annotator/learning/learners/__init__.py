@@ -30,9 +30,9 @@ LEARNERS = {
     "pca-forest": "multimodal.FOREST",
     "pca-svm": "multimodal.SVM",
 }
-DEFAULT_LEARNER = "forest"
+DEFAULT_LEARNER = "kernel"
 # The feature families that a learner is given unless the user names others.
-DEFAULT_FAMILIES = ("intensity", "shape", "glcm")
+DEFAULT_FAMILIES = ("intensity", "shape", "glcm", "margin", "spicules", "lobules", "surround")
 PICTURE_LEARNER = "picture"  # The default for a table without masks.
 OWN_FAMILIES = {
     "signature": ("signature",),

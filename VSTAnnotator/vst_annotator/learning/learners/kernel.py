@@ -1,0 +1,129 @@
+"""The default learner: kernel ridge regression on features weighted by their relevance.
+
+It learns grades as numbers, from every reader's own rating, and discounts ratings that nothing explains.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from vst_annotator.learning.forms import Chain, Kernel, Scaling, softly_scaling, standardising
+from vst_annotator.learning.learners import Fitted
+from vst_annotator.learning.neighbours import squared_distances
+from vst_annotator.learning.targets import Targets
+
+_GAMMAS = (0.15, 0.5, 1.5)  # The mean squared distance between two lesions is 1.
+_RIDGES = np.geomspace(0.01, 30, 15)
+_TUNING_EXAMPLES = 400
+_GRAIN = 1 / 256  # Centres are rounded to this, which makes a stored model several times smaller.
+_OUTLIER = 2.0  # A rating this many deviations from the fit counts half.
+
+
+@dataclass(frozen=True)
+class WeightedKernel:
+    most_features: int = 256
+    most_centres: int = 1000  # Beyond this many lesions, time grows in proportion and the model no more.
+
+    def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
+        wanted = _wanted(targets)
+        weights = targets.readers.astype(np.float32)
+        columns, relevance = self._relevance(softly_scaling(inputs)(inputs), wanted, weights)
+        soft = softly_scaling(inputs[:, columns])
+        softened = soft(inputs[:, columns])
+        plain = standardising(softened)
+        stretch = relevance / np.sqrt(2 * np.square(relevance).sum()) / _GRAIN
+        scaling = Scaling(plain.columns, plain.centre, plain.spread / stretch)
+        points = scaling(softened).astype(np.float32)
+
+        order = _varied_first(targets.patients, seed)
+        few = order[:_TUNING_EXAMPLES]
+        gamma, ridge = _likeliest(points[few] * _GRAIN, wanted[few], weights[few])
+        centres = points[order[: self.most_centres]].round() + 0.0
+        gamma *= _GRAIN**2
+        regression = _Regression(points, centres, gamma, ridge)
+        coefficients, bias, fit = regression.solve(wanted, weights)
+        if targets.grades is not None:
+            coefficients, bias, _ = regression.solve(*_discounted(targets, targets.grades, fit))
+        kernel = Kernel(centres.astype(np.float16), coefficients, bias, gamma)
+        return Fitted(Chain((soft, scaling, kernel)), columns, relevance[None])
+
+    def _relevance(
+        self, scaled: np.ndarray, wanted: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The features to use, and the weight of each: its correlation, shared among its near copies."""
+        scaled, wanted = (_unit_columns(values, weights) for values in (scaled, wanted))
+        correlations = np.sqrt(np.square(scaled.T @ wanted).sum(axis=1))
+        columns = np.sort(np.argsort(-correlations, kind="stable")[: self.most_features])
+        copies = np.square(np.square(scaled[:, columns].T @ scaled[:, columns])).sum(axis=0)
+        return columns, correlations[columns] ** 1.5 / np.sqrt(np.maximum(copies, 1)) + 1e-9
+
+
+def _wanted(targets: Targets) -> np.ndarray:
+    if targets.grades is not None:
+        return targets.mean_grades[:, None]
+    return targets.shares[:, 1:] if len(targets.values) == 2 and not targets.multiple else targets.shares
+
+
+def _unit_columns(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    centred = (values - np.average(values, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
+    return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
+
+
+def _varied_first(patients: np.ndarray, seed: int) -> np.ndarray:
+    """A random order in which each patient comes once before any comes again."""
+    shuffled = np.random.default_rng(seed).permutation(patients.size)
+    grouped = shuffled[np.argsort(patients[shuffled], kind="stable")]
+    turns = np.empty(patients.size, int)
+    turns[grouped] = np.arange(patients.size) - np.searchsorted(patients[grouped], patients[grouped])
+    return shuffled[np.argsort(turns[shuffled], kind="stable")]
+
+
+def _likeliest(points: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The kernel's width and the ridge under which a Gaussian process finds the labels most probable."""
+    roots, squares = np.sqrt(weights)[:, None], squared_distances(points, points)
+    centred, choices = (wanted - np.average(wanted, axis=0, weights=weights)) * roots, []
+    for gamma in _GAMMAS:
+        spectrum, vectors = linalg.eigh(np.exp(-gamma * squares) * roots * roots.T, driver="evd")
+        variances = np.maximum(spectrum, 0) + _RIDGES[:, None]
+        scale = (np.square(vectors.T @ centred).sum(axis=1) / variances).mean(axis=1)
+        costs = np.log(scale + 1e-12) + np.log(variances).mean(axis=1)
+        # A weak preference for moderate settings, which decides where lesions are few.
+        costs += (3 * np.log(gamma / 0.5) ** 2 + 2 * np.log(_RIDGES / 1.5) ** 2) / len(points)
+        choices.append((costs.min(), gamma, float(_RIDGES[costs.argmin()])))
+    return min(choices)[1:]
+
+
+def _discounted(targets: Targets, grades: np.ndarray, fit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each lesion's mean rating and weight, once each rating is weighted by how well it agrees with `fit`."""
+    counts, squares = targets.shares * targets.readers[:, None], np.square(grades - fit)
+    trusted = counts / (1 + squares / (_OUTLIER**2 * np.average(squares, weights=counts) + 1e-12))
+    weights = trusted.sum(axis=1)
+    return (trusted @ grades / weights)[:, None], (weights * counts.sum() / weights.sum()).astype(np.float32)
+
+
+class _Regression:
+    """Ridge regression in the span of the centres (Nyström's method); exact if all lesions are centres."""
+
+    def __init__(self, points: np.ndarray, centres: np.ndarray, gamma: float, ridge: float) -> None:
+        among = np.exp(-gamma * squared_distances(centres, centres.astype(float))) + 1e-3 * np.eye(
+            len(centres)
+        )
+        self.factor = linalg.cholesky(among, lower=True, check_finite=False).astype(np.float32)
+        kernel = np.exp(np.float32(-gamma) * squared_distances(points, centres))
+        self.basis = linalg.solve_triangular(self.factor, kernel.T, lower=True, check_finite=False).T
+        self.ridge = ridge
+
+    def solve(self, wanted: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The centres' coefficients, the bias, and the fitted values."""
+        bias, roots = np.average(wanted, axis=0, weights=weights), np.sqrt(weights)[:, None]
+        weighted = self.basis * roots
+        gram = weighted.T @ weighted
+        gram[np.diag_indices_from(gram)] += self.ridge + 1e-6 * np.trace(gram)
+        moments = weighted.T @ ((wanted - bias) * roots).astype(np.float32)
+        found = linalg.cho_solve(linalg.cho_factor(gram, check_finite=False), moments)
+        coefficients = linalg.solve_triangular(self.factor, found, trans="T", lower=True)
+        return coefficients, bias, self.basis @ found + bias
+
+
+KERNEL = WeightedKernel()
