@@ -40,5 +40,6 @@ def evaluate(
     )
     training.require_problems(problems, left_out)
     evaluations = training.cross_validate(problems, recipe, shared.track)
+    left_out |= training.unscored(problems)
     write_evaluations(output, evaluations, left_out)
     shared.print_figures(evaluations, left_out)

@@ -155,7 +155,7 @@ def print_figures(evaluations: Mapping[str, Evaluation], left_out: Mapping[str, 
                 interval = f"{figure.low:.2f} to {figure.high:.2f}; constant {figure.constant:.2f}"
                 print(f"  {name.replace('_', ' '):<18}{figure.value:5.2f}  ({interval})")
     for term, reason in left_out.items():
-        print(f"{term}: {'' if ' = ' in term else 'left out. '}{reason}")
+        print(f"{term}: {reason}")
 
 
 def names_of(options: list[str] | None) -> tuple[str, ...]:

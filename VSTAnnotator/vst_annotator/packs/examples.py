@@ -32,6 +32,8 @@ class Example:
     fold: str = ""
     kind: ImageKind | None = None
     origin: str = ""  # Where a user finds it, for messages: "labels.csv, line 12".
+    outline: str = ""  # The hash of its voxels.
+    unscored: frozenset[str] = frozenset()  # Terms whose labels are learned from, but count in no figure.
     line: int = 0  # In its table, if it came from one. Unlike a case's ID, it names nobody.
 
 
@@ -81,6 +83,7 @@ def examples_of_rows(
             fold=row.fold,
             kind=one.kind,
             origin=f"{table}, line {row.line}",
+            outline=one.outline,
             line=row.line,
         )
         for row, one, patient in zip(rows, found, _patients(rows, found), strict=True)

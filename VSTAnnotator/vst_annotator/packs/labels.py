@@ -72,15 +72,13 @@ def targets_of(term: Term, name: str, examples: Sequence[Example]) -> tuple[list
 def why_unlearnable(targets: Targets) -> str:
     """Empty if some value, or some cut between grades, has enough patients on both sides."""
     if not len(targets):
-        return "No lesion is labelled."
+        return "Left out, as no lesion is labelled."
     sides = targets.consensus if targets.grades is None else targets.consensus.cumsum(axis=1) > 0
     if np.minimum(_patients(targets, sides), _patients(targets, ~sides)).max() >= LEAST_PATIENTS:
         return ""
     pairs = zip(targets.values, _patients(targets, targets.consensus), strict=True)
     counts = ", ".join(f"{value}: {count}" for value, count in list(pairs)[:8])
-    return (
-        f"Too few examples: it takes {LEAST_PATIENTS} patients with a value and as many without ({counts})."
-    )
+    return f"Left out for too few examples: it takes {LEAST_PATIENTS} patients with a value and as many without ({counts})."
 
 
 def rare_values(term: Term, targets: Targets) -> dict[str, int]:

@@ -34,6 +34,7 @@ class Manifest:
     predictors: dict[str, Predictor]
     checks: dict[str, Step] = field(default_factory=dict)
     limits: tuple[str, ...] = ()  # Sentences that every report repeats.
+    learned_from: tuple[str, ...] = ()  # The first 12 digits of the hash of each training outline.
 
 
 @dataclass(frozen=True, eq=False)

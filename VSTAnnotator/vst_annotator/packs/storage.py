@@ -17,7 +17,7 @@ from vst_annotator.packs.vocabulary_file import read_vocabulary, write_vocabular
 
 BUILTIN = Path(__file__).parent / "builtin"
 MANIFEST, VOCABULARY, CARD, NOTICE = "pack.json", "vocabulary.csv", "card.html", "NOTICE"
-MOST_MANIFEST_BYTES = 2**20
+MOST_MANIFEST_BYTES = 8 * 2**20
 # What a pack may hold, and what file managers leave behind. Anything else is the user's.
 _OURS = (MANIFEST, VOCABULARY, CARD, NOTICE, "models", "models/*.npz", ".DS_Store", "Thumbs.db")
 

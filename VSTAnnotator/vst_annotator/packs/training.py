@@ -1,6 +1,7 @@
 """From examples to honest figures, and to a pack."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -48,6 +49,7 @@ class Problem:
     lesions: list[Example]
     targets: Targets
     folds: np.ndarray
+    scored: np.ndarray  # Which lesions count in the figures.
 
     def fit(self, recipe: Recipe, rows: np.ndarray | None = None) -> Model:
         rows = np.arange(len(self.lesions)) if rows is None else rows
@@ -88,37 +90,48 @@ def pose(examples: Sequence[Example], recipe: Recipe) -> tuple[dict[str, Problem
     for name in recipe.terms:
         term = term_of(name, examples, listed.get(column_key(name)), column_key(name) in ordinal)
         if term.scale is Scale.NUMBER or len(term.values) > MOST_VALUES:
-            left_out[term.name] = f"It is a quantity, or has more than {MOST_VALUES} values."
+            left_out[term.name] = f"Left out, as it is a quantity or has over {MOST_VALUES} values."
             continue
         lesions, targets = targets_of(term, name, examples)
         if reason := why_unlearnable(targets):
             left_out[term.name] = reason
-        else:
-            problems[term.name] = Problem(term, lesions, targets, _folds(lesions, targets, recipe.seed))
+            continue
+        barred = {example.lesion for example in examples if name in example.unscored}
+        scored = (targets.readers >= recipe.least_readers) & [one.lesion not in barred for one in lesions]
+        problems[term.name] = Problem(term, lesions, targets, _folds(lesions, targets, recipe.seed), scored)
     return problems, left_out
 
 
 def cross_validate(
     problems: Mapping[str, Problem], recipe: Recipe, track: Tracker = lambda items, _: items
 ) -> dict[str, Evaluation]:
-    """Every choice (features, scaling, calibration, abstention) is made again within each fold."""
-    jobs = [(name, *split) for name, problem in problems.items() for split in splits(problem.folds)]
-    said: dict[str, list[tuple[np.ndarray, Predictions]]] = {name: [] for name in problems}
+    """Every choice (features, scaling, calibration, abstention) is made again within each fold.
+
+    A term with no lesion to score has no figures.
+    """
+    jobs = [
+        (name, train, scored)
+        for name, problem in problems.items()
+        for train, test in splits(problem.folds)
+        if (scored := test[problem.scored[test]]).size
+    ]
+    said = defaultdict(list)
     for name, train, test in track(jobs, "Evaluating"):
-        problem = problems[name]
-        if (test := test[problem.targets.readers[test] >= recipe.least_readers]).size:
-            model = problem.fit(recipe, train)
-            inputs = matrix([problem.lesions[row] for row in test], model.features)
-            said[name].append((test, model.predict(inputs)))
+        model = problems[name].fit(recipe, train)
+        inputs = matrix([problems[name].lesions[row] for row in test], model.features)
+        said[name].append((test, model.predict(inputs)))
     evaluations = {}
     for name, parts in said.items():
-        if not parts:
-            raise InputError(f'No lesion has {recipe.least_readers} readings of "{name}".')
         rows, predictions = zip(*parts, strict=True)
-        evaluations[name] = evaluate(
-            problems[name].targets[np.concatenate(rows)], Predictions.joined(predictions)
-        )
+        truth = problems[name].targets[np.concatenate(rows)]
+        evaluations[name] = evaluate(truth, Predictions.joined(predictions))
     return evaluations
+
+
+def unscored(problems: Mapping[str, Problem]) -> dict[str, str]:
+    """The terms that can be learned but not scored, each with the reason."""
+    reason = "No figures: each lesion has too few readers, or was accepted in bulk."
+    return {name: reason for name, problem in problems.items() if not problem.scored.any()}
 
 
 def train(
@@ -129,9 +142,10 @@ def train(
     require_problems(problems, left_out)
     evaluations = cross_validate(problems, recipe, track)
     models = {term: problem.fit(recipe) for term, problem in track(list(problems.items()), "Training")}
+    left_out |= unscored(problems)
     for term, problem in problems.items():
         for value, count in rare_values(problem.term, problem.targets).items():
-            left_out[f"{term} = {value}"] = f"Only {count} patients had this value: expect it to be missed."
+            left_out[f"{term} = {value}"] = f"Too rare to learn: expect it to be missed (patients: {count})."
     lesions, patients = (len({getattr(one, key) for one in examples}) for key in ("lesion", "patient"))
     data = f"{len(examples):,} readings of {lesions:,} lesions or images from {patients:,} patients"
     manifest = Manifest(
@@ -142,6 +156,7 @@ def train(
         predictors=dict.fromkeys(models, Predictor(MODEL_RULE, needs=tuple(checks))),
         checks=checks,
         limits=(RESEARCH_ONLY,),
+        learned_from=tuple(sorted({example.outline[:12] for example in examples if example.outline})),
     )
     given = any(example.fold for example in examples)
     method = f"Nested cross-validation over {'the given' if given else 'five'} folds, grouped by patient."

@@ -14,6 +14,7 @@ from vst_annotator.packs.vocabulary import Code, Scale, Scope, Term, Value
 E = TypeVar("E", bound=StrEnum)
 COLUMNS = ("term", "scale", "value", "meaning", "codes", "broader", "scope", "group", "unit", "normal")
 MOST_ROWS = 20_000
+_SCHEMES = ("RADLEX", "SCT", "DCM", "ONLIRA")  # The exports know these, in any letter case.
 
 
 def read_vocabulary(path: PathLike) -> dict[str, Term]:
@@ -96,7 +97,7 @@ def _codes(record: Record) -> tuple[Code, ...]:
         scheme, value, meaning = (part.strip() for part in [*text.split(":", 2), "", ""][:3])
         if not scheme or not value:
             raise _fault(record, f'write a code as SCHEME:code:meaning, not "{text}"')
-        codes.append(Code(scheme.upper(), value, meaning))
+        codes.append(Code(scheme.upper() if scheme.upper() in _SCHEMES else scheme, value, meaning))
     return tuple(codes)
 
 

@@ -49,12 +49,10 @@ class Fitted:
 
     form: Form
     columns: np.ndarray
-    relevance: np.ndarray | None = (
-        None  # (values or 1, columns): above 0 where a value's model uses a feature.
-    )
-    held_out: np.ndarray | None = (
-        None  # Scores of unseen patients, where they come cheaper than by refitting.
-    )
+    # (values or 1, columns): above 0 where a value's model uses a feature.
+    relevance: np.ndarray | None = None
+    # Scores of unseen patients, where they come cheaper than by fitting again.
+    held_out: np.ndarray | None = None
 
 
 Learner = Callable[[np.ndarray, Targets, int], Fitted]
