@@ -1,6 +1,6 @@
-"""Rebuild the Couinaud model, or score its recipe by cross-validation over livers. Needs PyTorch.
+"""Rebuild the Couinaud model, and score its recipe by cross-validation over livers. Needs PyTorch.
 
-python Testing/Benchmarks/couinaud_model DATA rebuild|score
+python Testing/Benchmarks/couinaud_model DATA [rebuild] [score]
 """
 
 import sys
@@ -25,13 +25,17 @@ FOLDS, MEMBERS = 5, 3
 TURNS = {"upright": None, "15° about L": 0, "15° about P": 1, "15° about S": 2}
 
 
-def main(data, job):
+def main(data, jobs):
     images = [read_image(path) for path in sorted(data.glob("couinaud/*_couinaud.nrrd"))]
     rng = np.random.default_rng(0)
     examples = [(segment_example(image), shape_examples(image, rng)) for image in images]
-    if job == "rebuild":
+    if "rebuild" in jobs:
         write_bytes(MODEL_PATH, to_npz(train(examples)))
-        return
+    if "score" in jobs:
+        cross_validate(images, examples)
+
+
+def cross_validate(images, examples):
     figures = defaultdict(list)
     for fold in range(FOLDS):
         model = train([example for n, example in enumerate(examples) if n % FOLDS != fold])
@@ -91,4 +95,4 @@ def turned(image, axis, degrees):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]), sys.argv[2:])

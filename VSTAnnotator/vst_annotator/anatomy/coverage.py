@@ -11,8 +11,8 @@ from vst_annotator.imaging.geometry import Grid, Region
 
 MOST_CUT_OFF = 0.05
 
-# log(missing / kept volume) from `face_terms`, by the direction in which the face looks: towards the patient's
-# right and left, front and back, feet and head. Testing/Benchmarks/liver_coverage.py fits them.
+# log(missing / kept volume) from `face_terms`, by the direction in which the face looks: towards the
+# patient's right and left, front and back, feet and head. Fitted by Benchmarks/liver_coverage.py.
 _LAWS = np.array(
     [
         [[3.01, -1.64, -1.77], [2.02, -0.52, -0.70]],

@@ -15,7 +15,6 @@ CAPSULE_MM = 1.5  # Partial volume with fat and lung makes this layer dark.
 HALO_MM = 3.0  # Of an outlined lesion: no new lesion, however loose its outline.
 PARENCHYMA_MM = 16.0
 SAMPLE_MM = 6.0
-LEAST_SAMPLES = 30
 LEAST_CONTRAST_TO_NOISE = 2.0
 
 
@@ -38,7 +37,7 @@ def contrast_of(field: Field, lesion_hu: float) -> Contrast:
     )
     steps = np.maximum(np.rint(SAMPLE_MM / field.spacing_mm), 1).astype(int)
     sampled = searched[every(steps)]
-    if sampled.sum() < LEAST_SAMPLES:
+    if not sampled.any():
         raise NotAssessable("There is too little liver beside the lesion to search.")
     parenchyma, typical_hu = _parenchyma(field, sampled, steps, lesion_hu)
     unit_hu = lesion_hu - typical_hu

@@ -1,4 +1,4 @@
-"""The search of Banerjee et al.: one threshold, its components, and their distance from the primary lesion."""
+"""The published search: one threshold, its components, and their distance from the primary lesion."""
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def best_threshold(lesion: np.ndarray, liver: np.ndarray) -> float:
 
 
 def criterion(levels: np.ndarray, shares: np.ndarray, weight: float) -> np.ndarray:
-    """(1 − weight) × within-class deviation − weight × gap between the means, after each level but the last."""
+    """(1 − weight) × within-class deviation − weight × gap of the means, after each level but the last."""
     below, sums = np.cumsum(shares)[:-1], np.cumsum(shares * levels)[:-1]
     mean = shares @ levels
     gap = (mean - sums) / np.maximum(1 - below, 1e-12) - sums / np.maximum(below, 1e-12)

@@ -23,6 +23,7 @@ from vst_annotator.learning.forms import Chain
 MODEL_PATH = Path(__file__).with_name("model.npz")
 METHODS = ("default", "paper")
 LEAST_SCORE = 0.5
+LEAST_CELLS = 200
 _SIZE_PREFERENCE = 0.04  # Of two nested components that score alike, the whole beats its part.
 
 
@@ -77,7 +78,10 @@ def searched_field(case: Case, lesion: Lesion | None, in_plane: bool) -> tuple[F
         raise NotAssessable("The lesion lies outside the liver.")
     patch = Patch(case, lesion)
     flat = in_plane or len(case.liver.voxels) == 1
-    return liver_field(case, case.liver, patch.largest_slice if flat else None), patch
+    field = liver_field(case, case.liver, patch.largest_slice if flat else None)
+    if np.count_nonzero(field.liver & ~field.known) < LEAST_CELLS:
+        raise NotAssessable("There is too little liver beside the lesion to search.")
+    return field, patch
 
 
 def primary_contrast(field: Field, patch: Patch) -> Contrast:
