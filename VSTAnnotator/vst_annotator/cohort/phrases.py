@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale, Scope, Term, Value
 
 _FILLERS = frozenset({"a", "an", "the", "of", "in", "is", "to", "with", "lesion", "lesions"})
+_YES, _NO = frozenset({"yes", "present"}), frozenset({"no", "absent", "without"})
 _SEGMENTS = dict(zip("12345678", ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii"), strict=True))
 
 
@@ -20,6 +22,7 @@ class Choice:
     values: tuple[str, ...]
 
 
+@lru_cache(maxsize=4096)
 def words_of(text: str) -> frozenset[str]:
     text = re.sub(r"\b(segment\W+)([1-8])\b", lambda found: found[1] + _SEGMENTS[found[2]], text.casefold())
     words = frozenset(re.findall(r"[^\W_]+|[<>+]", text))
@@ -56,32 +59,28 @@ def number_term(name: str, terms: Iterable[Term]) -> Term:
 
 def _fit(phrase: str, term: Term, value: Value) -> tuple[bool, ...] | None:
     """How well the phrase names the value, best reason first; None if it does not."""
-    words, name, label = words_of(phrase), words_of(term.name), words_of(term.label)
-    own = words_of(value.name)
-    if own == {"present"} and not words & {"present", "absent", "no", "without"}:
-        words |= own
-    elif own == {"absent"} and words & {"no", "without"}:
-        words = words - {"no", "without"} | own
+    words, name, label, own = map(words_of, (phrase, term.name, term.label, value.name))
+    codes = [code for code in value.codes if code.scheme == "RADLEX"]
+    coded = any(words in (words_of(code.meaning), words_of(code.value)) for code in codes)
+    if own <= _YES | _NO:  # The term's name alone means yes; with "no" or "without" it means no.
+        if bool(words & _NO) != (own <= _NO) or not words - _YES - _NO:
+            return None
+        words, own = words - _YES - _NO, frozenset()
     rest = words - own
     named = own <= words and rest <= name | label
-    if own <= {"present", "absent"} and not rest:
-        return None
-    coded = any(
-        words_of(phrase) in (words_of(code.meaning), words_of(code.value))
-        for code in value.codes
-        if code.scheme == "RADLEX"
-    )
     if not (named or coded):
         return None
-    exact = named and (name - own == rest or label - own == rest)
-    spelled_out = (
-        phrase.replace(" ", "").casefold() == f"{term.name}={value.name}".replace(" ", "").casefold()
-    )
+    exact = named and rest in (name - own, label - own)
+    spelled_out = _squeezed(phrase) == _squeezed(f"{term.name}={value.name}")
     return spelled_out, exact, term.scope is Scope.LESION, named and coded, coded
+
+
+def _squeezed(text: str) -> str:
+    return text.replace(" ", "").casefold()
 
 
 def _suggestion(phrase: str, terms: Iterable[Term]) -> str:
     known = {name for term in terms for value in term.value_names for name in (value, f"{term.name} {value}")}
     close = get_close_matches(phrase, sorted(known), n=3, cutoff=0.7)
-    advice = " Put commas between conditions; `vst query --terms` lists the terms."
-    return f" Did you mean {' or '.join(map(repr, close))}?" if close else advice
+    question = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+    return f"{question} Put commas between conditions; --terms lists the terms."

@@ -49,7 +49,7 @@ class Hanging:
     def letters(self, which: int) -> tuple[str, str]:
         """The sides of the patient at the start and the end of the downward (0) or the across (1) axis."""
         step = np.array(self.image.grid.steps_mm[self.axes[which]]) * self.signs[which]
-        step /= np.linalg.norm(step)
+        step = step / np.linalg.norm(step)
         order = [axis for axis in np.argsort(-np.abs(step)) if abs(step[axis]) > 0.35]
         start, end = ("".join(_SIDES[axis][int(side * step[axis] > 0)] for axis in order) for side in (-1, 1))
         return start, end

@@ -1,0 +1,117 @@
+"""Time the example queries on a store of made-up liver reports, and optionally in rdflib on the same triples.
+
+    python Testing/Benchmarks/store_queries.py STORE_DIR --lesions 100000
+    python Testing/Benchmarks/store_queries.py STORE_DIR --lesions 5000 --rdflib
+
+A report has five lesions with the ten main terms of liver-ct, drawn evenly, but one lesion in twenty is
+calcified. A reader has read one report in five, and changed a tenth of its answers. Times are CPU seconds.
+An existing store is used as it is.
+"""
+
+import argparse
+import random
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyoxigraph
+import rdflib
+
+from vst_annotator.cohort.queries import EXAMPLES, run_query
+from vst_annotator.cohort.search import parse_search
+from vst_annotator.cohort.search_sparql import to_sparql
+from vst_annotator.cohort.store import index_reports, open_store, vocabularies
+from vst_annotator.features.measurements import Measurements
+from vst_annotator.imaging.case import Case
+from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.imaging.image import Image
+from vst_annotator.packs.proposal import Proposal, Source
+from vst_annotator.packs.storage import load_pack
+from vst_annotator.packs.vocabulary import Term
+from vst_annotator.reports.annotation import empty_report
+from vst_annotator.reports.outline import Outline
+from vst_annotator.reports.rdf.names import PREFIXES
+from vst_annotator.reports.report import Answer, Decision, Finding, Report, Status
+
+TERMS = "segment lobe density attenuation uniformity shape margin_definition margin_contour rim calcification"
+WORDS = "hypodense, segment VII, over 20 mm, confirmed by a reader"
+TIME = datetime(2025, 1, 1, tzinfo=UTC)
+
+
+def made_up_reports(lesions: int) -> Iterator[Report]:
+    pack, random_state = load_pack("liver-ct"), random.Random(0)
+    terms = {name: pack.terms[name] for name in TERMS.split()}
+    blank = empty_report(Case("", Image(np.zeros((9, 9, 9)), Grid.axial((9, 9, 9), (1, 1, 1))), ()), pack)
+    for number in range(lesions // 5):
+        findings = tuple(lesion(f"L-{index}", terms, random_state, number % 5 == 0) for index in range(5))
+        yield replace(blank, id=f"report-{number}", case_id=f"case-{number}", terms=terms, lesions=findings)
+
+
+def lesion(name: str, terms: dict[str, Term], random_state: random.Random, is_read: bool) -> Finding:
+    values = {term.name: random_state.choice(term.value_names) for term in terms.values()}
+    values["calcification"] = "present" if random_state.random() < 0.05 else "absent"
+    segment = next(value for value in terms["segment"].values if value.name == values["segment"])
+    values["lobe"] = segment.broader[0].removeprefix("lobe=")
+    answers = {}
+    for term, value in values.items():
+        evidence = f"The edge fades over {random_state.uniform(1, 9):.1f} mm."
+        proposal = Proposal((value,), evidence, Source.MODEL, "pmei", round(random_state.uniform(0.4, 1), 3))
+        decision = Decision("Reader A", TIME, Status.ACCEPTED, (value,))
+        if random_state.random() < 0.1:
+            other = random_state.choice([one for one in terms[term].value_names if one != value])
+            decision = replace(decision, status=Status.CHANGED, values=(other,))
+        answers[term] = Answer(proposal, decision if is_read else None)
+    size = random_state.lognormvariate(2.8, 0.6)
+    measured = Measurements(8, 2, (1, 2, 3), size**3 / 2000, size**2, size, 0.8 * size, mean_hu=size + 20)
+    return Finding(
+        name, "", "", "0" * 64, Outline.of(Region((0, 0, 0), np.ones((2, 2, 2), bool))), measured, answers
+    )
+
+
+def timed(work: Callable[[], int], repeats: int) -> tuple[float, int]:
+    runs = []
+    for _ in range(repeats):
+        start = time.process_time()
+        rows = work()
+        runs.append((time.process_time() - start, rows))
+    return sorted(runs)[len(runs) // 2]
+
+
+def ours(folder: Path, query: str) -> int:
+    return sum(1 for _ in run_query(open_store(folder), query).rows)
+
+
+def theirs(graph: rdflib.Graph, query: str) -> int:
+    return len(graph.query(query, initNs=PREFIXES))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("store", type=Path)
+    parser.add_argument("--lesions", type=int, default=100_000)
+    parser.add_argument("--rdflib", action="store_true")
+    options = parser.parse_args()
+    if not options.store.exists():
+        seconds, _ = timed(lambda: index_reports(made_up_reports(options.lesions), options.store).total(), 1)
+        print(f"Made and indexed {options.lesions} lesions in {seconds:.0f} s")
+    store, graph = open_store(options.store), rdflib.Graph()
+    if options.rdflib:
+        triples = store.dump(format=pyoxigraph.RdfFormat.N_TRIPLES, from_graph=pyoxigraph.DefaultGraph())
+        print(f"{len(graph.parse(data=triples, format='nt'))} triples")
+    queries = {name: path.read_text("utf-8") for name, path in EXAMPLES.items()}
+    queries["plain words"] = to_sparql(parse_search(WORDS, vocabularies(store)))
+    for name, query in queries.items():
+        seconds, rows = timed(partial(ours, options.store, query), 3)
+        line = f"{name:22}{rows:6} rows {seconds:7.3f} s"
+        if options.rdflib:
+            slower, their_rows = timed(partial(theirs, graph, query), 1)
+            line += f"   rdflib{their_rows:6} rows {slower:7.3f} s {slower / seconds:6.0f}×"
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

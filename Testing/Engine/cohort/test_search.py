@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.reports import TIME, answers_of, decided, finding, report_of
+from vst_annotator.cohort.queries import run_query
+from vst_annotator.cohort.search import parse_search
+from vst_annotator.cohort.search_sparql import to_sparql
+from vst_annotator.cohort.store import index_reports, open_store, vocabularies
+from vst_annotator.errors import InputError
+from vst_annotator.packs.storage import builtin_packs, load_pack
+from vst_annotator.packs.vocabulary import Scope
+from vst_annotator.reports.report import Judgement, Signature, Verdict
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    a = finding("a", 32, density="hypodense", segment="VII", calcification="absent", capsule_distance="4")
+    b = finding("b", 25, density="hypodense", segment="VII", shape="round", capsule_distance="12")
+    c = finding("c", 8, density="hyperdense", segment="VI", calcification="present", shape="ovoid")
+    d = finding("d", 20, segment="II", lobe="left", margin_contour="irregular")
+    moved = decided(finding("e", 12, segment="II", lobe="left"), "segment", "VI")
+    a = decided(decided(a, "density", "hypodense"), "segment", "VII", bulk=True)
+    rejected = replace(b, id="rejected", verdict=Verdict("Reader A", TIME, Judgement.NOT_A_LESION))
+    nodular = answers_of({"liver_contour": "nodular"}, Scope.CASE)
+    reports = [
+        report_of(
+            a,
+            b,
+            rejected,
+            id="1",
+            signature=Signature("Reader A", TIME),
+            former_lesions=(replace(a, id="gone"),),
+        ),
+        report_of(c, d, moved, id="2", case_id='x" }', answers=nodular),
+        report_of(finding("pixels", 100), id="3", calibrated=False),
+    ]
+    folder = tmp_path_factory.mktemp("store")
+    index_reports(reports, folder)
+    return open_store(folder)
+
+
+def search(store, words):
+    return list(run_query(store, to_sparql(parse_search(words, vocabularies(store)))).rows)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("hypodense, segment VII, over 20 mm, confirmed by a reader", "a"),
+        ("Hypodense and segment 7", "a b"),
+        ("RID6042", "a b"),
+        ("right lobe", "a b c e"),
+        ("left lobe", "d"),
+        ("right lobe, confirmed", "a e"),
+        ("confirmed", "a e"),
+        ("segment II or VI", "c d e"),
+        ("not round", "c"),
+        ("calcification", "c"),
+        ("no calcification", "a"),
+        ("margin_contour=irregular", "d"),
+        ("over 20 mm", "a b"),
+        ("at least 2 cm, under 2,6 cm", "b d"),
+        ("between 8 and 12 mm", "c e"),
+        ("over 10 mL", "a"),
+        ("capsule distance under 5 mm", "a"),
+        ("nodular liver, under 10 mm", "c"),
+        ("signed", "a b"),
+        ('case x" }, hyperdense', "c"),
+        ("", "a b c d e pixels"),
+    ],
+)
+def test_plain_words_find_the_lesions_that_they_describe(store, words, expected):
+    assert sorted(row["lesion_id"] for row in search(store, words)) == expected.split()
+
+
+def test_a_row_says_whose_word_each_value_is(store):
+    rows = {row["lesion_id"]: row for row in search(store, "hypodense, segment VII")}
+    assert (rows["a"]["density_status"], rows["a"]["segment_status"]) == ("accepted", "accepted in bulk")
+    assert rows["b"]["density_status"] == "proposed"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("hypodens", "Did you mean 'hypodense'"),
+        ("irregular", "shape=irregular, margin_contour=irregular"),
+        ("hypodense round", "commas"),
+        ("over 20", "unit"),
+        ("round or hypodense", "one term"),
+        ("capsule distance over 3 HU", "not in HU"),
+    ],
+)
+def test_words_that_are_unclear_are_refused_with_advice(store, words, message):
+    with pytest.raises(InputError, match=message):
+        search(store, words)
+
+
+WORDS = [
+    "not",
+    "or",
+    "and",
+    "over",
+    "20",
+    "mm",
+    "round",
+    "segment",
+    "VI",
+    "case",
+    ",",
+    '"',
+    "\\",
+    "}",
+    "to",
+    "no",
+    "=",
+]
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=6).map(" ".join))
+def test_any_words_are_refused_or_make_a_query_that_runs(store, words):
+    try:
+        sparql = to_sparql(parse_search(words, vocabularies(store)))
+    except InputError:
+        return
+    assert len(list(run_query(store, sparql).rows)) <= 6
+
+
+@pytest.mark.parametrize("pack", builtin_packs())
+def test_every_value_of_a_built_in_pack_can_be_asked_for(pack):
+    terms = load_pack(pack).terms
+    for term in terms.values():
+        for value in term.value_names:
+            (choice,) = parse_search(f"{term.name}={value}", [terms]).choices
+            assert (choice.term, choice.values) == (term, (value,))
+
+
+@pytest.mark.parametrize(
+    ("words", "meaning"),
+    [
+        ("segment VII", "segment=VII"),
+        ("right lobe", "lobe=right"),
+        ("heterogeneous", "uniformity=heterogeneous"),
+        ("poorly defined margin", "margin_definition=poorly defined"),
+        ("irregular margin", "margin_contour=irregular"),
+        ("thick rim", "rim=thick"),
+        ("subcapsular", "subcapsular=yes"),
+        ("cystic", "composition=cystic"),
+        ("calcification", "calcification=present"),
+        ("nodular liver", "liver_contour=nodular"),
+    ],
+)
+def test_a_radiologist_s_words_for_the_liver_are_understood(words, meaning):
+    (choice,) = parse_search(words, [load_pack("liver-ct").terms]).choices
+    assert f"{choice.term.name}={choice.values[0]}" == meaning

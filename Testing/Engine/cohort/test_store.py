@@ -1,0 +1,126 @@
+import csv
+import io
+import sys
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from support.command import vst
+from support.reports import TIME, decided, finding, report_of, typical_lesion
+from vst_annotator.cohort.queries import EXAMPLES, run_query
+from vst_annotator.cohort.store import Outcome, index_reports, open_store
+from vst_annotator.errors import InputError, OutputError
+from vst_annotator.extras import MissingExtra
+from vst_annotator.reports.formats import write_report
+from vst_annotator.reports.rdf.names import PREFIXES
+from vst_annotator.reports.rdf.syntax import to_graph
+from vst_annotator.reports.report import Signature
+
+DRAFT = report_of(typical_lesion(), case_id='a/"b" <i>\n肝')
+READ = replace(DRAFT, lesions=(decided(typical_lesion(), "shape", "round"),))
+SIGNED = replace(READ, signature=Signature("Reader A", TIME + timedelta(hours=1)))
+AMENDED = replace(DRAFT, version=2, lesions=(decided(typical_lesion(), "shape", "irregular"),))
+SHAPES = "SELECT ?shape { ?lesion onlira:hasLesionShape ?shape }"
+
+
+def column(folder, sparql):
+    return sorted(value for row in run_query(open_store(folder), sparql).rows for value in row.values())
+
+
+def test_indexing_again_changes_nothing(tmp_path):
+    assert index_reports([DRAFT, DRAFT], tmp_path) == {Outcome.ADDED: 1, Outcome.UNCHANGED: 1}
+    before = set(open_store(tmp_path))
+    assert index_reports([DRAFT], tmp_path) == {Outcome.UNCHANGED: 1}
+    assert set(open_store(tmp_path)) == before
+    assert column(tmp_path, "SELECT ?id { ?report vst:caseId ?id }") == [DRAFT.case_id]
+
+
+@pytest.mark.parametrize(
+    "order", [(DRAFT, READ, SIGNED, AMENDED), (AMENDED, SIGNED, READ, DRAFT), (READ, AMENDED, DRAFT, SIGNED)]
+)
+def test_each_version_is_a_graph_and_only_the_latest_is_searched_whatever_the_order(tmp_path, order):
+    index_reports(order, tmp_path / "all")
+    index_reports([SIGNED, AMENDED], tmp_path / "final")
+    assert set(open_store(tmp_path / "all")) == set(open_store(tmp_path / "final"))
+    assert len(list(open_store(tmp_path / "all").named_graphs())) == 2
+    assert column(tmp_path / "all", SHAPES) == ["other"]
+    assert column(tmp_path / "all", "SELECT ?shape { GRAPH ?g { ?l onlira:hasLesionShape ?shape } }") == [
+        "other",
+        "spheric",
+    ]
+
+
+def test_an_earlier_copy_of_a_report_does_not_undo_a_reader_s_decisions(tmp_path):
+    index_reports([READ], tmp_path)
+    assert index_reports([DRAFT], tmp_path) == {Outcome.STALE: 1}
+    assert column(tmp_path, SHAPES) == ["spheric"]
+
+
+def test_replacing_one_report_leaves_the_others_whole(tmp_path):
+    index_reports([READ, replace(READ, id="other")], tmp_path)
+    index_reports([replace(DRAFT, version=2)], tmp_path)
+    readers = "SELECT ?name { ?decision prov:wasAttributedTo [ a prov:Person ; rdfs:label ?name ] }"
+    assert column(tmp_path, readers) == ["Reader A"]
+
+
+def test_a_store_is_not_made_among_other_files_nor_by_a_query(tmp_path):
+    (tmp_path / "000001.log").write_text("mine")
+    with pytest.raises(OutputError, match="folder of its own"):
+        index_reports([DRAFT], tmp_path)
+    with pytest.raises(InputError, match="not a store"):
+        open_store(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["000001.log"]
+
+
+def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyoxigraph", None)
+    with pytest.raises(MissingExtra, match=r"pip install .vst-annotator\[store\]"):
+        open_store(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def cohort(tmp_path_factory):
+    first = decided(typical_lesion(calcification="present", shape="irregular"), "density", "hypodense")
+    report = report_of(first, decided(finding("L-2", shape="ovoid", segment="II"), "shape", "round"))
+    folder = tmp_path_factory.mktemp("store")
+    index_reports([report], folder)
+    return open_store(folder), to_graph(report)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_example_finds_what_rdflib_finds_in_the_report(cohort, name):
+    store, graph = cohort
+    query = EXAMPLES[name].read_text("utf-8")
+    rows = [list(row.values()) for row in run_query(store, query).rows]
+    assert rows
+    assert rows == [list(map(str, row)) for row in graph.query(query, initNs=PREFIXES)]
+
+
+def test_every_form_of_query_gives_a_table(cohort):
+    assert list(run_query(cohort[0], "ASK { ?a a vst:Lesion }").rows) == [{"answer": "yes"}]
+    assert len(list(run_query(cohort[0], "CONSTRUCT WHERE { ?service a vst:Lesion }").rows)) == 2
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("SELECT * { SERVICE <urn:elsewhere> { ?a ?b ?c } }", "network"),
+        ("SELECT {", "cannot be run"),
+        ("DROP ALL", "cannot be run"),
+    ],
+)
+def test_a_query_cannot_reach_out_or_change_the_store(cohort, query, message):
+    with pytest.raises(InputError, match=message):
+        run_query(cohort[0], query)
+
+
+def test_the_commands_index_past_a_bad_file_and_answer_in_csv(tmp_path):
+    write_report(replace(READ, case_id="=1+1"), tmp_path / "reports" / "a.ttl")
+    (tmp_path / "reports" / "bad.json").write_text("{")
+    done = vst("index", tmp_path / "reports", "--store", tmp_path / "store", ok=False)
+    assert "1 added" in done.stdout
+    assert "bad.json" in done.stderr
+    done = vst("query", "--store", tmp_path / "store", "right lobe, over 2 cm", "--csv")
+    (row,) = csv.DictReader(io.StringIO(done.stdout))
+    assert (row["case_id"], row["lobe"], row["lobe_status"]) == ("'=1+1", "right", "implied")
