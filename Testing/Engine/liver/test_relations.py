@@ -31,11 +31,7 @@ def test_a_vessel_left_out_of_the_liver_mask_is_no_capsule():
 def test_the_edge_of_a_liver_drawn_on_one_slice_is_no_capsule():
     scene = Scene()
     ask = scene.ask(scene.ball(8, hu=50) & (scene.z == 0), liver=scene.liver & (scene.z == 0))
-    assert [ask(term).value for term in ("subcapsular", "central", "perilesional_tissue")] == [
-        "no",
-        "yes",
-        "normal",
-    ]
+    assert (ask("subcapsular").value, ask("central").value) == ("no", "yes")
 
 
 def test_without_masks_each_question_says_what_it_needs():

@@ -101,7 +101,7 @@ def _extent(grid: Grid, corners_mm: np.ndarray) -> Region:
     start = np.maximum(np.rint(indices.min(axis=0) + 1e-3), 0).astype(int)
     stop = np.minimum(np.maximum(np.rint(indices.max(axis=0) - 1e-3) + 1, start + 1), grid.shape).astype(int)
     if (stop <= start).any() or (indices.max(axis=0) < -0.5).any():
-        ends = grid.to_world([(0, 0, 0), np.subtract(grid.shape, 1)]).round().tolist()
+        ends = grid.to_world(np.outer((0, 1), np.subtract(grid.shape, 1))).round().tolist()
         raise InputError(f"The box lies outside the image, which spans {ends[0]} to {ends[1]} mm (LPS).")
     return Region.of(np.ones(stop - start, bool), start)
 
