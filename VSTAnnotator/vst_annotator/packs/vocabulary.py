@@ -24,11 +24,23 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Translation:
+    language: str  # A tag such as "de" or "pt-br".
+    text: str
+
+
+@dataclass(frozen=True)
 class Value:
     name: str
     codes: tuple[Code, ...] = ()
     broader: tuple[str, ...] = ()  # Values that this one implies, each as "term=value".
     key: str = ""  # What a table may hold in place of the name, such as a grade's number.
+    translations: tuple[Translation, ...] = ()
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """All that a table may call it."""
+        return tuple(filter(None, (self.name, self.key, *(other.text for other in self.translations))))
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,7 @@ class Term:
     group: str = ""  # The heading under which a reader finds it.
     unit: str = ""
     normal: str = ""  # The value that a reader's "mark the rest normal" enters; never proposed unmeasured.
+    translations: tuple[Translation, ...] = ()  # Of the label.
 
     @property
     def value_names(self) -> tuple[str, ...]:

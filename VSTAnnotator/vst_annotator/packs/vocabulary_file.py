@@ -1,5 +1,6 @@
 """A vocabulary as a CSV that a researcher can write: a row per value, and optionally one per term."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,11 +10,12 @@ from typing import TypeVar
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.imaging.csv_files import Record, column_key, read_csv, spelling_key, write_csv
-from vst_annotator.packs.vocabulary import Code, Scale, Scope, Term, Value
+from vst_annotator.packs.vocabulary import Code, Scale, Scope, Term, Translation, Value
 
 E = TypeVar("E", bound=StrEnum)
 COLUMNS = ("term", "scale", "value", "meaning", "codes", "broader", "scope", "group", "unit", "normal")
 MOST_ROWS = 20_000
+_TRANSLATED = re.compile(r"meaning_([a-z]{2,3}(?:_[a-z]{2,4})?)")
 _SCHEMES = ("RADLEX", "SCT", "DCM", "ONLIRA")  # The exports know these, in any letter case.
 
 
@@ -31,14 +33,13 @@ def read_vocabulary(path: PathLike) -> dict[str, Term]:
 
 
 def write_vocabulary(path: PathLike, terms: Iterable[Term]) -> None:
-    write_csv(path, COLUMNS, (row for term in terms for row in _rows(term)))
+    rows = [row for term in terms for row in _rows(term)]
+    write_csv(path, list(dict.fromkeys([*COLUMNS, *(column for row in rows for column in row)])), rows)
 
 
 def value_spellings(term: Term) -> dict[str, str]:
     """Each value's name, by the `spelling_key` of anything that a table may call it."""
-    return {
-        spelling_key(text): value.name for value in term.values for text in (value.name, value.key) if text
-    }
+    return {spelling_key(text): value.name for value in term.values for text in value.spellings}
 
 
 def _term(records: list[Record]) -> Term:
@@ -61,6 +62,7 @@ def _term(records: list[Record]) -> Term:
         scope=_choice(records, "scope", Scope.LESION),
         group=_agreed(records, "group"),
         unit=_agreed(records, "unit"),
+        translations=_translations(own[0]) if own else (),
     )
     if not (normal := _agreed(records, "normal")):
         return term
@@ -80,15 +82,24 @@ def _values(records: list[Record]) -> tuple[Value, ...]:
         key, name = record["value"], record["meaning"] or record["value"]
         if "|" in key + name:
             raise _fault(record, f'the value "{name}" holds a |, which parts several values in a table')
-        spellings = {spelling_key(key), spelling_key(name)}
+        translations = _translations(record)
+        spellings = set(map(spelling_key, (key, name, *(other.text for other in translations))))
         if spellings & taken:
             raise _fault(record, f'"{min(spellings & taken)}" is already a value of "{record["term"]}"')
         taken |= spellings
         broader = tuple(_parts(record["broader"]))
         if any("=" not in implied for implied in broader):
             raise _fault(record, f'write broader as term=value, not "{record["broader"]}"')
-        values.append(Value(name, _codes(record), broader, "" if key == name else key))
+        values.append(Value(name, _codes(record), broader, "" if key == name else key, translations))
     return tuple(values)
+
+
+def _translations(record: Record) -> tuple[Translation, ...]:
+    """From columns such as meaning_de."""
+    cells = sorted(
+        (column, text) for column, text in record.cells.items() if text and _TRANSLATED.fullmatch(column)
+    )
+    return tuple(Translation(column.partition("_")[2].replace("_", "-"), text) for column, text in cells)
 
 
 def _codes(record: Record) -> tuple[Code, ...]:
@@ -129,10 +140,15 @@ def _fault(record: Record, text: str) -> InputError:
 def _rows(term: Term) -> Iterator[dict[str, str]]:
     common = {"term": term.name, "scale": term.scale}
     details = {"scope": term.scope, "group": term.group, "unit": term.unit, "normal": term.normal}
-    yield common | details | {"meaning": term.label, "codes": _code_text(term.codes)}
+    yield common | details | _translated(term) | {"meaning": term.label, "codes": _code_text(term.codes)}
     for value in term.values:
         names = {"value": value.key, "meaning": value.name} if value.key else {"value": value.name}
+        names |= _translated(value)
         yield common | names | {"codes": _code_text(value.codes), "broader": "|".join(value.broader)}
+
+
+def _translated(owner: Term | Value) -> dict[str, str]:
+    return {column_key(f"meaning_{other.language}"): other.text for other in owner.translations}
 
 
 def _code_text(codes: Iterable[Code]) -> str:

@@ -26,6 +26,7 @@ RULE_MODULES = (
     "neighbours",
     "parenchyma",
     "parts",
+    "pictures",
     "place",
     "segments",
     "size",

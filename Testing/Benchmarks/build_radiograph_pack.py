@@ -1,0 +1,143 @@
+"""Rebuild the built-in pack radiograph from its own vocabulary, and print its figures on the val split.
+
+Usage: python Testing/Benchmarks/build_radiograph_pack.py DATA
+"""
+
+import hashlib
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from vst_annotator.cli.training import print_figures
+from vst_annotator.imaging.table import read_row, read_table
+from vst_annotator.learning.arrays import to_npz
+from vst_annotator.learning.learners import default_families
+from vst_annotator.learning.learners.picture import PictureKernel
+from vst_annotator.learning.metrics import evaluate
+from vst_annotator.packs.card import Account
+from vst_annotator.packs.examples import examples_of_rows
+from vst_annotator.packs.models import MODEL_RULE
+from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Predictor, Step
+from vst_annotator.packs.rules.pictures import GATE_FILE
+from vst_annotator.packs.storage import BUILTIN, NOTICE, VOCABULARY
+from vst_annotator.packs.training import RESEARCH_ONLY, Recipe, Trained, matrix, pose, write_pack
+from vst_annotator.packs.vocabulary_file import read_vocabulary
+
+sys.path.append(str(Path(__file__).parents[1]))
+from support.radiograph_gate import admitted, fit_gate, real_negatives
+
+PACK = BUILTIN / "radiograph"
+# For each term: the set's column, and the start of the keywords that stand for each value.
+KEYWORDS = {
+    "modality": (
+        "modality",
+        {
+            "radiograph": "xr",
+            "CT": "ct|iv|gi",
+            "MR": "mr|t1|t2|flair",
+            "ultrasound": "us",
+            "angiography": "an|venogram",
+            "fluoroscopy": "ugi|bas|sbft|be",
+            "mammography": "mammo",
+            "nuclear medicine": "nm|pet",
+        },
+    ),
+    "plane": (
+        "plane",
+        {"frontal": "ap|pa|frontal", "axial": "axial|transverse"}
+        | {name: name for name in ("lateral", "oblique", "sagittal", "coronal")},
+    ),
+    "body_region": (
+        "organ",
+        {"head and neck": "skull|face", "chest": "lung|heart", "abdomen and pelvis": "gastro|genito"}
+        | {name: name for name in ("spine", "musculoskeletal", "breast")},
+    ),
+}
+CREDIT = (
+    "The models learned from VQA-Med 2019: Ben Abacha et al., CLEF 2019, whose images and labels come from "
+    "MedPix of the US National Library of Medicine."
+)
+LICENCE = (
+    "VQA-Med 2019 is under the Creative Commons Attribution 4.0 licence "
+    "(https://creativecommons.org/licenses/by/4.0/). This pack is derived from it and carries that licence, "
+    "apart from the code's MIT licence. It holds fitted models and no image."
+)
+COARSE = (
+    "The labels are coarse, and at times wrong. They are the keywords of a teaching file, where the organ is "
+    "that of the case's disease rather than what the image shows: a chest film of a rib tumour is "
+    "musculoskeletal, and so are a hand, a knee and a pelvis alike. AP and PA are one value, frontal. Keywords "
+    "that fit no value, such as vascular or contrast, were left unlabelled.",
+    "The images came from a third party's copy, reduced to 160 pixels; under half are radiographs. The set "
+    "names no patients, so images of one patient may lie on both sides of the split and flatter the figures.",
+)
+LIMITS = (
+    "The body regions are coarse: telling a knee from a hand takes a pack trained on your own images.",
+    RESEARCH_ONLY,
+)
+
+
+def relabelled(row):
+    cells = {
+        term: tuple(value for value, start in values.items() if re.match(start, "".join(row.values(column))))
+        for term, (column, values) in KEYWORDS.items()
+    }
+    return replace(row, cells=cells)
+
+
+def main(data):
+    rows = read_table(Path(data, "radiology-keywords", "labels.csv"))
+    train_rows, val_rows = ([row for row in rows if row.values("split") == (s,)] for s in ("train", "val"))
+    train, val = (
+        examples_of_rows(list(map(relabelled, some)), tuple(KEYWORDS), default_families("picture"))
+        for some in (train_rows, val_rows)
+    )
+    terms = read_vocabulary(PACK / VOCABULARY)
+    recipe = Recipe(
+        tuple(terms), vocabulary=terms, learner="picture", configured=PictureKernel(components=80)
+    )
+    # Users do not have the table, so its line numbers would be of no use in the evidence.
+    models = {
+        name: replace(problem.fit(recipe), lines=()) for name, problem in pose(train, recipe)[0].items()
+    }
+    gate = fit_gate([read_row(row).image.voxels[0] for row in train_rows])
+    evaluations = {}
+    for name, problem in pose(val, recipe)[0].items():
+        assert problem.targets.values == models[name].values, "A value is missing from the val split."
+        said = models[name].predict(matrix(problem.lesions, models[name].features))
+        passed = gate.form(matrix(problem.lesions, gate.features))[:, 0] >= gate.least
+        evaluations[name] = evaluate(problem.targets, replace(said, answered=said.answered & passed))
+    checks = {
+        "image": Step("checks.like_training", {"whole": True}),
+        "radiological": Step("pictures.radiological"),
+    }
+    manifest = Manifest(
+        format=PACK_FORMAT,
+        name=PACK.name,
+        version=hashlib.sha256(b"".join(map(to_npz, [*models.values(), gate]))).hexdigest()[:10],
+        summary="Names the modality, plane and coarse body region of one radiological image. "
+        f"Learned from {len(train):,} teaching images of MedPix.",
+        predictors=dict.fromkeys(models, Predictor(MODEL_RULE, needs=tuple(checks))),
+        checks=checks,
+        limits=LIMITS,
+    )
+    gate_text = (
+        "A gate refuses what is no radiological image. It learned from the same images against made-up "
+        "shapes, text, noise and charts, and is set to refuse 1% of the former."
+    )
+    method = (
+        f"The figures are on the {len(val)} images of the set's val split, which took no part in training."
+    )
+    account = Account((CREDIT, *COARSE, gate_text, LICENCE), method, evaluations)
+    files = {NOTICE: f"{CREDIT}\n\n{LICENCE}\n".encode(), GATE_FILE: to_npz(gate)}
+    pack = write_pack(PACK, Trained(manifest, terms, models, account), files)
+    print_figures(evaluations, {})
+    for kind, cases in {"val images": map(read_row, val_rows), **real_negatives(Path(data))}.items():
+        passed = [admitted(pack, case) for case in cases]
+        print(f"The gate admits {np.count_nonzero(passed)} of {len(passed)} {kind}.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
