@@ -30,6 +30,7 @@ def features(
     frame: options.FrameOption = None,
 ) -> None:
     """Write a table with a row for each lesion and a column for each feature."""
+    import vst_annotator.packs  # noqa: F401  It offers the families that search the liver.
     from vst_annotator.features.family import asked_families
     from vst_annotator.features.table import write_feature_table
     from vst_annotator.imaging.assembly import whole_image
