@@ -6,7 +6,7 @@ import pytest
 import SimpleITK as sitk
 from pydicom import uid
 
-from support.dicom_files import save_dicom, save_enhanced, save_series, tool
+from support.dicom_files import item, save_dicom, save_enhanced, save_series, tool
 from support.image_files import GRID, abdomen, save, stored_as
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.geometry import Grid
@@ -177,6 +177,31 @@ def test_a_twelve_bit_inverted_radiograph_has_bright_bone_and_its_pixel_size(tmp
     assert (image.picture, image.calibrated) == (True, False)
     save_dicom(path, uid.ComputedRadiographyImageStorage, pixels, ImagerPixelSpacing=[0.2, 0.1], **twelve)
     assert read_image(path).grid.spacing_mm[1:] == (0.2, 0.1)
+
+
+@pytest.mark.parametrize("photometric", ["MONOCHROME1", "MONOCHROME2"])
+@pytest.mark.parametrize(
+    "window",
+    [
+        {"WindowCenter": [2000.5, 9], "WindowWidth": [2001, 9]},
+        {
+            "VOILUTSequence": [
+                item(
+                    LUTDescriptor=[2001, 1000, 12],
+                    LUTData=np.linspace(0, 4095, 2001).round().astype("<u2").tobytes(),
+                )
+            ]
+        },
+    ],
+)
+def test_a_radiograph_is_seen_through_its_stored_window(tmp_path, photometric, window):
+    pixels = np.uint16([[0, 1000, 1500, 3000, 4095]])
+    twelve = {"BitsStored": 12, "HighBit": 11, "PhotometricInterpretation": photometric, "Modality": "DX"}
+    image = read_image(
+        save_dicom(tmp_path / "x", uid.ComputedRadiographyImageStorage, pixels, **twelve, **window)
+    )
+    shown = np.array([0, 0, 1024, 4095, 4095])
+    assert image.voxels.ravel().tolist() == (4095 - shown if photometric == "MONOCHROME1" else shown).tolist()
 
 
 def test_a_slice_cut_short_anywhere_is_refused_by_name_and_never_skipped(tmp_path):

@@ -37,7 +37,7 @@ def entry(category, kind, site="^^"):
             "HCC segment VII",
             "GTV1",
         ],
-        Role.LIVER: ["liver", "Liver", "wholeLiver", "Leber", "liver parenchyma"],
+        Role.LIVER: ["liver", "Liver", "wholeLiver", "Leber", "liver parenchyma", "liver with tumours"],
         Role.SEGMENT_1: ["liver_segment_1", "Couinaud hepatic segment I", "caudate lobe"],
         Role.SEGMENT_4: ["Segment IVa", "couinaud 4", "liver_segment_4b"],
         Role.SEGMENT_8: ["Segment VIII"],
@@ -55,7 +55,17 @@ def entry(category, kind, site="^^"):
             "urinary_bladder",
             "left liver lobe",
         ],
-        None: ["Segment_1", "Segment_2", "mask", "liver without tumor", "PTV tumour", 'a/"b" <i>', "metal"],
+        None: [
+            "Segment_1",
+            "Segment_2",
+            "mask",
+            "no_liver_mask",
+            "radius_10",
+            "fat_mask",
+            "PTV tumour",
+            'a/"b" <i>',
+            "metal",
+        ],
     }.items(),
 )
 def test_names_give_roles(role, names):
@@ -80,6 +90,7 @@ def test_a_code_outranks_an_id_which_outranks_a_name():
         segment("foo", tag=entry(ALTERED, "367643001^Cyst", "SCT^64033007^Kidney")): Role.IGNORE,
         segment("liver tumor bed", "gallbladder"): Role.GALLBLADDER,
         segment("tumor", tag=entry("85756007^Tissue", "85756007^Tissue")): Role.LESION,
+        segment("Lesion near the kidney"): Role.LESION,
         segment("foo"): None,
     }
     assert suggested_roles(list(segments)) == list(segments.values())
@@ -161,6 +172,7 @@ def test_in_a_folder_of_organs_the_liver_is_the_liver_and_the_spleen_is_no_lesio
     case = read_case(ct, [tmp_path / "Läsion 肝"])
     assert sum(lesion.region.count for lesion in case.lesions) == (LABELS == 2).sum()
     assert {role: region.count for role, region in case.anatomy.items()} == {Role.LIVER: (LABELS > 0).sum()}
+    assert "another organ" in case.notes[0]
     assert len(read_case(ct, [tmp_path / "Läsion 肝"], roles=["lesion=spleen"]).lesions) == 3
 
 

@@ -120,8 +120,10 @@ def _anatomy(segments: list[Segment], lesions: tuple[Lesion, ...], grid: Grid) -
         parts = [
             place(s.region, s.grid, grid) for s in segments if s.role is role and role is not Role.LESION
         ]
-        if (region := Region.union(*parts)).count:
+        if parts and (region := Region.union(*parts)).count:
             anatomy[role] = region
+    if not anatomy:
+        return anatomy
     if Role.LIVER in anatomy:
         liver = anatomy.pop(Role.LIVER)
     else:

@@ -62,7 +62,7 @@ def read_csv(path: PathLike, required: Sequence[str], only: Container[str] | Non
         if repeated := [key for index, key in enumerate(keys) if key and key in keys[:index]]:
             raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
         keys = [key if only is None or key in only else "" for key in keys]
-        return [_record(line, cells, keys, path) for line, cells in rows if cells != header]
+        return list(_records((row for row in rows if row[1] != header), keys, path))
     except csv.Error as error:
         raise InputError(f"Cannot read {path}: {error}. Check its quotation marks.") from error
 
@@ -141,11 +141,15 @@ def _rows_from_header(text: str, required: list[str], path: PathLike) -> Iterato
     return islice(_rows(text, delimiter, True), -above, None)
 
 
-def _record(line: int, cells: list[str], keys: list[str], path: PathLike) -> Record:
-    if any(cells[len(keys) :]):
-        raise InputError(
-            f"{path}, line {line}: the row has {len(cells)} cells and the header {len(keys)}. "
-            "Put quotation marks around a cell that holds the separator."
-        )
-    padded = cells + [""] * (len(keys) - len(cells))
-    return Record(line, {key: cell for key, cell in zip(keys, padded, strict=False) if key})
+def _records(rows: Iterable[tuple[int, list[str]]], keys: list[str], path: PathLike) -> Iterator[Record]:
+    lengths = set()
+    for line, cells in rows:
+        lengths.add(len(cells))
+        # Every row may end in spare separators. If only some do, their cells have slipped.
+        if any(cells[len(keys) :]) or (len(lengths) > 1 and max(lengths) > len(keys)):
+            raise InputError(
+                f"{path}, line {line}: the row has {len(cells)} cells, unlike the header ({len(keys)}) or "
+                "an earlier row. Put quotation marks around a cell that holds the separator."
+            )
+        padded = cells + [""] * (len(keys) - len(cells))
+        yield Record(line, {key: cell for key, cell in zip(keys, padded, strict=False) if key})

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from vst_annotator.imaging.case import COUINAUD_ROLES, Role
 from vst_annotator.imaging.segments import Segment
@@ -29,7 +30,8 @@ _LESION = _any_of(
     r"cancer \w*carcinoma hcc ha?emangioma adenoma fnh abscess gtv[pn]?"
 )
 _LIVER = _any_of("liver hepatic leber foie higado fegato")
-_HEDGE = _any_of("without with non no not minus and plus peri excluding including ptv ctv itv")
+_HEDGE = _any_of("without with non no not minus and plus peri excluding including")
+_MARGIN = _any_of("ptv ctv itv")
 # TotalSegmentator's classes, and the usual structures of a radiotherapy plan.
 _OTHER = _any_of(
     r"spleen splenic kidney renal adrenal pancreas pancreatic stomach o?esophagus duodenum bowel colon "
@@ -37,11 +39,12 @@ _OTHER = _any_of(
     r"airway heart atrial atrium ventricle myocardium pericardi\w+ coronary aorta aortic iliac carotid "
     r"subclavian brachiocephalic mesenteric celiac svc superior.vena.cava thyroid brain brainstem skull "
     r"spinal spine cord vertebrae? intervertebral sacrum rib sternum costal cartilage humerus scapula "
-    r"clavicula clavicle femur femoral hip pelvis bone muscle gluteus autochthon iliopsoas psoas fat skin "
-    r"body torso trunk extremities breast duct biliary diaphragm external couch table background ptv ctv "
-    r"itv isocent\w+ face gland artery vein nerve thymus effusion implant mandible maxilla tibia fibula "
-    r"patella ulna radius (meta)?[ct]ar[ps]al phalanges larynx \w*pharynx eye tongue mediastinum cavity"
+    r"clavicula clavicle femur femoral hip pelvis bone muscle gluteus autochthon iliopsoas psoas skin body "
+    r"torso trunk extremities breast duct biliary diaphragm couch ptv ctv itv isocent\w+ gland artery vein "
+    r"nerve thymus effusion implant mandible maxilla tibia fibula patella ulna (meta)?[ct]ar[ps]al "
+    r"phalanges larynx \w*pharynx eye tongue mediastinum cavity subcutaneous intermuscular visceral"
 )
+_OTHER_IF_ALONE = ("radius", "face", "table", "background", "external")  # Everyday words too.
 _VESSELS = (
     (r"\bleft\b.*\bportal\b|\bportal\b.*\bleft\b|\blpv\b", Role.LEFT_PORTAL_VEIN),
     (r"\bright\b.*\bportal\b|\bportal\b.*\bright\b|\brpv\b", Role.RIGHT_PORTAL_VEIN),
@@ -62,16 +65,20 @@ _COUINAUD = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def words_of(text: str) -> str:
     """Lower-case words without accents, parted at punctuation, digits and camelCase."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower()))
 
 
+@lru_cache(maxsize=1024)
 def role_of_name(name: str) -> Role | None:
     words = words_of(name)
-    if _LESION.search(words):
-        return None if _HEDGE.search(words) else Role.LESION
+    if lesion := _LESION.search(words):
+        if hedge := _HEDGE.search(words, 0, lesion.start()):  # As in "liver with tumours".
+            return Role.LIVER if _LIVER.search(words, 0, hedge.start()) else None
+        return None if _MARGIN.search(words) else Role.LESION
     if found := _COUINAUD.search(words):
         return COUINAUD_ROLES[int(found[1]) - 1 if found[1] else _NUMERALS.index(found[2])]
     if "caudate lobe" in words:
@@ -79,11 +86,11 @@ def role_of_name(name: str) -> Role | None:
     for pattern, role in _VESSELS:
         if re.search(pattern, words):
             return role
-    if _OTHER.search(words):
+    if _OTHER.search(words) or words in _OTHER_IF_ALONE:
         return Role.IGNORE
     if re.search(r"\b(hepatic|liver)?vessels?\b", words):
         return Role.VESSELS
-    if _LIVER.search(words):
+    if (liver := _LIVER.search(words)) and not _HEDGE.search(words, 0, liver.start()):
         # A part of the liver must not pass for the whole of it.
         return Role.IGNORE if re.search(r"\b(lobe|remnant|left|right|segment)\b", words) else Role.LIVER
     return None
@@ -108,9 +115,7 @@ def recognised_role(segment: Segment) -> Role | None:
 
 
 def is_elsewhere(name: str) -> bool:
-    """Whether a name, such as `kidney_cyst_left`, speaks of another organ and not of the liver."""
+    """Whether a name starts with another organ, as `kidney_cyst_left` does."""
+    organs = r"kidney|renal|lung|pulmonary|spleen|splenic|pancrea\w+|adrenal|brain|bone|breast|prostate"
     words = words_of(name)
-    organs = (
-        r"\b(kidney|renal|lung|pulmonary|spleen|splenic|pancrea\w+|adrenal|brain|bone|breast|prostate)s?\b"
-    )
-    return bool(re.search(organs, words)) and not _LIVER.search(words) and not re.search(r"\bmet", words)
+    return bool(re.match(rf"(left |right )?({organs})s?\b", words)) and not _LIVER.search(words)

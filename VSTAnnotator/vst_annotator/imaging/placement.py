@@ -1,10 +1,12 @@
 """Moving a Region from one grid to another by where its voxels lie in the patient."""
 
+from functools import lru_cache
 from itertools import product
+from operator import le
 
 import numpy as np
 
-from vst_annotator.imaging.geometry import Grid, Region, as_index
+from vst_annotator.imaging.geometry import Grid, Index, Region, as_index
 
 _TIE = 1e-3  # Of a voxel: settles a centre that falls on a border, whatever the rounding in the headers.
 
@@ -13,6 +15,8 @@ def place(region: Region, source: Grid, target: Grid) -> Region:
     """The voxels of `target` whose centres lie in the region. What is beyond `target` is dropped."""
     if not region.count:
         return region
+    if (moved := _shifted(region, source, target)) is not None:
+        return moved
     corners = _corners(region, source, target)
     start = np.maximum(np.ceil(corners.min(axis=0) - 2 * _TIE), 0).astype(int)
     stop = np.minimum(np.floor(corners.max(axis=0) + 2 * _TIE) + 1, target.shape).astype(int)
@@ -30,14 +34,14 @@ def place(region: Region, source: Grid, target: Grid) -> Region:
         )
     else:
         voxels = _sample_obliquely(region.voxels, first, steps, stop - start)
-    if _is_same(voxels, region.voxels):  # The usual case, which needs no copy.
-        return Region(as_index(start), region.voxels)
     return Region.of(voxels, start)
 
 
 def lost_share(region: Region, source: Grid, target: Grid) -> float:
     """The share of the region's voxels whose centres lie beyond `target`."""
-    if not region.count or _inside(_corners(region, source, target, reach=0), target).all():
+    if not region.count or _shifted(region, source, target):
+        return 0.0
+    if _inside(_corners(region, source, target, reach=0), target).all():
         return 0.0
     kept = 0
     for index, plane in enumerate(region.voxels):
@@ -62,8 +66,19 @@ def _inside(indices: np.ndarray, grid: Grid) -> np.ndarray:
     return ((indices > -0.5 - _TIE) & (indices < np.array(grid.shape) - 0.5 + _TIE)).all(axis=1)
 
 
-def _is_same(view: np.ndarray, voxels: np.ndarray) -> bool:
-    return view.__array_interface__ == voxels.__array_interface__
+def _shifted(region: Region, source: Grid, target: Grid) -> Region | None:
+    """The usual case, which needs no copy: the grids have the same voxels, and the region fits."""
+    if (shift := _shift(source, target)) is None:
+        return None
+    moved = Region(as_index(np.add(region.start, shift)), region.voxels)
+    return moved if min(moved.start) >= 0 and all(map(le, moved.stop, target.shape)) else None
+
+
+@lru_cache(maxsize=16)
+def _shift(source: Grid, target: Grid) -> Index | None:
+    corners = np.array(list(product(*((0, length) for length in source.shape))))
+    offsets = target.to_index(source.to_world(corners)) - corners
+    return as_index(np.rint(offsets[0])) if np.abs(offsets - np.rint(offsets[0])).max() < 0.05 else None
 
 
 def _sample_along_axes(

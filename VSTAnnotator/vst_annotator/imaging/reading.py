@@ -37,10 +37,12 @@ def read_image(
         return read_dicom_image(path, series, frame, pixel_size)
     volume = read_volume(path)
     voxels = volume.voxels
-    if voxels.ndim == 4 and not volume.colour:
+    if voxels.ndim == 4 and "Segment0_ID" in volume.fields:
+        voxels = voxels.max(axis=3)  # A segmentation's layers are neither colours nor frames.
+    elif voxels.ndim == 4 and not volume.colour:
         voxels = voxels[..., frame_index(voxels.shape[3], frame, path)]
-    if volume.flat and volume.grid.spacing_mm == (1, 1, 1):
-        return image_from_picture(voxels[0], pixel_size)
+    if volume.flat and volume.grid.spacing_mm == (1, 1, 1) and (pixel_size or voxels.itemsize == 1):
+        return image_from_picture(voxels[0], pixel_size)  # Converted from a picture: the 1 is no size.
     return image_from_array(voxels, volume.grid)
 
 

@@ -35,6 +35,9 @@ def assign_roles(segments: Sequence[Segment], options: Iterable[str] = ()) -> tu
     touched = {new.source for new, old in zip(chosen, segments, strict=True) if new.role and not old.role}
     known = _with_wildcards(_with_recognised(chosen), [option for option in parsed if option.target == "*"])
     notes = _unmatched(parsed, known)
+    pairs = zip(chosen, known, strict=True)
+    if any(new.role is Role.IGNORE and old.region.count and _is_other_lesion(old) for old, new in pairs):
+        notes.append("Lesions that are named after another organ than the liver are left out.")
     assigned = _with_defaults(known)
     if unexplained := [segment for segment in assigned if not segment.role and segment.source not in touched]:
         raise InputError(_ask_for_roles(unexplained, segments))
@@ -82,15 +85,18 @@ def _with_recognised(segments: Sequence[Segment]) -> list[Segment]:
     ]
     if {Role.LIVER, *COUINAUD_ROLES} & set(roles):
         # Beside a liver, TotalSegmentator's kidney cysts and lung nodules are other anatomy.
-        for index, segment in enumerate(segments):
-            said = f"{segment.terminology.site} {segment.id} {segment.name or file_stem(segment.source)}"
-            if (
-                roles[index] is Role.LESION
-                and not (segment.role or segment.saved_role)
-                and is_elsewhere(said)
-            ):
-                roles[index] = Role.IGNORE
+        roles = [
+            Role.IGNORE if _is_other_lesion(s) else role for s, role in zip(segments, roles, strict=True)
+        ]
     return [replace(segment, role=role) for segment, role in zip(segments, roles, strict=True)]
+
+
+def _is_other_lesion(segment: Segment) -> bool:
+    if segment.role or segment.saved_role:
+        return False
+    names = (segment.terminology.site, segment.id, segment.name or file_stem(segment.source))
+    role = recognised_role(segment) or _role_by_file(segment, True)
+    return role is Role.LESION and any(map(is_elsewhere, names))
 
 
 def _role_by_file(segment: Segment, alone: bool) -> Role | None:

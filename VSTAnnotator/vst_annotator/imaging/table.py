@@ -1,6 +1,7 @@
 """The TABLE that lists cases and their labels, and the Case of each of its rows."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,9 @@ from vst_annotator.imaging.reading import read_case
 from vst_annotator.imaging.volume_files import volume_suffix
 
 CLASS_TERM = "class"  # The one term of a folder that holds a folder per class.
+# What R, pandas and spreadsheets write where there is no value.
+_MISSING = re.compile(r"NA|<NA>|NULL|(?i:nan|#?n/a|#(div/0|value|ref|num|null)!|#name\?)")
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 _MASK_COLUMNS = {f"mask_{role}": role for role in Role}
 _RESERVED = {
     "case_id",
@@ -111,7 +115,9 @@ def read_row(row: Row, *, roles: Iterable[str] = (), split: bool = True) -> Case
 
 
 def _parts(cell: str) -> list[str]:
-    return [" ".join(part.split()) for part in cell.split("|") if part.strip()]
+    return [
+        " ".join(part.split()) for part in cell.split("|") if part.strip() and not _MISSING.fullmatch(cell)
+    ]
 
 
 def _usual_spellings(records: list[Record]) -> dict[str, dict[str, tuple[str, ...]]]:
@@ -137,6 +143,9 @@ def _row(record: Record, folder: Path, spellings: dict[str, dict[str, tuple[str,
     cells = record.cells
     if not cells["case_id"]:
         raise InputError("the row has no case_id.")
+    for column in ("case_id", "patient_id"):
+        if _ROUNDED_ID.fullmatch(text := cells.get(column, "")):
+            raise InputError(f'a spreadsheet rounded the {column} to "{text}". Enter it again, as text.')
     values = {column: spellings[column][cell] for column, cell in cells.items() if column in spellings}
     frame = _positive(record, "frame")
     return Row(
@@ -145,7 +154,7 @@ def _row(record: Record, folder: Path, spellings: dict[str, dict[str, tuple[str,
         image=_path(folder, cells["image"]) if cells.get("image") else None,
         masks=tuple(_path(folder, part.strip()) for part in cells.get("mask", "").split("|") if part.strip()),
         role_masks={role: _path(folder, cells[key]) for key, role in _MASK_COLUMNS.items() if cells.get(key)},
-        patient_id=cells.get("patient_id", ""),
+        patient_id="|".join(_parts(cells.get("patient_id", ""))),
         reader="|".join(values.pop("reader", ())),
         phase=parse_phase(cells["phase"]) if cells.get("phase") else None,
         fold="|".join(values.pop("fold", ())),
@@ -157,7 +166,7 @@ def _row(record: Record, folder: Path, spellings: dict[str, dict[str, tuple[str,
 
 
 def _positive(record: Record, column: str) -> float | None:
-    if not (text := record.cells.get(column)):
+    if not (text := record.cells.get(column)) or _MISSING.fullmatch(text):
         return None
     number = parse_number(text.removesuffix("mm"))
     if number is None or number <= 0:

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 import pydicom
 from pydicom import uid
-from pydicom.pixels import apply_color_lut, get_decoder, iter_pixels
+from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut, get_decoder, iter_pixels
 
 from vst_annotator.imaging.dicom.files import Frame
+from vst_annotator.imaging.rescaling import rescaled
 
+_PROJECTIONS = ("CR", "DX", "MG", "RG", "XA", "RF", "IO", "PX")
 _IMAGE_PIXEL_GROUP = slice(0x00280002, 0x00280104)
 # pydicom decodes these only with a plug-in that Slicer lacks.
 _NEED_GDCM = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit)
@@ -31,16 +33,26 @@ def stored_frames(path: Path) -> Iterator[np.ndarray]:
         yield from iter_pixels(dataset)
 
 
-def rescale_of(frame: Frame) -> tuple[float, float]:
-    """The slope and intercept that give the frame's real values, in which denser is always brighter."""
+def real_values(frame: Frame, stored: np.ndarray) -> np.ndarray:
+    """HU for CT. A radiograph is as a viewer first shows it: through its stored window, with bright bone."""
+    header = frame.header
     slope = float(frame.get("PixelValueTransformationSequence", "RescaleSlope") or 1)
     intercept = float(frame.get("PixelValueTransformationSequence", "RescaleIntercept") or 0)
-    header = frame.header
     # A CT's values are HU however it asks to be shown.
-    if header.PhotometricInterpretation == "MONOCHROME1" and header.get("Modality") != "CT":
+    inverted = header.PhotometricInterpretation == "MONOCHROME1" and header.get("Modality") != "CT"
+    if header.get("Modality") in _PROJECTIONS and stored.ndim == 2 and _has_window(header):
+        shown = apply_voi_lut(np.rint(apply_modality_lut(stored, header)).astype(np.int32), header)
+        black, white = apply_voi_lut(np.array([-(2**20), 2**20], np.int32), header).astype(float)
+        return rescaled(np.rint(black + white - shown if inverted else shown).astype(np.int32), 1.0, 0.0)
+    if inverted:
         mirror = -1 if header.PixelRepresentation else 2**header.BitsStored - 1
-        return -slope, intercept + slope * mirror
-    return slope, intercept
+        slope, intercept = -slope, intercept + slope * mirror
+    return rescaled(stored, slope, intercept)
+
+
+def _has_window(header: pydicom.Dataset) -> bool:
+    width = np.ravel(header.get("WindowWidth") or 0)[0]
+    return bool(header.get("VOILUTSequence") or (width > 1 and header.get("WindowCenter") is not None))
 
 
 def _decoded_by_gdcm(dataset: pydicom.Dataset) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.dicom.files import Frame, origins_of, reading
-from vst_annotator.imaging.dicom.pixels import rescale_of, stored_frames
+from vst_annotator.imaging.dicom.pixels import real_values, stored_frames
 from vst_annotator.imaging.dicom.stacks import choose_stack, files_in, find_stacks
 from vst_annotator.imaging.frames import frame_index
 from vst_annotator.imaging.image import Image
@@ -16,7 +16,6 @@ from vst_annotator.imaging.limits import check_size
 from vst_annotator.imaging.orientation import grid_of
 from vst_annotator.imaging.patients import patient_key
 from vst_annotator.imaging.rectify import normal_of
-from vst_annotator.imaging.rescaling import rescaled
 from vst_annotator.imaging.stacking import image_from_array, image_from_picture, image_from_slices
 
 
@@ -66,7 +65,7 @@ def frame_values(frames: list[Frame]) -> np.ndarray:
             for index, pixels in enumerate(stored_frames(path)):
                 if index in positions:
                     position = positions.pop(index)
-                    values = rescaled(pixels, *rescale_of(frames[position]))
+                    values = real_values(frames[position], pixels)
                     voxels = (
                         np.zeros((len(frames), *values.shape), values.dtype) if voxels is None else voxels
                     )
