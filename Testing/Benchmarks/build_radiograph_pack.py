@@ -17,6 +17,7 @@ from vst_annotator.learning.arrays import to_npz
 from vst_annotator.learning.learners import default_families
 from vst_annotator.learning.learners.picture import PictureKernel
 from vst_annotator.learning.metrics import evaluate
+from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.card import Account
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.models import MODEL_RULE
@@ -68,8 +69,8 @@ LICENCE = (
 COARSE = (
     "The labels are coarse, and at times wrong. They are the keywords of a teaching file, where the organ is "
     "that of the case's disease rather than what the image shows: a chest film of a rib tumour is "
-    "musculoskeletal, and so are a hand, a knee and a pelvis alike. AP and PA are one value, frontal. Keywords "
-    "that fit no value, such as vascular or contrast, were left unlabelled.",
+    "musculoskeletal, and so are a hand, a knee and a pelvis alike. AP and PA are one value, frontal. "
+    "Keywords that fit no value, such as vascular or contrast, were left unlabelled.",
     "The images came from a third party's copy, reduced to 160 pixels; under half are radiographs. The set "
     "names no patients, so images of one patient may lie on both sides of the split and flatter the figures.",
 )
@@ -104,11 +105,12 @@ def main(data):
     }
     gate = fit_gate([read_row(row).image.voxels[0] for row in train_rows])
     evaluations = {}
-    for name, problem in pose(val, recipe)[0].items():
-        assert problem.targets.values == models[name].values, "A value is missing from the val split."
-        said = models[name].predict(matrix(problem.lesions, models[name].features))
-        passed = gate.form(matrix(problem.lesions, gate.features))[:, 0] >= gate.least
-        evaluations[name] = evaluate(problem.targets, replace(said, answered=said.answered & passed))
+    for name, model in models.items():
+        labelled = [example for example in val if example.labels[name]]
+        said = model.predict(matrix(labelled, model.features))
+        passed = gate.form(matrix(labelled, gate.features))[:, 0] >= gate.least
+        targets = Targets.of([example.labels[name][0] for example in labelled], model.values)
+        evaluations[name] = evaluate(targets, replace(said, answered=said.answered & passed))
     checks = {
         "image": Step("checks.like_training", {"whole": True}),
         "radiological": Step("pictures.radiological"),

@@ -22,6 +22,7 @@ COMMANDS: tuple[str, ...] = (
     "like",
     "follow_up",
     "agreement",
+    "check_headers",
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)

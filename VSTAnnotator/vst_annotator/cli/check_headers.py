@@ -1,0 +1,62 @@
+"""`vst check-headers`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli import options
+from vst_annotator.errors import InputError, OutputError
+
+
+def check_headers(
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="DICOM...", help="Radiographs, or folders of them.")
+    ],
+    pack: options.PackOption = "radiograph",
+    least_probability: Annotated[
+        float, typer.Option(min=0, max=1, help="How sure the pack must be to contradict a header.")
+    ] = 0.8,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="A table of every comparison.")
+    ] = None,
+) -> None:
+    """List radiographs whose Body Part Examined or View Position disagrees with the image."""
+    from collections import Counter
+    from dataclasses import asdict, fields
+
+    from vst_annotator.cli.training import track
+    from vst_annotator.cohort.header_check import Comparison, Verdict, check_header
+    from vst_annotator.imaging.csv_files import write_csv
+    from vst_annotator.imaging.dicom.stacks import files_in
+    from vst_annotator.packs.storage import load_pack
+    from vst_annotator.reports.wording import one_line
+
+    loaded = load_pack(pack)
+    if not loaded.describes_whole_images:
+        raise InputError(
+            f"The pack {pack} describes outlined lesions. Give one of whole images, such as radiograph."
+        )
+    files = [file for source in sources for file in (files_in(source) if source.is_dir() else [source])]
+    if not files:
+        raise InputError(f"There is no DICOM file in {', '.join(map(str, sources))}.")
+    if output and (output.suffix.lower() != ".csv" or output.resolve() in map(Path.resolve, files)):
+        raise OutputError(f"{output} must be a .csv file, and none of the inputs.")
+    found = [
+        one for file in track(files, "Checking") for one in check_header(file, loaded, least_probability)
+    ]
+    if output:
+        write_csv(
+            output, [f.name for f in fields(Comparison)], (asdict(c) | {"file": str(c.file)} for c in found)
+        )
+    for one in found:
+        if one.verdict is Verdict.DISAGREES:
+            conflict = f'{one.attribute} is {one.header}, but the image shows "{one.image}".'
+            print(one_line(f"{one.file}: {conflict} {one.reason}"))
+        elif one.verdict is Verdict.UNREADABLE:
+            print(one_line(f"vst: {one.reason}"), file=sys.stderr)
+    counts = Counter(one.verdict for one in found)
+    print(f"Files: {len(files)}. " + " ".join(f"{kind.capitalize()}: {counts[kind]}." for kind in Verdict))
+    if counts[Verdict.UNREADABLE]:
+        raise typer.Exit(1)
