@@ -4,6 +4,7 @@ import gzip
 import re
 from collections import defaultdict
 from dataclasses import replace
+from xml.sax.saxutils import escape
 
 import pytest
 from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, URIRef
@@ -121,6 +122,6 @@ def test_every_radlex_code_is_in_radlex_under_its_meaning(radlex, pack):
     wrong = [
         code
         for code in codes
-        if not re.search(f">{re.escape(code.meaning)}<", radlex.get(code.value, ""), re.IGNORECASE)
+        if not re.search(f">{re.escape(escape(code.meaning))}<", radlex.get(code.value, ""), re.IGNORECASE)
     ]
     assert not wrong

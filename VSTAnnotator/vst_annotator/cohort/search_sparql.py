@@ -68,10 +68,10 @@ class _Query:
 
     def choice(self, choice: Choice, name: str) -> str:
         predicate = "vst:confirmedAs" if self._confirmed else "vst:describedAs"
+        names = {value: value_iri(choice.term.name, value).removeprefix(VALUE) for value in choice.values}
         branches = [
-            f"{{ {_owner(choice.term)} {predicate} {value_iri(choice.term.name, value).replace(VALUE, 'value:')} "
-            f"BIND ({_quoted(value)} AS ?{name}) }}"
-            for value in choice.values
+            f"{{ {_owner(choice.term)} {predicate} value:{short} BIND ({_quoted(value)} AS ?{name}) }}"
+            for value, short in names.items()
         ]
         return " UNION ".join(branches) or "FILTER (false)"
 

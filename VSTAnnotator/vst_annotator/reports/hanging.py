@@ -53,3 +53,9 @@ class Hanging:
         order = [axis for axis in np.argsort(-np.abs(step)) if abs(step[axis]) > 0.35]
         start, end = ("".join(_SIDES[axis][int(side * step[axis] > 0)] for axis in order) for side in (-1, 1))
         return start, end
+
+    def position_words(self, index: np.ndarray) -> str:
+        """Where a voxel's slice lies, as viewers show it. Its number would depend on the order of storage."""
+        axis = int(np.abs(self.image.grid.steps_mm[0]).argmax())
+        position_mm = self.image.grid.to_world(index)[axis]
+        return f"slice at {_SIDES[axis][int(position_mm >= 0)]} {abs(position_mm):.1f} mm"

@@ -45,7 +45,7 @@ def key_image(image: Image, lesion: Finding) -> KeyImage:
         _orientation(draw, view)
     stream = io.BytesIO()
     picture.save(stream, "JPEG", quality=85, subsampling=0)
-    place = f"slice {index + 1} of {image.grid.shape[0]}" if image.grid.shape[0] > 1 else ""
+    place = "" if image.picture else view.position_words(np.array([index, *region.centroid[1:]]))
     return KeyImage(stream.getvalue(), " · ".join(filter(None, (place, window))))
 
 

@@ -14,7 +14,7 @@ from vst_annotator.files import write_bytes
 from vst_annotator.imaging.case import Case
 from vst_annotator.reports import wording
 from vst_annotator.reports.key_image import key_image
-from vst_annotator.reports.phrasing import lesion_words
+from vst_annotator.reports.phrasing import is_remarkable, lesion_words
 from vst_annotator.reports.report import Answer, Finding, Report
 from vst_annotator.reports.text import dictation, made_by
 
@@ -54,6 +54,7 @@ def render(report: Report, case: Case | None = None) -> str:
         common=_mostly_unassessed(report),
         by_reason=partial(_by_reason, report),
         has_row=_has_row,
+        is_remarkable=is_remarkable,
         wording=wording,
         made_by=made_by(report),
     )

@@ -17,6 +17,7 @@ UNCONFIRMED = "*"
 # By term: a template for any value, or a phrase for each value that has one.
 Phrases = Mapping[str, str | Mapping[str, str]]
 _ADJECTIVES: Phrases = {
+    "lesion_load": {"solitary": "solitary", "multiple": ""},
     "shape": "{}",
     "density": "{}",
     "uniformity": "{}",
@@ -43,17 +44,33 @@ _PARTS: Phrases = {
     "washout": {"present": "washout"},
     "perilesional_tissue": {halo: f"a {halo}" for halo in ("hypodense halo", "hyperdense halo")},
 }
+_CALCIFICATIONS = {kind: kind for kind in ("punctate", "fine", "focal", "coarse", "scattered")}
 _CONTACTS = {"near": "near", "abuts": "abutting", "displaces": "displacing", "encases": "encasing"}
 _OF_CASE: Phrases = {
     "liver_volume": "{}",
+    "liver_size": {"increased": "enlarged", "decreased": "small"},
     "liver_attenuation": "{}",
     "liver_uniformity": {kind: kind for kind in ("homogeneous", "heterogeneous")},
     "liver_contour": {kind: f"{kind} contour" for kind in ("smooth", "nodular", "lobulated", "irregular")},
     "steatosis": {"suggested": "attenuation suggests steatosis"},
+    "portal_vein_diameter": "portal vein {} across",
+    "tumour_burden": "{} of it outlined as lesion",
 }
 # They repeat the sentence, or are detail for the table of terms.
-_UNSPOKEN = ("size", "short_axis", "margin_type", "peripheral", "central", "lesion_count", "vessel_distance")
-_UNSPOKEN_ENDINGS = ("lobe_length", "liver_length", "contact_angle")
+_UNSPOKEN = (
+    *(
+        "size",
+        "short_axis",
+        "lobe",
+        "segments_reached",
+        "peripheral",
+        "central",
+        "lesion_load",
+        "lesion_count",
+    ),
+    *("vessel_distance", "vessel_contact_angle"),
+    *("liver_length", "right_lobe_length", "left_lobe_length", "caudate_lobe_length"),
+)
 
 
 class Phraser:
@@ -89,7 +106,9 @@ class Phraser:
 
 
 def is_remarkable(term: Term, answer: Answer) -> bool:
-    if term.name in _UNSPOKEN or term.name.endswith(_UNSPOKEN_ENDINGS) or answer.value == term.normal:
+    if term.name in _UNSPOKEN or answer.value == term.normal:
+        return False
+    if term.name.endswith("_calcification_type"):
         return False
     # That a wall is not calcified says little, where the broader term already tells of calcification.
     return not (answer.value == "absent" and any(value.broader for value in term.values))
@@ -161,7 +180,8 @@ def _description(report: Report, lesion: Finding, phraser: Phraser) -> str:
     noun = "lesion" if has_density or hu is None else f"lesion ({wording.hu_words(hu)})"
     margin = ", ".join(phraser.take_all(_MARGIN))
     parts = [f"{'an' if margin[0] in 'aeiou' else 'a'} {margin} margin"] if margin else []
-    parts += phraser.take_all(_PARTS)
+    kind = phraser.take("calcification_type", _CALCIFICATIONS) if "calcification" in phraser.left else ""
+    parts += phraser.take_all({**_PARTS, "calcification": {"present": f"{kind} calcification".strip()}})
     pieces = [wording.size_words(report, lesion), ", ".join(adjectives), noun]
     return " ".join(filter(None, pieces)) + (f" with {wording.listed(parts)}" if parts else "")
 
@@ -183,6 +203,8 @@ def _relations(phraser: Phraser) -> list[str]:
 
 
 def _labelled(term: Term, answer: Answer) -> str:
+    if answer.value in ("present", "absent"):
+        return term.label if answer.value == "present" else f"no {wording.lowered(term.label)}"
     words = wording.lowered(wording.value_words(term, answer.values))
     return words if term.label.casefold() in words.casefold().split() else f"{term.label}: {words}"
 

@@ -67,7 +67,7 @@ def origin_words(answer: Answer) -> str:
     """Where the proposal came from. A simulation's probability is not shown: it would read as confidence."""
     proposal = answer.proposal
     if proposal.simulated:
-        return "model, learned from simulation"
+        return "from simulation"
     chance = "" if proposal.probability is None else f", {min(proposal.probability, 0.99):.0%}"
     return f"{proposal.source or ''}{chance}"
 
