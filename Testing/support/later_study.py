@@ -11,7 +11,7 @@ PAD = 14
 
 
 def later_study(case, seed, *, removed=7, added=7, grown=10, deformation_mm=8.0, liver=True):
-    """The case shifted by up to 100 mm, turned by up to 5°, bent by waves, with lesions removed, added and grown.
+    """The case shifted by up to 100 mm, turned, scaled and bent, with lesions removed, added and grown.
 
     Also gives each new lesion's earlier ID (None if added), and the earlier IDs of the grown ones.
     """
@@ -72,7 +72,7 @@ def _add_ball(labels, label, spacing, rng):
 
 
 def share_right(pairs, earlier, truth):
-    """Of the earlier lesions, and of the added ones: the share with exactly the true partner, or truly none."""
+    """Of the earlier lesions, and of the added: the share with exactly the true partner, or truly none."""
     partner = {old: (new,) for new, old in truth.items() if old}
     found = {old: pair.current for pair in pairs for old in pair.earlier}
     alone = {new for pair in pairs if not pair.earlier for new in pair.current}

@@ -17,7 +17,7 @@ def agreement(
         list[Path],
         typer.Argument(
             metavar="TABLE|REPORTS...",
-            help="Reviewed reports; or a CSV with a row per case and reader, and perhaps the model's reports.",
+            help="Reviewed reports; or a CSV with a row per case and reader, with or without reports.",
         ),
     ],
     terms: Annotated[list[str] | None, typer.Option("--terms", metavar="A,B", help="Default: all.")] = None,

@@ -80,7 +80,7 @@ def _log(items: Sequence[T], title: str) -> Iterator[T]:
 def _rows(lesson: Lesson) -> Iterator[dict[str, str]]:
     row = dict.fromkeys(COLUMNS, "") | {"term": lesson.term, "outcome": "taught" if lesson.taught else "kept"}
     if not lesson.old or not lesson.new:
-        yield row | {"reason": lesson.reason}
+        yield row | {"reason": lesson.reason.removeprefix("Left out: ")}
         return
     for name in ("accuracy", "balanced_accuracy", "mae"):
         if (old := lesson.old.figures.get(name)) and (new := lesson.new.figures.get(name)):

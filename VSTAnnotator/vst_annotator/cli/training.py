@@ -131,10 +131,15 @@ def gather(
 
 
 def _holds_reports(path: Path) -> bool:
-    """Any other folder is taken for a folder per class."""
+    """A folder mostly of images is a folder per class, which may well hold some JSON file."""
+    from vst_annotator.imaging.pictures import is_picture
+    from vst_annotator.imaging.volume_files import volume_suffix
+
     suffixes = (".json", ".ttl", ".rdf", ".jsonld")
     if path.is_dir():
-        return any(file.suffix in suffixes for file in path.rglob("*"))
+        files = list(path.rglob("*"))
+        images = sum(bool(is_picture(file) or volume_suffix(file)) for file in files)
+        return sum(file.suffix in suffixes for file in files) > images / 4
     return path.suffix.lower() in (*suffixes, ".dcm")
 
 

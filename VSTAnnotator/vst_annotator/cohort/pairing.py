@@ -63,7 +63,7 @@ def propose_pairs(earlier: Report, current: Report) -> Alignment:
     shift = _common_shift(old, new, liver_shift)
     moves = np.tile(shift, (len(old.findings), 1))
     # Few lesions say little of the deformation, and are seldom mistaken for each other.
-    slack = 2 if min(len(old.findings), len(new.findings)) < _FEW else 1
+    slack = 2.5 if min(len(old.findings), len(new.findings)) < _FEW else 1
     for reach_mm in REACHES_MM:
         rows, columns = _assign(old, new, moves, reach_mm * slack)
         moves = shift + _deformation(old, rows, new.centres[columns] - old.centres[rows] - shift)
@@ -82,7 +82,8 @@ def _common_shift(old: _Side, new: _Side, liver_shift: np.ndarray | None) -> np.
     distances, nearest = KDTree(new.centres).query(old.centres[None] + shifts[:, None])
     alike = np.exp(-2 * (np.log(new.radii[nearest] / old.radii) / SIZE_TOLERANCE) ** 2)
     votes = (alike * np.exp(-0.5 * (distances / 8) ** 2)).sum(axis=1)
-    votes[0] *= 1.5  # The expected shift wins a tie.
+    # The scanner's own coordinates win a tie; it takes two lesions to outvote the liver.
+    votes[0] = votes[0] * 1.5 if liver_shift is None else votes[0] + 1.2
     return shifts[votes.argmax()]
 
 

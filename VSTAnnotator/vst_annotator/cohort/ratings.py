@@ -156,6 +156,6 @@ def _values(path: Path, row: Row, key: str, term: Term, spellings: Mapping[str, 
     if None in values or (len(values) > 1 and term.scale is not Scale.MULTIPLE):
         raise InputError(
             f"{path}, line {row.line}: {'|'.join(cells)!r} is not a value of {term.name!r}. "
-            f"It takes: {', '.join(term.value_names) or 'a number'}."
+            f"It takes: {', '.join(term.value_names) or 'a number'}. Correct it, or choose other --terms."
         )
     return tuple(name for name in term.value_names if name in values)

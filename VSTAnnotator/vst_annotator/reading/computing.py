@@ -4,8 +4,8 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 
 from vst_annotator.imaging.case import Case
-from vst_annotator.learning.learners import default_families
-from vst_annotator.packs.models import model_families
+from vst_annotator.learning.learners import DEFAULT_LEARNER, OWN_FAMILIES, default_families
+from vst_annotator.packs.models import learned_terms, model_families, model_of
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
@@ -43,8 +43,14 @@ def compute_features(report: Report, case: Case, pack: Pack) -> Iterator[Result]
     for finding, lesion in zip(report.lesions, case.lesions, strict=True):
         if has_decisions(finding) and not finding.features and not is_dismissed(finding):
             features = whole.of(lesion).features
-            features.compute((*model_families(pack), *default_families()))
+            features.compute((*model_families(pack), *default_families(learner_for(pack))))
             yield Result(case, pack, finding.id, features=features.values)
+
+
+def learner_for(pack: Pack) -> str:
+    """The default, unless the pack's models need features of their own, as those of whole pictures do."""
+    learners = (model_of(pack, term).learner for term in learned_terms(pack))
+    return next((name for name in learners if name in OWN_FAMILIES), DEFAULT_LEARNER)
 
 
 def compute_flags(case: Case, pack: Pack, known: Container[str]) -> Iterator[Result]:

@@ -9,9 +9,12 @@ from vst_annotator.features.family import family_name
 from vst_annotator.imaging.csv_files import column_key
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.image_kind import ImageKind
+from vst_annotator.packs.labels import LEAST_PATIENTS
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reading.opinions import patients, standing
 from vst_annotator.reports.report import Decision, Finding, Report
+
+LEAST_CHECKED_PATIENTS = 2 * LEAST_PATIENTS
 
 
 def examples_of_reports(
@@ -36,6 +39,7 @@ def examples_of_reports(
         raise InputError(
             f"No report holds a reader's decision on {', '.join(terms)}, with the lesion's features."
         )
+    _drop_bare_bulk(said, {key: patient[report.case_id] for key, (report, _) in sources.items()})
     examples = []
     for key, by_term in said.items():
         report, finding = sources[key]
@@ -61,6 +65,18 @@ def examples_of_reports(
             for reader, own in labels.items()
         ]
     return examples
+
+
+def _drop_bare_bulk(said: dict[str, dict[str, dict[str, Decision]]], patient: dict[str, str]) -> None:
+    """Without enough single decisions beside them, a model would only be learning its own proposals."""
+    checked = defaultdict(set)
+    for key, by_term in said.items():
+        for term, readers in by_term.items():
+            if not all(decision.bulk for decision in readers.values()):
+                checked[term].add(patient[key])
+    for by_term in said.values():
+        for term in [term for term in by_term if len(checked[term]) < LEAST_CHECKED_PATIENTS]:
+            by_term[term] = {reader: each for reader, each in by_term[term].items() if not each.bulk}
 
 
 def lesion_key(report: Report, finding: Finding) -> str:

@@ -19,7 +19,7 @@ from vst_annotator.reports.report import Report
 def old_predictions(
     pack: Pack, term: Term, lesions: Sequence[Example], targets: Targets, reports: Sequence[Report]
 ) -> Predictions:
-    """In the columns of `targets`. A model is run on the stored features; a measurement is read from the report."""
+    """In the columns of `targets`. Models are run on the stored features; measurements are read back."""
     if term.name in learned_terms(pack):
         model = model_of(pack, term.name)
         limit = float(pack.manifest.predictors[term.name].settings.get("novelty_limit", 1))

@@ -9,18 +9,19 @@ import numpy as np
 from vst_annotator.learning.metrics import Evaluation, evaluate
 from vst_annotator.packs.card import Account
 from vst_annotator.packs.examples import Example
-from vst_annotator.packs.labels import LEAST_PATIENTS
 from vst_annotator.packs.models import MODEL_RULE, learned_terms, model_of
 from vst_annotator.packs.pack import Pack, Predictor
 from vst_annotator.packs.training import Problem, Recipe, Tracker, Trained, pose, train
 from vst_annotator.packs.vocabulary import Scale, Scope
-from vst_annotator.reading.examples import examples_of_reports
+from vst_annotator.reading.computing import learner_for
+from vst_annotator.reading.examples import LEAST_CHECKED_PATIENTS, examples_of_reports
 from vst_annotator.reading.old_answers import old_predictions
+from vst_annotator.reading.opinions import standing
 from vst_annotator.reports.report import Report
 
 METHOD = (
-    "Nested cross-validation over five folds, grouped by patient, on decisions that readers entered one by one, "
-    "for patients that the earlier pack had not learned from."
+    "Nested cross-validation over five folds, grouped by patient, on decisions that readers entered "
+    "one by one, for patients that the earlier pack had not learned from."
 )
 
 
@@ -41,8 +42,11 @@ def teach(
     """The new pack, if any term has improved, and a lesson for each term that readers have decided."""
     askable = [t.name for t in old.terms.values() if t.scope is Scope.LESION and t.scale is not Scale.NUMBER]
     examples = _unscored_where_seen(examples_of_reports(reports, askable), old)
-    decided = tuple(term for term in askable if any(term in example.labels for example in examples))
-    recipe = Recipe(decided, vocabulary=old.terms)
+    answers = [finding.answers for report in reports for finding in report.kept_lesions]
+    decided = tuple(
+        term for term in askable if any(term in each and standing(each[term]) for each in answers)
+    )
+    recipe = Recipe(decided, vocabulary=old.terms, learner=learner_for(old))
     lessons = {term: Lesson(term, False, why) for term, why in _too_few(examples, recipe).items()}
     recipe = replace(recipe, terms=tuple(term for term in decided if term not in lessons))
     if not recipe.terms:
@@ -65,7 +69,7 @@ def _unscored_where_seen(examples: list[Example], old: Pack) -> list[Example]:
 
 
 def _too_few(examples: Sequence[Example], recipe: Recipe) -> dict[str, str]:
-    """Accepting in bulk alone teaches nothing: the pack would only be learning its own proposals."""
+    """A term must be learnable from the decisions that can be scored."""
     single = [
         replace(
             each, labels={term: values for term, values in each.labels.items() if term not in each.unscored}
@@ -76,7 +80,7 @@ def _too_few(examples: Sequence[Example], recipe: Recipe) -> dict[str, str]:
     for term in reasons:
         if not any(term in each.labels for each in single):
             reasons[term] = (
-                f"It takes decisions entered one by one, on at least {2 * LEAST_PATIENTS} patients that are "
+                f"It takes decisions entered one by one, on at least {LEAST_CHECKED_PATIENTS} patients that are "
                 "new to the pack."
             )
     return reasons
@@ -84,7 +88,7 @@ def _too_few(examples: Sequence[Example], recipe: Recipe) -> dict[str, str]:
 
 def _compared(problem: Problem, new: Evaluation, reports: Sequence[Report], old: Pack) -> Lesson:
     term = problem.term.name
-    rows = np.flatnonzero([term not in lesion.unscored for lesion in problem.lesions])
+    rows = np.flatnonzero(problem.scored)
     said = old_predictions(
         old, problem.term, [problem.lesions[row] for row in rows], problem.targets, reports
     )
@@ -94,7 +98,7 @@ def _compared(problem: Problem, new: Evaluation, reports: Sequence[Report], old:
     bar = max(sign * before.figures[name].value, sign * before.figures[name].constant)
     if sign * new.figures[name].value > bar or _beats_in_balance(new, before):
         return Lesson(term, True, "", before, new)
-    return Lesson(term, False, "The new model did no better than it, or than a constant answer.", before, new)
+    return Lesson(term, False, "The new model did not beat both it and a constant answer.", before, new)
 
 
 def _beats_in_balance(new: Evaluation, before: Evaluation) -> bool:

@@ -1,0 +1,91 @@
+import csv
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from support.cohorts import write_case, write_cohort
+from support.command import vst
+from vst_annotator.cohort.batch import run_batch
+from vst_annotator.errors import InputError, OutputError
+from vst_annotator.reading.session import Reading
+from vst_annotator.reports.formats import read_report
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in (folder / "reports").glob("[!.]*")}
+
+
+def test_a_bad_case_is_listed_while_the_others_finish_and_names_stay_text(tmp_path):
+    names = ["../x", "=1+1", "Läsion 肝", "007", "bad"]
+    table, out = write_cohort(tmp_path, names), tmp_path / "deep" / "out"
+    (tmp_path / "4.nrrd").write_bytes((tmp_path / "4.nrrd").read_bytes()[:500])
+    done = vst("batch", table, "-o", out, "--jobs", 1, "--also", "txt", ok=False)
+    assert "bad (line 6)" in done.stderr
+    assert [row["case_id"] for row in rows_of(out / "lesions.csv")] == ["../x", "'=1+1", "Läsion 肝", "007"]
+    (failure,) = rows_of(out / "failures.csv")
+    assert "4.nrrd" in failure["cause"]
+    assert (len(contents(out)), list(out.parent.iterdir())) == (8, [out])
+    write_case(tmp_path, 4)
+    assert "1 computed, 4 up to date" in vst("batch", table, "-o", out).stdout
+    assert not (out / "failures.csv").exists()
+
+
+def test_a_second_run_does_only_what_changed_and_keeps_decisions(tmp_path):
+    table, out = write_cohort(tmp_path, ["same", "touched", "changed", "reviewed"]), tmp_path / "out"
+    run_batch(table, out, jobs=1)
+    reading = Reading(read_report(out / "reports/reviewed.json"), "Reader A")
+    reading.decide(reading.report.lesions[0].id, "density", "hyperdense")
+    reading.save(out / "reports/reviewed.json")
+    before = contents(out)
+    os.utime(tmp_path / "1.nrrd", (0, 0))
+    write_case(tmp_path, 2, 9)
+    write_case(tmp_path, 3, 9)
+
+    summary = run_batch(table, out, jobs=1)
+    assert (summary.computed, summary.up_to_date, summary.changed_since_review) == (1, 2, ["reviewed"])
+    assert [name for name, content in contents(out).items() if content != before[name]] == ["changed.json"]
+    last = rows_of(out / "lesions.csv")[-1]
+    assert (last["density"], last["density_status"]) == ("hyperdense", "changed")
+
+    damaged = before["reviewed.json"][:-50]
+    (out / "reports/reviewed.json").write_bytes(damaged)
+    summary = run_batch(table, out, split=False, jobs=1)
+    assert (summary.computed, list(summary.failures)) == (3, ["reviewed"])
+    assert contents(out)["reviewed.json"] == damaged
+
+
+def test_a_killed_run_loses_and_repeats_no_finished_case_and_leaves_no_worker(tmp_path):
+    table, out = write_cohort(tmp_path, range(24)), tmp_path / "out"
+    command = [sys.executable, "-m", "vst_annotator", "batch", table, "-o", out, "--jobs", "1"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while len(contents(out)) < 2 and process.poll() is None:
+            time.sleep(0.005)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    _, alive = psutil.wait_procs(children, timeout=20)
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+    finished = contents(out)
+    summary = run_batch(table, out, jobs=1)
+    assert (summary.up_to_date, summary.computed) == (len(finished), 24 - len(finished))
+    assert finished.items() <= contents(out).items()
+
+
+def test_one_id_for_two_cases_is_refused_before_any_work(tmp_path):
+    with pytest.raises(InputError, match="Lines 2 and 3"):
+        run_batch(write_cohort(tmp_path, ["a", "A"]), tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_table_is_never_overwritten(tmp_path):
+    table = write_cohort(tmp_path, "a").rename(tmp_path / "lesions.csv")
+    with pytest.raises(OutputError, match="its own table"):
+        run_batch(table, tmp_path)

@@ -1,0 +1,61 @@
+import socket
+
+import pytest
+
+from support.cohorts import dask_cluster, write_cohort
+from support.mortal import square
+from vst_annotator.cohort.batch import run_batch
+from vst_annotator.cohort.workers import Died, ordered_map, run
+from vst_annotator.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    import dask
+
+    with dask.config.set({"distributed.scheduler.allowed-failures": 0}), dask_cluster() as cluster:
+        yield cluster.scheduler_address
+
+
+@pytest.mark.parametrize("where", ["one job", "two jobs", "dask"])
+def test_an_item_that_kills_its_worker_is_named_and_the_others_finish(where, request, tmp_path):
+    options = (
+        {"scheduler": request.getfixturevalue("scheduler")}
+        if where == "dask"
+        else {"jobs": 1 + ("two" in where)}
+    )
+    results = list(run(square, [1, tmp_path / "once", 2, 3, 4, 5], **options))
+    assert len(results) == 6
+    results = dict(results)
+    assert isinstance(results.pop(3), Died)
+    assert results == {1: 1, tmp_path / "once": "second try", 2: 4, 4: 16, 5: 25}
+
+
+def test_results_can_be_had_in_order_and_items_are_taken_as_needed():
+    assert list(ordered_map(square, range(4, 40), jobs=2)) == [n * n for n in range(4, 40)]
+    items = iter(range(4, 10**9))
+    results = run(square, items, jobs=2)
+    next(results)
+    results.close()
+    assert next(items) < 10
+
+
+def test_one_job_two_jobs_and_a_cluster_give_the_same_table(scheduler, tmp_path):
+    table = write_cohort(tmp_path, "abcd")
+    for name, options in {"one": {"jobs": 1}, "two": {"jobs": 2}, "dask": {"scheduler": scheduler}}.items():
+        assert run_batch(table, tmp_path / name, **options).computed == 4
+    assert len({(tmp_path / name / "lesions.csv").read_bytes() for name in ("one", "two", "dask")}) == 1
+
+
+def test_a_cluster_that_would_give_other_pseudonyms_is_refused(scheduler, monkeypatch):
+    monkeypatch.setenv("VST_SITE_SECRET", "another site")
+    with pytest.raises(InputError, match="VST_SITE_SECRET"):
+        list(run(square, [1], scheduler=scheduler))
+
+
+def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
+    monkeypatch.setattr("vst_annotator.cohort.cluster.CONNECT_SECONDS", 0.5)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="Cannot reach"):
+            list(run(square, [1], scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}"))
