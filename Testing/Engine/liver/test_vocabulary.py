@@ -1,5 +1,6 @@
 import csv
 import gzip
+import html
 import re
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def test_every_radlex_code_bears_radlexs_own_name(data):
     radlex = gzip.decompress((data / "terms" / "RADLEX.owl.gz").read_bytes()).decode()
     entries = (entry.partition('"') for entry in radlex.split('rdf:about="http://radlex.org/RID/'))
     names = {
-        (code, name)
+        (code, html.unescape(name))
         for code, _, text in entries
         for name in re.findall(r">([^<]*)</RID:Preferred_name>", text)
     }

@@ -19,10 +19,6 @@ def _compute(patch: Patch) -> Values:
 FAMILY = Family(
     "load",
     "The other lesions of the liver, outlined or found by the search for lesions like the largest.",
-    (
-        Feature(
-            "similar_count", "Number of similar lesions", "", "{:.0f} similar lesions are outlined or found"
-        ),
-    ),
+    (Feature("similar_count", "Number of similar lesions", "", "similar lesions outlined or found: {:.0f}"),),
     _compute,
 )
