@@ -35,10 +35,11 @@ def exposed_field(patch: Patch) -> np.ndarray:
     bright = solid > solid.min() + 0.3 * np.ptp(solid)
     if not bright.any():
         return picture
-    used = [np.flatnonzero(bright.any(axis=other))[[0, -1]] for other in (1, 0)]
-    sizes = np.ptp(used, axis=1) + 1.0
-    sizes = np.minimum(np.maximum(sizes, sizes.max() / _MOST_ASPECT) * 1.04, picture.shape).astype(int)
-    top, left = (np.mean(used, axis=1) - (sizes - 1) / 2).clip(0, picture.shape - sizes).astype(int)
+    first, last = np.transpose([np.flatnonzero(bright.any(axis=other))[[0, -1]] for other in (1, 0)])
+    extents = last - first + 1
+    margins = ((np.maximum(extents, extents.max() / _MOST_ASPECT) * 1.04 - extents) / 2).astype(int)
+    sizes = np.minimum(extents + 2 * margins, picture.shape)
+    top, left = (first - margins).clip(0, picture.shape - sizes)
     field = picture[top : top + sizes[0], left : left + sizes[1]]
     return stretched(field)
 

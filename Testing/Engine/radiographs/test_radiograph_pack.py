@@ -1,0 +1,161 @@
+import csv
+import gzip
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+from pydicom import uid
+from pydicom.sr.codedict import codes as pydicom_codes
+from skimage import data as samples
+
+from support.command import vst
+from support.dicom_files import save_dicom
+from support.not_radiology import made_up
+from support.phantoms import ball_case
+from support.radiograph_gate import picture_case
+from support.radiographs import class_folders, drawn
+from vst_annotator.cohort.body_parts import can_agree
+from vst_annotator.cohort.header_check import Verdict, check_header
+from vst_annotator.imaging.assembly import whole_image
+from vst_annotator.imaging.table import read_table
+from vst_annotator.packs.examples import examples_of_rows
+from vst_annotator.packs.storage import load_pack
+from vst_annotator.packs.training import Recipe, train, write_pack
+from vst_annotator.reports.annotation import annotate
+
+
+@pytest.fixture(scope="module")
+def pack():
+    return load_pack("radiograph")
+
+
+@pytest.fixture(scope="module")
+def chests(data):
+    """From another hospital than the pack's training images."""
+    folder = data / "radiographs"
+    with (folder / "labels.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["body_part"] == "Chest"]
+    return [np.asarray(Image.open(folder / row["image"])) for row in rows[:20]]
+
+
+def proposals(case, pack):
+    return {term: answer.proposal for term, answer in annotate(case, pack).lesions[0].answers.items()}
+
+
+def radiograph(path, pixels, **attributes):
+    return save_dicom(path, uid.ComputedRadiographyImageStorage, pixels, **{"Modality": "CR"} | attributes)
+
+
+def test_chest_films_are_named(pack, chests):
+    said = [proposals(picture_case(pixels), pack) for pixels in chests]
+    assert (
+        sum((one["modality"].value, one["body_region"].value) == ("radiograph", "chest") for one in said)
+        >= 17
+    )
+
+
+def test_the_pack_is_small_and_its_card_is_frank(pack):
+    assert sum(path.stat().st_size for path in pack.folder.rglob("*")) < 5_000_000
+    card = (pack.folder / "card.html").read_text(encoding="utf-8")
+    assert "labels are coarse" in card
+    assert "val split" in card
+
+
+def test_its_dicom_and_snomed_codes_are_those_of_pydicom(pack):
+    codes = [code for term in pack.terms.values() for owner in (term, *term.values) for code in owner.codes]
+    groups = [getattr(pydicom_codes, f"cid{number}") for number in (6, 29, 4010, 4031)]
+    known = [code for group in groups for code in group.concepts.values()]
+    known += [pydicom_codes.DCM.Modality, pydicom_codes.DCM.ImageView, pydicom_codes.DCM.TargetRegion]
+    ours = {(code.scheme, code.value, code.meaning) for code in codes if code.scheme != "RADLEX"}
+    assert ours <= {(code.scheme_designator, code.value, code.meaning) for code in known}
+
+
+def test_its_radlex_codes_are_in_radlex(pack, data):
+    radlex = gzip.decompress((data / "terms" / "RADLEX.owl.gz").read_bytes()).decode()
+    for code in (
+        code for value in pack.terms["modality"].values for code in value.codes if code.scheme == "RADLEX"
+    ):
+        assert re.search(
+            rf'/{code.value}">(?:(?!rdf:about).)*?>{code.meaning}</RID:Preferred_name', radlex, re.DOTALL
+        )
+
+
+@pytest.mark.parametrize(
+    "pixels",
+    [samples.astronaut(), samples.coins(), samples.page(), np.zeros((99, 99), np.uint8)]
+    + [made_up(np.random.default_rng(seed)) for seed in range(1000, 1006)],
+)
+def test_what_is_no_radiological_image_gets_no_answer(pack, pixels):
+    assert all(not said.values and said.reason for said in proposals(picture_case(pixels), pack).values())
+
+
+def test_a_volume_gets_no_answer(pack):
+    assert "volume" in proposals(whole_image(ball_case(5)), pack)["plane"].reason
+
+
+def test_a_12_bit_monochrome1_film_with_a_window_reads_as_its_picture(pack, chests, tmp_path):
+    stored = (3000 - 8 * chests[0].astype(int)).astype(np.uint16)
+    stored[:3] = 0  # A bright strip that the window cuts off.
+    path = radiograph(
+        tmp_path / "film.dcm",
+        stored,
+        **{"PhotometricInterpretation": "MONOCHROME1", "BitsStored": 12, "HighBit": 11},
+        **{"WindowCenter": 1980, "WindowWidth": 2040, "BodyPartExamined": "CHEST", "ViewPosition": "PA"},
+    )
+    assert [(one.verdict, one.image) for one in check_header(path, pack)] == [
+        (Verdict.AGREES, "chest"),
+        (Verdict.AGREES, "frontal"),
+    ]
+
+
+def test_the_command_lists_wrong_headers_and_changes_no_file(chests, tmp_path):
+    folder = tmp_path / "films"
+    radiograph(folder / "right.dcm", chests[0], BodyPartExamined="CHEST", ViewPosition="AP")
+    radiograph(folder / "wrong.dcm", chests[0], BodyPartExamined="SKULL", ViewPosition="LL")
+    radiograph(folder / "empty.dcm", chests[0], BodyPartExamined="", ViewPosition="XYZ")
+    radiograph(folder / "ct.dcm", chests[0], Modality="CT", BodyPartExamined="SKULL")
+    (folder / "cut.dcm").write_bytes((folder / "right.dcm").read_bytes()[:-999])
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    done = vst("check-headers", folder, "--least-probability", 0.5, "-o", tmp_path / "out.csv", ok=False)
+    *listed, summary = done.stdout.splitlines()
+    assert [line.partition("wrong.dcm: ")[2].partition(",")[0] for line in listed] == [
+        "Body Part Examined is SKULL",
+        "View Position is LL",
+    ]
+    assert summary == "Files: 5. Agrees: 2. Disagrees: 2. Not judged: 3. Unreadable: 1."
+    assert "cut.dcm" in done.stderr
+    assert len((tmp_path / "out.csv").read_text().splitlines()) == 9
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_pack_that_the_user_trained_tells_knee_from_hand(tmp_path):
+    examples = examples_of_rows(read_table(class_folders(tmp_path / "own")), ["class"], ["gradients"])
+    own = write_pack(tmp_path / "pack", train(examples, Recipe(("class",), learner="picture"), "own"))
+    files = [
+        radiograph(tmp_path / f"{part}.dcm", drawn("knee", 999), BodyPartExamined=part)
+        for part in ("KNEE", "LEG", "HAND", "CHEST")
+    ]
+    assert [check_header(path, own)[0].verdict for path in files] == [
+        "agrees",
+        "agrees",
+        "disagrees",
+        "not judged",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("KNEE", "musculoskeletal", True),
+        ("CSPINE", "Cervical Spine", True),
+        ("CSPINE", "head and neck", True),
+        ("EXTREMITY", "Feet", True),
+        ("LSPINE", "Thoracic Spine", False),
+        ("KNEE", "chest", False),
+        ("AP", "PA", False),
+        ("RL", "lateral", True),
+    ],
+)
+def test_names_agree_if_one_takes_in_a_part_of_the_other(first, second, expected):
+    assert can_agree(first, second) == can_agree(second, first) == expected
