@@ -129,4 +129,4 @@ def test_the_outline_is_drawn_around_the_lesion_at_its_true_proportions():
     image = Image(np.where(mask, 40, 90).astype(np.uint8), Grid.axial(shape, spacing), picture=True)
     picture = np.asarray(Pillow.open(io.BytesIO(key_image(image, outlined(image, mask)).jpeg))).astype(int)
     ring = np.argwhere(picture[..., 0] - picture[..., 2] > 120)
-    assert np.allclose(np.linalg.norm(ring - SIZE / 2, axis=1), 10 * SIZE / 60, atol=10)
+    assert np.allclose(np.linalg.norm(ring - SIZE / 2, axis=1), 10 * SIZE / 48, atol=10)

@@ -44,7 +44,8 @@ def _print_terms(report: Report, lesion: Finding) -> None:
         for name, answer in lesion.answers.items()
         if answer.values and is_remarkable(term := report.terms[name], answer)
     ]
-    label_width, value_width = (min(26, max((len(row[part]) for row in rows), default=0)) for part in (0, 1))
+    label_width = min(26, max((len(label) for label, _, _ in rows), default=0))
+    value_width = min(20, max((len(value) for _, value, _ in rows), default=0))
     for label, value, answer in rows:
         start = f"  {label:{label_width}}  {value:{value_width}}  "
         chance = (

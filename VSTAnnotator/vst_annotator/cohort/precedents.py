@@ -114,7 +114,8 @@ def lesions_like(
     # Features and terms weigh the same, however many there are of each.
     differences = np.hstack([part / (part.shape[1] * len(parts)) for part in parts])
     (indices,), (distances,) = nearest(np.zeros((1, differences.shape[1])), differences, count, "manhattan")
-    return [Precedent(*candidates[index], float(far)) for index, far in zip(indices, distances, strict=True)]
+    found = [candidates[index] for index in indices]
+    return [Precedent(past, one, float(far)) for (past, one), far in zip(found, distances, strict=True)]
 
 
 def _comparable(report: Report, past: PastReport) -> bool:

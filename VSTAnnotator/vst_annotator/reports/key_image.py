@@ -15,7 +15,7 @@ from vst_annotator.reports.report import Finding
 
 SIZE = 640  # Pixels: twice what the page shows, so that lines are smooth and it prints well.
 _OUTLINE, _AXES, _MARKS = (255, 196, 61), (94, 214, 255), (255, 255, 255)
-_LEAST_FIELD_PIXELS = 72
+_LEAST_FIELD_PIXELS = 48
 
 
 @dataclass(frozen=True)

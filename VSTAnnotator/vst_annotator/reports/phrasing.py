@@ -8,69 +8,11 @@ from collections import Counter
 from collections.abc import Mapping
 
 from vst_annotator.packs.vocabulary import Term
-from vst_annotator.reports import wording
+from vst_annotator.reports import phrase_book, wording
 from vst_annotator.reports.report import Answer, Finding, Report, Status
 from vst_annotator.reports.standing import standing_answers
 
 UNCONFIRMED = "*"
-
-# By term: a template for any value, or a phrase for each value that has one.
-Phrases = Mapping[str, str | Mapping[str, str]]
-_ADJECTIVES: Phrases = {
-    "lesion_load": {"solitary": "solitary", "multiple": ""},
-    "shape": "{}",
-    "density": "{}",
-    "uniformity": "{}",
-    "attenuation": {"fat": "fat-attenuation", "water": "water-attenuation", "soft tissue": ""},
-    "composition": {
-        f"{degree}{kind}": f"{degree}{kind}"
-        for degree in ("", "purely ", "predominantly ")
-        for kind in ("cystic", "solid")
-    },
-    "vascularity": "{}",
-    "enhancement": "{}",
-}
-_MARGIN: Phrases = {"margin_definition": "{}", "margin_contour": "{}"}
-_PARTS: Phrases = {
-    "rim": "a {} rim",
-    "wall": {"thin": "a thin wall", "thick": "a thick wall"},
-    "internal_nodule": {"present": "an internal nodule"},
-    "septa": {"present": "septa"},
-    "calcification": {"present": "calcification"},
-    "fat": {"present": "fat"},
-    "gas": {"present": "gas"},
-    "enhancement_pattern": {"none seen": ""}
-    | {kind: f"{kind} enhancement" for kind in ("homogeneous", "heterogeneous", "rim", "peripheral nodular")},
-    "washout": {"present": "washout"},
-    "perilesional_tissue": {halo: f"a {halo}" for halo in ("hypodense halo", "hyperdense halo")},
-}
-_CALCIFICATIONS = {kind: kind for kind in ("punctate", "fine", "focal", "coarse", "scattered")}
-_CONTACTS = {"near": "near", "abuts": "abutting", "displaces": "displacing", "encases": "encasing"}
-_OF_CASE: Phrases = {
-    "liver_volume": "{}",
-    "liver_size": {"increased": "enlarged", "decreased": "small"},
-    "liver_attenuation": "{}",
-    "liver_uniformity": {kind: kind for kind in ("homogeneous", "heterogeneous")},
-    "liver_contour": {kind: f"{kind} contour" for kind in ("smooth", "nodular", "lobulated", "irregular")},
-    "steatosis": {"suggested": "attenuation suggests steatosis"},
-    "portal_vein_diameter": "portal vein {} across",
-    "tumour_burden": "{} of it outlined as lesion",
-}
-# They repeat the sentence, or are detail for the table of terms.
-_UNSPOKEN = (
-    *(
-        "size",
-        "short_axis",
-        "lobe",
-        "segments_reached",
-        "peripheral",
-        "central",
-        "lesion_load",
-        "lesion_count",
-    ),
-    *("vessel_distance", "vessel_contact_angle"),
-    *("liver_length", "right_lobe_length", "left_lobe_length", "caudate_lobe_length"),
-)
 
 
 class Phraser:
@@ -93,7 +35,7 @@ class Phraser:
         words = phrase.format(wording.value_words(self._terms[name], answer.values))
         return "" if is_normal else self.marked(words, answer)
 
-    def take_all(self, phrases: Phrases) -> list[str]:
+    def take_all(self, phrases: phrase_book.Phrases) -> list[str]:
         return [words for name, phrase in phrases.items() if (words := self.take(name, phrase))]
 
     def rest(self, group: str | None = None) -> list[str]:
@@ -106,7 +48,7 @@ class Phraser:
 
 
 def is_remarkable(term: Term, answer: Answer) -> bool:
-    if term.name in _UNSPOKEN or answer.value == term.normal:
+    if term.name in phrase_book.UNSPOKEN or answer.value == term.normal:
         return False
     if term.name.endswith("_calcification_type"):
         return False
@@ -150,7 +92,9 @@ def case_lines(report: Report) -> list[str]:
     phraser, lines = Phraser(report, report.answers), []
     for group in dict.fromkeys(report.terms[name].group for name in phraser.left):
         members = {name: one for name, one in phraser.left.items() if report.terms[name].group == group}
-        known = phraser.take_all({name: phrase for name, phrase in _OF_CASE.items() if name in members})
+        known = phraser.take_all(
+            {name: phrase for name, phrase in phrase_book.OF_CASE.items() if name in members}
+        )
         parts = [part for part in (", ".join(known), *map(wording.lowered, phraser.rest(group))) if part]
         nothing = f"nothing remarkable in the {wording.counted(len(members), 'term')} assessed"
         undecided = next((one for one in members.values() if not one.decision), None)
@@ -172,16 +116,22 @@ def _description(report: Report, lesion: Finding, phraser: Phraser) -> str:
     hu = lesion.measurements.mean_hu
     has_density = "density" in phraser.left
     adjectives = []
-    for name, phrase in _ADJECTIVES.items():
+    for name, phrase in phrase_book.ADJECTIVES.items():
         if words := phraser.take(name, phrase):
             adjectives.append(
                 f"{words} ({wording.hu_words(hu)})" if name == "density" and hu is not None else words
             )
     noun = "lesion" if has_density or hu is None else f"lesion ({wording.hu_words(hu)})"
-    margin = ", ".join(phraser.take_all(_MARGIN))
+    margin = ", ".join(phraser.take_all(phrase_book.MARGIN))
     parts = [f"{'an' if margin[0] in 'aeiou' else 'a'} {margin} margin"] if margin else []
-    kind = phraser.take("calcification_type", _CALCIFICATIONS) if "calcification" in phraser.left else ""
-    parts += phraser.take_all({**_PARTS, "calcification": {"present": f"{kind} calcification".strip()}})
+    kind = (
+        phraser.take("calcification_type", phrase_book.CALCIFICATIONS)
+        if "calcification" in phraser.left
+        else ""
+    )
+    parts += phraser.take_all(
+        {**phrase_book.PARTS, "calcification": {"present": f"{kind} calcification".strip()}}
+    )
     pieces = [wording.size_words(report, lesion), ", ".join(adjectives), noun]
     return " ".join(filter(None, pieces)) + (f" with {wording.listed(parts)}" if parts else "")
 
@@ -197,7 +147,11 @@ def _relations(phraser: Phraser) -> list[str]:
     phraser.take("nearby_vessels", {"none of those outlined": ""})
     vessels = phraser.left.get("nearby_vessels")
     # With several vessels, the degree of contact is that of one of them only.
-    if vessels and len(vessels.values) == 1 and (contact := phraser.take("vessel_contact", _CONTACTS)):
+    if (
+        vessels
+        and len(vessels.values) == 1
+        and (contact := phraser.take("vessel_contact", phrase_book.CONTACTS))
+    ):
         relations.append(f"{contact} {phraser.take('nearby_vessels', 'the {}').replace('the unnamed', 'a')}")
     return list(filter(None, relations))
 

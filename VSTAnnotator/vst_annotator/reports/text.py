@@ -100,9 +100,6 @@ def _notes(report: Report) -> list[str]:
         notes.append(
             f"Left out: {wording.counted(rejected, 'outline')} that a reader judged to be no lesion."
         )
-    owners = (report, *report.kept_lesions)
-    if report.readers and any(
-        one.values and not one.decision for owner in owners for one in owner.answers.values()
-    ):
+    if report.readers and any(one.values and not one.decision for _, one in wording.all_answers(report)):
         notes.append(f"{UNCONFIRMED} An automatic proposal that no reader has confirmed.")
     return notes

@@ -89,13 +89,14 @@ def case_words(report: Report) -> str:
     return ", ".join(parts) + "."
 
 
+def all_answers(report: Report) -> list[tuple[str, Answer]]:
+    return [*report.answers.items(), *(item for one in report.kept_lesions for item in one.answers.items())]
+
+
 def simulation_words(report: Report) -> str:
     """Empty unless a value in the report is the proposal of a model that learned from simulation."""
     simulated = {
-        name
-        for owner in (report, *report.kept_lesions)
-        for name, answer in owner.answers.items()
-        if answer.proposal.simulated and answer.proposal.values
+        name for name, answer in all_answers(report) if answer.proposal.simulated and answer.proposal.values
     }
     labels = [lowered(term.label) for name, term in report.terms.items() if name in simulated]
     return f"Proposed by models that learned from simulation: {listed(labels)}." if labels else ""
