@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import io
 import sys
@@ -55,6 +56,19 @@ def test_an_earlier_copy_of_a_report_does_not_undo_a_reader_s_decisions(tmp_path
     index_reports([READ], tmp_path)
     assert index_reports([DRAFT], tmp_path) == {Outcome.STALE: 1}
     assert column(tmp_path, SHAPES) == ["spheric"]
+
+
+def test_a_run_that_was_cut_short_is_made_good_by_the_next(tmp_path):
+    def interrupted():
+        yield READ
+        raise KeyboardInterrupt
+
+    index_reports([DRAFT], tmp_path / "cut")
+    with contextlib.suppress(KeyboardInterrupt):
+        index_reports(interrupted(), tmp_path / "cut")
+    for name in ("cut", "whole"):
+        index_reports([READ], tmp_path / name)
+    assert set(open_store(tmp_path / "cut")) == set(open_store(tmp_path / "whole"))
 
 
 def test_replacing_one_report_leaves_the_others_whole(tmp_path):

@@ -23,7 +23,7 @@ from vst_annotator.reports.rdf.graph import report_iri, report_triples, vocabula
 from vst_annotator.reports.rdf.names import PREFIXES, VST, Triple, Typed, report_base
 from vst_annotator.reports.report import Report
 
-_BATCH_LINES = 400_000  # Held in memory at a time. A load is all or nothing, and costs a few files.
+_BATCH_LINES = 400_000  # Held in memory at a time. Each load costs a few files.
 
 
 class Outcome(StrEnum):
@@ -81,9 +81,10 @@ class _Indexer:
     def __init__(self, folder: Path) -> None:
         self.store = open_store(folder, writing=True)
         self.loads = 0
+        self._oxigraph = import_extra("pyoxigraph", "store")
         self._folder = folder
         self._lines: list[str] = []
-        self._pending: set[str] = set()
+        self._pending: dict[str, Triple] = {}  # By report: its state, to be recorded once it is loaded.
         self._vocabularies = set(self._select("?vocabulary ?terms { ?vocabulary vst:asJson ?terms }"))
         self._latest = self._select("?report ?version { ?report vst:vocabulary ?any ; vst:version ?version }")
         self._states = self._select("?graph ?state { ?graph vst:indexedState ?state }")
@@ -100,24 +101,24 @@ class _Indexer:
         if iri in self._pending or len(self._lines) > _BATCH_LINES:
             self.flush()
         is_latest = report.version >= latest
-        self._remove(report.id, latest if is_latest else 0, graph if known else "")
+        self._remove(report.id, latest if is_latest else 0, graph)
         lines = list(_lines(report_triples(report)))
         self._lines += [f"{line} <{graph}> .\n" for line in lines]
         self._states[graph] = msgspec.json.encode(state).decode()
-        self._add_default(_lines([(graph, f"{VST}indexedState", Typed(self._states[graph]))]))
         self._add_vocabulary(report.terms)
         if is_latest:
             self._add_default(lines)
             self._latest[iri] = str(report.version)
             keep_precedents(report, self._folder)
-        self._pending.add(iri)
+        self._pending[iri] = graph, f"{VST}indexedState", Typed(self._states[graph])
         return Outcome.UPDATED if known else Outcome.ADDED
 
     def flush(self) -> None:
         if self._lines:
-            syntax = import_extra("pyoxigraph", "store").RdfFormat.N_QUADS
+            syntax = self._oxigraph.RdfFormat.N_QUADS
             self.store.bulk_load("".join(self._lines), syntax, lenient=True)  # Our IRIs need no second check.
-            self._lines, self._pending, self.loads = [], set(), self.loads + 1
+            self.store.load("".join(f"{line} .\n" for line in _lines(self._pending.values())), syntax)
+            self._lines, self._pending, self.loads = [], {}, self.loads + 1
 
     def _add_default(self, lines: Iterable[str]) -> None:
         self._lines += [f"{line} .\n" for line in lines]
@@ -135,8 +136,9 @@ class _Indexer:
             own = f'FILTER STRSTARTS(STR(?s), "{report_base(report_id)}")'
             source = _graph_iri(report_id, current_version)
             steps.append(f"DELETE {{ ?s ?p ?o }} WHERE {{ GRAPH <{source}> {{ ?s ?p ?o }} {own} }}")
-        if graph:
-            steps += [f"DROP SILENT GRAPH <{graph}>", f"DELETE WHERE {{ <{graph}> ?p ?o }}"]
+        # A graph may be there without its state, if a run was cut short.
+        if self.store.contains_named_graph(self._oxigraph.NamedNode(graph)):
+            steps += [f"DROP GRAPH <{graph}>", f"DELETE WHERE {{ <{graph}> ?p ?o }}"]
         if steps:
             self.store.update(" ; ".join(steps))
 
