@@ -1,5 +1,8 @@
 import gzip
+import os
 import struct
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -111,3 +114,44 @@ def test_the_command_refuses_a_damaged_file_in_one_message(tmp_path):
     path.write_bytes(path.read_bytes()[:2000])
     (line,) = vst("annotate", path, path, "-o", tmp_path / "r.json", ok=False).stderr.splitlines()
     assert "ct.mha" in line
+
+
+def run_limited(limit, size, code):
+    """What the code prints, or the message of our own error, in a process whose resources are capped."""
+    script = f"""
+import resource, sys, numpy as np, SimpleITK
+from vst_annotator.errors import VSTError
+from vst_annotator.imaging import reading, writing
+resource.setrlimit(resource.{limit}, ({size}, {size}))
+def attempt(action, *arguments):
+    try:
+        action(*arguments)
+    except VSTError as error:
+        print(error)
+{code}
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", script], capture_output=True, text=True, env=environment
+    )
+    assert done.stderr == ""
+    return done.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Needs Linux's resource limits.")
+def test_a_full_disk_leaves_the_earlier_volume_whole(tmp_path):
+    paths = [str(save(tmp_path / f"a{suffix}", CT)) for suffix in (".nrrd", ".nii", ".nii.gz", ".mha")]
+    code = f"for path in {paths!r}: attempt(writing.write_image, path, reading.read_image(path))"
+    assert run_limited("RLIMIT_FSIZE", 2000, code).count("Cannot write") == 4
+    assert all(np.array_equal(read_image(path).voxels, CT) for path in tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Needs Linux's resource limits.")
+def test_an_image_below_the_limit_that_memory_cannot_hold_is_refused(tmp_path):
+    nifti = bytearray(save(tmp_path / "a.nii", CT).read_bytes())
+    nifti[42:48] = struct.pack("<3h", 1250, 1250, 1250)
+    (tmp_path / "a.nii").write_bytes(nifti)
+    nrrd = save(tmp_path / "a.nrrd", CT)
+    nrrd.write_bytes(nrrd.read_bytes().replace(b"sizes: 40 36 16", b"sizes: 1250 1250 1250"))
+    code = f"for path in {[str(path) for path in tmp_path.iterdir()]!r}: attempt(reading.read_image, path)"
+    assert run_limited("RLIMIT_AS", 3 * 2**30, code).count("not enough memory") == 2

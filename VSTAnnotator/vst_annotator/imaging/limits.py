@@ -24,3 +24,7 @@ def check_lesion_count(count: int) -> None:
         raise InputError(
             f"The masks hold over {MOST_LESIONS:,} islands. Remove the specks, or give --no-split."
         )
+
+
+def out_of_memory(path: object) -> InputError:
+    return InputError(f"There is not enough memory to read {path}. Crop the image, or close other programs.")

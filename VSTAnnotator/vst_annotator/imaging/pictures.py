@@ -1,6 +1,7 @@
 """Reading PNG, JPEG, TIFF and BMP files, as images and as masks."""
 
 from pathlib import Path
+from warnings import catch_warnings
 
 import numpy as np
 
@@ -19,7 +20,10 @@ def read_pixels(path: Path, frame: int | None = None, *, palette_indices: bool =
     from PIL import Image, ImageOps
 
     try:
-        with Image.open(path, formats=("PNG", "JPEG", "TIFF", "BMP")) as file:
+        with (
+            catch_warnings(action="ignore"),
+            Image.open(path, formats=("PNG", "JPEG", "TIFF", "BMP")) as file,
+        ):
             if file.format == "TIFF":
                 file.seek(frame_index(getattr(file, "n_frames", 1), frame, path))
             picture = ImageOps.exif_transpose(file)

@@ -13,7 +13,7 @@ import numpy as np
 
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.geometry import Grid
-from vst_annotator.imaging.limits import check_size
+from vst_annotator.imaging.limits import check_size, out_of_memory
 from vst_annotator.imaging.nifti import nifti_voxels, sheared_affine
 from vst_annotator.imaging.orientation import grid_from_affine
 
@@ -45,7 +45,7 @@ def volume_suffix(path: Path) -> str | None:
 def read_volume(path: Path) -> Volume:
     kind = READERS[volume_suffix(path) or ""]
     try:
-        with _quiet_itk(kind):
+        with quiet_itk(streams=kind == "MetaImageIO"):
             reader, fields = _header(path, kind)
             dimension, channels = reader.GetDimension(), reader.GetNumberOfComponents()
             if dimension not in (2, 3, 4) or (dimension == 4 and channels > 1):
@@ -56,7 +56,9 @@ def read_volume(path: Path) -> Volume:
                 voxels = nifti_voxels(path, fields, reader.GetSize()[::-1], channels)
             else:
                 voxels = np.asarray(_Owner(reader.Execute()))
-    except (RuntimeError, OSError, TypeError) as error:  # TypeError: a path that is not valid Unicode.
+    except (RuntimeError, OSError, MemoryError, TypeError) as error:  # TypeError: a path that is no Unicode.
+        if isinstance(error, MemoryError) or "allocate" in str(error):
+            raise out_of_memory(path) from error
         cause = str(error).strip().rpartition("\n")[2].rpartition("): ")[2].rstrip(".")
         raise InputError(
             f"Cannot read {path}: it is cut short, damaged or of another format ({cause})."
@@ -91,8 +93,8 @@ def _header(path: Path, kind: str) -> tuple[Any, dict[str, str]]:
 
 
 @contextmanager
-def _quiet_itk(kind: str) -> Iterator[None]:
-    """We report what matters ourselves. The MetaImage library prints straight to the process's streams."""
+def quiet_itk(*, streams: bool = True) -> Iterator[None]:
+    """We report what matters ourselves. Some of ITK's libraries print straight to the process's `streams`."""
     import SimpleITK as sitk
 
     with ExitStack() as undo:
@@ -100,7 +102,7 @@ def _quiet_itk(kind: str) -> Iterator[None]:
             sitk.ProcessObject.SetGlobalWarningDisplay, sitk.ProcessObject.GetGlobalWarningDisplay()
         )
         sitk.ProcessObject.SetGlobalWarningDisplay(False)
-        if kind == "MetaImageIO" and threading.current_thread() is threading.main_thread():
+        if streams and threading.current_thread() is threading.main_thread():
             sink = undo.enter_context(Path(os.devnull).open("wb"))
             for stream in (1, 2):
                 with suppress(OSError):  # A windowed program has none.

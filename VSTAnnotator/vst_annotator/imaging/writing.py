@@ -5,22 +5,23 @@ from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.errors import OutputError
+from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, atomic_path
 from vst_annotator.imaging.geometry import Grid, Region
 from vst_annotator.imaging.image import Image
 from vst_annotator.imaging.placement import place
 from vst_annotator.imaging.rectify import is_orthogonal
-from vst_annotator.imaging.volume_files import volume_suffix
+from vst_annotator.imaging.volume_files import quiet_itk, read_volume, volume_suffix
 
-_VOLUMES = (".nrrd", ".nii", ".nii.gz", ".mha")  # One file each, so they can be replaced atomically.
+_NIFTI = (".nii", ".nii.gz")
+_VOLUMES = (".nrrd", *_NIFTI, ".mha")  # One file each, so they can be replaced atomically.
 _PICTURES = (".png", ".tif", ".tiff")  # Lossless.
 
 
 def write_labelmap(path: PathLike, image: Image, regions: Mapping[int, Region]) -> None:
     """Write regions of the image on the grid of the file that it came from. Later labels lie on top."""
     grid = image.stored_grid or image.grid
-    if (volume_suffix(Path(path)) or "").startswith(".nii") and not is_orthogonal(np.array(grid.steps_mm)):
+    if volume_suffix(Path(path)) in _NIFTI and not is_orthogonal(np.array(grid.steps_mm)):
         grid = image.grid  # ITK would write the tilted voxels without their tilt.
     dtype = np.result_type(np.uint8, *(np.min_scalar_type(label) for label in regions))
     labels = np.zeros(grid.shape, dtype)
@@ -60,6 +61,11 @@ def _write_volume(path: Path, voxels: np.ndarray, grid: Grid) -> None:
     stored.SetDirection((np.array(grid.steps_mm[::-1]).T / spacing).ravel().tolist())
     with atomic_path(path) as temporary:
         try:
-            sitk.WriteImage(stored, str(temporary), useCompression=True)
+            with quiet_itk():
+                sitk.WriteImage(stored, str(temporary), useCompression=True)
+            if volume_suffix(path) in _NIFTI:
+                read_volume(temporary)  # ITK says nothing when it runs out of room for a NIfTI.
+        except InputError as error:
+            raise OSError("it was cut short; the disk may be full") from error
         except RuntimeError as error:
             raise OSError(str(error).strip().splitlines()[-1]) from error

@@ -15,7 +15,7 @@ from pydicom import Dataset
 from pydicom.errors import BytesLengthException, InvalidDicomError
 
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.limits import check_size
+from vst_annotator.imaging.limits import check_size, out_of_memory
 
 # pydicom parses lazily, and has no error of its own for a damaged or missing value.
 _DAMAGE = (
@@ -46,6 +46,8 @@ def reading(path: Path) -> Iterator[None]:
             # Real files break small rules all the time, and the warnings may quote a patient's name.
             warnings.filterwarnings("ignore", module="(pydicom|highdicom).*")
             yield
+    except MemoryError as error:
+        raise out_of_memory(path) from error
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0].rstrip(".")[:200]
         raise InputError(f"Cannot read {path}: the DICOM file is cut short or damaged ({cause}).") from error

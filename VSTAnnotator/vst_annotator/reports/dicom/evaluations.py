@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from highdicom import sr
 from pydicom.sr.codedict import codes
@@ -35,7 +35,9 @@ class Evaluations:
                 continue
             if answer.values and term.scale is not Scale.NUMBER and answer.status not in self._in_words:
                 for value in answer.values:
-                    item = sr.CodeContentItem(concept, value_code(term, value), "CONTAINS")
+                    item = sr.CodeContentItem(
+                        _concept(*concept), _concept(*value_code(term, value)), "CONTAINS"
+                    )
                     item.add_new("ContentSequence", "SQ", list(_provenance(answer)))
                     yield item
             else:
@@ -49,7 +51,13 @@ class Evaluations:
 
 
 def text_item(concept: Code, text: str, relationship: str = "CONTAINS") -> sr.TextContentItem:
-    return sr.TextContentItem(concept, long_text(text) or "-", relationship)
+    return sr.TextContentItem(_concept(*concept), long_text(text) or "-", relationship)
+
+
+@lru_cache(maxsize=4096)
+def _concept(value: str, scheme: str, meaning: str, version: str | None) -> sr.CodedConcept:
+    """Shared between items, as building these takes most of the time of a report with many lesions."""
+    return sr.CodedConcept(value, scheme, meaning, version)
 
 
 @cache
