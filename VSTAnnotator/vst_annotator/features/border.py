@@ -17,9 +17,10 @@ STEP_MM = 0.4
 SHIFTS_MM = np.arange(-9, 10) * STEP_MM
 TEMPLATE_MM = np.arange(-15, 16) * STEP_MM
 SAMPLES_MM = np.arange(-24, 25) * STEP_MM  # Every shift of the template.
-PASSES = 3
-OUTLINE_ERROR_MM = 0.8
-OUTLINE_ERROR_LENGTH_MM = 2.2
+PASSES = 2
+OUTLINE_ERROR_MM = 0.7
+OUTLINE_ERROR_LENGTH_MM = 2.5
+OPTIMISM = 2.5  # By this factor, on simulated lesions, a ray errs more than its noise alone explains.
 LEAST_NOISE_HU = 4.0
 
 _CHORDS = 2 * np.sin(np.abs(ANGLES[:, None] - ANGLES) / 2)
@@ -113,7 +114,7 @@ def _best_shifts(section: Section, radii_mm: np.ndarray, noise_hu: float) -> tup
     information = (weights[:, SHIFTS_MM.size // 2] @ slopes) * STEP_MM / grain_mm / variance_hu
     information *= (cover[:, SHIFTS_MM.size // 2] > 0.75 * near.sum()) & ~section.cut
     share = min(radius_mm * ANGLES[1] / grain_mm, 1.0)
-    return shifts_mm, (1 / (information + 1e-6) + 0.01) / share
+    return shifts_mm, (OPTIMISM / (information + 1e-6) + 0.01) / share
 
 
 def middle_mean(values: np.ndarray, usable: np.ndarray, trim: float = 0.25) -> np.ndarray:

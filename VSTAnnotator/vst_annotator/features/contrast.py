@@ -30,12 +30,14 @@ class NearbyLiver:
 
 def nearby_liver(patch: Patch) -> NearbyLiver:
     """The parenchyma around the lesion, without vessels or lesions. Call it through `patch.shared`."""
+    # Beside a lesion drawn on one slice, the next slices may hold the rest of it, and no liver mask.
+    directions = np.array([not patch.is_flat, 1, 1])
     if patch.case.liver is None:
-        return _dominant_tissue(*_surroundings(patch.window(REACHES_MM[0])))
+        return _dominant_tissue(*_surroundings(patch.window(REACHES_MM[0] * directions)))
     if not patch.lesion.region.meets(patch.case.liver.box):
         raise NotAssessable("The lesion lies outside the liver.")
     for reach_mm in REACHES_MM:
-        raw, smooth = _surroundings(patch.window(reach_mm))
+        raw, smooth = _surroundings(patch.window(reach_mm * directions))
         if raw.size >= LEAST_SAMPLES:
             return _parenchyma(raw, smooth)[0]
     raise NotAssessable(f"There is too little liver within {REACHES_MM[-1]:.0f} mm to compare it with.")

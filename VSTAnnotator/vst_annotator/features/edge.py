@@ -12,7 +12,7 @@ from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.features.patch import Patch
 from vst_annotator.features.profile import WIDTH_PER_SIGMA, edge_profile
 
-LEAST_EDGE_HU = 10.0
+LEAST_EDGE_HU = 12.0
 SCAN_BLUR_PIXELS = 0.8  # The usual blur of a reconstruction, and of sampling it along rays.
 
 
@@ -119,8 +119,20 @@ FAMILY = Family(
             "the periphery varies by {:.0f} HU along its course",
             (-inf, 120),
         ),
-        Feature("nodules_hu", "The second brightest spot of the periphery, less liver", "HU", "spots along the periphery reach {:+.0f} HU against liver", (-30, 70)),
-        Feature("between_nodules_hu", "The dark parts of the periphery, less liver", "HU", "the periphery's dark parts are {:+.0f} HU against liver", (-80, 40)),
+        Feature(
+            "nodules_hu",
+            "The second brightest spot of the periphery, less liver",
+            "HU",
+            "spots along the periphery reach {:+.0f} HU against liver",
+            (-30, 70),
+        ),
+        Feature(
+            "between_nodules_hu",
+            "The dark parts of the periphery, less liver",
+            "HU",
+            "the periphery's dark parts are {:+.0f} HU against liver",
+            (-80, 40),
+        ),
     ),
     _compute,
 )

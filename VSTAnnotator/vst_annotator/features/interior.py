@@ -11,12 +11,14 @@ from vst_annotator.features.contrast import MAD_TO_SD, nearby_liver
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.features.patch import Patch
 from vst_annotator.features.profile import edge_profile
+from vst_annotator.features.section import RAY_COUNT, RAYS
 
 MARGIN_MM = (4.0, 12.0, 12.0)
 SMOOTHING_MM = 1.5
 BLOCK_MM = 1.3
 MOST_BLOCKS_ACROSS = 48
-CALCIUM_HU = 230.0
+MOST_PEAKS = 30
+BRIGHTEST_TISSUE_HU = 230.0
 
 
 def core_margin_mm(radius_mm: float, edge_sigma_mm: float) -> float:
@@ -52,21 +54,23 @@ def _compute(patch: Patch) -> Values:
         (_blocks(around, factors) > 0.99) & (np.abs(image - liver.mean_hu) < 100), 3
     )
     core = _core(patch, mask, spacing)
-    fine_hu = _noise(image, around, sigma, liver.noise_hu)
+    fine_hu = _noise(image, around, spacing, liver.noise_hu)
 
     inside = smooth_within(image, core, sigma)
     variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * _noise_gain(core, sigma), 0)))
-    calcium = ndimage.maximum_filter(image > max(CALCIUM_HU, liver.mean_hu + 110), 3)
+    calcium = ndimage.maximum_filter(image > max(BRIGHTEST_TISSUE_HU, liver.mean_hu + 110), 3)
     if (core & calcium).any() and (core & ~calcium).any():
-        inside = smooth_within(image, core & ~calcium, sigma)
-    low, middle, high = np.percentile(inside, [16, 50, 100])
+        core &= ~calcium
+        inside = smooth_within(image, core, sigma)
+    low, middle = np.percentile(inside, [16, 50])
+    focus_hu = _focus_hu(image, core, inside, spacing)
     background_hu = float(np.sqrt(max((middle - low) ** 2 - fine_hu**2, 0)))
     return {
         "variation_hu": variation_hu,
         "noise_hu": fine_hu,
         "median_hu": middle,
-        "focus_hu": high - middle,
-        "focus_ratio": (high - middle) / nodule_threshold_hu(background_hu),
+        "focus_hu": focus_hu,
+        "focus_ratio": focus_hu / nodule_threshold_hu(background_hu),
         "background_hu": background_hu,
         "core_mm": float(np.cbrt(np.count_nonzero(core) * spacing.prod())),
     }
@@ -126,13 +130,30 @@ def _noise_gain(where: np.ndarray, sigma: np.ndarray) -> float:
     return max(float(np.mean(squares / weights**2)) - kernel_voxels / weights.size, 0.0)
 
 
-def _noise(image: np.ndarray, around: np.ndarray, sigma: np.ndarray, voxel_noise_hu: float) -> float:
-    """What the same smoothing leaves of the liver's noise."""
-    if np.count_nonzero(around) < 30:
-        return 0.4 * voxel_noise_hu
-    smooth = smooth_within(image, around, sigma)
-    spread_hu = MAD_TO_SD * float(np.median(np.abs(smooth - np.median(smooth))))
-    return spread_hu / np.sqrt(max(_noise_gain(around, sigma), 1.0))
+def _noise(image: np.ndarray, around: np.ndarray, spacing_mm: np.ndarray, voxel_noise_hu: float) -> float:
+    """What the same smoothing leaves of the liver's noise, without the liver's own slow changes."""
+    smooth = np.full(image.shape, np.nan, np.float32)
+    if around.any():
+        smooth[around] = smooth_within(image, around, SMOOTHING_MM / spacing_mm)
+    lag = max(round(4 * SMOOTHING_MM / spacing_mm[1]), 1)
+    steps = np.append(smooth[:, lag:] - smooth[:, :-lag], smooth[..., lag:] - smooth[..., :-lag])
+    steps = np.abs(steps[np.isfinite(steps)])
+    return MAD_TO_SD * float(np.median(steps)) / 1.6 if steps.size >= 30 else 0.3 * voxel_noise_hu
+
+
+def _focus_hu(image: np.ndarray, core: np.ndarray, inside: np.ndarray, spacing_mm: np.ndarray) -> float:
+    """The contrast of the brightest spot that is darker on all sides. Liver that bulges in is not."""
+    smooth = ndimage.gaussian_filter(image, SMOOTHING_MM / spacing_mm, truncate=2)
+    is_peak = (smooth == ndimage.maximum_filter(smooth, (1, 3, 3)))[core]
+    brightest = np.argsort(np.where(is_peak, inside, -np.inf))[-MOST_PEAKS:]
+    spots = np.argwhere(core)[brightest].T
+    reach_mm = np.arange(1.5, 12, 1.5)[:, None]
+    rays = (
+        np.stack([np.zeros(8), *RAYS[:, :: RAY_COUNT // 8]])[:, None] * reach_mm / spacing_mm[:, None, None]
+    )
+    around = ndimage.map_coordinates(smooth, spots[..., None, None] + rays[:, None], order=1, mode="nearest")
+    prominence = smooth[tuple(spots)] - around.min(axis=1).max(axis=1)
+    return float(np.minimum(inside[brightest] - np.median(inside), 3 * prominence).max().clip(0))
 
 
 FAMILY = Family(

@@ -35,7 +35,6 @@ class Profile:
     outer_edge_mm: float  # Where liver begins; the same, without a rim.
     rim_hu: float  # How far the rim stands out from both sides; negative for a dark one.
     rim_mm: float
-    rim_odds: float  # From 0 to 1.
     visible_share: float
 
 
@@ -59,7 +58,7 @@ def edge_profile(patch: Patch) -> Profile:
     # Mottling and nodules do not average out as noise does, and what lies deep is not the edge.
     texture_hu = np.sqrt(((1.25 * spread) ** 2 - noise_hu**2).clip(0))
     depth = (-OFFSETS_MM / min(border.radius_mm, 12)).clip(0)
-    model_hu = 1 + 0.02 * (np.nanmax(profile) - np.nanmin(profile)) + 0.25 * texture_hu + 6 * depth**3
+    model_hu = 0.7 + 0.015 * (np.nanmax(profile) - np.nanmin(profile)) + 0.35 * texture_hu + 8 * depth**3
     weights = np.isfinite(profile) * STEP_MM / grain_mm / (noise_hu**2 / (pixels + 1e-3) + model_hu**2)
     profile = np.nan_to_num(profile)
     # Far out, the profile is nearby liver, even where the capsule hides it.
@@ -89,7 +88,7 @@ def _fit(
     )
 
     heights = along / norms
-    plain = 0.5 * heights * along + possible - 0.5 * (POSITIONS_MM / 2) ** 2
+    plain = 0.5 * heights * along + possible - 0.5 * (POSITIONS_MM / 1.6) ** 2
 
     a, b, c = norms[:, _INNER], gram[:, _INNER, _OUTER], norms[:, _OUTER]
     ridge = 1 / 150**2
@@ -98,7 +97,7 @@ def _fit(
     outer = ((a + ridge) * along[:, _OUTER] - b * along[:, _INNER]) / determinant
     widths_mm = _GAPS_MM[_INNER, _OUTER]
     rimmed = 0.5 * (inner * along[:, _INNER] + outer * along[:, _OUTER]) + possible[:, _INNER]
-    rimmed -= 0.5 * (np.minimum(np.abs(POSITIONS_MM[_INNER]), np.abs(POSITIONS_MM[_OUTER])) / 2) ** 2
+    rimmed -= 0.5 * (np.minimum(np.abs(POSITIONS_MM[_INNER]), np.abs(POSITIONS_MM[_OUTER])) / 1.6) ** 2
     # A band between the two levels is a soft edge, and so is one narrower than its own blur.
     rimmed[(inner * outer >= 0) | (widths_mm < 1.3 * SIGMAS_MM[:, None])] = -np.inf
     # A rim leaves room inside it, and a dark band around a dark lesion is only its body around a nodule.
@@ -106,7 +105,7 @@ def _fit(
     rimmed[(outer < 0) & (np.minimum(inner + outer, core_hu) < -HALO_HU)] = -np.inf
 
     top = max(plain.max(), rimmed.max())
-    plain_odds, rim_odds = np.exp(plain - top), np.exp(rimmed - top - 4.5)
+    plain_odds, rim_odds = np.exp(plain - top), np.exp(rimmed - top - 3.5)
     share = float(rim_odds.sum() / (rim_odds.sum() + plain_odds.sum()))
     plain_odds = np.exp(plain - plain.max())
     plain_odds /= plain_odds.sum()
@@ -132,6 +131,5 @@ def _fit(
         outer_edge_mm=mean(POSITIONS_MM, POSITIONS_MM[_OUTER]),
         rim_hu=share * rim_hu,
         rim_mm=blend * float(np.sum(rim_odds * widths_mm)),
-        rim_odds=share,
         visible_share=visible_share,
     )

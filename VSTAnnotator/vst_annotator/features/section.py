@@ -17,6 +17,7 @@ RAY_COUNT = 96
 ANGLES = np.linspace(0, 2 * np.pi, RAY_COUNT, endpoint=False)
 RAYS = np.stack([np.sin(ANGLES), np.cos(ANGLES)])  # (row, column) × ray
 MARGIN_MM = 17.0
+CALCIUM_HU = 300.0
 LEAST_PIXELS = 9
 # Beyond the lesion, tissue this far from nearby liver is something else: fat, lung, bone or a vessel.
 LIVER_TOLERANCE_HU = (75.0, 130.0)
@@ -61,6 +62,9 @@ def middle_section(patch: Patch) -> Section:
     image = np.tensordot(weights[first : last + 1], window.image, 1)
     finite = np.isfinite(image)
     image = np.where(finite, image, liver.mean_hu if liver else 0).clip(-1024, 3071)
+    if (calcium := piece & (image > CALCIUM_HU)).any():  # It would pass for enhancement.
+        halo = ndimage.binary_dilation(calcium, iterations=round(2 / patch.spacing_mm[1]) or 1)
+        image[halo] = np.median(image[piece])
     usable = finite & _usable(window, image, piece, middle - first, liver)
 
     pixel_mm = np.array(patch.spacing_mm[1:])
@@ -85,7 +89,7 @@ def _slab(patch: Patch) -> tuple[int, np.ndarray]:
     bulge = (areas - 0.6 * areas[largest]) * (runs == runs[largest])
     centre = region.start[0] + float(bulge @ np.arange(areas.size) / bulge.sum())
     radius_mm = np.sqrt(areas[largest] * patch.spacing_mm[1] * patch.spacing_mm[2] / np.pi)
-    sigma = max(min(0.2 * radius_mm, 1.3) / thickness_mm, 0.3)
+    sigma = max(min(0.22 * radius_mm, 1.6) / thickness_mm, 0.3)
     weights = np.exp(-0.5 * ((np.arange(patch.case.image.grid.shape[0]) - centre) / sigma) ** 2)
     weights = (weights - 0.05 * weights.max()).clip(0)
     return round(centre), (weights / weights.sum()).astype(np.float32)

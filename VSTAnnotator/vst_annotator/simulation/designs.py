@@ -23,7 +23,11 @@ def random_design(rng: np.random.Generator, radius_mm: float, liver_hu: float, p
         edge_mm=min(rng.uniform(-1, 10), 1.2 * radius_mm / np.sqrt(elongation)) * (rng.random() < 0.95),
         seed=int(rng.integers(2**31)),
     )
-    design = replace(design, edge_mm=max(design.edge_mm, 0), ripples=_ripples(rng, radius_mm, pixel_mm))
+    design = replace(
+        design,
+        edge_mm=max(design.edge_mm, 0),
+        ripples=_ripples(rng, radius_mm, max(5 * pixel_mm, 5, design.edge_mm)),
+    )
     kind = rng.random()
     if kind < 0.38:
         design = _with_rim(rng, design, liver_hu)
@@ -41,9 +45,9 @@ def _attenuation(rng: np.random.Generator, liver_hu: float) -> float:
     return liver_hu + rng.uniform(25, 80)
 
 
-def _ripples(rng: np.random.Generator, radius_mm: float, pixel_mm: float) -> tuple[Ripple, ...]:
-    # No wave is drawn that the pixels could not show.
-    most = min(2 * np.pi * radius_mm / max(5 * pixel_mm, 5), 15)
+def _ripples(rng: np.random.Generator, radius_mm: float, finest_mm: float) -> tuple[Ripple, ...]:
+    # No wave is drawn that the pixels or the fading edge could not show.
+    most = min(2 * np.pi * radius_mm / finest_mm, 15)
     smooth = rng.random() < 0.42
     ratio = max(rng.uniform(-0.3, 1), 0) if smooth else rng.uniform(1, 3)
     depth = min(ratio * noticeable_undulation_mm(radius_mm) / radius_mm, 0.18)
@@ -80,7 +84,10 @@ def _with_rim(rng: np.random.Generator, design: Design, liver_hu: float) -> Desi
     rim_hu = liver_hu - contrast_hu if dark else max(hu, liver_hu) + contrast_hu
     # An edge that fades over much more than the rim's thickness leaves no rim.
     edge_mm = design.edge_mm if design.edge_mm < 1.3 * rim_mm else rng.uniform(0, 1.3 * rim_mm)
-    return replace(design, hu=hu, rim_mm=rim_mm, rim_hu=rim_hu, edge_mm=edge_mm)
+    # A rim cannot follow a wave that is not much longer than the rim is thick.
+    finest = 2 * np.pi * design.radius_mm / (2 * rim_mm + 5)
+    ripples = tuple(replace(r, height=r.height * min(finest / r.count, 1) ** 3) for r in design.ripples)
+    return replace(design, hu=hu, ripples=ripples, rim_mm=rim_mm, rim_hu=rim_hu, edge_mm=edge_mm)
 
 
 def _with_peripheral_nodules(rng: np.random.Generator, design: Design, liver_hu: float) -> Design:
@@ -116,12 +123,12 @@ def _with_content(rng: np.random.Generator, design: Design) -> Design:
     size_mm = rng.uniform(2.5, min(0.4 * room_mm + 0.3, 8))
     offset_mm = max(room_mm - size_mm - 2, 0) * rng.uniform(0, 0.9) * np.exp(2j * np.pi * rng.random())
     centre_mm = (rng.normal(0, 0.12 * room_mm), offset_mm.imag, offset_mm.real)
-    if kind < 0.47:
+    if kind < 0.46:
         design = replace(design, mottle_hu=0.6 * design.mottle_hu)
-        hu = min(rng.uniform(0.5, 4.5) * nodule_threshold_hu(0.7 * design.mottle_hu), 200 - design.hu)
+        hu = min(rng.uniform(0.5, 5) * nodule_threshold_hu(0.7 * design.mottle_hu), 200 - design.hu)
         focus = Focus(centre_mm, size_mm, max(hu, 0))
-    elif kind < 0.52:  # Calcium is no nodule.
-        focus = Focus(centre_mm, rng.uniform(2, 3), rng.uniform(400, 800))
+    elif kind < 0.53:  # Calcium is no nodule.
+        focus = Focus(centre_mm, rng.uniform(2, 3.5), rng.uniform(400, 800))
     else:  # A necrotic centre.
         hu = -rng.uniform(0, np.clip(design.hu - 5, 0, 60))
         focus = Focus((0, 0, 0), rng.uniform(0.3, 0.6) * room_mm, hu, rng.uniform(0, 0.15) * room_mm)

@@ -14,7 +14,7 @@ from vst_annotator.features.contour import (
 from vst_annotator.features.interior import SMOOTHING_MM, core_margin_mm, nodule_threshold_hu, smooth_within
 from vst_annotator.features.profile import WIDTH_PER_SIGMA
 from vst_annotator.simulation.fields import filled
-from vst_annotator.simulation.lesion import Design, depth_mm, interior_hu
+from vst_annotator.simulation.lesion import Design, depth_mm, interior_hu, render
 
 OVOID_ELONGATION = 1.3
 IRREGULAR_COUNT = 7.5
@@ -33,7 +33,7 @@ def true_terms(design: Design, liver_hu: float, one_slice: bool) -> dict[str, st
     variation_hu, median_hu, focus_ratio = _content(design, one_slice)
     uniformity = "heterogeneous" if variation_hu >= HETEROGENEOUS_HU else "homogeneous"
     peripheral = len(design.foci) > 1
-    if peripheral and design.hu + design.foci[0].hu - liver_hu >= PERIPHERAL_NODULE_HU:
+    if peripheral and _peripheral_nodule_hu(design, liver_hu) >= PERIPHERAL_NODULE_HU:
         pattern = "peripheral nodular"
     elif rim_hu >= RIM_HU:
         pattern = "rim"
@@ -78,6 +78,13 @@ def _rim_contrast_hu(design: Design, liver_hu: float) -> float:
     profile = (1 - share) * liver_hu + (share - inner) * design.rim_hu + inner * design.hu
     bright, dark = profile.max() - max(liver_hu, design.hu), profile.min() - min(liver_hu, design.hu)
     return float(max(bright, 0) if bright > -dark else min(dark, 0))
+
+
+def _peripheral_nodule_hu(design: Design, liver_hu: float) -> float:
+    """How much brighter than liver the second brightest nodule is on the middle section."""
+    _, p, left = np.transpose([focus.centre_mm for focus in design.foci])
+    share, brought_hu = render(design, (np.zeros_like(p), p, left), SMOOTHING_MM)
+    return float(np.sort(brought_hu - share * liver_hu)[-2])
 
 
 def _content(design: Design, one_slice: bool) -> tuple[float, float, float]:

@@ -13,7 +13,9 @@ from vst_annotator.packs.vocabulary import Term
 _CLOSE = 0.5  # A runner-up is named if it is at least this share as likely as the answer.
 
 
-def predict(subject: Subject, term: Term, simulated: bool = False, novelty_limit: float = 1.0) -> Proposal:
+def predict(
+    subject: Subject, term: Term, simulated: bool = False, novelty_limit: float = 1.0, caveat: str = ""
+) -> Proposal:
     """A `novelty_limit` of 1 refuses almost nothing like the training set; 2 allows twice the distance."""
     model, features = model_of(subject.pack, term.name), subject.features
     features.compute(dict.fromkeys(map(family_name, model.features)))
@@ -29,7 +31,7 @@ def predict(subject: Subject, term: Term, simulated: bool = False, novelty_limit
     close = not chosen[rival] and chances[rival] >= _CLOSE * chances[best]
     return Proposal(
         values=tuple(model.values[index] for index in np.flatnonzero(chosen)),
-        evidence=explain(model, inputs[0], best, rival),
+        evidence=f"{explain(model, inputs[0], best, rival)} {caveat}".rstrip(),
         source=Source.MODEL,
         model=model.learner,
         probability=round(float(said.confidence[0]), 3),

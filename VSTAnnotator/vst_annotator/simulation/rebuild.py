@@ -1,0 +1,85 @@
+"""Rebuild the models and card of `liver-ct`: python -m vst_annotator.simulation.rebuild DATA"""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+from joblib import Parallel, delayed
+
+from vst_annotator.files import write_bytes
+from vst_annotator.imaging.reading import read_case
+from vst_annotator.learning.arrays import to_npz
+from vst_annotator.learning.metrics import Evaluation, evaluate
+from vst_annotator.learning.model import Model
+from vst_annotator.learning.targets import Targets
+from vst_annotator.packs.card import Account, render_card
+from vst_annotator.packs.models import model_file
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.storage import load_pack
+from vst_annotator.simulation.liver_models import CANDIDATES, Example, examples, fit_term, table
+from vst_annotator.simulation.phantom import demo_case
+from vst_annotator.simulation.scans import Host
+
+TRAINING_LIVERS = ("lits_056", "lits_117", "crlm_1100")
+UNSEEN_LIVER = "lits_000"
+TRAINING_SEEDS = range(6000)
+UNSEEN_SEEDS = range(1_000_000, 1_002_000)
+CREDITS = (
+    "LiTS: Bilic et al., Med Image Anal 84:102680, 2023. The Medical Segmentation Decathlon (Antonelli et "
+    "al., Nat Commun 13:4128, 2022) publishes these cases under CC BY-SA 4.0. Our copies came from the "
+    "challenge's own download, whose terms may be stricter, and could not be compared with the Decathlon's.",
+    "CRLM: Simpson et al., The Cancer Imaging Archive, 2023, doi:10.7937/QXK2-QG03, CC BY 4.0.",
+)
+
+
+def read_host(data: Path, name: str) -> Host:
+    image, mask = (data / "liver-ct" / f"{name}_{kind}.nrrd" for kind in ("ct", "seg"))
+    return Host.of(read_case(image, [mask], roles=["liver=1", "lesion=2"], case_id=name))
+
+
+def score(pack: Pack, term: str, model: Model, unseen: list[Example]) -> Evaluation:
+    labelled = [example for example in unseen if term in example[1]]
+    limit = float(pack.manifest.predictors[term].settings["novelty_limit"])
+    truth = Targets.of([terms[term] for _, terms in labelled], model.values)
+    return evaluate(truth, model.predict(table(labelled, model.features), limit))
+
+
+def rebuild(
+    data: Annotated[Path, typer.Argument(help="The folder that holds liver-ct/.")],
+    jobs: Annotated[int, typer.Option(help="Processes; the result does not depend on it.")] = -1,
+) -> None:
+    def simulated(hosts: list[Host], seeds: range) -> list[Example]:
+        parts = (delayed(examples)(hosts, part.tolist()) for part in np.array_split(np.array(seeds), 16))
+        return [example for part in Parallel(jobs)(parts) for example in part]
+
+    pack = load_pack("liver-ct")
+    hosts = [Host.of(demo_case()), *(read_host(data, name) for name in TRAINING_LIVERS)]
+    training = simulated(hosts, TRAINING_SEEDS)
+    models = {term: fit_term(pack.terms[term], training) for term in CANDIDATES}
+    unseen = simulated([read_host(data, UNSEEN_LIVER)], UNSEEN_SEEDS)
+    evaluations = {term: score(pack, term, model, unseen) for term, model in models.items()}
+    account = Account(
+        data=(
+            f"The models learned from {len(training):,} simulated lesions, whose terms are known by "
+            "construction, in the healthy tissue of a drawn phantom and of the public livers "
+            f"{', '.join(TRAINING_LIVERS)}. No radiologist's reading went into them, and none has tested them.",
+            *CREDITS,
+        ),
+        method=(
+            f"The figures are those of {len(unseen):,} simulated lesions with new seeds in {UNSEEN_LIVER}, a "
+            "liver that training never used. They say how well the models read the simulation, not patients."
+        ),
+        evaluations=evaluations,
+    )
+    for term, model in models.items():
+        write_bytes(pack.folder / model_file(term), to_npz(model))
+        figure = evaluations[term].figures["balanced_accuracy"]
+        print(
+            f"{term}: {figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f}); constant {figure.constant:.3f}"
+        )
+    write_bytes(pack.folder / "card.html", render_card(pack.manifest, pack.terms, models, account))
+
+
+if __name__ == "__main__":
+    typer.run(rebuild)
