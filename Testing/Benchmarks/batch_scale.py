@@ -1,6 +1,6 @@
 """CPU time per case and peak memory of `vst batch`, on the lung nodules once and ten times over (Linux).
 
-Usage: python Testing/Benchmarks/batch_scale.py DATA
+Usage: python Testing/Benchmarks/batch_scale.py DATA [PACK]
 """
 
 import csv
@@ -35,10 +35,10 @@ def cpu_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
-def main(folder, scratch):
+def main(folder, scratch, pack):
     for times in (1, 10):
         count, before = repeated(folder, times, scratch / "cases.csv"), cpu_seconds()
-        run, peaks = start(scratch / "cases.csv", scratch / str(times), "--jobs", 1), {}
+        run, peaks = start(scratch / "cases.csv", scratch / str(times), "--jobs", 1, pack=pack), {}
         while run.poll() is None:
             with suppress(psutil.Error, OSError, TypeError):
                 for pid in (run.pid, *(child.pid for child in psutil.Process(run.pid).children())):
@@ -54,4 +54,4 @@ def main(folder, scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1], "lung-nodules").resolve(), Path(temporary))
+        main(Path(sys.argv[1], "lung-nodules").resolve(), Path(temporary), (*sys.argv, "lung-nodule-ct")[2])

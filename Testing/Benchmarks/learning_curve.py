@@ -49,8 +49,8 @@ def score(title, pack, rows, examples, constants):
     error, constant = np.mean(errors, axis=0)
     each = ", ".join(f"{term} {r:.2f}" for term, r in zip(learned_terms(pack), correlations, strict=True))
     print(
-        f"{title}: r {np.mean(correlations):.2f} ({each}); error {error:.2f} grades (constant {constant:.2f}); "
-        f"{np.mean(answered):.0%} answered",
+        f"{title}: r {np.mean(correlations):.2f} ({each}); error {error:.2f} grades "
+        f"(constant {constant:.2f}); {np.mean(answered):.0%} answered",
         flush=True,
     )
 

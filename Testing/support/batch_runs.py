@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 
-def start(table, output, *options):
-    command = ["batch", table, "--pack", "lung-nodule-ct", "--no-split", "-o", output, *options]
+def start(table, output, *options, pack="lung-nodule-ct"):
+    command = ["batch", table, "--pack", pack, "--no-split", "-o", output, *options]
     return subprocess.Popen(
         [sys.executable, "-m", "vst_annotator", *map(str, command)],
         env=os.environ | {"VST_CACHE": "off"},

@@ -23,6 +23,8 @@ _PUBLIC = {
     "annotate": "reports.annotation",
     "read_report": "reports.formats",
     "write_report": "reports.formats",
+    "Reading": "reading.session",
+    "run_batch": "cohort.batch",
 }
 __all__ = list(_PUBLIC)
 

@@ -41,7 +41,7 @@ def test_a_bad_case_is_listed_while_the_others_finish_and_names_stay_text(tmp_pa
 
 def test_a_second_run_does_only_what_changed_and_keeps_decisions(tmp_path):
     table, out = write_cohort(tmp_path, ["same", "touched", "changed", "reviewed"]), tmp_path / "out"
-    run_batch(table, out, jobs=1)
+    run_batch(table, out, exports=["txt"], jobs=1)
     reading = Reading(read_report(out / "reports/reviewed.json"), "Reader A")
     reading.decide(reading.report.lesions[0].id, "density", "hyperdense")
     reading.save(out / "reports/reviewed.json")
@@ -52,7 +52,7 @@ def test_a_second_run_does_only_what_changed_and_keeps_decisions(tmp_path):
 
     summary = run_batch(table, out, jobs=1)
     assert (summary.computed, summary.up_to_date, summary.changed_since_review) == (1, 2, ["reviewed"])
-    assert [name for name, content in contents(out).items() if content != before[name]] == ["changed.json"]
+    assert {name for name, _ in contents(out).items() - before.items()} == {"changed.json", "changed.txt"}
     last = rows_of(out / "lesions.csv")[-1]
     assert (last["density"], last["density_status"]) == ("hyperdense", "changed")
 

@@ -6,7 +6,7 @@ so a run can be killed at any moment and started again.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -53,14 +53,15 @@ def run_batch(
     """A bad case is listed in the Summary and in failures.csv; only what stops the whole run is raised."""
     output, loaded = Path(output), load_pack(pack)
     name = pack if pack in builtin_packs() else str(loaded.folder)
-    settings = Settings(name, pack_hash(loaded), tuple(roles), split, _extensions(exports))
+    settings = Settings(name, pack_hash(loaded), tuple(roles), split)
+    extensions = _extensions(exports)
     rows = distinct_cases(read_table(table, labels=False))
     _prepare(output, Path(table))
     summary = Summary(len(rows))
 
     def tasks() -> Iterator[Task]:
         for row in rows:
-            if task := _plan(row, settings, output / REPORTS, summary):
+            if task := _plan(row, settings, extensions, output / REPORTS, summary):
                 yield task
             on_progress(summary)
 
@@ -73,11 +74,11 @@ def run_batch(
     return summary
 
 
-def _extensions(exports: Iterable[str]) -> tuple[str, ...]:
+def _extensions(exports: Iterable[str]) -> set[str]:
     extensions = {f".{name.strip().lstrip('.').lower()}" for name in exports} - {".json"}
     if unknown := extensions - FORMATS.keys():
         raise InputError(f"{min(unknown)} names no format. Choose from: {', '.join(FORMATS)}.")
-    return tuple(sorted(extensions))
+    return extensions
 
 
 def _prepare(output: Path, table: Path) -> None:
@@ -89,30 +90,30 @@ def _prepare(output: Path, table: Path) -> None:
         raise OutputError(f"Cannot make the folder {output}: {error.strerror}.") from error
 
 
-def _plan(row: Row, settings: Settings, folder: Path, summary: Summary) -> Task | None:
+def _plan(row: Row, settings: Settings, exports: set[str], folder: Path, summary: Summary) -> Task | None:
     """The work that a case needs, if any."""
     path = latest_version(folder, row.case_id)
     if not path:
-        return Task(row)
+        return Task(row, tuple(exports))
+    # Exports of earlier runs are renewed with their report, so that none describes other inputs.
+    present = {suffix for suffix in FORMATS.keys() - {".json"} if path.with_suffix(suffix).exists()}
+    task = Task(row, tuple(exports | present))
     try:
         report = read_report(path)
-        stamp = stamp_of(row, settings)
+        same = report.input_hash.startswith(f"{stamp_of(row, settings)}-")
     except (InputError, OSError) as error:
         with suppress(InputError):
             if not is_reviewed(path):
-                return Task(row)
+                return task
         summary.failures[row.case_id] = row.line, f"{error} The report may hold a reader's work, and is kept."
         return None
-    same = report.input_hash.startswith(f"{stamp}-")
     if report.readers:
         summary.reviewed += 1
-        return Task(row, report.input_hash, reviewed=True) if report.input_hash and not same else None
-    if not all(path.with_suffix(extension).exists() for extension in settings.exports):
-        return Task(row)
-    if same:
-        summary.up_to_date += 1
-        return None
-    return Task(row, report.input_hash)
+        return Task(row, (), report.input_hash, reviewed=True) if report.input_hash and not same else None
+    if exports - present:
+        return task
+    summary.up_to_date += same
+    return None if same else replace(task, earlier_hash=report.input_hash)
 
 
 def _file(task: Task, outcome: Outcome, folder: Path, summary: Summary) -> None:

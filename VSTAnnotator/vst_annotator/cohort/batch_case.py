@@ -27,12 +27,12 @@ class Settings:
     pack_hash: str
     roles: tuple[str, ...] = ()
     split: bool = True
-    exports: tuple[str, ...] = ()  # Extensions to write beside the JSON.
 
 
 @dataclass(frozen=True)
 class Task:
     row: Row
+    exports: tuple[str, ...] = ()  # Extensions to write beside the JSON.
     earlier_hash: str = ""  # Of the report that is there already.
     reviewed: bool = False  # That report must stay, so the inputs are only compared.
 
@@ -57,9 +57,9 @@ def process(settings: Settings, task: Task) -> Outcome:
         report = annotate(case, _pack(settings.pack, settings.pack_hash))
         report = replace(report, input_hash=f"{stamp}-{content}")
         stem, files = file_stem(row.case_id), {}
-        if settings.exports:
+        if task.exports:
             with tempfile.TemporaryDirectory() as folder:
-                for extension in settings.exports:
+                for extension in task.exports:
                     write_report(report, Path(folder, stem + extension), case)
                 files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
         return Outcome(files | {f"{stem}.json": json_format.encode(report)})

@@ -196,7 +196,7 @@ def now() -> datetime:
 def _decision(reader: str, answer: Answer, values: tuple[str, ...], *, blind: bool = False) -> Decision:
     if not values:
         status = Status.CANNOT_ASSESS
-    elif blind or answer.out_of_date or not answer.proposal.values:
+    elif blind or not answer.proposal.values:
         status = Status.ANSWERED
     else:
         status = Status.ACCEPTED if set(values) == set(answer.proposal.values) else Status.CHANGED

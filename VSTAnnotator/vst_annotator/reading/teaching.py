@@ -80,8 +80,8 @@ def _too_few(examples: Sequence[Example], recipe: Recipe) -> dict[str, str]:
     for term in reasons:
         if not any(term in each.labels for each in single):
             reasons[term] = (
-                f"It takes decisions entered one by one, on at least {LEAST_CHECKED_PATIENTS} patients that are "
-                "new to the pack."
+                f"It takes decisions entered one by one, on at least {LEAST_CHECKED_PATIENTS} patients "
+                "that are new to the pack."
             )
     return reasons
 

@@ -108,9 +108,9 @@ class _Carrier:
         scope = Scope.CASE if lesion_id == WHOLE_CASE else Scope.LESION
         carried = {name: PENDING for name, term in self.pack.terms.items() if term.scope is scope}
         for name, answer in answers.items():
-            if name in carried and _fits(answer, self.report.terms.get(name), self.pack.terms[name]):
-                same_term = self.report.terms.get(name) == self.pack.terms[name]
-                proposal = answer.proposal if same_term else PENDING.proposal
+            old, new = self.report.terms.get(name), self.pack.terms.get(name)
+            if name in carried and _fits(answer.values, old, new):
+                proposal = answer.proposal if _fits(answer.proposal.values, old, new) else PENDING.proposal
                 carried[name] = Answer(proposal, answer.decision, out_of_date=True)
             elif answer.decision:
                 reason = f"Pack {self.pack.manifest.name!r} does not have this term or value."
@@ -118,13 +118,13 @@ class _Carrier:
         return carried
 
 
-def _fits(answer: Answer, old: Term | None, new: Term) -> bool:
+def _fits(values: tuple[str, ...], old: Term | None, new: Term | None) -> bool:
+    if new is None or (old and old.unit != new.unit):
+        return False
     try:
-        if answer.values:
-            checked_values(new, answer.values)
+        return not values or bool(checked_values(new, values))
     except InputError:
         return False
-    return old is None or old.unit == new.unit
 
 
 def _redrawn(old: Finding | None, lesion: Lesion, case: Case, reader: str) -> Finding:
