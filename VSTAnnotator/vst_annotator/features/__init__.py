@@ -34,6 +34,7 @@ FAMILY_NAMES = (
     "keypoints",
     "covariance",
     "inception",
+    "dino",
 )
 
 # Names for several families at once; docs/features.md says where each comes from.

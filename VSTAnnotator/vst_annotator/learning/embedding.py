@@ -10,10 +10,11 @@ from vst_annotator.learning.forms import Network, Scaling
 
 # Within each of these, all features have one unit, so their differences in spread are meaningful.
 _VECTORS = ("thumbnail", "gradients", "keypoints", "covariance", "inception", "dino")
+_WEIGHTS = {"dino": 4.0}  # It holds five vectors, and is worth more than the plain families together.
 
 
 def balancing(inputs: np.ndarray, features: Sequence[str]) -> Scaling:
-    """Centres the inputs, and gives each family an equal share of a total variance of 1."""
+    """Centres the inputs, and gives each family its share of a total variance of 1."""
     names, members = np.unique([family_name(name) for name in features], return_inverse=True)
     variances = np.maximum(inputs.var(axis=0), 1e-30)
     totals = np.where(
@@ -21,7 +22,9 @@ def balancing(inputs: np.ndarray, features: Sequence[str]) -> Scaling:
         np.bincount(members, variances)[members],
         variances * np.bincount(members)[members],
     )
-    return Scaling(np.arange(members.size), inputs.mean(axis=0), np.sqrt(totals * names.size))
+    weights = np.array([_WEIGHTS.get(name, 1.0) for name in names])
+    spreads = np.sqrt(totals * weights.sum() / weights[members])
+    return Scaling(np.arange(members.size), inputs.mean(axis=0), spreads)
 
 
 def principal_components(inputs: np.ndarray, count: int) -> Network:

@@ -11,6 +11,7 @@ from importlib import import_module
 import numpy as np
 
 from vst_annotator.errors import InputError
+from vst_annotator.features import FAMILY_SETS
 from vst_annotator.learning.forms import Form
 from vst_annotator.learning.targets import Targets
 
@@ -24,6 +25,7 @@ LEARNERS = {
     "similar": "retrieval.SIMILAR_CASES",
     "signature": "retrieval.SIGNATURE",
     "picture": "picture.PICTURE",
+    "deep": "picture.PICTURE",
     "thumbnail": "confidences.NEAREST",
     "decision-table": "confidences.DECISION_TABLE",
     "eight-nearest": "confidences.EIGHT_NEAREST",
@@ -36,7 +38,8 @@ DEFAULT_FAMILIES = ("intensity", "shape", "glcm", "margin", "spicules", "lobules
 PICTURE_LEARNER = "picture"  # The default for a table without masks.
 OWN_FAMILIES = {
     "signature": ("signature",),
-    "picture": ("gradients", "keypoints", "covariance"),
+    "picture": FAMILY_SETS["picture"],
+    "deep": (*FAMILY_SETS["picture"], "dino"),
     "thumbnail": ("thumbnail",),
     **dict.fromkeys(("decision-table", "eight-nearest"), ("thumbnail", "gradients")),
     **dict.fromkeys(("pca-forest", "pca-svm"), ("keypoints",)),

@@ -10,17 +10,18 @@ from scipy import linalg
 
 from vst_annotator.errors import InputError
 from vst_annotator.learning.embedding import balancing, principal_components
-from vst_annotator.learning.forms import Chain, Form, Kernel
+from vst_annotator.learning.forms import Chain, Form, Kernel, Logarithm
 from vst_annotator.learning.learners import Fitted
 from vst_annotator.learning.neighbours import squared_distances
 from vst_annotator.learning.targets import Targets, splits
 
 MOST_EXAMPLES = 20_000  # Their kernel takes 1.6 GB.
+_LINK = Logarithm(0.05)
 
 
 @dataclass(frozen=True)
 class PictureKernel:
-    gamma: float = 0.25  # On features whose variances sum to 1.
+    gamma: float = 0.2  # On features whose variances sum to 1.
     ridge: float = 0.02
     components: int | None = None  # Fewer make a smaller pack.
     features: Sequence[str] = ()
@@ -45,7 +46,7 @@ class PictureKernel:
             weights = self._solve(likeness[np.ix_(train, train)], wanted[train])
             held_out[test] = likeness[np.ix_(test, train)] @ weights + prior
         kernel = Kernel(centres, self._solve(likeness, wanted), prior, self.gamma, labels=targets.consensus)
-        return Fitted(Chain((*steps, kernel)), np.arange(inputs.shape[1]), held_out=held_out)
+        return Fitted(Chain((*steps, kernel, _LINK)), np.arange(inputs.shape[1]), held_out=_LINK(held_out))
 
     def _solve(self, likeness: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """It overwrites `likeness`."""
