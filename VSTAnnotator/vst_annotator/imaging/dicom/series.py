@@ -22,12 +22,13 @@ from vst_annotator.imaging.stacking import image_from_array, image_from_picture,
 def read_dicom_image(
     path: Path, series: str | None, frame: int | None, pixel_mm: tuple[float, float] | None
 ) -> Image:
-    stacks = find_stacks(files_in(path) if path.is_dir() else [path])
-    if not stacks:
-        raise InputError(
-            f"{path} holds no DICOM image. A segmentation or a structure set is given as a mask."
-        )
-    frames = choose_stack(stacks, series, frame, path)
+    with reading(path):
+        stacks = find_stacks(files_in(path) if path.is_dir() else [path])
+        if not stacks:
+            raise InputError(
+                f"{path} holds no DICOM image. A segmentation or a structure set is given as a mask."
+            )
+        frames = choose_stack(stacks, series, frame, path)
     first = frames[0]
     with reading(first.path):
         modality, patient_id = (str(first.header.get(key) or "") for key in ("Modality", "PatientID"))
