@@ -21,10 +21,11 @@ import numpy as np
 import pyoxigraph
 import rdflib
 
+from vst_annotator.cohort.indexing import index_reports
 from vst_annotator.cohort.queries import EXAMPLES, run_query
 from vst_annotator.cohort.search import parse_search
 from vst_annotator.cohort.search_sparql import to_sparql
-from vst_annotator.cohort.store import index_reports, open_store, vocabularies
+from vst_annotator.cohort.store import open_store, vocabularies
 from vst_annotator.features.measurements import Measurements
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.geometry import Grid, Region

@@ -9,8 +9,9 @@ import pytest
 
 from support.command import vst
 from support.reports import TIME, decided, finding, report_of, typical_lesion
+from vst_annotator.cohort.indexing import Outcome, index_reports
 from vst_annotator.cohort.queries import EXAMPLES, run_query
-from vst_annotator.cohort.store import Outcome, index_reports, open_store
+from vst_annotator.cohort.store import open_store
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.extras import MissingExtra
 from vst_annotator.reports.formats import write_report

@@ -71,6 +71,13 @@ def test_any_pack_s_terms_are_worded_and_pixels_are_called_pixels():
     assert "\nMarked lobulation. Body part: chest.\n" in dictate(report_of(whole, terms=terms))
 
 
+def test_a_short_vocabulary_s_terms_are_all_said():
+    terms = {"lesion_load": Term("lesion_load", "Lesion load", values=(Value("multiple"),))}
+    assert "Lesion load: multiple." in dictate(
+        report_of(finding(terms=terms, lesion_load="multiple"), terms=terms)
+    )
+
+
 def test_the_liver_has_a_line_and_a_name_cannot_forge_one():
     answers = answers_of({"liver_contour": "nodular"}, Scope.CASE)
     lines = dictate(report_of(answers=answers, case_id="é <b>\nSigned by Reader B")).splitlines()

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from vst_annotator.reports.lines import one_line
+
 if TYPE_CHECKING:
     from vst_annotator.reports.report import Finding, Report
 
@@ -42,7 +44,7 @@ def _print_terms(report: Report, lesion: Finding) -> None:
     rows = [
         (term.label, wording.value_words(term, answer.values), answer)
         for name, answer in lesion.answers.items()
-        if answer.values and is_remarkable(term := report.terms[name], answer)
+        if answer.values and is_remarkable(report, term := report.terms[name], answer)
     ]
     label_width = min(26, max((len(label) for label, _, _ in rows), default=0))
     value_width = min(20, max((len(value) for _, value, _ in rows), default=0))
@@ -62,8 +64,6 @@ def _print_terms(report: Report, lesion: Finding) -> None:
 def _say(
     text: str, indent: int = 0, fg: str | None = None, bold: bool | None = None, dim: bool | None = None
 ) -> None:
-    from vst_annotator.reports.wording import one_line
-
     width = max(80, min(120, shutil.get_terminal_size((120, 0)).columns))
     for line in textwrap.wrap(one_line(text), width, subsequent_indent=" " * indent, break_on_hyphens=False):
         typer.secho(line, fg=fg, bold=bold, dim=dim)

@@ -21,7 +21,7 @@ def index(
     from rich.console import Console
     from rich.progress import track
 
-    from vst_annotator.cohort.store import index_reports
+    from vst_annotator.cohort.indexing import index_reports
     from vst_annotator.reports.formats import read_report, report_paths
 
     paths, failures, console = report_paths(reports), [], Console(stderr=True)

@@ -46,9 +46,20 @@ def like(
     found = lesions_like(
         opened, finding, earlier, by=by, count=count, features=features, reviewed_only=reviewed
     )
-    columns = ("case_id", "lesion_id", "distance", "long_axis_mm", "readers", "readers_said", "only_proposed")
-    rows = [dict(zip(columns, _cells(precedent), strict=True)) for precedent in found]
-    show_results(columns if output or as_csv else columns[:-1], rows, output, as_csv, most_rows=None)
+    columns: tuple[str, ...] = (
+        "case_id",
+        "lesion_id",
+        "distance",
+        "long_axis_mm",
+        "readers",
+        "readers_said",
+        "only_proposed",
+    )
+    is_brief = not (output or as_csv)
+    rows = [dict(zip(columns, _cells(one, opened, is_brief), strict=True)) for one in found]
+    if is_brief:  # The terminal has room for one list of terms.
+        columns = columns[:-1] if any(one.lesion.said for one in found) else (*columns[:4], columns[-1])
+    show_results(columns, rows, output, as_csv, most_rows=None)
 
 
 def _find(report: "Report", wanted: str) -> "Finding":
@@ -73,11 +84,14 @@ def _features(
     return extract_features(Case(report.case_id, image, (lesion,)), lesion).values
 
 
-def _cells(precedent: "Precedent") -> tuple[str, ...]:
+def _cells(precedent: "Precedent", report: "Report", is_brief: bool) -> tuple[str, ...]:
     lesion = precedent.lesion
     size = lesion.features.get("long_axis_mm")
+    plain = {(term.name, (term.normal,)) for term in report.terms.values() if is_brief}
     said, proposed = (
-        "; ".join(f"{term}: {'|'.join(values)}" for term, values in answers.items())
+        "; ".join(
+            f"{term}: {'|'.join(values)}" for term, values in answers.items() if (term, values) not in plain
+        )
         for answers in (lesion.said, lesion.proposed)
     )
     place = (

@@ -10,6 +10,8 @@ from typing import Annotated
 import typer
 
 from vst_annotator.errors import OutputError
+from vst_annotator.reports.lines import one_line
+from vst_annotator.reports.rdf.names import PREFIXES, URN
 
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Write all rows here.")
@@ -54,10 +56,7 @@ def _print_table(columns: Sequence[str], rows: Iterable[Mapping[str, str]], most
 
 
 def _short(cell: str) -> str:
-    from vst_annotator.reports.rdf.names import PREFIXES, URN
-    from vst_annotator.reports.wording import one_line
-
-    if re.fullmatch(r"-?\d+\.\d{6,}", cell):
+    if re.fullmatch(r"-?\d+\.\d{4,}", cell):
         return f"{float(cell):.4g}" if abs(float(cell)) < 1000 else f"{float(cell):.0f}"
     for prefix, namespace in PREFIXES.items():
         if cell.startswith(namespace):

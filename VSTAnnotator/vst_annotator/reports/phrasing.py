@@ -19,7 +19,7 @@ class Phraser:
     """Words each standing answer once: taking it for the sentence leaves it out of `rest`."""
 
     def __init__(self, report: Report, answers: Mapping[str, Answer]) -> None:
-        self._terms = report.terms
+        self._report, self._terms = report, report.terms
         self._marks = bool(report.readers)  # Until then, the first line says it of all.
         self.left = standing_answers(answers, report.terms)
 
@@ -27,6 +27,8 @@ class Phraser:
         """Empty, and the answer is left, if the term has no value that `phrase` can word."""
         answer = self.left.get(name)
         if not answer or not (isinstance(phrase, str) or answer.value in phrase):
+            return ""
+        if not (isinstance(phrase, str) or phrase[answer.value] or _is_long(self._report)):
             return ""
         del self.left[name]
         if not isinstance(phrase, str):
@@ -41,13 +43,24 @@ class Phraser:
     def rest(self, group: str | None = None) -> list[str]:
         terms = [self._terms[name] for name in self.left if group in (None, self._terms[name].group)]
         answers = [(term, self.left[term.name]) for term in terms]
-        return [self.marked(_labelled(term, one), one) for term, one in answers if is_remarkable(term, one)]
+        return [
+            self.marked(_labelled(term, one), one)
+            for term, one in answers
+            if is_remarkable(self._report, term, one)
+        ]
 
     def marked(self, words: str, answer: Answer) -> str:
         return words + UNCONFIRMED if words and self._marks and not answer.decision else words
 
 
-def is_remarkable(term: Term, answer: Answer) -> bool:
+def _is_long(report: Report) -> bool:
+    """Whether the vocabulary has too many terms to dictate. A short one's were each chosen to be said."""
+    return len(report.terms) > 20
+
+
+def is_remarkable(report: Report, term: Term, answer: Answer) -> bool:
+    if not _is_long(report):
+        return answer.value != term.normal
     if term.name in phrase_book.UNSPOKEN or answer.value == term.normal:
         return False
     if term.name.endswith("_calcification_type"):
@@ -104,7 +117,8 @@ def case_lines(report: Report) -> list[str]:
 
 
 def _place(phraser: Phraser) -> str:
-    main, reached = phraser.left.get("segment"), phraser.left.pop("segments_reached", None)
+    main = phraser.left.get("segment")
+    reached = phraser.left.pop("segments_reached", None) if main else None
     segment, lobe = phraser.take("segment", "Segment {}"), phraser.take("lobe", "{} lobe")
     if main and reached and main.value in reached.values and len(reached.values) > 1:
         others = wording.listed(value for value in reached.values if value != main.value)

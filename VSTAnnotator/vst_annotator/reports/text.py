@@ -9,6 +9,7 @@ from vst_annotator.files import write_bytes
 from vst_annotator.imaging.case import Case
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports import wording
+from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.phrasing import UNCONFIRMED, case_lines, lesion_words
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.standing import standing_answers
@@ -49,9 +50,9 @@ def dictate(report: Report) -> str:
         said.case,
         [said.count, *(bullet + words for _, words in said.lesions), said.others and bullet + said.others],
         said.notes,
-        [wording.simulation_words(report), *report.pack.limits, made_by(report)],
+        [_hu_words(said), wording.simulation_words(report), *report.pack.limits, made_by(report)],
     ]
-    blocks = ["\n".join(wording.one_line(line) for line in lines if line) for lines in paragraphs]
+    blocks = ["\n".join(one_line(line) for line in lines if line) for lines in paragraphs]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -61,6 +62,11 @@ def write(report: Report, path: Path, case: Case | None = None) -> None:
 
 def made_by(report: Report) -> str:
     return f"VSTAnnotator {report.software}, pack {report.pack.name} {report.pack.version}."
+
+
+def _hu_words(said: Dictation) -> str:
+    quoted = any(" HU)" in words for _, words in said.lesions)
+    return "HU in brackets are the mean of the whole outline." if quoted else ""
 
 
 def _was_read(lesion: Finding) -> bool:

@@ -1,18 +1,12 @@
 """The words that the text, the page and the terminal share."""
 
 import math
-import re
 from collections.abc import Iterable
 
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.report import Answer, Finding, Report, Status
 
 _UNITS = {"": "", "%": "%", "deg": "°"}
-
-
-def one_line(text: str) -> str:
-    """A user's text, unable to forge a line of the report or to command a terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
 
 
 def listed(items: Iterable[str]) -> str:
