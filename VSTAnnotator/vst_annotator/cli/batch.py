@@ -36,7 +36,7 @@ def batch(
 ) -> None:
     """Annotate every case of a table. Run it again to do only what is new, changed or failed."""
     from vst_annotator.cohort.batch import FAILURES, LESIONS, run_batch
-    from vst_annotator.reports.wording import one_line
+    from vst_annotator.reports.lines import one_line
 
     with _progress() as show:
         summary = run_batch(

@@ -31,7 +31,7 @@ def check_headers(
     from vst_annotator.imaging.csv_files import write_csv
     from vst_annotator.imaging.dicom.stacks import files_in
     from vst_annotator.packs.storage import load_pack
-    from vst_annotator.reports.wording import one_line
+    from vst_annotator.reports.lines import one_line
 
     loaded = load_pack(pack)
     if not loaded.describes_whole_images:

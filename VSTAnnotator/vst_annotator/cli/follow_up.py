@@ -28,7 +28,7 @@ def follow_up(
     from vst_annotator.cohort.follow_up import follow_up as compare
     from vst_annotator.reading.decisions import confirm_pairs
     from vst_annotator.reports.formats import read_report, write_report
-    from vst_annotator.reports.wording import one_line
+    from vst_annotator.reports.lines import one_line
 
     before, now = read_report(earlier), read_report(current)
     if confirm is not None and not pairs:
