@@ -79,7 +79,6 @@ def case_words(report: Report) -> str:
     parts = [report.case_id if report.case_id.lower().startswith("case") else f"Case {report.case_id}"]
     parts += [f"{report.phase} phase"] if report.phase else []
     parts += [f"version {report.version} of the report"] if report.version > 1 else []
-    parts += [] if report.calibrated else ["measured in pixels, as the picture has no spacing"]
     return ", ".join(parts) + "."
 
 
