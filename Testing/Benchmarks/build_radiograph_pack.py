@@ -28,7 +28,7 @@ from vst_annotator.packs.training import RESEARCH_ONLY, Recipe, Trained, matrix,
 from vst_annotator.packs.vocabulary_file import read_vocabulary
 
 sys.path.append(str(Path(__file__).parents[1]))
-from support.radiograph_gate import admitted, fit_gate, real_negatives
+from support.radiograph_gate import FAMILIES, admitted, fit_gate, real_negatives
 
 PACK = BUILTIN / "radiograph"
 # For each term: the set's column, and the start of the keywords that stand for each value.
@@ -91,10 +91,8 @@ def relabelled(row):
 def main(data):
     rows = read_table(Path(data, "radiology-keywords", "labels.csv"))
     train_rows, val_rows = ([row for row in rows if row.values("split") == (s,)] for s in ("train", "val"))
-    train, val = (
-        examples_of_rows(list(map(relabelled, some)), tuple(KEYWORDS), default_families("picture"))
-        for some in (train_rows, val_rows)
-    )
+    train = examples_of_rows(list(map(relabelled, train_rows)), tuple(KEYWORDS), default_families("picture"))
+    val = examples_of_rows(list(map(relabelled, val_rows)), tuple(KEYWORDS), FAMILIES)
     terms = read_vocabulary(PACK / VOCABULARY)
     recipe = Recipe(
         tuple(terms), vocabulary=terms, learner="picture", configured=PictureKernel(components=80)

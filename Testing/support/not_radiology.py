@@ -13,7 +13,7 @@ SIZE = 160
 
 def made_up(random):
     """A grey picture of shapes, text, noise or a chart."""
-    picture = random.choice([_shapes, _shapes, _shapes, _shapes, _text, _noise, _chart])(random)
+    picture = random.choice([_shapes] * 5 + [_text] * 2 + [_noise, _chart])(random)
     return np.asarray(picture.filter(ImageFilter.GaussianBlur(random.uniform(0, 0.8))))
 
 
@@ -44,7 +44,9 @@ def _noise(random):
 
 def _shapes(random):
     """Shapes that hide each other, which gives the statistics of a photograph. In an X-ray they would add."""
-    picture = _grey(random.uniform(40, 220) + 25 * _field(random, 2))
+    ground = np.arange(SIZE)[:, None] > random.uniform(0.3, 1.6) * SIZE
+    textured = random.uniform(60, 160) + 15 * _field(random, 0.7)
+    picture = _grey(np.where(ground, textured, random.uniform(60, 240) + 15 * _field(random, 2)))
     count, rows, columns = int(np.exp(random.uniform(1, 6))), *np.mgrid[:SIZE, :SIZE] / SIZE - 0.5
     for _ in range(count):
         centre, radii = (
@@ -63,13 +65,16 @@ def _shapes(random):
 
 
 def _text(random):
-    paper, size = int(random.choice([255, 230, 20])), int(random.integers(7, 30))
+    paper, size = int(random.choice([255, 230, 20])), int(np.exp(random.uniform(2, 4)))
     picture, letters = Image.new("L", (2 * SIZE, 2 * SIZE), paper), list(string.ascii_letters + " " * 10)
     lines = ("".join(random.choice(letters, random.integers(70))) for _ in range(random.integers(3, 30)))
     font = ImageFont.load_default(size)
     ImageDraw.Draw(picture).multiline_text(
         random.uniform(0, 60, 2).tolist(), "\n".join(lines), 255 - paper, font
     )
+    if random.integers(2):  # Photographed at an angle, in uneven light.
+        turned = picture.rotate(random.normal(0, 25), Image.BILINEAR, fillcolor=paper).reduce(2)
+        return _grey(0.6 * np.asarray(turned) + 20 * _field(random, 2) + 6 * _field(random, 0.5))
     return picture.reduce(2)
 
 

@@ -9,11 +9,12 @@ from vst_annotator.features.cache import cached_features
 from vst_annotator.imaging.assembly import whole_image
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.stacking import image_from_picture
-from vst_annotator.learning.learners import default_families
 from vst_annotator.learning.learners.picture import PictureKernel
 from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.rules.pictures import Gate, radiological
 from vst_annotator.packs.subject import Subject
+
+FAMILIES = ("picture", "thumbnail")
 
 
 def picture_case(pixels):
@@ -25,9 +26,9 @@ def fit_gate(pictures, seed=0):
     # Teaching images are cropped; a hospital's have collimator edges, which would pass for made-up shapes.
     framed = range(0, len(pictures), 2)
     positives = [*pictures, *(_collimated(pictures[index], random) for index in framed)]
-    negatives = [made_up(random) for _ in range(700)]
+    negatives = [made_up(random) for _ in range(900)]
     cases = map(picture_case, positives + negatives)
-    values = [cached_features(case, case.lesions[0], default_families("picture")).values for case in cases]
+    values = [cached_features(case, case.lesions[0], FAMILIES).values for case in cases]
     targets = Targets.of(
         ["yes"] * len(positives) + ["no"] * len(negatives),
         ["yes", "no"],
@@ -35,7 +36,7 @@ def fit_gate(pictures, seed=0):
     )
     measured = np.flatnonzero(list(map(bool, values)))  # A blank picture has no features.
     names, inputs = tuple(values[0]), np.array([list(values[row].values()) for row in measured])
-    fitted = PictureKernel(components=48, ridge=0.1, features=names)(inputs, targets[measured], seed)
+    fitted = PictureKernel(components=80, ridge=0.1, features=names)(inputs, targets[measured], seed)
     return Gate(names, fitted.form, float(np.quantile(fitted.held_out[measured < len(positives), 0], 0.01)))
 
 
