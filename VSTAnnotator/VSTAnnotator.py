@@ -30,8 +30,9 @@ class VSTAnnotator(ScriptedLoadableModule):
         parent.dependencies = ["Markups", "SampleData", "Segmentations", "SegmentEditor", "Texts"]
         parent.contributors = ["The VSTAnnotator project"]
         parent.helpText = _(
-            "Choose an image and its segmentation, and click Annotate. Each lesion gets proposed terms, each with "
-            "its evidence. Accept or change them, sign, and export. To try it, load the liver phantom in Sample Data."
+            "Choose an image and its segmentation, and click Annotate. Each lesion gets proposed terms, each "
+            "with its evidence. Accept or change them, sign, and export. To try it, load the liver phantom "
+            "in Sample Data."
         )
         parent.acknowledgementText = _("For research only. This is not a medical device.")
         thumbnail = self.resourcePath("Icons/VSTAnnotator.png")
@@ -41,7 +42,7 @@ class VSTAnnotator(ScriptedLoadableModule):
 def _loadSample() -> None:
     from VSTAnnotatorLib import Desktop, Installation
 
-    with slicer.util.tryWithErrorDisplay(_("The phantom could not be drawn.")):
+    with Desktop.errorsShown(_("The phantom could not be drawn.")):
         Installation.ensure()
         Desktop.showVolume(VSTAnnotatorLogic().loadDemo(Desktop.scene()).volume)
 
@@ -110,7 +111,7 @@ class VSTAnnotatorLogic(ScriptedLoadableModuleLogic):
         return node and Inputs.reportOf(node)
 
     def setRole(self, segmentation: slicer.vtkMRMLSegmentationNode, segmentId: str, role: str) -> None:
-        from vst_annotator.imaging.roles import parse_role
+        from vst_annotator.imaging.role_options import parse_role
         from VSTAnnotatorLib.Scene import Segments
 
         Segments.setRole(segmentation, segmentId, parse_role(role))
@@ -142,10 +143,9 @@ class VSTAnnotatorTest(ScriptedLoadableModuleTest):
         demo = logic.loadDemo(Desktop.scene())
         report = logic.annotate(demo.volume, demo.segmentation, phase=demo.phase)
         expected = vst_annotator.annotate(demo_case(), vst_annotator.load_pack("liver-ct"))
-        for ours, theirs in zip((report, *report.lesions), (expected, *expected.lesions), strict=True):
-            self.assertEqual(
-                *({term: a.value for term, a in each.answers.items()} for each in (ours, theirs))
-            )
-        self.assertEqual(report.lesions[0].answers["density"].value, "hypodense")
-        self.assertEqual(logic.report(demo.volume, demo.segmentation), report)
+        for ours, theirs in zip(report.lesions, expected.lesions, strict=True):
+            assert ours.answers == theirs.answers, f"{ours.name} differs."
+        assert report.answers == expected.answers
+        assert report.lesions[0].answers["density"].value == "hypodense"
+        assert logic.report(demo.volume, demo.segmentation) == report
         self.delayDisplay("Test passed")

@@ -18,3 +18,32 @@ def slot_errors(monkeypatch):
     yield errors
     if errors:
         raise errors[0]
+
+
+@pytest.fixture
+def readers(tmp_path, monkeypatch):
+    """Seats a reader at a new panel, with settings and autosaves that last for the test."""
+    import qt
+
+    from support.desktop.application import calls
+    from support.desktop.reader import Reader
+
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    qt.QSettings().remove("VSTAnnotator")
+    calls.clear()
+    seated = []
+
+    def seat(*arguments):
+        while seated:
+            seated.pop().close()
+        seated.append(Reader(*arguments))
+        return seated[0]
+
+    yield seat
+    while seated:
+        seated.pop().close()
+
+
+@pytest.fixture
+def reader(readers):
+    return readers()

@@ -1,4 +1,4 @@
-"""The stand-in has PythonQt's manners: each test here also passes on the real one, unless it says stricter."""
+"""The stand-in has PythonQt's manners. A test passes on the real one too, unless it says stricter."""
 
 import pytest
 import qt
@@ -107,7 +107,7 @@ def test_a_node_combo_box_jumps_to_another_node_when_its_own_is_removed():
     combo.setMRMLScene(None)
 
 
-def test_stricter_a_thread_starves_while_the_event_loop_idles():
+def test_a_thread_starves_while_the_event_loop_idles():
     import threading
     import time
 

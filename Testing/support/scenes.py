@@ -1,8 +1,7 @@
 """Real MRML scenes, and nodes in them, as Slicer's own loaders would leave them."""
 
-from pathlib import Path
-
 import numpy as np
+import SimpleITK as sitk
 import slicer
 import vtk
 
@@ -26,17 +25,27 @@ class Scene:
         self.mrml.SetCacheManager(manager.GetCacheManager())
         self.mrml.SetDataIOManager(manager)
         self.application = slicer.vtkSlicerApplicationLogic()
-        self.application.SetHomeDirectory(str(Path(slicer.__file__).parent))
-        self.application.SetShareDirectory(".")
+        vtk.vtkLogger.SetStderrVerbosity(
+            vtk.vtkLogger.VERBOSITY_OFF
+        )  # The wheel has no colour files to find.
         self.application.SetMRMLScene(self.mrml)
         self.logics = [kind() for kind in LOGICS]
         self.application.SetModuleLogic("Colors", self.logics[0])
         for logic in self.logics:
             logic.SetMRMLApplicationLogic(self.application)
             logic.SetMRMLScene(self.mrml)
+        vtk.vtkLogger.SetStderrVerbosity(vtk.vtkLogger.VERBOSITY_WARNING)
 
     def load_volume(self, path):
         return self.logics[1].AddArchetypeVolume(str(path), "image")
+
+    def load_picture(self, path):
+        """The wheel cannot read pictures. The desktop reads them through ITK, like this."""
+        picture = sitk.ReadImage(path)
+        across, down = picture.GetSpacing()
+        volume = self.add_volume(sitk.GetArrayFromImage(picture)[None], np.diag([-across, -down, 1, 1]))
+        volume.AddDefaultStorageNode(str(path))
+        return volume
 
     def load_segmentation(self, path):
         return self.logics[2].LoadSegmentationFromFile(str(path))

@@ -2,7 +2,8 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import slicer
@@ -16,7 +17,18 @@ def showVolume(volume: slicer.vtkMRMLVolumeNode) -> None:
     slicer.util.setSliceViewerLayers(background=volume, fit=True)
 
 
-def centreViews(ras: Sequence[float]) -> None:
+def keepInView(volume: slicer.vtkMRMLVolumeNode, *alike: slicer.vtkMRMLVolumeNode) -> None:
+    """Terms must not be read against another patient's image, which Slicer shows as soon as it is loaded."""
+    shown = {
+        node.GetBackgroundVolumeID() for node in scene().GetNodes() if node.IsA("vtkMRMLSliceCompositeNode")
+    }
+    if not shown & {node.GetID() for node in (volume, *alike)}:
+        showVolume(volume)
+
+
+def centreViews(lps: Iterable[float]) -> None:
+    left, posterior, superior = lps
+    ras = -left, -posterior, superior
     slicer.vtkMRMLSliceNode.JumpAllSlices(scene(), *ras, slicer.vtkMRMLSliceNode.CenteredJumpSlice)
 
 
@@ -53,6 +65,10 @@ def dicomFiles(volume: slicer.vtkMRMLVolumeNode) -> tuple[Path, ...]:
         return ()
     files = dict.fromkeys(database.fileForInstance(uid) for uid in uids)
     return tuple(map(Path, files)) if all(files) else ()
+
+
+def errorsShown(message: str) -> AbstractContextManager[None]:
+    return slicer.util.tryWithErrorDisplay(message)
 
 
 def copyText(text: str) -> None:

@@ -1,4 +1,4 @@
-"""Whether the engine can run in this Slicer, and installing what it lacks. Nothing here imports the engine."""
+"""Whether the engine can run in this Slicer, and installing what it lacks, without importing it."""
 
 import importlib
 import importlib.util
@@ -30,7 +30,7 @@ def missing(extra: str = "") -> list[Requirement]:
 
 
 def shadowing() -> str:
-    """Slicer appends our folder to `sys.path`, so an engine that pip installed would be used in place of ours."""
+    """Slicer appends our folder to `sys.path`, so an engine that pip installed would win over ours."""
     spec = importlib.util.find_spec("vst_annotator")
     if not spec or not spec.origin or Path(spec.origin).resolve().parent == MODULE_FOLDER / "vst_annotator":
         return ""
@@ -41,7 +41,7 @@ def shadowing() -> str:
 
 
 def ensure(extra: str = "") -> None:
-    """Install what is missing, if the user agrees. Raises InstallationError if the engine still cannot run."""
+    """Install what is missing, if the user agrees. Raises InstallationError if anything still is."""
     if message := shadowing():
         raise InstallationError(message)
     if not (wanted := missing(extra)):

@@ -1,1 +1,1 @@
-"""All that knows Slicer. Importing it needs nothing that Slicer lacks; its subpackages need the requirements."""
+"""All that knows Slicer. Only its subpackages import the engine, and so need the requirements."""

@@ -24,10 +24,10 @@ class Application:
 class DicomDatabase:
     def __init__(self):
         self.isOpen = True
-        self._files = {}
+        self.files = {}
 
     def fileForInstance(self, sopInstanceUID):
-        return self._files.get(sopInstanceUID, "")
+        return self.files.get(sopInstanceUID, "")
 
 
 class qMRMLSegmentEditorWidget:

@@ -40,6 +40,8 @@ def wrap(value):
         return {str(key): wrap(item) for key, item in value.items()}
     if not type(value).__module__.startswith("PySide6"):
         return value
+    if subclassed := getattr(value, "python_wrapper", None):
+        return subclassed
     wrapper = object.__new__(wrapper_class(type(value)))
     vars(wrapper)["real"] = value
     return wrapper
@@ -86,6 +88,8 @@ class Wrapper(metaclass=WrapperType):
 
     def __init__(self, *arguments, **keywords):
         vars(self)["real"] = unwrap(method(self.real_class)(*arguments, **keywords))
+        if type(self) is not wrapper_class(self.real_class):
+            self.real.python_wrapper = self
 
     def __eq__(self, other):
         return self.real is unwrap(other) or (type(self) is type(other) and self.real == other.real)

@@ -30,15 +30,13 @@ class Reader:
 
     def close(self):
         self.module.cleanup()
-        for found in self._descendants(self.window):
-            if found.objectName in NODE_BOXES:
-                self._node_box(found.objectName).setMRMLScene(None)
+        for found in self.descendants(self.window):
+            if isinstance(found, slicer.qMRMLNodeComboBox):
+                found.setMRMLScene(None)
         self.window.close()
 
     def __getitem__(self, name):
-        if name in NODE_BOXES:
-            return self._node_box(name)
-        return next(found for found in self._descendants(self.window) if found.objectName == name)
+        return next(found for found in self.descendants(self.window) if found.objectName == name)
 
     @property
     def notice(self):
@@ -105,7 +103,7 @@ class Reader:
         def fill():
             if dialog := qt.QApplication.activeModalWidget():
                 timer.stop()
-                field = next(each for each in self._descendants(dialog) if each.objectName == "fileNameEdit")
+                field = next(each for each in self.descendants(dialog) if each.objectName == "fileNameEdit")
                 field.text = str(path)
                 dialog.accept()
 
@@ -131,16 +129,7 @@ class Reader:
         self.wait()
         return inputs
 
-    def _node_box(self, name):
-        panel = self.panel
-        boxes = (*panel.case.nodeBoxes, panel.outline.markups.markup, panel.compare.segmentations.other)
-        return next(box for box in boxes if box.objectName == name)
-
-    def _descendants(self, parent):
+    def descendants(self, parent):
         for child in parent.children():
             yield child
-            yield from self._descendants(child)
-
-
-NODE_BOXES = {"volume", "segmentation", "markup", "otherSegmentation"}
-NODE_BOXES |= {f"{phase}Volume" for phase in ("unenhanced", "arterial", "portal", "delayed")}
+            yield from self.descendants(child)

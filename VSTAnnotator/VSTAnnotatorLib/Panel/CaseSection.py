@@ -9,6 +9,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from vst_annotator.errors import VSTError
 from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.storage import builtin_packs, load_pack
 from VSTAnnotatorLib import Widgets
@@ -16,8 +17,14 @@ from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.RoleList import RoleList
 from VSTAnnotatorLib.Panel.Section import Section, collapsible
+from VSTAnnotatorLib.Scene import Drawing
+from VSTAnnotatorLib.Scene.Inputs import Inputs
 
 IMAGES = ("vtkMRMLScalarVolumeNode", "vtkMRMLVectorVolumeNode")
+MASKS = (
+    "vtkMRMLLabelMapVolumeNode",
+    *IMAGES,
+)  # A mask file loads as a volume unless the user says otherwise.
 SEGMENTATIONS = ("vtkMRMLSegmentationNode",)
 PHASES = (None, *Phase)
 
@@ -28,7 +35,7 @@ class CaseSection(Section):
         self._refreshing = self._hadReport = False
         self._packs = list(builtin_packs())
         self.volume = Widgets.nodeBox("volume", IMAGES, _("Choose an image"))
-        self.segmentation = Widgets.nodeBox("segmentation", SEGMENTATIONS, _("None"))
+        self.segmentation = Widgets.nodeBox("segmentation", (*SEGMENTATIONS, *MASKS), _("None"))
         self.others = {phase: Widgets.nodeBox(f"{phase}Volume", IMAGES, _("None")) for phase in Phase}
         for box in self.nodeBoxes:
             box.connect("currentNodeChanged(vtkMRMLNode*)", self._onNode)
@@ -97,7 +104,15 @@ class CaseSection(Section):
                 self._change(otherPhases=others, **nodes)
 
     def _change(self, **fields: Any) -> None:
-        self.act(lambda: self.controller.choose(replace(self.controller.inputs, **fields)))
+        self.act(lambda: self._choose(replace(self.controller.inputs, **fields)))
+
+    def _choose(self, inputs: Inputs) -> None:
+        if (mask := inputs.segmentation) and mask.GetClassName() in MASKS:
+            if mask is inputs.volume:
+                raise VSTError(_("That is the image itself. Choose its segmentation or its mask."))
+            inputs = replace(inputs, segmentation=Drawing.segmentationFrom(mask))
+            self.controller.notice.tell(_("The mask was copied into a segmentation."))
+        self.controller.choose(inputs)
 
     def _choosePack(self, index: int) -> None:
         pack = self._packs[index] if index < len(self._packs) else Dialogs.openFolder(self.widget, _("Pack"))

@@ -1,4 +1,4 @@
-"""This case beside others: another segmentation of it, earlier lesions like this one, and an earlier study."""
+"""This case beside others: another segmentation of it, lesions like this one, and an earlier study."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -15,8 +15,9 @@ from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.CaseSection import SEGMENTATIONS
 from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.FollowUpSection import FollowUpSection
 from VSTAnnotatorLib.Panel.Section import Section
-from VSTAnnotatorLib.Scene import Geometry, Segments
+from VSTAnnotatorLib.Scene import Segments
 
 
 class SegmentationComparison(Section):
@@ -26,7 +27,7 @@ class SegmentationComparison(Section):
         self._about: object = None
         self.other = Widgets.nodeBox("otherSegmentation", SEGMENTATIONS, _("Choose the other segmentation"))
         self.other.connect("currentNodeChanged(vtkMRMLNode*)", lambda: self.refresh())
-        run = self.button("compare", _("Compare"), self._compare, controller.whyStale, self._whyNoOther)
+        run = self.button("compare", _("Compare"), self._compare, controller.why.stale, self._whyNoOther)
         self.summary = Widgets.label()
         self.summary.objectName = "comparisonSummary"
         self.tree = Widgets.tree("comparison", [_("Lesion"), _("Result"), _("Dice")], 5)
@@ -54,7 +55,7 @@ class SegmentationComparison(Section):
         numbers = {
             lesion.id: f"{n}  {lesion.name}" for n, lesion in enumerate(self.controller.case.lesions, 1)
         }
-        rows = [
+        rows: list[tuple[Lesion, str, str, str, tuple[int, ...]]] = [
             (ours, numbers.get(ours.id, ""), _("missed by the other"), "", Widgets.AMBER)
             for ours in found.missed
         ]
@@ -73,7 +74,7 @@ class SegmentationComparison(Section):
     def _centre(self) -> None:
         index = self.tree.indexOfTopLevelItem(self.tree.currentItem())
         if 0 <= index < len(self._lesions) and (region := self._lesions[index].region).count:
-            Desktop.centreViews(Geometry.flipped(self.controller.report.grid.to_world(region.centroid)))
+            Desktop.centreViews(self.controller.report.grid.to_world(region.centroid))
 
     def _whyNoOther(self) -> str:
         other = self.other.currentNode()
@@ -93,7 +94,7 @@ class Precedents(Section):
         )
         self.basis = Widgets.comboBox("basis", lambda index: None)
         self.basis.addItems([_("By features and terms"), _("By features"), _("By terms")])
-        whys = (controller.whyStale, controller.whyNoLesion, controller.whyHidden, self.folder.whyEmpty)
+        whys = (controller.why.stale, controller.why.noLesion, controller.why.hidden, self.folder.whyEmpty)
         run = self.button("findPrecedents", _("Find"), self._find, *whys)
         self.tree = Widgets.tree("precedents", [_("Earlier lesion"), _("Its readers said"), _("Distance")], 5)
         self.tree.rootIsDecorated = True
@@ -102,7 +103,7 @@ class Precedents(Section):
         self.add(self.tree, stretch=1)
 
     def refresh(self) -> None:
-        about = (self.controller.session, self.controller.lesionId, self.controller.whyHidden())
+        about = (self.controller.session, self.controller.lesionId, self.controller.why.hidden())
         if about != self._about:
             self._about = about
             self.tree.clear()
@@ -148,11 +149,13 @@ class Precedents(Section):
 class CompareTab:
     def __init__(self, controller: Controller) -> None:
         self.segmentations, self.precedents = SegmentationComparison(controller), Precedents(controller)
+        self.followUp = FollowUpSection(controller)
         self.pages = qt.QStackedWidget()
         choice = Widgets.comboBox("compareWith", lambda index: self.pages.setCurrentIndex(index))
         for text, section in (
             (_("Another segmentation of this image"), self.segmentations),
             (_("Cases like this one"), self.precedents),
+            (_("An earlier study of this patient"), self.followUp),
         ):
             choice.addItem(text)
             self.pages.addWidget(section.widget)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
@@ -14,15 +15,15 @@ from vst_annotator.extras import MissingExtra
 from vst_annotator.imaging.case import Case, Lesion
 from vst_annotator.packs.storage import builtin_packs, load_pack
 from vst_annotator.reading.autosave import Autosave
-from vst_annotator.reading.decisions import WHOLE_CASE
 from vst_annotator.reading.session import Reading
 from vst_annotator.reports.report import Finding, Report
 from VSTAnnotatorLib import Desktop, Installation
 from VSTAnnotatorLib.Panel.Job import Job
 from VSTAnnotatorLib.Panel.Notice import Action, Notice
+from VSTAnnotatorLib.Panel.Reasons import Reasons
 from VSTAnnotatorLib.Panel.Update import Update
-from VSTAnnotatorLib.Scene import Geometry, Markups
 from VSTAnnotatorLib.Scene import Inputs as Stored
+from VSTAnnotatorLib.Scene import Markups
 from VSTAnnotatorLib.Scene.Drawing import Shape
 from VSTAnnotatorLib.Scene.Inputs import Inputs
 from VSTAnnotatorLib.Scene.Session import Session
@@ -37,10 +38,13 @@ class Controller:
         self.isCurrent = False  # The session's, as of the last refresh.
         self.readerIsFixed = False  # By a worklist.
         self.listeners: list[Callable[[], None]] = []
+        self.why = Reasons(self)
         self.notice = Notice(self.attempt)
-        self.job, self.sideJob = Job(self.attempt), Job(self.attempt)  # The report's, and the tools'.
-        self.jobs = [self.job, self.sideJob]
-        self._tried: tuple[object, ...] = ()
+        self.jobs = [Job(self.attempt) for _each in range(3)]
+        self.job, self.sideJob, self.quietJob = (
+            self.jobs
+        )  # The report's, the tools', and one that is not shown.
+        self._update: Update | None = None
 
     @property
     def hasReport(self) -> bool:
@@ -125,11 +129,12 @@ class Controller:
         autosave: Autosave | None = None,
         foreign: bool = False,
     ) -> None:
-        """Start or resume a reading. A `foreign` report comes from outside the scene, with its own outlines."""
+        """Start or resume a reading. A `foreign` report comes from outside the scene."""
         self.close()
         self.inputs = replace(inputs, dicomFiles=inputs.dicomFiles or Desktop.dicomFiles(inputs.volume))
         self.session = Session(self.inputs, report, autosave or Autosave())
-        self.update(recover=not autosave and not foreign, foreign=foreign)
+        self._update = Update(self, self.session, recover=not autosave, foreign=foreign)
+        self.update()
 
     def openForeign(self, report: Report) -> None:
         """Open a report from outside the scene on the chosen image."""
@@ -145,21 +150,16 @@ class Controller:
             )
         return replace(inputs, pack=pack, phase=report.phase)
 
-    def update(self, recover: bool = False, foreign: bool = False) -> None:
+    def update(self) -> None:
         """Bring the report up to date with the scene, in the background."""
-        if not self.session:
+        if self._update:
+            self._update.start()
+        else:
             self.open(self.inputs)
-            return
-        self._tried = self.session.time()
-        Update(self, self.session).start(recover, foreign)
 
     def followEdits(self) -> None:
-        """Update by itself, once, after an edit of the nodes. Other inputs wait for the Update button."""
-        session = self.session
-        if session and session.reading and session.time() != self._tried:
-            waiting = session.applied and session.applied.inputs != session.inputs
-            self._tried = session.time()
-            self.attempt(self.refresh if waiting else self.update)
+        if self._update:
+            self._update.followEdits()
 
     def exchange(self, old: Sequence[Lesion], new: Sequence[Shape]) -> None:
         """Replace lesions in the user's segmentation, and update the report."""
@@ -169,7 +169,7 @@ class Controller:
 
     def close(self) -> None:
         self.cancel()
-        self.session, self.lesionId = None, None
+        self.session = self._update = self.lesionId = None
         Markups.showAxes(Desktop.scene(), None)
 
     def cancel(self) -> None:
@@ -192,38 +192,9 @@ class Controller:
     def select(self, lesionId: str | None) -> None:
         """Show a lesion, or the questions of the whole case."""
         self.lesionId = lesionId
+        Desktop.keepInView(self.inputs.volume, *self.inputs.otherPhases.values())
         finding = self.finding if self.inputs.segmentation else None
-        Markups.showAxes(Desktop.scene(), finding and finding.measurements)
+        Markups.showAxes(Desktop.scene(), finding.measurements if finding else None)
         if finding and (centre := finding.measurements.centroid_mm):
             # The axes lie on the widest slice, which need not pass through the centroid.
-            axis = finding.measurements.long_axis
-            Desktop.centreViews(Geometry.flipped(axis).mean(axis=0) if axis else Geometry.flipped(centre))
-
-    def whyNoReport(self) -> str:
-        return "" if self.hasReport else _("Annotate a case first.")
-
-    def whyStale(self) -> str:
-        return self.whyNoReport() or ("" if self.isCurrent else _("The inputs have changed. Click Update."))
-
-    def whyLocked(self) -> str:
-        """Why the report cannot be changed now; empty if it can."""
-        if self.hasReport and self.report.signature:
-            return _("The report is signed. Amend it to make a new version.")
-        return self.whyStale()
-
-    def whyNoDecision(self) -> str:
-        return self.whyLocked() or (
-            "" if self.reader else _("Enter the reader's name: each decision carries it.")
-        )
-
-    def whyNoEdit(self) -> str:
-        return self.whyLocked() or (
-            "" if self.inputs.segmentation else _("There is no segmentation to change.")
-        )
-
-    def whyNoLesion(self) -> str:
-        return _("Choose a lesion in the list.") if self.lesionId in (None, WHOLE_CASE) else ""
-
-    def whyHidden(self) -> str:
-        hidden = self.blind and self.hasReport and not self.report.signature
-        return _("In blind mode, this would show the proposals. Sign the report first.") if hidden else ""
+            Desktop.centreViews(np.mean(finding.measurements.long_axis or [centre], axis=0))

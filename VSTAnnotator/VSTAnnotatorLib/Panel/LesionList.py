@@ -23,8 +23,8 @@ class LesionList(Section):
         self.tree.selectionMode = qt.QAbstractItemView.ExtendedSelection
         self.tree.toolTip = _("N and P go to the next and the previous lesion.")
         self.tree.connect("itemSelectionChanged()", self._onSelection)
-        self.shortcut("N", partial(self._step, 1), controller.whyNoReport)
-        self.shortcut("P", partial(self._step, -1), controller.whyNoReport)
+        self.shortcut("N", partial(self._step, 1), controller.why.noReport)
+        self.shortcut("P", partial(self._step, -1), controller.why.noReport)
         self.add(self.tree)
 
     @property

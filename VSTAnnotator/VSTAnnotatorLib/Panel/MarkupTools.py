@@ -29,8 +29,8 @@ class MarkupTools(Section):
             ("drawCurve", CURVE, _("A rough outline of a new lesion")),
             ("drawPoints", POINTS, _("A point in each part, to split")),
         ):
-            self.menuItem(menu, name, text, partial(self._draw, kind), controller.whyNoEdit)
-        self.use = self.button("useMarkup", "", self._use, controller.whyNoEdit, self._whyNotUsable)
+            self.menuItem(menu, name, text, partial(self._draw, kind), controller.why.noEdit)
+        self.use = self.button("useMarkup", "", self._use, controller.why.noEdit, self._whyNotUsable)
         self.add(Widgets.row(draw, Widgets.narrow(self.markup), self.use, stretch=1))
 
     def refresh(self) -> None:
@@ -40,8 +40,9 @@ class MarkupTools(Section):
 
     def refine(self, rough: Region, replaces: Lesion | None = None) -> None:
         from vst_annotator.outlines.refining import refine_outline
+        from vst_annotator.packs.outlining import outliner_of
 
-        work = partial(refine_outline, self.controller.case, rough)
+        work = partial(refine_outline, self.controller.case, rough, outliner_of(self.controller.reading.pack))
         self.controller.sideJob.run(_("Refining"), work, partial(self._suggest, replaces))
 
     @property
@@ -95,7 +96,7 @@ class MarkupTools(Section):
         )
         if not drawn:
             return _("Finish drawing first.")
-        return self.controller.whyNoLesion() if self._kind == POINTS else ""
+        return self.controller.why.noLesion() if self._kind == POINTS else ""
 
 
 def splitInto(controller: Controller, lesion: Lesion, parts: Sequence[Region]) -> None:

@@ -25,10 +25,10 @@ class OutlineTab(Section):
         self.flags.objectName = "flags"
         self.suggestions = Suggestions(controller)
         self.markups = MarkupTools(controller, self.suggestions)
-        edit, lesion = controller.whyNoEdit, controller.whyNoLesion
+        edit, lesion = controller.why.noEdit, controller.why.noLesion
         self.verdicts = {
             judgement: self.button(
-                name, text, partial(self._judge, judgement), controller.whyNoDecision, lesion, key=key
+                name, text, partial(self._judge, judgement), controller.why.noDecision, lesion, key=key
             )
             for judgement, name, text, key in (
                 (Judgement.GOOD, "good", _("Good"), ""),
@@ -47,16 +47,14 @@ class OutlineTab(Section):
         similar = self.button(
             "similar", _("Find similar lesions"), self._findSimilar, edit, lesion, self._whyNoLiver
         )
-        tip = _(
-            "Show the eight segments as a segmentation of their own. Unless you gave them, they are estimated."
-        )
+        tip = _("Show the eight segments as a segmentation. Unless you gave them, they are estimated.")
         couinaud = self.button(
             "couinaud",
             _("Show Couinaud segments"),
             self._couinaud,
-            controller.whyStale,
+            controller.why.stale,
             self._whyNoLiver,
-            controller.whyHidden,
+            controller.why.hidden,
             tip=tip,
         )
         tools = (

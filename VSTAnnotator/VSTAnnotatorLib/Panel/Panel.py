@@ -16,6 +16,7 @@ from VSTAnnotatorLib.Panel.OutlineTab import OutlineTab
 from VSTAnnotatorLib.Panel.ReportBar import ReportBar
 from VSTAnnotatorLib.Panel.RunBar import RunBar
 from VSTAnnotatorLib.Panel.Section import collapsible
+from VSTAnnotatorLib.Panel.TeachSection import TeachSection
 from VSTAnnotatorLib.Panel.TermsTab import TermsTab
 from VSTAnnotatorLib.Panel.WorklistSection import WorklistSection
 from VSTAnnotatorLib.Scene import Inputs as Stored
@@ -31,6 +32,7 @@ class Panel:
         self.lesions, self.terms = LesionList(controller), TermsTab(controller)
         self.outline, self.compare = OutlineTab(controller, self.lesions), CompareTab(controller)
         self.report, self.worklist = ReportBar(controller), WorklistSection(controller)
+        self.teach = TeachSection(controller)
         self.tabs = qt.QTabWidget()
         self.tabs.objectName = "tabs"
         for text, page in (
@@ -43,7 +45,12 @@ class Panel:
         self.review = Widgets.column(self.lesions.widget, self.tabs)
         self.review.layout().setStretch(0, 1)
         self.review.layout().setStretch(1, 4)
-        self.study = collapsible("worklistBox", _("Worklist"), self.worklist.widget)
+        extras = qt.QTabWidget()
+        extras.objectName = "studyTabs"
+        for text, section in ((_("Worklist"), self.worklist), (_("Teach"), self.teach)):
+            section.widget.layout().setContentsMargins(4, 4, 4, 4)
+            extras.addTab(section.widget, text)
+        self.study = collapsible("studyBox", _("Worklist and teaching"), extras)
         self.widget = Widgets.column(
             self.case.widget, self.worklist.inUse, self.run.widget, controller.notice.widget
         )
@@ -73,6 +80,7 @@ class Panel:
 
     def cleanup(self) -> None:
         self.exit()
+        self.teach.command.cancel()
         for job in self.controller.jobs:
             job.close()
         self.controller.attempt(self.controller.close)

@@ -11,6 +11,7 @@ from vst_annotator.reading.editing import corrected_labels
 from vst_annotator.reading.progress import progress
 from vst_annotator.reading.signing import why_not_signable
 from vst_annotator.reports.formats import FORMATS, READABLE, read_report
+from vst_annotator.reports.text import dictate
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
@@ -22,18 +23,18 @@ class ReportBar(Section):
         super().__init__(controller)
         self.status = Widgets.label()
         self.status.objectName = "status"
-        undo = self.button("undo", _("Undo"), self._undo, controller.whyNoReport, self._whyNoUndo, key="U")
+        undo = self.button("undo", _("Undo"), self._undo, controller.why.noReport, self._whyNoUndo, key="U")
         self.sign = self.button(
             "sign",
             _("Sign…"),
             self._askToSign,
-            controller.whyNoDecision,
+            controller.why.noDecision,
             lambda: why_not_signable(controller.report),
         )
         tip = _("Make a new version. The signed one is kept.")
-        self.amend = self.button("amend", _("Amend"), self._amend, controller.whyNoReport, tip=tip)
+        self.amend = self.button("amend", _("Amend"), self._amend, controller.why.noReport, tip=tip)
         export, menu = self.menuButton("export", _("Export"))
-        may = (self._whyNoExport, controller.whyHidden)
+        may = (self._whyNoExport, controller.why.hidden)
         self.menuItem(menu, "copyText", _("Copy the text"), self._copyText, *may)
         menu.addSeparator()
         for suffix, entry in FORMATS.items():
@@ -48,7 +49,7 @@ class ReportBar(Section):
         menu.addSeparator()
         tip = _("A label per lesion, without those that are no lesion.")
         self.menuItem(
-            menu, "exportMask", _("Corrected mask…"), self._exportMask, controller.whyStale, tip=tip
+            menu, "exportMask", _("Corrected mask…"), self._exportMask, controller.why.stale, tip=tip
         )
         tip = _("Open a report from a file, on the chosen image.")
         reopen = self.button("open", _("Open…"), self._open, self._whyNoImage, tip=tip)
@@ -82,8 +83,9 @@ class ReportBar(Section):
         changed = [
             new.id for old, new in zip(before.lesions, controller.report.lesions, strict=True) if old != new
         ]
-        if (lesionId := changed[0] if changed else WHOLE_CASE) != controller.lesionId:
-            controller.select(lesionId)
+        changed += [WHOLE_CASE] * (before.answers != controller.report.answers)
+        if changed and changed[0] != controller.lesionId:
+            controller.select(changed[0])
 
     def _askToSign(self) -> None:
         report = self.controller.report
@@ -95,7 +97,7 @@ class ReportBar(Section):
         )
         if count := sum(part.total - part.decided for part in parts):
             text += " " + _("Open proposals, which will stay proposals: {count}.").format(count=count)
-        sign = partial(self.act, lambda: self.controller.reading.sign(), self.controller.whyNoDecision)
+        sign = partial(self.act, lambda: self.controller.reading.sign(), self.controller.why.noDecision)
         self.controller.notice.ask(text, {_("Sign"): sign, _("Not yet"): lambda: None})
 
     def _amend(self) -> None:
@@ -103,8 +105,6 @@ class ReportBar(Section):
         self.controller.update()
 
     def _copyText(self) -> None:
-        from vst_annotator.reports.text import dictate
-
         Desktop.copyText(dictate(self.controller.report))
         self.controller.notice.tell(_("The report's text is on the clipboard."))
 
@@ -141,7 +141,7 @@ class ReportBar(Section):
     def _whyNoExport(self) -> str:
         """A signed report describes the outlines as they were signed, whatever became of them."""
         signed = self.controller.hasReport and self.controller.report.signature
-        return "" if signed else self.controller.whyStale()
+        return "" if signed else self.controller.why.stale()
 
     def _whyNotAs(self, suffix: str) -> str:
         if suffix == ".dcm" and not (self.controller.reading.case and self.controller.case.image.dicom_files):

@@ -6,10 +6,10 @@ import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.packs.storage import load_pack
-from vst_annotator.reading import progress
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
+from VSTAnnotatorLib.Panel.Update import pendingCount
 from VSTAnnotatorLib.Scene import Drawing
 
 READER_SETTING = "VSTAnnotator/Reader"
@@ -79,11 +79,5 @@ class RunBar(Section):
             return _("Choose an image first. To try the module, load the phantom in Sample Data.")
         if controller.job.running:
             return _("Annotating now.")
-        if controller.isCurrent:
-            parts = (controller.report, *controller.report.lesions)
-            return (
-                ""
-                if any(progress.is_pending(part.answers) for part in parts)
-                else _("The report is up to date.")
-            )
-        return ""
+        upToDate = controller.isCurrent and not pendingCount(controller.report)
+        return _("The report is up to date.") if upToDate else ""

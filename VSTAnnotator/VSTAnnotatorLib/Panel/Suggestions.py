@@ -11,7 +11,7 @@ from vst_annotator.imaging.geometry import Region
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
-from VSTAnnotatorLib.Scene import Drawing, Geometry
+from VSTAnnotatorLib.Scene import Drawing
 
 PREVIEW_COLOUR = (0.2, 1.0, 0.9)
 
@@ -33,7 +33,7 @@ class Suggestions(Section):
         self.tree = Widgets.tree("suggestions", [_("Suggested outline"), _("Size"), ""], 3)
         self.tree.connect("itemSelectionChanged()", self._show)
         self.accept = self.button(
-            "acceptSuggestion", _("Add as a lesion"), self._accept, controller.whyLocked
+            "acceptSuggestion", _("Add as a lesion"), self._accept, controller.why.locked
         )
         dismiss = self.button("dismissSuggestion", _("Dismiss"), self._remove)
         dismissAll = self.button("dismissSuggestions", _("Dismiss all"), lambda: self.offer([]))
@@ -69,13 +69,12 @@ class Suggestions(Section):
         return self.tree.indexOfTopLevelItem(self.tree.currentItem())
 
     def _show(self) -> None:
-        if self._preview and self._preview.GetScene():
-            self._preview.GetScene().RemoveNode(self._preview)
+        Drawing.remove(self._preview)
         self._preview = None
         if self._waiting and self._index >= 0:
             chosen, grid = self._waiting[self._index], self.controller.report.grid
             self._preview = Drawing.addPreview(Desktop.scene(), chosen.region, grid, PREVIEW_COLOUR)
-            Desktop.centreViews(Geometry.flipped(grid.to_world(chosen.region.centroid)))
+            Desktop.centreViews(grid.to_world(chosen.region.centroid))
             self.accept.text = _("Replace the outline") if chosen.replaces else _("Add as a lesion")
 
     def _accept(self) -> None:

@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 from vst_annotator.reading.decisions import WHOLE_CASE
 from vst_annotator.reading.progress import next_open, progress
 from vst_annotator.reading.session import Row
+from vst_annotator.reports.phrasing import lesion_words
 from vst_annotator.reports.report import Status
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
@@ -22,7 +23,7 @@ class TermsTab(Section):
         super().__init__(controller)
         self._rows: dict[str, Row] = {}
         self._inView: tuple[object, ...] = ()
-        may, hasTerm = controller.whyNoDecision, self._whyNoTerm
+        may, hasTerm = controller.why.noDecision, self._whyNoTerm
         self.terms = TermList(controller.refresh)
         self.why = Widgets.label()
         self.why.objectName = "why"
@@ -52,6 +53,9 @@ class TermsTab(Section):
         self.shortcut("C", lambda: self.comment.setFocus(), may, hasTerm, self._whyNoComment)
         for index in range(MOST_BUTTONS):
             self.shortcut(str(index + 1), partial(self.values.pick, index), may, hasTerm)
+        self.sentence = Widgets.label()
+        self.sentence.objectName = "sentence"
+        self.add(self.sentence)
         self.add(self.terms.tree, stretch=1)
         self.add(
             self.why,
@@ -71,10 +75,14 @@ class TermsTab(Section):
         restart, self._inView = inView != self._inView, inView
         self._rows = {row.term.name: row for row in rows}
         self.terms.show(rows, restart)
+        finding = controller.finding if rows and not (controller.blind or self._whyPending()) else None
+        # Its first sentence has what a reader checks before accepting all; the rest is in the list.
+        self.sentence.text = lesion_words(controller.report, finding).partition(". ")[0] if finding else ""
+        self.sentence.visible = bool(finding)
         row = self.row
         self.why.text = f"{row.term.label}: {whyText(row)}" if row else whyText(rows[0]) if rows else ""
-        self.values.show(row, controller.whyNoDecision(), restart)
-        why = controller.whyNoDecision() or self._whyNoTerm() or self._whyNoComment()
+        self.values.show(row, controller.why.noDecision(), restart)
+        why = controller.why.noDecision() or self._whyNoTerm() or self._whyNoComment()
         about = (lesionId, row.term.name) if row and lesionId is not None else None
         if about != self._commenting or not self.comment.modified:
             self._commenting = about
@@ -123,7 +131,7 @@ class TermsTab(Section):
         if self.comment.modified and (about := self._commenting):
             self.comment.modified = False
             text = self.comment.text
-            self.act(lambda: self.controller.reading.comment(*about, text), self.controller.whyNoDecision)
+            self.act(lambda: self.controller.reading.comment(*about, text), self.controller.why.noDecision)
 
     def _whyNoTerm(self) -> str:
         return "" if self.row else _("Choose a term in the list.")

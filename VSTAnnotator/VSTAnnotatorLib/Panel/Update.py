@@ -1,4 +1,4 @@
-"""The steps from the scene to an up-to-date report, with the questions that the reader is asked on the way."""
+"""From the scene to an up-to-date report, with the questions that the reader is asked on the way."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from vst_annotator.reading.decisions import WHOLE_CASE
 from vst_annotator.reading.updating import require_same_image
 from vst_annotator.reports.report import Report
 from VSTAnnotatorLib import Desktop
+from VSTAnnotatorLib.Panel.Notice import Action
 from VSTAnnotatorLib.Scene import Drawing
 from VSTAnnotatorLib.Scene import Inputs as Stored
 from VSTAnnotatorLib.Scene.Session import Session, Snapshot
@@ -24,18 +25,32 @@ if TYPE_CHECKING:
 
 
 class Update:
-    def __init__(self, controller: Controller, session: Session) -> None:
-        self.controller, self.session = controller, session
+    """A `foreign` report comes from outside the scene. With `recover`, autosaved work is offered first."""
 
-    def start(self, recover: bool, foreign: bool) -> None:
-        then = (
-            self._checkOutlines
-            if foreign
-            else self._offerRecovery
-            if recover or not self.session.reading
-            else self._apply
-        )
-        self.controller.job.run(_("Reading the outlines"), self.session.prepare(), then)
+    def __init__(self, controller: Controller, session: Session, recover: bool, foreign: bool) -> None:
+        self.controller, self.session = controller, session
+        self._first = self._checkOutlines if foreign else self._offerRecovery if recover else self._apply
+        self._tried: tuple[object, ...] = ()
+        self._featured: Report | None = None
+
+    def start(self) -> None:
+        self._tried = self.session.time()
+        self.controller.job.run(_("Reading the outlines"), self.session.prepare(), self._first)
+
+    def followEdits(self) -> None:
+        """Update by itself, once, after an edit of the nodes. Other inputs wait for the Update button."""
+        controller, session = self.controller, self.session
+        if not session.reading:
+            return
+        if session.time() != self._tried:
+            self._tried = session.time()
+            waiting = session.applied and session.applied.inputs != session.inputs
+            controller.attempt(controller.refresh if waiting else self.start)
+        elif session.reading.report is not self._featured and not any(job.running for job in controller.jobs):
+            # A reviewed lesion's features are computed in the pauses, so that signing need not wait for them.
+            self._featured = session.reading.report
+            if session.reading.report.readers and not pendingCount(session.reading.report):
+                controller.quietJob.stream("features", session.reading.work(), session.reading.take)
 
     def _offerRecovery(self, snapshot: Snapshot) -> None:
         """Before anything is applied, as that would write over the file."""
@@ -54,7 +69,7 @@ class Update:
             self._apply(snapshot)
 
         text = _("Work of {readers} on this image was saved automatically, and is not in this scene.")
-        choices = {
+        choices: dict[str, Action] = {
             _("Restore it"): partial(controller.openForeign, found),
             _("Discard it"): discard,
         }
@@ -83,7 +98,7 @@ class Update:
         if report.signature or not snapshot.inputs.segmentation:
             drawOutlines()
             return
-        choices = {
+        choices: dict[str, Action] = {
             _("Use the report's outlines, as a new segmentation"): drawOutlines,
             _("Use the segmentation's, and mark changed lesions out of date"): partial(self._apply, snapshot),
         }
@@ -102,12 +117,14 @@ class Update:
                 return
         before = session.reading.report if session.applied and session.reading else None
         reading = session.apply(snapshot, choices, controller.reader)
-        if not before:
-            Desktop.showVolume(snapshot.inputs.volume)
+        self._first = self._apply
         controller.select(_inView(reading.report, before, controller.lesionId))
-        parts = (*(finding.answers for finding in reading.report.lesions), reading.report.answers)
-        count = max(1, sum(map(progress.is_pending, parts)))
+        count = max(1, pendingCount(reading.report))
         controller.job.stream(_("Annotating"), reading.work(), reading.take, count)
+
+
+def pendingCount(report: Report) -> int:
+    return sum(map(progress.is_pending, (report.answers, *(finding.answers for finding in report.lesions))))
 
 
 def _inView(report: Report, before: Report | None, current: str | None) -> str:

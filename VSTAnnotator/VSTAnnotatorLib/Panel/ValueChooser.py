@@ -21,6 +21,7 @@ class ValueChooser:
         self.ticked: list[str] | None = None
         self._onValues, self._onTick = onValues, onTick
         self._row: Row | None = None
+        self._listed: list[str] = []
         self._grid = Widgets.grid()
         self._buttons = [Widgets.narrow(qt.QPushButton(self._grid)) for _index in range(MOST_BUTTONS)]
         for index, button in enumerate(self._buttons):
@@ -46,9 +47,12 @@ class ValueChooser:
         chosen = self.ticked if self.ticked is not None else row.values if row else ()
         for button, name in zip(self._buttons, names, strict=False):
             button.checked, button.toolTip = name in chosen, Widgets.tip(why or name)
-        self.list.clear()
-        self.list.addItems([f"✓ {name}" if name in chosen else name for name in names])
-        self.list.currentIndex = names.index(chosen[0]) if chosen and chosen[0] in names else -1
+        listed = [f"✓ {name}" if name in chosen else name for name in names]
+        if listed != self._listed:  # The list may be open while results arrive.
+            self._listed = listed
+            self.list.clear()
+            self.list.addItems(listed)
+            self.list.currentIndex = names.index(chosen[0]) if chosen and chosen[0] in names else -1
         self.list.visible = len(names) > MOST_BUTTONS
         self.number.visible = bool(row and row.term.scale is Scale.NUMBER)
         self.widget.enabled, self.widget.toolTip = not why, Widgets.tip(why)

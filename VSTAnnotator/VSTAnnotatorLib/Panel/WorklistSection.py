@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 import qt
-import slicer
 from slicer.i18n import tr as _
 
 from vst_annotator.imaging.case import Case
@@ -44,6 +43,7 @@ class WorklistSection(Section):
         close = self.button("closeWorklist", _("Close"), self._close, tip=_("Your work is saved already."))
         self.inUse = Widgets.row(self.cases, following, close, stretch=0)
         self.add(self.setUp)
+        self.widget.layout().addStretch(1)
 
     def refresh(self) -> None:
         controller = self.controller
@@ -119,14 +119,10 @@ class WorklistSection(Section):
         controller, loaded = self.controller, self._loaded
         controller.choose(Stored.Inputs(None, pack=controller.inputs.pack, split=controller.inputs.split))
         self._item = self._loaded = None
-        scene: slicer.vtkMRMLScene = Desktop.scene()
-        for node in (
-            (*Stored.reportNodesOf(loaded.volume), *loaded.nodes)
-            if loaded and loaded.volume.GetScene()
-            else ()
-        ):
-            if node.GetScene():
-                scene.RemoveNode(node)
+        if loaded:
+            reports = Stored.reportNodesOf(loaded.volume) if loaded.volume.GetScene() else []
+            for node in (*reports, *loaded.nodes):
+                Drawing.remove(node)
 
     def _close(self) -> None:
         self._unload()

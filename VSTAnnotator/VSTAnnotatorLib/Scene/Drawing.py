@@ -8,22 +8,20 @@ import slicer
 import vtk
 
 from vst_annotator.imaging.case import COUINAUD_ROLES, Case, Lesion, Role
-from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.imaging.geometry import Grid, Region, as_vector
 from vst_annotator.imaging.hounsfield import is_hounsfield
 from vst_annotator.imaging.islands import islands
-from vst_annotator.imaging.segments import ROLE_TAG, WHOLE_TAG
+from vst_annotator.imaging.segments import ROLE_TAG, WHOLE_TAG, segments_of_labels
 from vst_annotator.reports.report import Report
 from VSTAnnotatorLib.Scene import Geometry, Segments, Volumes
 from VSTAnnotatorLib.Scene.Inputs import PHASE, Inputs
 
 LIVER_WINDOW_HU = (300, 70)  # Width and level.
 COLOURS = {Role.LESION: (1.0, 0.8, 0.2), Role.LIVER: (0.87, 0.51, 0.4), Role.GALLBLADDER: (0.55, 0.75, 0.4)}
-COLOURS |= zip(
-    COUINAUD_ROLES,
-    [(0.9, 0.6, 0), (0.35, 0.7, 0.9), (0, 0.6, 0.5), (0.95, 0.9, 0.25)]
-    + [(0, 0.45, 0.7), (0.8, 0.4, 0), (0.8, 0.6, 0.7), (0.6, 0.6, 0.6)],
-    strict=True,
-)
+# Told apart by colour-blind readers too.
+SEGMENT_COLOURS = ("e69f00", "56b4e9", "009e73", "f0e442", "0072b2", "d55e00", "cc79a7", "999999")
+for _role, _colour in zip(COUINAUD_ROLES, SEGMENT_COLOURS, strict=True):
+    COLOURS[_role] = as_vector(np.frombuffer(bytes.fromhex(_colour), np.uint8) / 255)
 OTHER_COLOUR = (0.35, 0.6, 0.9)
 
 
@@ -33,7 +31,7 @@ class Shape:
 
     name: str
     region: Region
-    role: Role = Role.LESION
+    role: Role | None = Role.LESION
     whole: bool = False  # One lesion, however many islands it has.
 
 
@@ -42,8 +40,9 @@ def addSegment(node: slicer.vtkMRMLSegmentationNode, shape: Shape, grid: Grid) -
     segmentation = node.GetSegmentation()
     segment = slicer.vtkSegment()
     segment.SetName(shape.name)
-    segment.SetColor(COLOURS.get(shape.role, OTHER_COLOUR))
-    segment.SetTag(ROLE_TAG, str(shape.role))
+    segment.SetColor(COLOURS.get(shape.role or Role.LESION, OTHER_COLOUR))
+    if shape.role:
+        segment.SetTag(ROLE_TAG, str(shape.role))
     if shape.whole:
         segment.SetTag(WHOLE_TAG, "1")
     segment.AddRepresentation(Segments.LABELMAP, labelmapOf(node, shape.region, grid))
@@ -106,6 +105,16 @@ def addPreview(
     return node
 
 
+def remove(node: slicer.vtkMRMLStorableNode | None) -> None:
+    """Take a node of ours out of the scene, with what displays and stores it."""
+    if node and (scene := node.GetScene()):
+        helpers = [node.GetNodeReference(role) for role in ("display", "storage")]
+        scene.RemoveNode(node)
+        for helper in helpers:
+            if helper and helper.GetScene():
+                scene.RemoveNode(helper)
+
+
 def addPassingNode(
     scene: slicer.vtkMRMLScene, node: slicer.vtkMRMLDisplayableNode, name: str
 ) -> slicer.vtkMRMLDisplayableNode:
@@ -137,3 +146,11 @@ def addCase(scene: slicer.vtkMRMLScene, case: Case, name: str, lesions: Sequence
         for phase, image in case.other_phases.items()
     }
     return Inputs(volume, outlines, phase=case.phase, otherPhases=others)
+
+
+def segmentationFrom(mask: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmentationNode:
+    """A mask that was loaded as a volume. Slicer's own import would turn a value such as 0.00392 into 0."""
+    image = Volumes.snapshot(mask)()
+    segments = segments_of_labels(image.voxels, image.grid, f'"{mask.GetName()}"')
+    shapes = [Shape(f"Label {segment.id}", segment.region, None) for segment in segments]
+    return addSegmentation(mask, f"{mask.GetName()} segments", shapes, image.grid)

@@ -17,6 +17,7 @@ DEFAULT_PACK = "liver-ct"
 KEY, PACK, PHASE, SPLIT, CASE_ID = (
     f"VSTAnnotator.{name}" for name in ("Report", "Pack", "Phase", "Split", "CaseID")
 )
+OUTLINED = "VSTAnnotator.Outlined"
 VOLUME, SEGMENTATION = "VSTAnnotatorVolume", "VSTAnnotatorSegmentation"
 
 
@@ -53,6 +54,7 @@ def store(report: Report, inputs: Inputs) -> slicer.vtkMRMLTextNode:
         node.SetForceCreateStorageNode(slicer.vtkMRMLTextNode.CreateStorageNodeAlways)
     node.SetText(json_format.encode(report).decode(), vtk.VTK_ENCODING_UTF_8)
     for name, value in {
+        OUTLINED: str(bool(inputs.segmentation)),
         KEY: key,
         PACK: inputs.pack,
         PHASE: str(inputs.phase or "-"),
@@ -82,7 +84,7 @@ def reportNodesOf(volume: slicer.vtkMRMLVolumeNode) -> list[slicer.vtkMRMLTextNo
 def latestReportNode(
     volume: slicer.vtkMRMLVolumeNode, segmentation: slicer.vtkMRMLSegmentationNode | None
 ) -> slicer.vtkMRMLTextNode | None:
-    nodes = reversed(reportNodesOf(volume))
+    nodes = filter(inputsOf, reversed(reportNodesOf(volume)))
     return next((node for node in nodes if node.GetNodeReference(SEGMENTATION) is segmentation), None)
 
 
@@ -91,13 +93,14 @@ def reportOf(node: slicer.vtkMRMLTextNode) -> Report:
 
 
 def inputsOf(node: slicer.vtkMRMLTextNode) -> Inputs | None:
-    """None if the report's image has left the scene."""
-    if not (volume := node.GetNodeReference(VOLUME)):
+    """None if the report's image or segmentation has left the scene."""
+    volume, segmentation = node.GetNodeReference(VOLUME), node.GetNodeReference(SEGMENTATION)
+    if not volume or (not segmentation and node.GetAttribute(OUTLINED) == "True"):
         return None
     caseId = node.GetAttribute(CASE_ID)
     return Inputs(
         volume,
-        node.GetNodeReference(SEGMENTATION),
+        segmentation,
         node.GetAttribute(PACK) or DEFAULT_PACK,
         statedPhase(node),
         {phase: other for phase in Phase if (other := node.GetNodeReference(VOLUME + phase))},

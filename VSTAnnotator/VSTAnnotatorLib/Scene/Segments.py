@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import slicer
@@ -29,7 +30,7 @@ def segmentsOf(node: slicer.vtkMRMLSegmentationNode) -> list[Segment]:
     for segment in described:
         if segment.role is not Role.IGNORE:
             layers[segmentation.GetSegment(segment.id).GetRepresentation(LABELMAP)].append(segment.id)
-    placed = {}
+    placed: dict[str, dict[str, Any]] = {}
     for layer, ids in layers.items():
         if layer is None or not Geometry.arrayOf(layer).size:
             continue

@@ -166,6 +166,8 @@ class Session:
     def adopt(self, report: Report) -> None:
         """Continue with another report of the same image. The next `apply` ties it to the scene."""
         self.reading, self.applied, self._exchange = Reading(report, autosave=self.autosave), None, None
+        if self.autosave:
+            self.autosave.save(report)
 
     def time(self) -> tuple[object, ...]:
         """Changes whenever the nodes do, in a way that matters to the report."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import slicer
@@ -26,7 +27,7 @@ def snapshot(volume: slicer.vtkMRMLVolumeNode, dicomFiles: tuple[Path, ...] = ()
     """Copy what the node holds now. The function that is returned makes the Image, in any thread."""
     if not volume.GetImageData() or not Geometry.arrayOf(volume.GetImageData()).size:
         raise InputError(f'The volume "{volume.GetName()}" holds no image.')
-    source = _source(volume) | {"dicom_files": dicomFiles}
+    source: dict[str, Any] = _source(volume) | {"dicom_files": dicomFiles}
     data = slicer.vtkOrientedImageData()
     data.ShallowCopy(volume.GetImageData())
     ijkToRas = vtk.vtkMatrix4x4()
@@ -70,7 +71,7 @@ def addVolume(scene: slicer.vtkMRMLScene, image: Image, name: str) -> slicer.vtk
 def _flatSlices(
     volume: slicer.vtkMRMLVolumeNode, ijkToRas: vtk.vtkMatrix4x4
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """Each slice's origin and the steps within it, if the warp only moves whole slices, as gantry tilt does."""
+    """Each slice's origin and the steps within it, if the warp moves slices whole, as gantry tilt does."""
     columns, rows, count = volume.GetImageData().GetDimensions()
     if min(columns, rows, count) < 2:
         return None
@@ -88,7 +89,7 @@ def _flatSlices(
     return (points[:, 0], steps) if np.abs(within - samples @ steps).max() < SLICE_TOLERANCE_MM else None
 
 
-def _source(volume: slicer.vtkMRMLVolumeNode) -> dict:
+def _source(volume: slicer.vtkMRMLVolumeNode) -> dict[str, Any]:
     """The Image's fields that say where it came from."""
     if volume.GetAttribute("VSTAnnotator.calibrated"):
         stored = {field: volume.GetAttribute(f"VSTAnnotator.{field}") or "-" for field in SOURCE_FIELDS}
@@ -120,6 +121,6 @@ def _refusePrintResolution(volume: slicer.vtkMRMLVolumeNode, path: Path) -> None
     reader.ReadImageInformation()
     if np.allclose(reader.GetSpacing()[:2], volume.GetSpacing()[:2]):
         raise InputError(
-            f'The spacing of "{volume.GetName()}" is the print resolution of its file, not a size in the patient. '
-            "In the Volumes module, set the true pixel size, or 1 mm to measure in pixels."
+            f'The spacing of "{volume.GetName()}" is the print resolution of its file, not a size in the '
+            "patient. In the Volumes module, set the true pixel size, or 1 mm to measure in pixels."
         )
