@@ -4,9 +4,11 @@ import pytest
 
 from support.cohorts import dask_cluster, write_cohort
 from support.mortal import square
+from vst_annotator.cli.training import gather
 from vst_annotator.cohort.batch import run_batch
 from vst_annotator.cohort.workers import Died, ordered_map, run
 from vst_annotator.errors import InputError
+from vst_annotator.packs.training import Recipe
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +47,17 @@ def test_one_job_two_jobs_and_a_cluster_give_the_same_table(scheduler, tmp_path)
     for name, options in {"one": {"jobs": 1}, "two": {"jobs": 2}, "dask": {"scheduler": scheduler}}.items():
         assert run_batch(table, tmp_path / name, **options).computed == 4
     assert len({(tmp_path / name / "lesions.csv").read_bytes() for name in ("one", "two", "dask")}) == 1
+
+
+def test_training_measures_the_same_features_on_a_cluster(scheduler, tmp_path):
+    header, *lines = write_cohort(tmp_path, "abc").read_text().splitlines()
+    (tmp_path / "cases.csv").write_text("\n".join([f"{header},rim", *(f"{line},thin" for line in lines)]))
+    here, there = (
+        gather([tmp_path / "cases.csv"], Recipe(("rim",)), ["intensity"], None, scheduler=address)[0]
+        for address in (None, scheduler)
+    )
+    assert [each.features for each in here] == [each.features for each in there]
+    assert len({each.features["intensity_mean"] for each in there}) == 3
 
 
 def test_a_cluster_that_would_give_other_pseudonyms_is_refused(scheduler, monkeypatch):

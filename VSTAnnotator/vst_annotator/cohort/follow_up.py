@@ -10,7 +10,7 @@ import numpy as np
 from vst_annotator.cohort.pairing import propose_pairs
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale
-from vst_annotator.reading.decisions import checked_pairs
+from vst_annotator.reading.checking import checked_pairs
 from vst_annotator.reports.report import Answer, Finding, Pair, Report, Status
 
 LEAST_CHANGE = 0.2  # Of the long axis, and at least:

@@ -1,13 +1,11 @@
 """What a reader can say. Each function gives a new Report."""
 
-import math
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from vst_annotator.errors import InputError, VSTError
-from vst_annotator.packs.vocabulary import Scale, Term
+from vst_annotator.reading.checking import checked_pairs, checked_values
 from vst_annotator.reports.report import (
     Answer,
     Decision,
@@ -110,38 +108,6 @@ def confirm_pairs(report: Report, reader: str, earlier: Report, pairs: Sequence[
     return replace(
         report, pairing=Pairing(reader_name(reader), now(), earlier.id, checked_pairs(earlier, report, pairs))
     )
-
-
-def checked_pairs(earlier: Report, current: Report, pairs: Sequence[Pair]) -> tuple[Pair, ...]:
-    """Each lesion of both reports must be in exactly one pair."""
-    for side, report in (("earlier", earlier), ("current", current)):
-        listed = Counter(name for pair in pairs for name in getattr(pair, side))
-        known = [finding.id for finding in report.kept_lesions]
-        if unknown := listed.keys() - known:
-            raise InputError(f"The {side} report has no lesion {min(unknown)!r}.")
-        for name in known:
-            if listed[name] != 1:
-                raise InputError(f"The {side} lesion {name} must be listed once, not {listed[name]} times.")
-    return tuple(pair for pair in pairs if pair.earlier or pair.current)
-
-
-def checked_values(term: Term, values: str | Sequence[str]) -> tuple[str, ...]:
-    """The values in the vocabulary's order, or an error that says what the term allows."""
-    given = [value.strip() for value in ([values] if isinstance(values, str) else values)]
-    if not given or (len(given) > 1 and term.scale is not Scale.MULTIPLE):
-        raise InputError(f"{term.label} takes {'one' if given else 'a'} value, not {len(given)}.")
-    if term.scale is Scale.NUMBER:
-        try:
-            number = float(given[0])
-        except ValueError:
-            number = math.nan
-        if not math.isfinite(number):
-            raise InputError(f"{term.label} takes a number such as 12.5, not {given[0]!r}.")
-        return (f"{number:.15g}",)
-    for value in given:
-        if value not in term.value_names:
-            raise InputError(f"{term.label} cannot be {value!r}. Choose from: {', '.join(term.value_names)}.")
-    return tuple(value for value in term.value_names if value in given)
 
 
 def finding_of(report: Report, lesion_id: str) -> Finding:

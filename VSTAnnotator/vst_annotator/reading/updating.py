@@ -13,7 +13,8 @@ from vst_annotator.imaging.geometry import Region
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Scope, Term
-from vst_annotator.reading.decisions import WHOLE_CASE, checked_values, now, reader_name, require_unsigned
+from vst_annotator.reading.checking import checked_values
+from vst_annotator.reading.decisions import WHOLE_CASE, now, reader_name, require_unsigned
 from vst_annotator.reading.progress import has_decisions
 from vst_annotator.reading.tangles import Heirs, Question, chosen_heirs, trace
 from vst_annotator.reports.annotation import empty_report

@@ -1,0 +1,41 @@
+"""Checking what a reader enters."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from vst_annotator.errors import InputError
+from vst_annotator.packs.vocabulary import Scale, Term
+from vst_annotator.reports.report import Pair, Report
+
+
+def checked_pairs(earlier: Report, current: Report, pairs: Sequence[Pair]) -> tuple[Pair, ...]:
+    """Each lesion of both reports must be in exactly one pair."""
+    for side, report in (("earlier", earlier), ("current", current)):
+        listed = Counter(name for pair in pairs for name in getattr(pair, side))
+        known = [finding.id for finding in report.kept_lesions]
+        if unknown := listed.keys() - known:
+            raise InputError(f"The {side} report has no lesion {min(unknown)!r}.")
+        for name in known:
+            if listed[name] != 1:
+                raise InputError(f"The {side} lesion {name} must be listed once, not {listed[name]} times.")
+    return tuple(pair for pair in pairs if pair.earlier or pair.current)
+
+
+def checked_values(term: Term, values: str | Sequence[str]) -> tuple[str, ...]:
+    """The values in the vocabulary's order, or an error that says what the term allows."""
+    given = [value.strip() for value in ([values] if isinstance(values, str) else values)]
+    if not given or (len(given) > 1 and term.scale is not Scale.MULTIPLE):
+        raise InputError(f"{term.label} takes {'one' if given else 'a'} value, not {len(given)}.")
+    if term.scale is Scale.NUMBER:
+        try:
+            number = float(given[0])
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise InputError(f"{term.label} takes a number such as 12.5, not {given[0]!r}.")
+        return (f"{number:.15g}",)
+    for value in given:
+        if value not in term.value_names:
+            raise InputError(f"{term.label} cannot be {value!r}. Choose from: {', '.join(term.value_names)}.")
+    return tuple(value for value in term.value_names if value in given)
