@@ -3,6 +3,8 @@
 import numpy as np
 
 from vst_annotator.features.family import feature
+from vst_annotator.features.units import in_units_of
+from vst_annotator.imaging.image import Image
 from vst_annotator.learning.model import Model
 from vst_annotator.learning.precedents import by_precedent
 
@@ -11,14 +13,14 @@ MOST_QUOTED = 3
 _LEAST_SHARE = 0.25  # Of the strongest feature's effect; weaker ones would pad the sentence.
 
 
-def explain(model: Model, row: np.ndarray, answer: int, rival: int) -> str:
+def explain(model: Model, row: np.ndarray, answer: int, rival: int, image: Image | None = None) -> str:
     """What speaks for the value `answer`, and against the value `rival`, in one lesion's features."""
     if sentence := by_precedent(model, row, answer):
         return sentence
     phrases = [feature(model.features[i]).describe(row[i]) for i in drivers(model, row, answer, rival)]
     if not phrases:
         return "No single feature speaks for it; it was the likeliest value among lesions like this one."
-    sentence = "; ".join(phrases)
+    sentence = in_units_of(image, "; ".join(phrases))
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
@@ -41,10 +43,11 @@ def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> np.ndarra
     return tried[order[effects[order] > max(1e-3, _LEAST_SHARE * effects.max(initial=0))]]
 
 
-def explain_novelty(model: Model, row: np.ndarray) -> str:
+def explain_novelty(model: Model, row: np.ndarray, image: Image | None = None) -> str:
     column = int(model.familiar.novelty(model.filled(row[None]))[1][0])
     declared, (low, _, high) = feature(model.features[column]), model.ranges[:, column]
     if np.isnan(row[column]):
         return "Unlike the cases that the model learned from."
     known = "" if low <= row[column] <= high else f" (in training, {low:.3g} to {high:.3g})"
-    return f"Unlike the cases that the model learned from: {declared.describe(row[column])}{known}."
+    phrase = in_units_of(image, declared.describe(row[column]))
+    return f"Unlike the cases that the model learned from: {phrase}{known}."

@@ -24,14 +24,14 @@ def predict(
         raise NotAssessable(features.missing[model.features[lacking[0]]])
     said = model.predict(inputs, novelty_limit)
     if not said.answered[0]:
-        raise NotAssessable(explain_novelty(model, inputs[0]))
+        raise NotAssessable(explain_novelty(model, inputs[0], subject.case.image))
     chances, chosen = said.probabilities[0], said.chosen[0]
     best = int(chances.argmax())
     rival = int(np.where(chosen, -1 - chances, chances).argmax())
     close = not chosen[rival] and chances[rival] >= _CLOSE * chances[best]
     return Proposal(
         values=tuple(model.values[index] for index in np.flatnonzero(chosen)),
-        evidence=f"{explain(model, inputs[0], best, rival)} {caveat}".rstrip(),
+        evidence=f"{explain(model, inputs[0], best, rival, subject.case.image)} {caveat}".rstrip(),
         source=Source.MODEL,
         model=model.learner,
         probability=round(float(said.confidence[0]), 3),
