@@ -23,7 +23,8 @@ class Cluster:
 
     def __init__(self, address: str, jobs: int | None) -> None:
         distributed = import_extra("distributed", "dask")
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Our own messages say what went wrong.
+        # It logs a traceback for each lost connection, which our own message explains.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self.death: type[BaseException] = distributed.KilledWorker
         self._address, self._jobs = address, jobs
         try:

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from vst_annotator.errors import InputError
 from vst_annotator.features.measurements import measure
 from vst_annotator.features.patch import Patch
@@ -84,10 +82,7 @@ def update(
 
 def require_same_image(report: Report, case: Case) -> None:
     """Decisions must never pass to another scan, even one with the same geometry."""
-    ours, theirs = report.grid, case.image.grid
-    same = ours.shape == theirs.shape and np.allclose(
-        [ours.origin_mm, *ours.steps_mm], [theirs.origin_mm, *theirs.steps_mm], atol=0.01
-    )
+    same = report.describes(case.image.grid)
     witness = next((f for f in reversed(report.lesions) if f.measurements.mean_hu is not None), None)
     if same and witness:
         mean = measure(Patch(case, Lesion.of(witness.outline.region()))).mean_hu
