@@ -1,5 +1,6 @@
 """What every stored report must pass before it is used, whatever its format."""
 
+import codecs
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -19,7 +20,7 @@ def read_content(path: Path) -> bytes:
     try:
         if (size := path.stat().st_size) > MOST_BYTES:
             raise InputError(f"{path} has {size >> 20} MB; a report may have {MOST_BYTES >> 20} MB at most.")
-        return path.read_bytes()
+        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
