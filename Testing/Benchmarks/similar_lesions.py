@@ -20,6 +20,7 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.features.patch import Patch
 from vst_annotator.files import write_bytes
 from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.matching import jaccard
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.learning.conversion import from_network
 from vst_annotator.learning.forms import Chain, standardising
@@ -72,14 +73,9 @@ def score(case, truth, **options):
         plane = (slice(index, index + 1), slice(0, grid.shape[1]), slice(0, grid.shape[2]))
         truth = [Region.of(region.within(plane), (index, 0, 0)) for region in truth]
         diameters = [np.sqrt(region.count * np.prod(grid.spacing_mm[1:]) * 4 / np.pi) for region in truth]
-    hits = np.array([[iou(a, b) >= FOUND_IOU for b in truth] for a in candidates], bool)
+    hits = np.array([[jaccard(a, b) >= FOUND_IOU for b in truth] for a in candidates], bool)
     hits, counted = hits.reshape(len(candidates), len(truth)), np.array(diameters) >= COUNTED_MM
     return hits.any(axis=0)[counted].sum(), counted.sum(), (~hits.any(axis=1)).sum(), seconds
-
-
-def iou(first, second):
-    shared = first.overlap(second)
-    return shared / (first.count + second.count - shared)
 
 
 def examples_of(case, rng):

@@ -17,6 +17,7 @@ _PUBLIC = {
     "Case": "imaging.case",
     "read_case": "imaging.reading",
     "extract_features": "features.extraction",
+    "refine_outline": "outlines.refining",
     "Pack": "packs.pack",
     "load_pack": "packs.storage",
     "Report": "reports.report",

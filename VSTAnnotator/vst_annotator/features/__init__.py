@@ -33,6 +33,7 @@ FAMILY_NAMES = (
     "gradients",
     "keypoints",
     "covariance",
+    "tissue",
     "inception",
     "dino",
 )

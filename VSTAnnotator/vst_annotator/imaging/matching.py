@@ -40,6 +40,11 @@ def dice(first: Region, second: Region) -> float:
     return 2 * first.overlap(second) / total if total else 1.0
 
 
+def jaccard(first: Region, second: Region) -> float:
+    shared = first.overlap(second)
+    return shared / (first.count + second.count - shared) if first.count or second.count else 1.0
+
+
 def match_lesions(
     before: Mapping[str, Region], after: Mapping[str, Region], *, least_overlap: float = 0.1
 ) -> list[Match]:

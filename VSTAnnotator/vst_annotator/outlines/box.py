@@ -1,4 +1,4 @@
-"""A lesion from a box around it, by thresholding the liver inside the box."""
+"""A lesion from a box around it, by thresholding the liver inside the box and refining the result."""
 
 from dataclasses import replace
 
@@ -10,6 +10,8 @@ from vst_annotator.errors import InputError
 from vst_annotator.imaging.case import Case, Lesion
 from vst_annotator.imaging.geometry import Box, Grid, Region
 from vst_annotator.imaging.image import Image
+from vst_annotator.outlines.contrast import Settings, Surroundings
+from vst_annotator.outlines.refining import smoothed
 
 MARGIN_MM = 10.0
 BLUR_MM = 1.0
@@ -47,6 +49,16 @@ def with_boxed_lesion(case: Case, corners_mm: ArrayLike, name: str = "Box") -> C
 
 def outline_from_box(case: Case, corners_mm: ArrayLike) -> Region:
     """The lesion in a box, which is given in LPS by two opposite corners, or by all eight if it is turned."""
+    first = threshold_in_box(case, corners_mm)
+    around = Surroundings(case, first, Settings())
+    found = around.lesion(tones) if (tones := around.tones()) else first
+    extent = _extent(case.image.grid, np.asarray(corners_mm, float).reshape(-1, 3))
+    refined = Region.of(smoothed(case.image, found).within(extent.box), extent.start)
+    return refined if refined.count else first
+
+
+def threshold_in_box(case: Case, corners_mm: ArrayLike) -> Region:
+    """The published method, from which the snake sets out."""
     grid = case.image.grid
     extent = _extent(grid, np.asarray(corners_mm, float).reshape(-1, 3))
     flat = extent.voxels.shape[0] == 1

@@ -60,7 +60,7 @@ def lattice_of(liver: Region, grid: Grid) -> Lattice:
     steps = np.cbrt(volume_mm3 / CELLS_PER_LIVER) / spacing_mm
     shape = np.ceil(liver.voxels.shape / steps).astype(int)
     if shape.max() > MOST_CELLS_ACROSS:
-        extent_mm = (liver.voxels.shape * spacing_mm).max()
+        extent_mm = (spacing_mm * liver.voxels.shape).max()
         raise NotAssessable(
             f"The liver mask spans {extent_mm:.0f} mm, too far for one liver. Remove stray parts."
         )

@@ -40,7 +40,7 @@ def best_threshold(lesion: np.ndarray, liver: np.ndarray) -> float:
     normal = abs(np.mean(np.abs(lesion - lesion.mean()) <= lesion.std()) - _NORMAL_SHARE) <= _NORMAL_TOLERANCE
     weight = _HOMOGENEOUS_WEIGHT if normal else _HETEROGENEOUS_WEIGHT
     edges = np.histogram_bin_edges(np.concatenate([lesion, liver]), 512)
-    shares = sum(np.histogram(values, edges)[0] / values.size for values in (lesion, liver)) / 2
+    shares = np.mean([np.histogram(values, edges)[0] / values.size for values in (lesion, liver)], axis=0)
     low, high = sorted((lesion.mean(), liver.mean()))
     tried = (edges[1:-1] >= low) & (edges[1:-1] <= high)
     if not tried.any():

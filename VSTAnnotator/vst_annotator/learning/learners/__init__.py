@@ -22,6 +22,7 @@ LEARNERS = {
     "pmei-common": "pmei.COMMON_VALUES",
     "pmei-pruned": "pmei.PRUNED",
     "forest": "forest.FOREST",
+    "tissue": "tissue.TISSUE",
     "similar": "retrieval.SIMILAR_CASES",
     "signature": "retrieval.SIGNATURE",
     "picture": "picture.PICTURE",
@@ -38,6 +39,7 @@ DEFAULT_FAMILIES = ("intensity", "shape", "glcm", "margin", "spicules", "lobules
 PICTURE_LEARNER = "picture"  # The default for a table without masks.
 OWN_FAMILIES = {
     "signature": ("signature",),
+    "tissue": ("tissue",),
     "picture": FAMILY_SETS["picture"],
     "deep": (*FAMILY_SETS["picture"], "dino"),
     "thumbnail": ("thumbnail",),

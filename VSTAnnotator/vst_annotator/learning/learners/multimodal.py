@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.svm import SVC
 
-from vst_annotator.learning.conversion import from_svm
 from vst_annotator.learning.embedding import balancing, principal_components
-from vst_annotator.learning.forms import Beside, Chain, Form, Scaling, linear
+from vst_annotator.learning.forms import Chain, Form, Scaling
 from vst_annotator.learning.keywords import Captioned, fit_generator
 from vst_annotator.learning.learners import Fitted, Learner
 from vst_annotator.learning.learners.forest import Forest
-from vst_annotator.learning.targets import Targets, splits
+from vst_annotator.learning.learners.svm import Svm
+from vst_annotator.learning.targets import Targets
 
 COMPONENTS = 50
 
@@ -46,24 +45,5 @@ class Multimodal:
         return Fitted(Chain((*steps, fitted.form)), np.arange(inputs.shape[1]), held_out=fitted.held_out)
 
 
-def _svm(inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
-    held_out = np.zeros(targets.shares.shape)
-    for train, test in splits(targets.folds(seed)):
-        held_out[test] = _one_against_rest(inputs[train], targets.consensus[train])(inputs[test])
-    return Fitted(_one_against_rest(inputs, targets.consensus), np.arange(inputs.shape[1]), held_out=held_out)
-
-
-def _one_against_rest(inputs: np.ndarray, labels: np.ndarray) -> Beside:
-    width = inputs.shape[1]
-    return Beside(
-        tuple(
-            from_svm(SVC(C=10, gamma=1 / width).fit(inputs, label))
-            if label.any() and not label.all()
-            else linear(np.zeros((width, 1)), 1.0 if label.all() else -1.0)
-            for label in labels.T
-        )
-    )
-
-
 FOREST = Multimodal(Forest(1000))
-SVM = Multimodal(_svm)
+SVM = Multimodal(Svm(cost=10, reach=1, balanced=False, standardise=False))

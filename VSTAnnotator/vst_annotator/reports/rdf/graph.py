@@ -1,15 +1,18 @@
 """A Report's graph: its records, and beside them the statements that are derived for search."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import msgspec
 
+from vst_annotator.outlines.relations import relations
 from vst_annotator.packs.vocabulary import Code, Scale, Term
 from vst_annotator.reports.rdf.literals import literal
 from vst_annotator.reports.rdf.names import (
+    IRI_SCHEME,
     PROV,
     RADLEX,
     RDFS,
@@ -32,6 +35,7 @@ from vst_annotator.reports.report import Answer, Finding, Report, Status
 from vst_annotator.reports.standing import as_pair, implied, standing_answers
 
 _VOCABULARY, _DEFINITION = f"{VST}vocabulary", f"{VST}definition"
+_PLAIN_IRI = re.compile(r"(https?://[\w.-]+(:\d+)?/|urn:)([\w.~:/?=&+-]|%[0-9A-Fa-f]{2})*(#[\w.~:/+-]*)?")
 
 
 def report_iri(report_id: str) -> str:
@@ -70,6 +74,7 @@ def report_triples(report: Report) -> Triples:
             yield node, TYPE, f"{VST}Lesion"
             yield node, f"{VST}inReport", iri
             yield from _statements(node, lesion.answers, report.terms)
+    yield from _relations(report, kept)
     yield from onlira_triples(report, kept, software)
 
 
@@ -80,10 +85,10 @@ def vocabulary_triples(terms: Mapping[str, Term]) -> Triples:
         yield iri, _DEFINITION, node
         yield node, POSITION, literal(position)
         yield from record_triples(node, term)
-        yield from ((TERM + local(term.name), f"{SKOS}closeMatch", code) for code in _radlex(term.codes))
+        yield from ((TERM + local(term.name), f"{SKOS}closeMatch", code) for code in _matches(term.codes))
         for value in term.values:
             concept = value_iri(term.name, value.name)
-            yield from ((concept, f"{SKOS}closeMatch", code) for code in _radlex(value.codes))
+            yield from ((concept, f"{SKOS}closeMatch", code) for code in _matches(value.codes))
             yield from ((concept, f"{SKOS}broader", value_iri(*as_pair(wider))) for wider in value.broader)
 
 
@@ -149,6 +154,18 @@ def _statements(owner: str, answers: Mapping[str, Answer], terms: Mapping[str, T
     decided = {term: answer for term, answer in current.items() if answer.decision}
     for predicate, stated in ((f"{VST}describedAs", current), (f"{VST}confirmedAs", decided)):
         yield from ((owner, predicate, value_iri(*pair)) for pair in implied(stated, terms))
+
+
+def _relations(report: Report, lesions: Mapping[str, Finding]) -> Triples:
+    regions = {node: region for node, one in lesions.items() if (region := one.outline.region()).count}
+    nodes = list(regions)
+    for subject, relation, other in relations(list(regions.values()), report.grid):
+        yield nodes[subject], VST + relation, nodes[other]
+
+
+def _matches(codes: tuple[Code, ...]) -> list[str]:
+    own = [unquote(code.value) for code in codes if code.scheme == IRI_SCHEME]
+    return _radlex(codes) + [iri for iri in own if _PLAIN_IRI.fullmatch(iri)]
 
 
 def _radlex(codes: Iterable[Code]) -> list[str]:

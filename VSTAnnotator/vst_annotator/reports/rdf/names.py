@@ -28,6 +28,7 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+IRI_SCHEME = "IRI"  # Of a code from a user's ontology, whose value is its IRI, percent-encoded.
 TYPE = f"{RDF}type"
 
 PREFIXES = {

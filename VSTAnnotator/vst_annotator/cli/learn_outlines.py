@@ -1,0 +1,48 @@
+"""`vst learn-outlines`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli import training as shared
+
+
+def learn_outlines(
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV with case_id, image and mask.")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="PACK", help="The folder to write.")],
+    classes: Annotated[
+        list[str] | None,
+        typer.Option("--class", metavar="VALUE=NAME", help="The name of a label value, such as 2=sclerosed."),
+    ] = None,
+    vocabulary: shared.VocabularyOption = None,
+    steps: Annotated[
+        int | None,
+        typer.Option("--steps", min=1, help="How long to train. Default: by the number of objects."),
+    ] = None,
+    seed: shared.SeedOption = 0,
+) -> None:
+    """Learn to refine outlines, and to tell classes of object, from images with exact masks."""
+    from vst_annotator.errors import InputError
+    from vst_annotator.imaging.table import CLASS_TERM, read_table
+    from vst_annotator.outlines.rays import steps_for
+    from vst_annotator.packs.outline_training import CLASS_LEARNER, Course, write_outlining_pack
+    from vst_annotator.packs.storage import CARD, require_replaceable
+
+    names = {}
+    for value, _, name in (text.partition("=") for text in classes or ()):
+        if not (value.strip().isdecimal() and name.strip()) or "|" in name:
+            raise InputError(f'A class is given as VALUE=NAME, such as 2=sclerosed, not as "{value}={name}".')
+        names[int(value)] = name.strip()
+    require_replaceable(output)
+    recipe = shared.recipe_of([CLASS_TERM], None, vocabulary, CLASS_LEARNER, seed, 1)
+    course = Course(names, seed)
+    for row in shared.track(read_table(table, labels=False), "Reading"):
+        course.add_row(row)
+    total = steps or steps_for(len(course.lessons))
+    trained = course.classes(recipe, output.resolve().name, shared.track)
+    outliner = course.outliner(shared.track(range(total), "Outlining"), total)
+    write_outlining_pack(output, course, trained, outliner)
+    if trained.account.evaluations or trained.account.left_out:
+        shared.print_figures(trained.account.evaluations, trained.account.left_out)
+    print(f"Learned from {len(course.lessons):,} outlines. Wrote {output}; its card is {output / CARD}.")

@@ -1,0 +1,93 @@
+"""`vst refine`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli import options
+
+
+def _file(name: str, text: str) -> object:
+    return typer.Option(name, metavar="FILE", help=text)
+
+
+def refine(
+    image: options.ImageArgument,
+    rough_mask: Annotated[Path, typer.Argument(metavar="ROUGH_MASK", help="Each label is one object.")],
+    output: options.LabelmapOption,
+    pack: Annotated[
+        str | None, typer.Option("--pack", metavar="PACK", help="From vst learn-outlines.")
+    ] = None,
+    liver: Annotated[Path | None, _file("--liver", "A liver mask, to keep lesions within it.")] = None,
+    in_plane: Annotated[
+        bool, typer.Option("--in-plane", help="Do not follow an outline through the slices.")
+    ] = False,
+    method: Annotated[str, typer.Option("--method", help="default, paper, or plain.")] = "default",
+    table: Annotated[Path | None, _file("--table", "A CSV of each object's class, size and overlap.")] = None,
+    summary: Annotated[Path | None, _file("--summary", "A CSV of each class's count and share.")] = None,
+    report: Annotated[
+        Path | None, _file("--report", "A report, as vst annotate writes. Needs --pack.")
+    ] = None,
+    compare: Annotated[
+        Path | None, _file("--compare", "Outlines to measure overlap with. Default: the rough ones.")
+    ] = None,
+    pathological: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--pathological", metavar="CLASS", help="Default: each class that is not called normal."
+        ),
+    ] = None,
+    pixel_mm: options.PixelOption = None,
+    series: options.SeriesOption = None,
+    frame: options.FrameOption = None,
+) -> None:
+    """Turn rough outlines into exact ones, and measure and classify the objects."""
+    from dataclasses import replace
+
+    from vst_annotator.errors import InputError
+    from vst_annotator.files import require_other_file
+    from vst_annotator.imaging.case import Lesion, Role
+    from vst_annotator.imaging.csv_files import write_csv
+    from vst_annotator.imaging.islands import islands
+    from vst_annotator.imaging.reading import read_case, read_labels
+    from vst_annotator.imaging.writing import write_labelmap
+    from vst_annotator.outlines.refining import refine_labels
+    from vst_annotator.packs.outlining import NO_PACK, outliner_of
+    from vst_annotator.packs.storage import load_pack
+    from vst_annotator.reports import slide_tables
+    from vst_annotator.reports.annotation import annotate
+    from vst_annotator.reports.formats import check_outputs, write_report
+
+    outputs = [path for path in (output, table, summary, report) if path]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("Two outputs have the same name.")
+    for path in outputs:
+        require_other_file(path, filter(None, (image, rough_mask, liver, compare)))
+    if report and not pack:
+        raise InputError("--report needs --pack.")
+    check_outputs([report] if report else [])
+    loaded = load_pack(pack) if pack else NO_PACK
+    diseased = slide_tables.pathological_classes(loaded.terms, pathological or ())
+    masks = {Role.LIVER: liver} if liver else {}
+    case = read_case(image, role_masks=masks, pixel_mm=pixel_mm, series=series, frame=frame)
+    if not (rough := read_labels(rough_mask, case.image)):
+        raise InputError(f"The mask {rough_mask} is empty.")
+    others = list(rough.values())
+    if compare:
+        others = [part for region in read_labels(compare, case.image).values() for part in islands(region)]
+    refined = refine_labels(case, rough, outliner=outliner_of(loaded), follow=not in_plane, method=method)
+    write_labelmap(output, case.image, refined)
+
+    case = replace(case, lesions=tuple(Lesion.of(r, f"Label {n}", str(n)) for n, r in refined.items()))
+    findings = annotate(case, loaded)
+    totals = list(slide_tables.summary_rows(findings, diseased))
+    if table:
+        write_csv(table, slide_tables.OBJECT_COLUMNS, slide_tables.object_rows(findings, others))
+    if summary:
+        write_csv(summary, slide_tables.SUMMARY_COLUMNS, totals)
+    if report:
+        write_report(findings, report, case)
+    for row in totals:
+        share = f"  {row['share']:4.0%}, proposed" if row.get("share") is not None else ""
+        print(f"{row['count']:5}  {row['class']}{share}")

@@ -1,0 +1,130 @@
+"""From outlined images to a pack that refines outlines and tells the classes of objects."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from vst_annotator.errors import InputError, VSTError
+from vst_annotator.features.extraction import extract_features
+from vst_annotator.files import PathLike
+from vst_annotator.imaging.case import Case, Lesion
+from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.islands import islands
+from vst_annotator.imaging.reading import read_image, read_labels
+from vst_annotator.imaging.table import CLASS_TERM, Row
+from vst_annotator.learning.arrays import to_npz
+from vst_annotator.outlines.blocks import labelled_blocks, train_blocks
+from vst_annotator.outlines.rays import Lesson, train_rays
+from vst_annotator.outlines.refining import Outliner, slice_parts
+from vst_annotator.outlines.view import View
+from vst_annotator.packs.card import Account
+from vst_annotator.packs.examples import Example
+from vst_annotator.packs.image_kind import ImageKind
+from vst_annotator.packs.outlining import NO_PACK, OUTLINER_FILE
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.training import RESEARCH_ONLY, Recipe, Tracker, Trained, pose, train, write_pack
+
+CLASS_LEARNER, CLASS_FAMILIES = "tissue", ("tissue",)
+LEAST_PIXELS = 40  # Less is a speck, left by the brush.
+LEAST_OBJECTS = 5
+MOST_LESSONS = 2_500  # Of more, an even sample is kept, so memory does not grow with the table.
+
+
+@dataclass
+class Course:
+    """What outlined images teach, gathered an image at a time."""
+
+    names: Mapping[int, str] = field(default_factory=dict)  # Of the classes, by label value.
+    seed: int = 0
+    lessons: list[tuple[Lesson, np.ndarray]] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)
+    colour: bool | None = None
+    seen: int = 0
+
+    def add_row(self, row: Row) -> None:
+        try:
+            if row.image is None or not row.masks:
+                raise InputError("it needs an image and a mask.")
+            image = read_image(row.image, series=row.series, frame=row.frame, pixel_mm=row.pixel_mm)
+            labels = [pair for mask in row.masks for pair in read_labels(mask, image).items()]
+            patient = row.patient_id or image.patient_key or row.case_id
+            self.add(Case(row.case_id, image, ()), labels, patient, row.fold, row.line)
+        except VSTError as error:
+            raise InputError(f"Line {row.line} of the table: {error}") from error
+
+    def add(
+        self, case: Case, labels: Sequence[tuple[int, Region]], patient: str, fold: str = "", line: int = 0
+    ) -> None:
+        """Each island of a label is an object, and the label's value its class."""
+        colour = case.image.colour is not None
+        if self.colour not in (None, colour):
+            raise InputError("some images are in colour and some grey. Train a pack for each kind.")
+        self.colour, everything = colour, Region.union(*(region for _, region in labels))
+        for label, region in labels:
+            for island in (part for part in islands(region) if part.count >= LEAST_PIXELS):
+                self._add_lessons(case, island, everything)
+                lesion = Lesion.of(island)
+                example = Example(
+                    lesion=f"{case.id}/{line}/{lesion.id}",
+                    patient=patient,
+                    features=extract_features(case, lesion, CLASS_FAMILIES).values,
+                    labels={CLASS_TERM: (self.names.get(label, str(label)),)},
+                    fold=fold,
+                    # A picture's edge cuts structures all the time, and they keep their class.
+                    kind=replace(ImageKind.of(case, lesion), cut_in_plane=True),
+                    origin=f"line {line}",
+                    outline=island.digest,
+                    line=line,
+                )
+                self.examples.append(example)
+
+    def classes(self, recipe: Recipe, name: str, track: Tracker = lambda items, _: items) -> Trained:
+        """Without a term, if there is but one class or too little of the others."""
+        several = len({example.labels[CLASS_TERM] for example in self.examples}) > 1
+        problems, left_out = pose(self.examples, recipe) if several else ({}, {})
+        if problems:
+            return train(self.examples, recipe, name, track)
+        return Trained(
+            replace(NO_PACK.manifest, name=name, limits=(RESEARCH_ONLY,)), {}, {}, Account(left_out=left_out)
+        )
+
+    def outliner(self, steps: Iterable[int], total: int) -> Outliner:
+        if len(self.lessons) < LEAST_OBJECTS:
+            raise InputError(
+                f"The masks hold {len(self.lessons)} objects of {LEAST_PIXELS} pixels or more. "
+                f"Learning needs at least {LEAST_OBJECTS}, and does well from about 100."
+            )
+        lessons, blocks = zip(*self.lessons, strict=True)
+        return Outliner(
+            train_rays(lessons, steps, total, self.seed), train_blocks(blocks, self.seed), bool(self.colour)
+        )
+
+    def _add_lessons(self, case: Case, island: Region, everything: Region) -> None:
+        for part in slice_parts(island):
+            if part.count < LEAST_PIXELS:
+                continue
+            self.seen += 1
+            place = self.seen - 1
+            if place >= MOST_LESSONS:
+                place = int(np.random.default_rng([self.seed, self.seen]).integers(self.seen))
+            if place < MOST_LESSONS:
+                view = View.around(case.image, part)
+                self.lessons[place : place + 1] = [
+                    (Lesson.of(view), labelled_blocks(view, view.mask(everything)))
+                ]
+
+
+def write_outlining_pack(folder: PathLike, course: Course, trained: Trained, outliner: Outliner) -> Pack:
+    content, patients = to_npz(outliner), len({example.patient for example in course.examples})
+    summary = (
+        f"Refines rough outlines in {'colour' if outliner.colour else 'grey'} images, as learned from "
+        f"{len(course.lessons):,} outlines of {patients:,} patients. Its outlines have not been scored."
+    )
+    manifest = replace(
+        trained.manifest,
+        version=hashlib.sha256(trained.manifest.version.encode() + content).hexdigest()[:10],
+        summary=f"{summary} {trained.manifest.summary}".strip(),
+    )
+    return write_pack(folder, replace(trained, manifest=manifest), {OUTLINER_FILE: content})
