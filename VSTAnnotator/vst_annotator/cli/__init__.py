@@ -9,6 +9,7 @@ from vst_annotator import __version__
 from vst_annotator.errors import VSTError
 
 COMMANDS: tuple[str, ...] = (
+    "demo",
     "annotate",
     "train",
     "evaluate",
@@ -16,6 +17,10 @@ COMMANDS: tuple[str, ...] = (
     "features",
     "couinaud",
     "similar",
+    "refine",
+    "learn_outlines",
+    "name_objects",
+    "vocabulary",
     "batch",
     "index",
     "query",

@@ -4,6 +4,7 @@ The outline runs through the middle of the voxels' faces, so a row of ten voxels
 """
 
 import numpy as np
+from scipy import ndimage
 
 from vst_annotator.imaging.geometry import Grid, Region, Vector, as_vector
 
@@ -12,14 +13,15 @@ Line = tuple[Vector, Vector]
 _ANGLES = np.linspace(0, np.pi, 90, endpoint=False)
 _DIRECTIONS = np.stack([np.sin(_ANGLES), np.cos(_ANGLES)])
 _FACES = np.array([[0, -0.5], [0, 0.5], [-0.5, 0], [0.5, 0]])
+_IN_PLANE = np.pad(np.ones((1, 3, 3), bool), ((1, 1), (0, 0), (0, 0)))
 _DECIMALS = 3  # Equal diameters stay equal, whatever precision the file kept its spacing in.
 
 
 def lesion_axes(region: Region, grid: Grid) -> tuple[Line, Line]:
     """The longest diameter on any slice, and the longest chord across it on the same slice."""
     pixel_mm = np.round(grid.spacing_mm[1:], 5)
-    index = _slice_of_longest_diameter(region.voxels, pixel_mm)
-    points = _outline_points(region.voxels[index]) * pixel_mm
+    index, piece = _longest_piece(region.voxels, pixel_mm)
+    points = _outline_points(piece) * pixel_mm
     long = _farthest_pair(points)
     short = _longest_chord_across(points, long, pixel_mm.max())
 
@@ -30,19 +32,23 @@ def lesion_axes(region: Region, grid: Grid) -> tuple[Line, Line]:
     return to_world(long), to_world(short)
 
 
-def _slice_of_longest_diameter(voxels: np.ndarray, pixel_mm: np.ndarray) -> int:
-    # Only the two ends of each row can be extreme in any direction.
-    slices, rows = np.nonzero(voxels.any(axis=2))
-    filled = voxels[slices, rows]
-    ends = (filled.argmax(axis=1), voxels.shape[2] - 1 - filled[:, ::-1].argmax(axis=1))
-    first, last = ((np.stack([rows, columns], axis=1) * pixel_mm) @ _DIRECTIONS for columns in ends)
-    used, starts = np.unique(slices, return_index=True)
-    high = np.maximum.reduceat(np.maximum(first, last), starts)
-    low = np.minimum.reduceat(np.minimum(first, last), starts)
-    widths = high - low + np.abs(_DIRECTIONS.T * pixel_mm).max(axis=1)
-    # Of equally long slices the fullest wins, which is a ball's middle one.
-    areas = np.count_nonzero(voxels, axis=(1, 2))[used]
-    return int(used[np.lexsort((areas, widths.max(axis=1).round(_DECIMALS)))[-1]])
+def _longest_piece(voxels: np.ndarray, pixel_mm: np.ndarray) -> tuple[int, np.ndarray]:
+    """The slice and mask of the longest piece, so that no axis spans the liver between two pieces."""
+    labels, _ = ndimage.label(voxels, _IN_PLANE)
+    # Only the ends of a run of voxels can be extreme in any direction.
+    inner = np.zeros_like(voxels)
+    inner[..., 1:-1] = voxels[..., :-2] & voxels[..., 2:]
+    ends = np.argwhere(voxels & ~inner)
+    pieces = labels[tuple(ends.T)]
+    order = np.argsort(pieces, kind="stable")
+    reach = (ends[order, 1:] * pixel_mm) @ _DIRECTIONS
+    starts = np.flatnonzero(np.diff(pieces[order], prepend=0))
+    widths = np.maximum.reduceat(reach, starts) - np.minimum.reduceat(reach, starts)
+    widths += np.abs(_DIRECTIONS.T * pixel_mm).max(axis=1)
+    # Of equally long pieces the fullest wins, which is a ball's middle slice.
+    best = np.lexsort((np.bincount(labels[voxels])[1:], widths.max(axis=1).round(_DECIMALS)))[-1]
+    index = int(ends[order[starts[best]], 0])
+    return index, labels[index] == best + 1
 
 
 def _outline_points(mask: np.ndarray) -> np.ndarray:

@@ -112,7 +112,7 @@ def core_values(patch: Patch) -> np.ndarray:
 
 def _compute(patch: Patch) -> Values:
     values = np.sort(patch.shared(core_values))
-    trim = values.size // 10
+    trim = values.size // 4
     core = float(values[trim : values.size - trim].mean())
     try:
         liver = patch.shared(nearby_liver)
@@ -132,7 +132,9 @@ FAMILY = Family(
     "contrast",
     "The lesion's core against the liver within about 15 mm, less vessels and other lesions.",
     (
-        Feature("core_hu", "Mean of the core, less the extreme tenths", "HU", "the core measures {:.0f} HU"),
+        Feature(
+            "core_hu", "Mean of the core, less the extreme quarters", "HU", "the core measures {:.0f} HU"
+        ),
         Feature("liver_hu", "Attenuation of nearby liver", "HU", "nearby liver measures {:.0f} HU"),
         Feature("difference_hu", "Core less nearby liver", "HU", "the core is {:+.0f} HU from nearby liver"),
         Feature("noise_hu", "Noise in nearby liver", "HU", "image noise is {:.0f} HU"),

@@ -28,7 +28,7 @@ def core_margin_mm(radius_mm: float, edge_sigma_mm: float) -> float:
 
 def nodule_threshold_hu(background_sd_hu: float) -> float:
     """How far a focus must stand out to be a nodule, and not one more patch of a mottled lesion."""
-    return 22 + 2.5 * background_sd_hu
+    return 24 + 3 * background_sd_hu
 
 
 def _compute(patch: Patch) -> Values:
@@ -56,12 +56,12 @@ def _compute(patch: Patch) -> Values:
     core = _core(patch, mask, spacing)
     fine_hu = _noise(image, around, spacing, liver.noise_hu)
 
+    # Calcium has a term of its own: it is no nodule, and no uneven enhancement.
+    calcium = ndimage.maximum_filter(image > max(BRIGHTEST_TISSUE_HU, liver.mean_hu + 135), (3, 5, 5))
+    if (core & ~calcium).any():
+        core &= ~calcium
     inside = smooth_within(image, core, sigma)
     variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * _noise_gain(core, sigma), 0)))
-    calcium = ndimage.maximum_filter(image > max(BRIGHTEST_TISSUE_HU, liver.mean_hu + 110), 3)
-    if (core & calcium).any() and (core & ~calcium).any():
-        core &= ~calcium
-        inside = smooth_within(image, core, sigma)
     low, middle = np.percentile(inside, [16, 50])
     focus_hu = _focus_hu(image, core, inside, spacing)
     background_hu = float(np.sqrt(max((middle - low) ** 2 - fine_hu**2, 0)))
@@ -158,7 +158,7 @@ def _focus_hu(image: np.ndarray, core: np.ndarray, inside: np.ndarray, spacing_m
 
 FAMILY = Family(
     "interior",
-    "The lesion's core in 3D, smoothed over 1.5 mm, clear of its edge and any rim.",
+    "The lesion's core in 3D, smoothed over 1.5 mm, clear of its edge, any rim and calcium.",
     (
         Feature(
             "variation_hu",
@@ -177,14 +177,14 @@ FAMILY = Family(
         Feature("median_hu", "Median", "HU", "the inside measures {:.0f} HU", (-10, 60)),
         Feature(
             "focus_hu",
-            "The brightest spot that is no calcium, less the median",
+            "The brightest spot that is darker on all sides, less the median",
             "HU",
             "the brightest spot inside stands out by {:.0f} HU",
             (-inf, 100),
         ),
         Feature(
             "focus_ratio",
-            "The same over 22 HU plus 2.5 times the background's variation",
+            "The same over 24 HU plus 3 times the background's variation",
             "",
             "the brightest spot has {:.1f} times the contrast that a nodule needs here",
             (-inf, 2.5),

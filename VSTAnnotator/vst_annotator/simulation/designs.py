@@ -94,7 +94,7 @@ def _with_peripheral_nodules(rng: np.random.Generator, design: Design, liver_hu:
     hu = min(design.hu, liver_hu - 30)
     size_mm = rng.uniform(0.14, 0.24) * design.radius_mm + 0.8
     count, turn = int(rng.integers(3, 6)), rng.uniform(0, 2 * np.pi)
-    brighter_hu = max(liver_hu - hu + rng.uniform(-10, 130), 0)
+    brighter_hu = max(liver_hu - hu + rng.uniform(-10, 120), 0)
     foci = []
     for angle in turn + (np.arange(count) + rng.uniform(-0.15, 0.15, count)) * 2 * np.pi / count:
         stretch = np.sqrt(design.elongation)
@@ -128,7 +128,7 @@ def _with_content(rng: np.random.Generator, design: Design) -> Design:
         hu = min(rng.uniform(0.5, 5) * nodule_threshold_hu(0.7 * design.mottle_hu), 200 - design.hu)
         focus = Focus(centre_mm, size_mm, max(hu, 0))
     elif kind < 0.53:  # Calcium is no nodule.
-        focus = Focus(centre_mm, rng.uniform(2, 3.5), rng.uniform(400, 800))
+        focus = Focus(centre_mm, rng.uniform(2, 3.5), rng.uniform(500, 900))
     else:  # A necrotic centre.
         hu = -rng.uniform(0, np.clip(design.hu - 5, 0, 60))
         focus = Focus((0, 0, 0), rng.uniform(0.3, 0.6) * room_mm, hu, rng.uniform(0, 0.15) * room_mm)

@@ -23,8 +23,8 @@ from vst_annotator.simulation.scans import Host
 
 TRAINING_LIVERS = ("lits_056", "lits_117", "crlm_1100")
 UNSEEN_LIVER = "lits_000"
-TRAINING_SEEDS = range(6000)
-UNSEEN_SEEDS = range(1_000_000, 1_002_000)
+TRAINING_SEEDS = range(5000)
+UNSEEN_SEEDS = range(1_000_000, 1_001_500)
 CREDITS = (
     "LiTS: Bilic et al., Med Image Anal 84:102680, 2023. The Medical Segmentation Decathlon (Antonelli et "
     "al., Nat Commun 13:4128, 2022) publishes these cases under CC BY-SA 4.0. Our copies came from the "

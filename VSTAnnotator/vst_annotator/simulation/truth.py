@@ -13,6 +13,7 @@ from vst_annotator.features.contour import (
 )
 from vst_annotator.features.interior import SMOOTHING_MM, core_margin_mm, nodule_threshold_hu, smooth_within
 from vst_annotator.features.profile import WIDTH_PER_SIGMA
+from vst_annotator.features.section import CALCIUM_HU
 from vst_annotator.simulation.fields import filled
 from vst_annotator.simulation.lesion import Design, depth_mm, interior_hu, render
 
@@ -89,6 +90,7 @@ def _peripheral_nodule_hu(design: Design, liver_hu: float) -> float:
 
 def _content(design: Design, one_slice: bool) -> tuple[float, float, float]:
     """The core's standard deviation and median, and its nodule's contrast over the least that counts."""
+    design = replace(design, foci=tuple(focus for focus in design.foci if focus.hu < CALCIUM_HU))
     lines = [np.linspace(-reach, reach, 31, dtype=np.float32) for reach in design.extent_mm]
     s, p, left = np.ix_(np.zeros(1, np.float32) if one_slice else lines[0], lines[1], lines[2])
     spacing_mm = design.extent_mm / 15
@@ -102,7 +104,7 @@ def _content(design: Design, one_slice: bool) -> tuple[float, float, float]:
 
     values = smoothed(design)
     focus_ratio = 0.0
-    if len(design.foci) == 1 and 0 < design.foci[0].hu < 300:
+    if len(design.foci) == 1 and design.foci[0].hu > 0:
         background = smoothed(replace(design, foci=()))
         focus_ratio = (values - background).max() / nodule_threshold_hu(float(background.std()))
     return float(values.std()), float(np.median(values)), float(focus_ratio)

@@ -1,0 +1,131 @@
+"""The learned terms, on lesions that are drawn here and so owe nothing to the simulation's own code."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from support.phantoms import case_of
+from vst_annotator.features.extraction import extract_features
+from vst_annotator.imaging.case import Phase
+from vst_annotator.packs.storage import load_pack
+from vst_annotator.packs.subject import Subject
+from vst_annotator.simulation.liver_models import CANDIDATES, FAMILIES
+
+Z, Y, X = np.ogrid[-35:35.1, -40:40.1:0.8, -40:40.1:0.8]
+RADIUS, ANGLE = np.sqrt(Z**2 + Y**2 + X**2), np.arctan2(Y, X)
+BALL = RADIUS <= 16
+
+
+def ball_at(x, y, z, radius):
+    return radius**2 >= (X - x) ** 2 + (Y - y) ** 2 + (Z - z) ** 2
+
+
+def scanned(mask=BALL, inside=45, added=0, blur_mm=0.0, thickness=2, noise=10, columns=slice(None)):
+    voxels = ndimage.gaussian_filter(np.where(mask, inside, 110.0) + added, (blur_mm, *[blur_mm / 0.8] * 2))
+    voxels = voxels[:70].reshape(-1, thickness, *mask.shape[1:]).mean(axis=1)
+    voxels += np.random.default_rng(0).normal(0, noise, voxels.shape)
+    voxels[:, :2] = -100
+    outline = mask[thickness // 2 : 70 : thickness, :, columns]
+    liver = np.ones_like(outline)
+    liver[:, :2] = False
+    return case_of(
+        voxels[..., columns], outline, spacing=(thickness, 0.8, 0.8), liver=liver, phase=Phase.PORTAL
+    )
+
+
+def proposals(case):
+    subject = Subject(case, load_pack("liver-ct")).of(case.lesions[0])
+    return {term: subject.proposal(term) for term in CANDIDATES}
+
+
+def terms(case):
+    return {term: proposal.value for term, proposal in proposals(case).items()}
+
+
+@pytest.mark.parametrize("noise", [0, 15])
+@pytest.mark.parametrize("radius", [6, 10, 25])
+@pytest.mark.parametrize(("thickness", "z"), [(1, 0), (5, 0), (5, 2)])
+def test_a_sharp_ball_is_round_smooth_and_circumscribed_on_any_slices(thickness, z, radius, noise):
+    assert terms(scanned(ball_at(0, 0, z, radius), thickness=thickness, noise=noise)) == {
+        "shape": "round",
+        "margin_definition": "circumscribed",
+        "margin_contour": "smooth",
+        "uniformity": "homogeneous",
+        "rim": "absent",
+        "internal_nodule": "absent",
+        "enhancement_pattern": "homogeneous",
+    }
+
+
+PATCHES = np.sign(np.sin(X / 3) * np.sin(Y / 3 + 1) * np.cos(Z / 4))
+PUDDLES = sum(ball_at(12 * np.cos(turn), 12 * np.sin(turn), 0, 4) for turn in (0, 1.7, 3.2, 4.6))
+LOBES = sum(ball_at(11 * np.cos(turn), 11 * np.sin(turn), 0, 8) for turn in np.arange(5) * 1.2566) + (
+    RADIUS < 11
+)
+LOOKS = {
+    "an ellipsoid": ({"mask": (X / 22) ** 2 + (Y / 12) ** 2 + (Z / 12) ** 2 <= 1}, "shape", "ovoid"),
+    "an upright ellipsoid": ({"mask": (X**2 + Y**2) / 144 + (Z / 24) ** 2 <= 1}, "shape", "ovoid"),
+    "a trefoil": ({"mask": 16 * (1 + 0.3 * np.cos(3 * ANGLE)) >= RADIUS}, "shape", "irregular"),
+    "a cluster of balls": ({"mask": LOBES > 0}, "margin_contour", "lobulated"),
+    "a burr": ({"mask": 16 + 2.5 * np.cos(12 * ANGLE) >= RADIUS}, "margin_contour", "irregular"),
+    "a blurred ball": ({"blur_mm": 3}, "margin_definition", "poorly defined"),
+    "patches": ({"added": 25 * PATCHES * BALL}, "uniformity", "heterogeneous"),
+    "a thin ring inside": ({"added": 125 * (BALL & (RADIUS > 14.3))}, "rim", "thin"),
+    "a thin ring outside": ({"added": 60 * (~BALL & (RADIUS < 18))}, "rim", "thin"),
+    "a thick ring inside": ({"added": 115 * (BALL & (RADIUS > 11))}, "rim", "thick"),
+    "a thick ring outside": ({"added": 50 * (~BALL & (RADIUS < 21))}, "enhancement_pattern", "rim"),
+    "a nodule": ({"added": 70 * ball_at(4, -3, 4, 4)}, "internal_nodule", "present"),
+    "calcium": ({"added": 600 * ball_at(4, -3, 0, 3)}, "internal_nodule", "absent"),
+    "puddles": ({"added": 150 * PUDDLES}, "enhancement_pattern", "peripheral nodular"),
+    "a cyst": ({"inside": 5}, "enhancement_pattern", "none seen"),
+    "a bright ball": ({"inside": 170}, "margin_definition", "circumscribed"),
+}
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_a_plain_look_gets_its_term_with_evidence_that_holds_a_number(look):
+    drawing, term, value = LOOKS[look]
+    proposal = proposals(scanned(**drawing))[term]
+    assert proposal.value == value, proposal
+    assert proposal.simulated
+    assert any(character.isdigit() for character in proposal.evidence)
+
+
+def test_the_measured_edge_is_as_wide_as_the_blur_that_made_it():
+    case = scanned(blur_mm=2)
+    assert extract_features(case, case.lesions[0], ["edge"])["edge_width_mm"] == pytest.approx(5.2, abs=0.6)
+
+
+def test_no_margin_is_read_from_where_the_image_cuts_a_lesion():
+    said = proposals(scanned(columns=slice(42, None)))
+    assert "cut by the edge" in said["shape"].reason
+    assert (said["margin_contour"].value, said["margin_definition"].value) == ("smooth", "circumscribed")
+
+
+def test_a_lesion_without_a_visible_edge_gets_no_margin_definition():
+    assert "No edge is visible" in proposals(scanned(inside=110))["margin_definition"].reason
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e9, -3024])
+def test_one_wild_voxel_leaves_the_margin_as_it_was(value):
+    case = scanned()
+    case.image.voxels[17, 50, 55] = value
+    assert np.isfinite(list(extract_features(case, case.lesions[0], FAMILIES).values.values())).all()
+    assert terms(case)["margin_definition"] == "circumscribed"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(40))
+def test_any_scatter_of_voxels_gives_each_feature_a_value_or_a_reason(seed):
+    rng = np.random.default_rng(seed)
+    shape = (rng.integers(1, 8), *rng.integers(1, 40, 2))
+    mask = ndimage.gaussian_filter(rng.normal(size=shape), rng.uniform(0, 4))
+    mask = mask >= np.quantile(mask, rng.choice([0, 0.5, 0.9, 0.99]))
+    voxels = 100 - 50 * mask + rng.normal(0, rng.choice([0, 20]), shape)
+    liver = np.ones(shape, bool) if seed % 2 else None
+    case = case_of(voxels, mask, spacing=rng.choice([0.3, 1, 5], 3), liver=liver)
+    features = extract_features(case, case.lesions[0], ("contrast", *FAMILIES))
+    assert np.isfinite(list(features.values.values())).all()
+    assert all(features.missing.values())
+    assert "contrast_core_hu" in features.values

@@ -1,0 +1,41 @@
+"""`vst demo`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vst_annotator.cli.findings import print_findings
+
+REPORT_NAMES = ("report.html", "report.txt", "report.ttl", "report.json", "lesions.csv")
+
+
+def demo(
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="DIR", help="The folder for the phantom and its reports."),
+    ] = Path("vst-demo"),
+) -> None:
+    """Draw a liver phantom, annotate it, print the findings and write the reports."""
+    from vst_annotator.imaging.case import Role
+    from vst_annotator.imaging.geometry import Region
+    from vst_annotator.imaging.writing import write_image, write_labelmap
+    from vst_annotator.packs.storage import load_pack
+    from vst_annotator.reports.annotation import annotate
+    from vst_annotator.reports.formats import check_outputs, write_report
+    from vst_annotator.simulation.phantom import demo_case
+
+    reports = [output / f"phantom_{name}" for name in REPORT_NAMES]
+    check_outputs(reports, [])
+    case = demo_case()
+    image, masks = output / "phantom_ct.nrrd", output / "phantom_masks"
+    write_image(image, case.image)
+    lesions = Region.union(*(lesion.region for lesion in case.lesions))
+    for role, region in {Role.LESION: lesions, **case.anatomy}.items():
+        write_labelmap(masks / f"{role}.nrrd", case.image, {1: region})
+    report = annotate(case, load_pack("liver-ct"))
+    for path in reports:
+        write_report(report, path, case)
+    print_findings(report, most_lesions=len(report.lesions))
+    typer.echo(f"\nOpen {reports[0]} to see the lesions. The same terms come from:")
+    typer.echo(f"  vst annotate {image} {masks} --phase portal")
