@@ -94,7 +94,7 @@ def _best_shifts(section: Section, radii_mm: np.ndarray, noise_hu: float) -> tup
     if seen.sum() < 3:
         return np.zeros(RAY_COUNT), np.full(RAY_COUNT, 1e6)
     template = np.interp(TEMPLATE_MM, TEMPLATE_MM[seen], template[seen])
-    slopes = np.gradient(template, STEP_MM) ** 2 * (TEMPLATE_MM > -0.7 * radius_mm)
+    slopes = np.gradient(template, STEP_MM) ** 2 * (-0.7 * radius_mm < TEMPLATE_MM)
     # Only the part around the edge counts: what lies deeper is the lesion's texture.
     near = np.convolve(slopes, np.hanning(13), "same")
     near = (3 * near / (near.max() + 1e-9)).clip(max=1)
@@ -104,8 +104,7 @@ def _best_shifts(section: Section, radii_mm: np.ndarray, noise_hu: float) -> tup
     costs = smoothed(np.einsum("ast,ast->as", weights, misfit) / (cover + 1e-6), 0.5 * pixel_mm / radius_mm)
     best = costs.min(axis=1).clip(0)
     variance_hu = np.maximum(best, np.median(best)) + (0.3 * noise_hu) ** 2
-    # Noise is correlated over about a pixel and a half, along the ray and between rays.
-    grain_mm = max(1.5 * pixel_mm, 1.5)
+    grain_mm = section.grain_mm
     samples = near.sum() * STEP_MM / grain_mm
     likelihood = np.exp(
         -0.5 * (costs - best[:, None]).clip(0) * samples / variance_hu[:, None] - 0.5 * (SHIFTS_MM / 2.5) ** 2

@@ -33,7 +33,6 @@ def _compute(patch: Patch) -> Values:
         **_periphery(patch),
         "scan_blur_mm": scan_mm,
         "step_hu": profile.step_hu,
-        "visible_percent": 100 * profile.visible_share,
         "rim_hu": abs(profile.rim_hu),
         "bright_rim_hu": max(profile.rim_hu, 0),
         "rim_mm": profile.rim_mm,
@@ -50,7 +49,6 @@ def _periphery(patch: Patch) -> Values:
     low, high = np.percentile(brightest, [20, 85])
     peaks = np.sort(brightest[brightest >= maximum_filter1d(brightest, 15, mode="wrap")])
     return {
-        "bright_periphery_hu": high,
         "patchy_periphery_hu": high - low,
         "nodules_hu": peaks[-2:][0],
         "between_nodules_hu": np.percentile(bands[:, bands.shape[1] // 2], 25) - liver.mean_hu,
@@ -85,12 +83,6 @@ FAMILY = Family(
         ),
         Feature("step_hu", "Inside less outside", "HU", "the edge is a step of {:+.0f} HU", (-100, 100)),
         Feature(
-            "visible_percent",
-            "Share of the border that lies against liver",
-            "%",
-            "{:.0f}% of the border lies against liver",
-        ),
-        Feature(
             "rim_hu",
             "How far a band at the edge stands out from both sides",
             "HU",
@@ -105,13 +97,6 @@ FAMILY = Family(
             (-inf, 45),
         ),
         Feature("rim_mm", "Thickness of that band", "mm", "any band at the edge is {:.1f} mm thick"),
-        Feature(
-            "bright_periphery_hu",
-            "The bright parts of the periphery less liver",
-            "HU",
-            "the periphery reaches {:+.0f} HU against liver",
-            (-40, 80),
-        ),
         Feature(
             "patchy_periphery_hu",
             "Variation around the periphery",

@@ -34,6 +34,11 @@ class Section:
     scatter: float  # The share of the section that lies in other pieces, or hidden from the centre.
     liver: NearbyLiver | None
 
+    @property
+    def grain_mm(self) -> float:
+        """The distance over which noise is correlated."""
+        return 1.5 * max(float(self.pixel_mm.max()), 1.0)
+
     def along_rays(self, radii_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The image at (ray, sample) radii, and whether each sample is usable."""
         points = _points(self.centre_mm, self.pixel_mm, radii_mm)

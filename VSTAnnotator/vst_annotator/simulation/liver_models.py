@@ -21,12 +21,17 @@ CANDIDATES = {
         "contour_undulation_ratio contour_sure_undulation_ratio contour_undulation_count contour_lobe_ratio "
         "contour_spike_ratio contour_uncertainty_mm contour_radius_mm"
     ),
-    "uniformity": "interior_variation_hu interior_noise_hu interior_core_mm interior_focus_hu edge_patchy_periphery_hu",
+    "uniformity": (
+        "interior_variation_hu interior_noise_hu interior_core_mm interior_focus_hu edge_patchy_periphery_hu"
+    ),
     "rim": "edge_rim_hu edge_rim_mm edge_scan_blur_mm contour_radius_mm",
-    "internal_nodule": "interior_focus_hu interior_focus_ratio interior_background_hu interior_noise_hu interior_core_mm edge_rim_mm",
+    "internal_nodule": (
+        "interior_focus_hu interior_focus_ratio interior_background_hu interior_noise_hu interior_core_mm "
+        "edge_rim_mm"
+    ),
     "enhancement_pattern": (
-        "interior_variation_hu interior_median_hu interior_background_hu interior_core_mm edge_bright_rim_hu edge_nodules_hu "
-        "edge_between_nodules_hu edge_patchy_periphery_hu"
+        "interior_variation_hu interior_median_hu interior_background_hu interior_core_mm "
+        "edge_bright_rim_hu edge_nodules_hu edge_between_nodules_hu edge_patchy_periphery_hu"
     ),
 }
 LEARNER = PmEI(cost=4, most_examples=2500)

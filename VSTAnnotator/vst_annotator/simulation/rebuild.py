@@ -63,7 +63,7 @@ def rebuild(
         data=(
             f"The models learned from {len(training):,} simulated lesions, whose terms are known by "
             "construction, in the healthy tissue of a drawn phantom and of the public livers "
-            f"{', '.join(TRAINING_LIVERS)}. No radiologist's reading went into them, and none has tested them.",
+            f"{', '.join(TRAINING_LIVERS)}. No radiologist's reading trained or tested them.",
             *CREDITS,
         ),
         method=(
@@ -76,7 +76,7 @@ def rebuild(
         write_bytes(pack.folder / model_file(term), to_npz(model))
         figure = evaluations[term].figures["balanced_accuracy"]
         print(
-            f"{term}: {figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f}); constant {figure.constant:.3f}"
+            f"{term}: {figure.value:.3f} ({figure.low:.3f}–{figure.high:.3f}), constant {figure.constant:.3f}"
         )
     write_bytes(pack.folder / "card.html", render_card(pack.manifest, pack.terms, models, account))
 

@@ -14,6 +14,7 @@ from vst_annotator.features.contour import (
 from vst_annotator.features.interior import SMOOTHING_MM, core_margin_mm, nodule_threshold_hu, smooth_within
 from vst_annotator.features.profile import WIDTH_PER_SIGMA
 from vst_annotator.features.section import CALCIUM_HU
+from vst_annotator.features.steps import standing_out_hu
 from vst_annotator.simulation.fields import filled
 from vst_annotator.simulation.lesion import Design, depth_mm, interior_hu, render
 
@@ -77,8 +78,7 @@ def _rim_contrast_hu(design: Design, liver_hu: float) -> float:
     depths_mm, sigma_mm = np.linspace(-3, 10, 131), np.hypot(EYE_BLUR_MM, design.edge_mm / WIDTH_PER_SIGMA)
     share, inner = filled(depths_mm, sigma_mm), filled(depths_mm - design.rim_mm, sigma_mm)
     profile = (1 - share) * liver_hu + (share - inner) * design.rim_hu + inner * design.hu
-    bright, dark = profile.max() - max(liver_hu, design.hu), profile.min() - min(liver_hu, design.hu)
-    return float(max(bright, 0) if bright > -dark else min(dark, 0))
+    return standing_out_hu(profile - liver_hu, design.hu - liver_hu)
 
 
 def _peripheral_nodule_hu(design: Design, liver_hu: float) -> float:

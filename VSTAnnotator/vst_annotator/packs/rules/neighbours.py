@@ -36,7 +36,7 @@ def nearby_vessels(subject: Subject, term: Term, *, within_mm: float) -> Proposa
     vessels = _neighbours(subject)
     near = {vessel.name for vessel in vessels if vessel.gap_mm < within_mm}
     values = tuple(name for name in term.value_names if name in near) or ("none of those outlined",)
-    return Proposal(values, f"{listed(map(str, vessels))}.", Source.MEASURED)
+    return Proposal(values, f"{listed(map(str, vessels[: max(len(near), 2)]))}.", Source.MEASURED)
 
 
 def vessel_contact(subject: Subject, term: Term, *, encased_above_degrees: float) -> Proposal:
