@@ -22,9 +22,10 @@ from vst_annotator.packs.card import Account
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.models import MODEL_RULE
 from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Predictor, Step
+from vst_annotator.packs.problems import Recipe, matrix, pose
 from vst_annotator.packs.rules.pictures import GATE_FILE
 from vst_annotator.packs.storage import BUILTIN, NOTICE, VOCABULARY
-from vst_annotator.packs.training import RESEARCH_ONLY, Recipe, Trained, matrix, pose, write_pack
+from vst_annotator.packs.training import RESEARCH_ONLY, Trained, write_pack
 from vst_annotator.packs.vocabulary_file import read_vocabulary
 
 sys.path.append(str(Path(__file__).parents[1]))

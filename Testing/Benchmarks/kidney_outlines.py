@@ -29,7 +29,7 @@ from vst_annotator.outlines.blocks import balanced
 from vst_annotator.outlines.rays import steps_for
 from vst_annotator.outlines.refining import refine_outline
 from vst_annotator.packs.outline_training import CLASS_FAMILIES, CLASS_LEARNER, Course
-from vst_annotator.packs.training import Recipe, pose
+from vst_annotator.packs.problems import Recipe, pose
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.rough_outlines import kidney_trials

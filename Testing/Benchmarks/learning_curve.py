@@ -17,7 +17,8 @@ from vst_annotator.imaging.table import read_row, read_table
 from vst_annotator.learning.learners import default_families
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.models import learned_terms, model_of
-from vst_annotator.packs.training import Recipe, matrix, train, write_pack
+from vst_annotator.packs.problems import Recipe, matrix
+from vst_annotator.packs.training import train, write_pack
 from vst_annotator.packs.vocabulary_file import read_vocabulary, value_spellings
 from vst_annotator.reading.session import Reading
 from vst_annotator.reading.teaching import teach

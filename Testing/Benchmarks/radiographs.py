@@ -18,7 +18,7 @@ from vst_annotator.learning.learners import default_families
 from vst_annotator.learning.targets import splits
 from vst_annotator.packs.captions import with_keywords
 from vst_annotator.packs.examples import examples_of_rows
-from vst_annotator.packs.training import Recipe, matrix, pose
+from vst_annotator.packs.problems import Recipe, matrix, pose
 
 TERM = "body_part"
 UNSEEN_FOLDS = ("3", "4")  # Never scored while the default's features and settings were chosen.

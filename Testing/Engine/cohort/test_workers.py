@@ -8,7 +8,7 @@ from vst_annotator.cli.training import gather
 from vst_annotator.cohort.batch import run_batch
 from vst_annotator.cohort.workers import Died, ordered_map, run
 from vst_annotator.errors import InputError
-from vst_annotator.packs.training import Recipe
+from vst_annotator.packs.problems import Recipe
 
 
 @pytest.fixture(scope="module")

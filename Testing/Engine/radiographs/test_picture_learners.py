@@ -20,8 +20,8 @@ from vst_annotator.learning.precedents import by_precedent
 from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.captions import with_keywords
 from vst_annotator.packs.examples import examples_of_rows
+from vst_annotator.packs.problems import Recipe, matrix, pose
 from vst_annotator.packs.storage import load_pack
-from vst_annotator.packs.training import Recipe, matrix, pose
 from vst_annotator.packs.vocabulary import Code, Translation
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import read_report, write_report

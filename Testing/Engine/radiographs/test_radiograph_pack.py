@@ -20,8 +20,9 @@ from vst_annotator.cohort.header_check import Verdict, check_header
 from vst_annotator.imaging.assembly import whole_image
 from vst_annotator.imaging.table import read_table
 from vst_annotator.packs.examples import examples_of_rows
+from vst_annotator.packs.problems import Recipe
 from vst_annotator.packs.storage import load_pack
-from vst_annotator.packs.training import Recipe, train, write_pack
+from vst_annotator.packs.training import train, write_pack
 from vst_annotator.reports.annotation import annotate
 
 

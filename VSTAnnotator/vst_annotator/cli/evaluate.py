@@ -26,8 +26,9 @@ def evaluate(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Say how well the terms can be learned, by nested cross-validation grouped by patient."""
-    from vst_annotator.packs import training
     from vst_annotator.packs.evaluation_table import write_evaluations
+    from vst_annotator.packs.problems import pose, require_problems, unscored
+    from vst_annotator.packs.training import cross_validate
 
     if output.suffix.lower() != ".csv" or output.is_dir():
         raise InputError(f"{output} must be a .csv file.")
@@ -35,11 +36,9 @@ def evaluate(
         raise InputError(f"{output} is an input. Choose another name for the figures.")
     learner = learner or shared.usual_learner(sources)
     recipe = shared.recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers)
-    problems, left_out = training.pose(
-        *shared.gather(sources, recipe, families, role, jobs, scheduler, keywords)
-    )
-    training.require_problems(problems, left_out)
-    evaluations = training.cross_validate(problems, recipe, shared.track)
-    left_out |= training.unscored(problems)
+    problems, left_out = pose(*shared.gather(sources, recipe, families, role, jobs, scheduler, keywords))
+    require_problems(problems, left_out)
+    evaluations = cross_validate(problems, recipe, shared.track)
+    left_out |= unscored(problems)
     write_evaluations(output, evaluations, left_out)
     shared.print_figures(evaluations, left_out)

@@ -14,7 +14,7 @@ from vst_annotator.errors import InputError
 if TYPE_CHECKING:
     from vst_annotator.learning.metrics import Evaluation
     from vst_annotator.packs.examples import Example
-    from vst_annotator.packs.training import Recipe
+    from vst_annotator.packs.problems import Recipe
 
 T = TypeVar("T")
 _WORTH_WORKERS = 200  # Fewer rows are measured in about the time that workers take to start.
@@ -63,7 +63,7 @@ def recipe_of(
     readers: int,
 ) -> Recipe:
     from vst_annotator.learning.learners import DEFAULT_LEARNER, find_learner
-    from vst_annotator.packs.training import Recipe
+    from vst_annotator.packs.problems import Recipe
     from vst_annotator.packs.vocabulary_file import read_vocabulary
 
     find_learner(learner := (learner or DEFAULT_LEARNER).lower())

@@ -28,7 +28,8 @@ class Feature:
         if self.phrase:
             bound = "under " if value <= self.limits[0] else "over " if value >= self.limits[1] else ""
             return self.phrase.replace("{", bound + "{", 1).format(value)
-        return f"{self.meaning[0].lower()}{self.meaning[1:]}: {value:.3g} {self.unit}".rstrip()
+        number = f"{value:,.0f}" if 999 < abs(value) < 1e7 else f"{value:.3g}"
+        return f"{self.meaning[0].lower()}{self.meaning[1:]}: {number} {self.unit}".rstrip()
 
 
 @dataclass(frozen=True)

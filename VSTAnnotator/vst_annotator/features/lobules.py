@@ -53,7 +53,7 @@ _MEASURES = {
         "",
         "BORDER winds in and out by {:.1f} radii in all",
     ),
-    "count": ("Bulges of BORDER on a slice", "", "BORDER has about {:.0f} bulges a slice"),
+    "count": ("Bulges of BORDER on a slice", "", "BORDER has {:.1f} bulges a slice"),
     "radius_mm": ("Mean radius of BORDER", "mm", "BORDER has a radius of {:.1f} mm"),
 }
 
@@ -76,7 +76,12 @@ def _by_slice(radii: np.ndarray, unit_mm: float) -> dict[str, np.ndarray]:
     hull = np.maximum((support[:, None, :] * _SECANTS).min(axis=2), radii)
     widths = support + np.roll(support, ANGLES.size // 2, axis=1)
     bulges = radii - ndimage.uniform_filter1d(radii, 11, mode="wrap")
-    crests = radii >= ndimage.maximum_filter1d(radii, 5, mode="wrap")
+    # Smoothed, so that the steps of the pixels on one lobe do not count as several.
+    smooth = ndimage.gaussian_filter1d(radii, 1.2, mode="wrap")
+    crests = (smooth >= ndimage.maximum_filter1d(smooth, 7, mode="wrap")) & (
+        smooth > np.roll(smooth, 1, axis=1)
+    )
+    heights = smooth - ndimage.minimum_filter1d(smooth, 11, mode="wrap")
     axes, misfit = _ellipses(radii)
     return {name: np.sqrt(power[:, low : high + 1].sum(axis=1)) for name, (low, high) in _WAVES.items()} | {
         "hollows": 1 - np.square(radii).sum(axis=1) / np.square(hull).sum(axis=1),
@@ -86,7 +91,7 @@ def _by_slice(radii: np.ndarray, unit_mm: float) -> dict[str, np.ndarray]:
         "misfit": misfit,
         "bulge_mm": bulges.max(axis=1) * unit_mm,
         "winding": np.abs(radii - np.roll(radii, 1, axis=1)).sum(axis=1) / radii.mean(axis=1),
-        "count": (crests * (2 * bulges).clip(0, 1)).sum(axis=1),
+        "count": (crests * (2 * heights - 0.5).clip(0, 1)).sum(axis=1),
         "radius_mm": radii.mean(axis=1) * unit_mm,
     }
 

@@ -31,13 +31,12 @@ def _compute(patch: Patch) -> Values:
         values |= {f"{scale}_fall_{zone}": falls[zone] for zone in _CROSSING}
         values[f"{scale}_evenness"] = falls["edge"] / (slab.rms_by_zone(relief.fall)["edge"] + 1e-6)
         values[f"{scale}_gradient"] = falls["edge"] * slab.contrast / SCALES[scale] / slab.unit_mm
+    free = fan.free if fan.free.sum() > 8 else np.ones_like(fan.free)
     for name, (outer, inner, _) in _FADES.items():
-        widths = np.percentile(fan.radii[outer] - fan.radii[inner], list(_WIDTHS.values()), axis=1)
-        values |= zip(
-            (f"{name}_{side}_mm" for side in _WIDTHS), widths @ slab.weights * slab.unit_mm, strict=True
-        )
+        widths = np.percentile((fan.radii[outer] - fan.radii[inner])[free], list(_WIDTHS.values()))
+        values |= zip((f"{name}_{side}_mm" for side in _WIDTHS), widths * slab.unit_mm, strict=True)
     drops = (-np.diff(fan.relative, axis=2) * (np.abs(fan.distance[..., 1:]) < 1.5)).max(axis=2)
-    drops = (drops[fan.free] if fan.free.sum() > 8 else drops) / (RAY_STEP * slab.unit_mm)
+    drops = drops[free] / (RAY_STEP * slab.unit_mm)
     for side, drop in zip(_STEEPNESS, np.percentile(drops, list(_STEEPNESS.values())), strict=True):
         values |= {f"steepness_{side}": drop, f"gradient_{side}": drop * slab.contrast}
     return values

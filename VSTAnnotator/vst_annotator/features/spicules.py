@@ -68,7 +68,7 @@ def _declared() -> Iterator[Feature]:
     for zone in ("near", "far"):
         for name, strength in _STRENGTHS.items():
             meaning = f"Strands per slice {ZONES[zone]} with {strength:.0%} of the contrast"
-            phrase = f"about {{:.0f}} {name} strands a slice are seen {ZONES[zone]}"
+            phrase = f"{{:.1f}} {name} strands a slice are seen {ZONES[zone]}"
             yield Feature(f"count_{name}_{zone}", meaning, "", phrase)
 
 

@@ -28,6 +28,8 @@ def _compute(patch: Patch) -> Values:
     values = {f"p{percentile}": level for percentile, level in levels.items()} | {
         "contrast": slab.polarity * slab.contrast,
         "noise": slab.noise,
+        "slice_mm": round(patch.spacing_mm[0], 4),
+        "pixel_mm": round(max(patch.spacing_mm[1:]), 6),
         "grain": (slab.noise + floor) / (mottle + floor),
         "to_noise": slab.contrast / (slab.noise + floor),
         "to_clutter": slab.contrast / (levels[75] - levels[25] + floor),
@@ -51,6 +53,8 @@ def _declared() -> Iterator[Feature]:
         "the core is {:+.0f} HU from its background",
     )
     yield Feature("noise", "Noise in the surroundings", "HU", "image noise is {:.0f} HU")
+    yield Feature("slice_mm", "Spacing of the slices", "mm", "the slices are {:.1f} mm apart")
+    yield Feature("pixel_mm", "Size of the pixels", "mm", "the pixels are {:.2g} mm wide")
     yield Feature("grain", "Fine over coarse noise", "", "fine noise is {:.1f} times the coarse")
     yield Feature("to_noise", "Contrast over noise", "", "its contrast is {:.0f} times the noise")
     yield Feature(

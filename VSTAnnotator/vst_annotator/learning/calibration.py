@@ -1,11 +1,14 @@
 """From a learner's scores to probabilities that come true as often as they say."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from vst_annotator.learning.forms import Network, linear
 
 _RIDGE = 0.25  # A weak prior: it keeps slopes finite where the held-out scores happen to make no error.
 _POOLING = 4.0  # Values share one slope until there are examples enough to tell theirs apart.
+_KNOTS, _LEAST_TO_BEND, _BEND_POOLING = (0.2, 0.5, 0.8), 200, 0.5
 
 
 def probabilities(logits: np.ndarray, multiple: bool) -> np.ndarray:
@@ -20,29 +23,65 @@ def calibrate(scores: np.ndarray, shares: np.ndarray, weights: np.ndarray, multi
 
     No slope is negative, so scores that know nothing give each value's prevalence, and never its reverse.
     """
+    centre, spread = scores.mean(axis=0), max(float(scores.std(axis=0).max()), 1e-9)
+    scaled, count = (scores - centre) / spread, shares.shape[1]
+    if scores.shape[1] == count:
+        offsets, slopes = _fit(
+            lambda x: scaled * x, lambda r: (r * scaled).sum(0), count, shares, weights, multiple
+        )
+        return linear(np.diag(slopes / spread), offsets - slopes * centre / spread)
+
+    # One score for ordered values. The odds of each over the one before rise with it, and may bend at knots.
+    knots = np.quantile(scaled, _KNOTS if count > 2 and len(scaled) >= _LEAST_TO_BEND else ())
+    hinges = np.column_stack([scaled, np.maximum(scaled - knots, 0)])
+    differences = np.eye(knots.size + 1) - np.eye(knots.size + 1, k=-1)
+    pieces, rises = hinges @ differences, np.tri(count, count - 1, -1).T
+    offsets, steps = _fit(
+        lambda x: pieces @ x.reshape(-1, count - 1) @ rises,
+        lambda r: (pieces.T @ r @ rises.T).ravel(),
+        pieces.shape[1] * (count - 1),
+        shares,
+        weights,
+        multiple,
+    )
+    slopes = differences @ steps.reshape(-1, count - 1) @ rises
+    gains = np.r_[-1.0, np.ones(knots.size + 1)]  # The score itself is relu(x) − relu(−x).
+    first, second = gains[None] / spread, np.vstack([-slopes[:1], slopes])
+    return Network((first, second), (-gains * centre / spread - np.r_[0, 0, knots], offsets))
+
+
+def _fit(
+    logits_of: Callable[[np.ndarray], np.ndarray],
+    gradient_of: Callable[[np.ndarray], np.ndarray],
+    size: int,
+    shares: np.ndarray,
+    weights: np.ndarray,
+    multiple: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The likeliest offsets, and `size` slopes of 0 or more, of which `logits_of` is a linear function."""
     from scipy.optimize import minimize
 
-    count = shares.shape[1]
-    single = scores.shape[1] < count
-    centre, spread = scores.mean(axis=0), max(float(scores.std(axis=0).max()), 1e-9)
-    scaled = np.broadcast_to((scores - centre) / spread, shares.shape)
-    # One score for ordered values: each value's slope is the one before it plus a step.
-    mixing = np.tri(count, count - 1, -1) if single else np.eye(count)
-    weights = (weights / weights.mean())[:, None]
+    count, weights = shares.shape[1], (weights / weights.mean())[:, None]
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        offsets, steps = parameters[:count], parameters[count:]
-        logits = scaled * (mixing @ steps) + offsets
+        offsets, slopes = parameters[:count], parameters[count:]
+        logits = logits_of(slopes) + offsets
         normaliser = np.logaddexp(0, logits) if multiple else np.logaddexp.reduce(logits, 1, keepdims=True)
         residuals = weights * (np.exp(logits - normaliser) - shares)
-        pull = _RIDGE * steps / count + _POOLING * (steps - steps.mean())
+        pull = _RIDGE * slopes / max(size, 2) + (_POOLING if size <= count else _BEND_POOLING) * (
+            slopes - slopes.mean()
+        )
         total = (weights * normaliser).sum() - (weights * shares * logits).sum()
-        total += (pull @ steps + 0.02 * offsets @ offsets) / 2
-        return total, np.r_[
-            residuals.sum(axis=0) + 0.02 * offsets, (residuals * scaled).sum(0) @ mixing + pull
-        ]
+        total += (pull @ slopes + 0.02 * offsets @ offsets) / 2
+        return total, np.r_[residuals.sum(axis=0) + 0.02 * offsets, gradient_of(residuals) + pull]
 
-    bounds = [(None, None)] * count + [(0, None)] * mixing.shape[1]
+    bounds = [(None, None)] * count + [(0, None)] * size
     found = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    slopes = mixing @ found[count:] / spread
-    return linear(slopes[None] if single else np.diag(slopes), found[:count] - slopes * centre)
+    return found[:count], found[count:]
+
+
+def regress(scores: np.ndarray, grades: np.ndarray, weights: np.ndarray) -> Network:
+    """The rising line from held-out scores to mean grades."""
+    (variance, covariance), _ = np.cov(scores, grades, aweights=weights, bias=True)
+    slope = max(covariance, 0) / (variance + 1e-12)
+    return linear(np.array([[slope]]), np.average(grades - slope * scores, weights=weights))

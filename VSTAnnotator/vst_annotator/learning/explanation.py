@@ -11,21 +11,38 @@ from vst_annotator.learning.precedents import by_precedent
 MOST_TRIED = 16
 MOST_QUOTED = 3
 _LEAST_SHARE = 0.25  # Of the strongest feature's effect; weaker ones would pad the sentence.
+_UNWORDED = 0.3
+_COPY = 0.9  # The correlation above which two features say the same thing.
 
 
 def explain(model: Model, row: np.ndarray, answer: int, rival: int, image: Image | None = None) -> str:
     """What speaks for the value `answer`, and against the value `rival`, in one lesion's features."""
     if sentence := by_precedent(model, row, answer):
         return sentence
-    phrases = [feature(model.features[i]).describe(row[i]) for i in drivers(model, row, answer, rival)]
+    phrases = [feature(model.features[i]).describe(row[i]) for i in _quoted(model, row, answer, rival)]
     if not phrases:
         return "No single feature speaks for it; it was the likeliest value among lesions like this one."
     sentence = in_units_of(image, "; ".join(phrases))
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> np.ndarray:
-    """The columns that drove the answer, strongest first.
+def _quoted(model: Model, row: np.ndarray, answer: int, rival: int) -> list[int]:
+    """The strongest drivers, less near copies of one another. Those that have plain words go first."""
+    columns, effects = drivers(model, row, answer, rival)
+    effects = effects * [1 if feature(model.features[column]).phrase else _UNWORDED for column in columns]
+    samples = model.familiar.prototypes[:, columns].astype(float)
+    samples -= samples.mean(axis=0)
+    samples /= np.linalg.norm(samples, axis=0) + 1e-9
+    copies = np.abs(samples.T @ samples) > _COPY
+    kept: list[int] = []
+    for index in np.argsort(-effects, kind="stable").tolist():
+        if len(kept) < MOST_QUOTED and not copies[index, kept].any():
+            kept.append(index)
+    return columns[kept].tolist()
+
+
+def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that drove the answer, and the effect of each on its log odds.
 
     Each is set in turn to what is typical of the rival, and the model is run again: a driver is one whose
     change costs the answer its lead.
@@ -39,8 +56,8 @@ def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> np.ndarra
     logits = model.calibration(model.form(variants))
     leads = logits[:, answer] - (0 if model.multiple else logits[:, rival])
     effects = leads[-1] - leads[:-1]
-    order = np.argsort(-effects, kind="stable")[:MOST_QUOTED]
-    return tried[order[effects[order] > max(1e-3, _LEAST_SHARE * effects.max(initial=0))]]
+    strong = effects > max(1e-3, _LEAST_SHARE * effects.max(initial=0))
+    return tried[strong], effects[strong]
 
 
 def explain_novelty(model: Model, row: np.ndarray, image: Image | None = None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vst_annotator.errors import InputError
-from vst_annotator.learning.calibration import calibrate
+from vst_annotator.learning.calibration import calibrate, regress
 from vst_annotator.learning.learners import Learner, find_learner
 from vst_annotator.learning.model import MODEL_FORMAT, Model
 from vst_annotator.learning.novelty import Familiar
@@ -38,6 +38,9 @@ def fit_model(
     fitted = learn(inputs, targets, seed)
     scores = _held_out(learn, inputs, targets, seed) if fitted.held_out is None else fitted.held_out
     inputs, used, consensus = inputs[:, fitted.columns], usable[fitted.columns], targets.consensus
+    # One reader is harder to match than a panel, so mixing the two would understate the probabilities.
+    panel = targets.readers >= np.median(targets.readers)
+    graded = targets.grades is not None and scores.shape[1] == 1 and len(targets.values) > 2
     return Model(
         format=MODEL_FORMAT,
         learner=learner,
@@ -45,8 +48,8 @@ def fit_model(
         values=targets.values,
         multiple=targets.multiple,
         form=fitted.form,
-        calibration=calibrate(scores, consensus, targets.readers, targets.multiple),
-        grading=None if targets.grades is None else calibrate(scores, targets.shares, targets.readers),
+        calibration=calibrate(scores[panel], consensus[panel], targets.readers[panel], targets.multiple),
+        grading=regress(scores[:, 0], targets.mean_grades, targets.readers) if graded else None,
         grades=targets.grades,
         typical=np.array([np.median(inputs[rows] if rows.any() else inputs, axis=0) for rows in consensus.T]),
         ranges=np.percentile(inputs, [0, 50, 100], axis=0),

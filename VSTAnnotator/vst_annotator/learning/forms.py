@@ -11,10 +11,17 @@ import numpy as np
 from vst_annotator.learning.neighbours import Metric, nearest, squared_distances
 
 _DEEPEST_TREE = 512
+_MOST_TREE_OUTPUTS = 2**22
+_MATRICES = ("weights", "centres", "children", "leaves", "cases", "labels")
 
 
 class _Form(msgspec.Struct, frozen=True, eq=False, tag=True):
-    pass
+    def __post_init__(self) -> None:
+        """An axis too many in someone's file would broadcast to the square of its size."""
+        for name, field in msgspec.structs.asdict(self).items():
+            for array in field if isinstance(field, tuple) else (field,):
+                if isinstance(array, np.ndarray) and array.ndim > (2 if name in _MATRICES else 1):
+                    raise ValueError(f"{name} has {array.ndim} axes")
 
 
 class Scaling(_Form, frozen=True):
@@ -74,6 +81,8 @@ class Trees(_Form, frozen=True):
     leaves: np.ndarray  # (distinct leaves, outputs)
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        if self.roots.size * self.leaves[:1].size > _MOST_TREE_OUTPUTS:
+            raise ValueError("it has too many trees")
         rows = max(1, 2**15 // self.roots.size)  # So that the working arrays stay in the cache.
         return np.concatenate([self._sum(inputs[i : i + rows]) for i in range(0, len(inputs) or 1, rows)])
 

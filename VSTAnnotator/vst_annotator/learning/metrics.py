@@ -3,7 +3,7 @@
 An abstention is an error. Where a figure needs a probability or a grade, it is given the constant's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def evaluate(targets: Targets, said: Predictions) -> Evaluation:
     draws = np.random.default_rng(0).multinomial(sizes.size, np.ones(sizes.size) / sizes.size, RESAMPLES)
     weights = np.vstack([np.ones(sizes.size), draws])[:, patient]
     weights /= weights.sum(axis=1, keepdims=True)
-    constant = _constant(targets)
+    said, constant = replace(said, multiple=targets.multiple), _constant(targets)
     with np.errstate(invalid="ignore", divide="ignore"):
         found = _figures(targets, _with_stand_ins(said, constant), weights)
         baseline = _figures(targets, constant, weights[:1])
@@ -79,16 +79,16 @@ def _constant(targets: Targets) -> Predictions:
     answers, counts = np.unique(truth, axis=0, return_counts=True)
     scores = None if targets.grades is None else np.full(count, targets.mean_grades.mean())
     chosen = np.tile(answers[counts.argmax()], (count, 1))
-    return Predictions(np.tile(truth.mean(axis=0), (count, 1)), chosen, np.ones(count, bool), scores)
+    return Predictions(
+        np.tile(truth.mean(axis=0), (count, 1)), chosen, np.ones(count, bool), scores, targets.multiple
+    )
 
 
 def _with_stand_ins(said: Predictions, constant: Predictions) -> Predictions:
     chances = np.where(said.answered[:, None], said.probabilities, constant.probabilities)
     if said.scores is None or constant.scores is None:
-        return Predictions(chances, said.chosen, said.answered)
-    return Predictions(
-        chances, said.chosen, said.answered, np.where(said.answered, said.scores, constant.scores)
-    )
+        return replace(said, probabilities=chances)
+    return replace(said, probabilities=chances, scores=np.where(said.answered, said.scores, constant.scores))
 
 
 def _right(truth: np.ndarray, said: Predictions) -> np.ndarray:

@@ -25,6 +25,7 @@ class Predictions:
     chosen: np.ndarray  # (lesions, values), true for the answer.
     answered: np.ndarray  # False where the model abstains; the other fields are then its best guess.
     scores: np.ndarray | None = None  # The expected grade of an ordinal term.
+    multiple: bool = False
 
     @classmethod
     def joined(cls, parts: Sequence[Predictions]) -> Predictions:
@@ -34,12 +35,13 @@ class Predictions:
             np.vstack([part.chosen for part in parts]),
             np.concatenate([part.answered for part in parts]),
             np.concatenate(scores) if scores else None,
+            parts[0].multiple,
         )
 
     @property
     def confidence(self) -> np.ndarray:
         """The probability of the answer, taken as a whole if it has several values."""
-        if np.allclose(self.probabilities.sum(axis=1), 1, atol=1e-9, rtol=0):
+        if not self.multiple:
             return self.probabilities.max(axis=1)
         return np.where(self.chosen, self.probabilities, 1 - self.probabilities).prod(axis=1)
 
@@ -55,7 +57,7 @@ class Model:
     multiple: bool
     form: Form  # From features to scores.
     calibration: Network  # From scores to the logits of the readers' consensus.
-    grading: Network | None  # From scores to the logits of one reader's grade.
+    grading: Network | None  # From a single score to the readers' mean grade.
     grades: np.ndarray | None
     typical: np.ndarray  # (values, features): the medians of the training lesions that had each value.
     ranges: np.ndarray  # (3, features): the least, the median and the greatest in training.
@@ -72,11 +74,10 @@ class Model:
         if self.multiple:
             chosen |= chances > 0.5
         answered = ~self.lacking(inputs).any(axis=1) & (self.familiar.novelty(filled)[0] <= novelty_limit)
-        if self.grading is None:
-            return Predictions(chances, chosen, answered)
-        return Predictions(
-            chances, chosen, answered, probabilities(self.grading(scores), False) @ self.grades
-        )
+        if self.grades is None:
+            return Predictions(chances, chosen, answered, multiple=self.multiple)
+        expected = chances @ self.grades if self.grading is None else self.grading(scores)[:, 0]
+        return Predictions(chances, chosen, answered, expected.clip(self.grades[0], self.grades[-1]))
 
     def filled(self, inputs: np.ndarray) -> np.ndarray:
         # The bound keeps a wild value from overflowing in single precision.
@@ -101,6 +102,10 @@ def read_model(path: Path) -> Model:
             count,
         ):
             raise ValueError("its arrays do not match its features")
+        if (model.grades is not None and model.grades.shape != (count,)) or model.familiar.prototypes.shape[
+            1:
+        ] != (width,):
+            raise ValueError("its arrays have the wrong axes")
         with np.errstate(all="ignore"):
             tried = model.predict(model.ranges[1:2]).probabilities
         if count < 2 or tried.shape != (1, count) or not np.isfinite(tried).all():

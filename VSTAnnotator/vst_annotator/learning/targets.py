@@ -47,11 +47,19 @@ class Targets:
 
     @property
     def consensus(self) -> np.ndarray:
-        """(lesions, values), true for the lower median of grades, or else what most readers said."""
+        """(lesions, values), true for what most readers said, or for the median grade.
+
+        Of two middle grades, the one nearer the mean is taken. Any other tie goes to the earlier value.
+        """
         if self.multiple:
             return self.shares >= np.minimum(0.5, self.shares.max(axis=1, keepdims=True))
-        ranking = self.shares if self.grades is None else self.shares.cumsum(axis=1) > 0.5 - 1e-9
-        return np.eye(len(self.values), dtype=bool)[ranking.argmax(axis=1)]
+        chosen = self.shares.argmax(axis=1)
+        if self.grades is not None:
+            below = self.shares.cumsum(axis=1)
+            lower, upper = ((below > half).argmax(axis=1) for half in (0.5 - 1e-9, 0.5 + 1e-9))
+            midpoint = (self.grades[lower] + self.grades[upper]) / 2
+            chosen = np.where(self.mean_grades > midpoint + 1e-9, upper, lower)
+        return np.eye(len(self.values), dtype=bool)[chosen]
 
     @property
     def mean_grades(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from vst_annotator.learning.keywords import Captioned
 from vst_annotator.learning.learners import find_learner
 from vst_annotator.learning.learners.multimodal import Multimodal
 from vst_annotator.packs.examples import Example, Mapper, examples_of_rows
-from vst_annotator.packs.training import Recipe
+from vst_annotator.packs.problems import Recipe
 
 COLUMNS = ("keywords", "caption")
 

@@ -116,12 +116,18 @@ def _only_lesion(case: Case) -> Lesion:
 
 
 def _patients(rows: Sequence[Row], found: Sequence[_Measured]) -> list[str]:
-    """Rows that share a patient, a case or an image are one patient's, however indirectly."""
+    """Rows that share a patient, a case, an image or all features are one patient's, however indirectly."""
     nodes: dict[tuple[str, object], int] = {}
     links = [
         (index, len(rows) + nodes.setdefault(key, len(nodes)))
         for index, (row, one) in enumerate(zip(rows, found, strict=True))
-        for key in (("patient", one.patient_key), ("case", row.case_id), ("image", row.image))
+        for key in (
+            ("patient", row.patient_id.casefold()),
+            ("header", one.patient_key),
+            ("case", row.case_id),
+            ("image", row.image),
+            ("copy", one.features and hash(tuple(one.features.values()))),
+        )
         if key[1]
     ]
     size = len(rows) + len(nodes)

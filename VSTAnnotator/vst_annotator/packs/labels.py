@@ -78,7 +78,9 @@ def why_unlearnable(targets: Targets) -> str:
         return ""
     pairs = zip(targets.values, _patients(targets, targets.consensus), strict=True)
     counts = ", ".join(f"{value}: {count}" for value, count in list(pairs)[:8])
-    return f"Left out for too few examples: it takes {LEAST_PATIENTS} patients with a value and as many without ({counts})."
+    return (
+        f"Left out: too few examples. It takes {LEAST_PATIENTS} patients with a value and without ({counts})."
+    )
 
 
 def rare_values(term: Term, targets: Targets) -> dict[str, int]:

@@ -24,7 +24,8 @@ from vst_annotator.packs.examples import Example
 from vst_annotator.packs.image_kind import ImageKind
 from vst_annotator.packs.outlining import NO_PACK, OUTLINER_FILE
 from vst_annotator.packs.pack import Pack
-from vst_annotator.packs.training import RESEARCH_ONLY, Recipe, Tracker, Trained, pose, train, write_pack
+from vst_annotator.packs.problems import Recipe, pose
+from vst_annotator.packs.training import RESEARCH_ONLY, Tracker, Trained, train, write_pack
 
 CLASS_LEARNER, CLASS_FAMILIES = "tissue", ("tissue",)
 LEAST_PIXELS = 40  # Less is a speck, left by the brush.

@@ -71,6 +71,10 @@ class Subject:
         return proposal.value
 
     def proposal(self, term: str) -> Proposal:
+        if term not in self.pack.terms:
+            raise PackError(
+                f"Pack {self.pack.manifest.name!r} refers to {term!r}, which is none of its terms."
+            )
         if self.pack.terms[term].scope is Scope.CASE and self is not self._whole:
             return self._whole.proposal(term)
         if term not in self._proposals:
@@ -78,6 +82,10 @@ class Subject:
                 self._proposals[term] = self._propose(term)
             except NotAssessable as reason:
                 self._proposals[term] = Proposal.not_assessed(str(reason))
+            except RecursionError:
+                raise PackError(
+                    f"In pack {self.pack.manifest.name!r}, {term!r} follows from itself."
+                ) from None
         return self._proposals[term]
 
     def proposals(self) -> dict[str, Proposal]:

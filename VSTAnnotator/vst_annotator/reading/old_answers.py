@@ -9,8 +9,8 @@ from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.models import learned_terms, model_of
 from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.problems import matrix
 from vst_annotator.packs.proposal import Source
-from vst_annotator.packs.training import matrix
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reading.examples import lesion_key
 from vst_annotator.reports.report import Report

@@ -11,7 +11,8 @@ from vst_annotator.packs.card import Account
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.models import MODEL_RULE, learned_terms, model_of
 from vst_annotator.packs.pack import Pack, Predictor
-from vst_annotator.packs.training import Problem, Recipe, Tracker, Trained, pose, train
+from vst_annotator.packs.problems import Problem, Recipe, pose
+from vst_annotator.packs.training import Tracker, Trained, train
 from vst_annotator.packs.vocabulary import Scale, Scope
 from vst_annotator.reading.computing import learner_for
 from vst_annotator.reading.examples import LEAST_CHECKED_PATIENTS, examples_of_reports

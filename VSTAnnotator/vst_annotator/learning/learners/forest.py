@@ -21,7 +21,7 @@ class Forest:
         forest = self._grown(inputs, targets, seed, self.tree_count)
         # Calibration needs only the scale of the votes, which smaller forests give as well.
         held_out = np.zeros(targets.shares.shape)
-        for train, test in splits(targets.folds(seed)):
+        for train, test in splits(targets.folds(seed, 3)):
             smaller = self._grown(inputs[train], targets[train], seed, self.tree_count // 5)
             held_out[test] = _LINK(smaller.predict(inputs[test]))
         form = Chain((from_forest(forest), _LINK))

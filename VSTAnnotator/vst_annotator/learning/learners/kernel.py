@@ -56,7 +56,9 @@ class WeightedKernel:
         correlations = np.sqrt(np.square(scaled.T @ wanted).sum(axis=1))
         columns = np.sort(np.argsort(-correlations, kind="stable")[: self.most_features])
         copies = np.square(np.square(scaled[:, columns].T @ scaled[:, columns])).sum(axis=0)
-        return columns, correlations[columns] ** 1.5 / np.sqrt(np.maximum(copies, 1)) + 1e-9
+        relevance = correlations[columns] ** 1.5 / np.sqrt(np.maximum(copies, 1))
+        # The floor keeps features that matter only together with others.
+        return columns, relevance + relevance.mean() / 2 + 1e-9
 
 
 def _wanted(targets: Targets) -> np.ndarray:

@@ -17,7 +17,7 @@ class PmEI:
     cost: float = 1.0  # The SVM's C. Its gamma is 1 / the number of features.
     prune: bool = False  # Drop a chosen feature once later ones make it needless.
     prevalence: tuple[float, float] = (0.0, 1.0)  # A value that is rarer or commoner gets no SVM.
-    most_examples: int = 1000  # The search's time grows with the square of this; the last fit uses all.
+    most_examples: int = 300  # The search's time grows with the square of this; the last fit uses all.
 
     def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
         present = targets.consensus

@@ -1,0 +1,41 @@
+"""Compare learners on the six graded terms of the lung nodules, by the given folds.
+
+Usage: python Testing/Benchmarks/lung_learners.py DATA [LEARNER[:FAMILY,FAMILY]...]
+"""
+
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from vst_annotator.packs.problems import pose
+from vst_annotator.packs.training import cross_validate
+
+sys.path.append(str(Path(__file__).parents[1]))
+from support.lung import FAMILIES, GRADED, lung_examples, lung_recipe
+
+RUNS = ("kernel", "forest", "similar", "signature:signature", "pmei", "pmei-common", "pmei-pruned")
+FIGURES = ("correlation", "mae", "accuracy", "balanced_accuracy", "brier", "calibration_error")
+
+
+def row(title, figures, part, last=""):
+    means = [np.mean([getattr(term[name], part) for term in figures]) for name in FIGURES]
+    print(f"| {title} | {' | '.join(f'{mean:.3f}' for mean in means)} | {last} |", flush=True)
+
+
+def main(data, *runs):
+    examples_of = cache(lambda families: lung_examples(data, families))
+    print(f"| Learner | {' | '.join(FIGURES)} | CPU s |")
+    for run in runs or RUNS:
+        learner, _, families = run.partition(":")
+        examples = examples_of(tuple(families.split(",")) if families else FAMILIES)
+        recipe, start = lung_recipe(terms=GRADED, learner=learner), time.process_time()
+        figures = [found.figures for found in cross_validate(pose(examples, recipe)[0], recipe).values()]
+        row(run, figures, "value", round(time.process_time() - start))
+    row("constant", figures, "constant")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

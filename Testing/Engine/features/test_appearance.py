@@ -1,0 +1,92 @@
+"""The families margin, spicules, lobules and surround, on drawn nodules."""
+
+import numpy as np
+import pytest
+
+from support.nodules import SPACING, nodule, nodule_case
+from support.phantoms import case_of
+from vst_annotator.features.extraction import extract_features
+
+FAMILIES = ("margin", "spicules", "lobules", "surround")
+
+
+def measured(case):
+    return extract_features(case, case.lesions[0], FAMILIES)
+
+
+def of(**look):
+    return measured(nodule_case(**look)).values
+
+
+def test_a_ball_is_round_and_has_its_own_size_contrast_and_no_strands():
+    ball = of(noise_hu=5)
+    assert ball["lobules_visible_radius_mm"] == pytest.approx(6.5, abs=0.5)
+    assert ball["lobules_visible_axes"] > 0.98
+    assert ball["lobules_visible_hollows"] < 0.03
+    assert ball["margin_core"] == pytest.approx(30, abs=5)
+    assert ball["surround_contrast"] == pytest.approx(880, abs=10)
+    assert ball["spicules_count_clear_far"] == ball["surround_wall_outer"] == 0
+
+
+def test_an_ellipse_has_the_ratio_of_its_axes():
+    assert of(stretch=2)["lobules_visible_axes"] == pytest.approx(0.5, abs=0.04)
+
+
+@pytest.mark.parametrize(("lobes", "band"), [(3, "three"), (5, "broad"), (7, "narrow")])
+def test_lobes_are_counted_and_their_depth_is_measured(lobes, band):
+    lobed = of(lobes=lobes, radius_mm=9)
+    assert lobed[f"lobules_visible_{band}"] == pytest.approx(0.2, abs=0.04)
+    assert lobed["lobules_visible_count"] == pytest.approx(lobes, abs=0.5)
+
+
+def test_spicules_outside_the_outline_are_counted_and_run_radially():
+    spiculated, smooth = of(spicules=9), of()
+    assert spiculated["spicules_count_faint_far"] == pytest.approx(9, abs=1)
+    assert spiculated["spicules_medium_strands_near"] > 5 * smooth["spicules_medium_strands_near"]
+
+
+def test_the_fade_of_a_blurred_edge_is_that_of_its_gaussian():
+    # From 78% to 35% of a step is 1.16 deviations.
+    assert of(fade_mm=1.5, radius_mm=9)["margin_fade_typical_mm"] == pytest.approx(1.74, abs=0.3)
+
+
+def test_a_wall_is_found_and_changes_neither_contrast_nor_roundness():
+    voxels, mask = nodule()
+    voxels[:, :, 46:] = 30
+    values = measured(case_of(voxels, mask, spacing=SPACING)).values
+    assert 0.15 < values["surround_wall_far"] < 0.45
+    assert values["surround_contrast"] == pytest.approx(880, abs=25)
+    assert values["lobules_visible_axes"] > 0.9
+
+
+def test_a_dark_lesion_on_another_scale_has_the_same_relative_features():
+    voxels, mask = nodule(lobes=4, spicules=7)
+    bright, dark = (measured(case_of(v, mask, spacing=SPACING)).values for v in (voxels, -0.01 * voxels))
+    for name in bright:
+        if name.startswith(("lobules", "spicules", "margin_level")):
+            assert dark[name] == pytest.approx(bright[name], abs=2e-3), name
+
+
+def test_nothing_is_read_above_or_below_the_lesion_or_beyond_ten_mm():
+    voxels, mask = nodule(radius_mm=5, spicules=6)
+    changed = np.full_like(voxels, 3000)
+    kept = np.s_[3:8, 36 - 21 : 36 + 22, 36 - 21 : 36 + 22]
+    changed[kept] = voxels[kept]
+    first, second = (measured(case_of(v, mask, spacing=SPACING)).values for v in (voxels, changed))
+    assert first == second
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (5, 0.4, 0.9), (1, 0.0005, 0.0005)])
+@pytest.mark.parametrize("fill", ["constant", "noise", "nan", "huge"])
+@pytest.mark.parametrize(
+    "boxes",
+    [[np.s_[0, 0, 0]], [np.s_[1, 9, :]], [np.s_[0, 2:5, 2:5], np.s_[2, 190:, 190:]], [np.s_[:, 1:, 1:]]],
+)
+def test_odd_outlines_and_values_give_numbers(spacing, fill, boxes):
+    voxels = np.random.default_rng(0).normal(size=(3, 200, 200)) * (fill != "constant")
+    voxels[:, 3, 3] = {"nan": np.nan, "huge": 1e9}.get(fill, 0)
+    mask = np.zeros(voxels.shape, bool)
+    for box in boxes:
+        mask[box] = True
+    features = measured(case_of(voxels, mask, spacing=spacing))
+    assert not features.missing or "no surroundings" in features.missing["margin_core"]

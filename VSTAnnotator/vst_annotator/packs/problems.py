@@ -1,0 +1,110 @@
+"""Sorting examples into one learning problem per term, with its folds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from vst_annotator.errors import InputError
+from vst_annotator.imaging.csv_files import column_key
+from vst_annotator.learning.fitting import fit_model
+from vst_annotator.learning.learners import DEFAULT_LEARNER, Learner
+from vst_annotator.learning.model import Model
+from vst_annotator.learning.targets import Targets
+from vst_annotator.packs.examples import Example
+from vst_annotator.packs.labels import MOST_VALUES, targets_of, term_of, why_unlearnable
+from vst_annotator.packs.vocabulary import Scale, Term
+
+
+@dataclass(frozen=True)
+class Recipe:
+    terms: tuple[str, ...]
+    ordinal: tuple[str, ...] = ()
+    vocabulary: Mapping[str, Term] = field(default_factory=dict)
+    learner: str = DEFAULT_LEARNER
+    seed: int = 0
+    least_readers: int = 1  # Only lesions with this many are scored; all are learned from.
+    configured: Learner | None = None  # The learner with other settings than its usual ones.
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One term's labelled lesions."""
+
+    term: Term
+    lesions: list[Example]
+    targets: Targets
+    folds: np.ndarray
+    scored: np.ndarray  # Which lesions count in the figures.
+
+    def fit(self, recipe: Recipe, rows: np.ndarray | None = None) -> Model:
+        rows = np.arange(len(self.lesions)) if rows is None else rows
+        lesions = [self.lesions[row] for row in rows]
+        names = sorted(set().union(*(lesion.features for lesion in lesions)))
+        inputs, targets = matrix(lesions, names), self.targets[rows]
+        model = fit_model(
+            inputs, names, targets, recipe.learner, configured=recipe.configured, seed=recipe.seed
+        )
+        return replace(model, lines=tuple(lesion.line for lesion in lesions))
+
+
+def matrix(examples: Sequence[Example], features: Sequence[str]) -> np.ndarray:
+    """(examples, features), with NaN for what is missing."""
+    inputs = np.empty((len(examples), len(features)))
+    for row, example in zip(inputs, examples, strict=True):
+        row[:] = [example.features.get(name, np.nan) for name in features]
+    return inputs
+
+
+def pose(examples: Sequence[Example], recipe: Recipe) -> tuple[dict[str, Problem], dict[str, str]]:
+    """The terms that can be learned, and the reason for each that cannot."""
+    listed = {column_key(name): term for name, term in recipe.vocabulary.items()}
+    ordinal = set(map(column_key, recipe.ordinal))
+    if strays := ordinal - set(map(column_key, recipe.terms)):
+        raise InputError(f'"{min(strays)}" is given as ordinal, but is not among the terms.')
+    problems, left_out = {}, {}
+    for name in recipe.terms:
+        term = term_of(name, examples, listed.get(column_key(name)), column_key(name) in ordinal)
+        if term.scale is Scale.NUMBER or len(term.values) > MOST_VALUES:
+            left_out[term.name] = f"Left out, as it is a quantity or has over {MOST_VALUES} values."
+            continue
+        lesions, targets = targets_of(term, name, examples)
+        if reason := why_unlearnable(targets):
+            left_out[term.name] = reason
+            continue
+        barred = {example.lesion for example in examples if name in example.unscored}
+        scored = (targets.readers >= recipe.least_readers) & [one.lesion not in barred for one in lesions]
+        problems[term.name] = Problem(term, lesions, targets, _folds(lesions, targets, recipe.seed), scored)
+    return problems, left_out
+
+
+def unscored(problems: Mapping[str, Problem]) -> dict[str, str]:
+    """The terms that can be learned but not scored, each with the reason."""
+    reason = "No figures: each lesion has too few readers, or was accepted in bulk."
+    return {name: reason for name, problem in problems.items() if not problem.scored.any()}
+
+
+def require_problems(problems: Mapping[str, Problem], left_out: Mapping[str, str]) -> None:
+    if not problems:
+        raise InputError(
+            " ".join(["No term can be learned.", *(f"{term}: {why}" for term, why in left_out.items())])
+        )
+
+
+def _folds(lesions: Sequence[Example], targets: Targets, seed: int) -> np.ndarray:
+    """The given folds if there are any, which must keep each patient whole."""
+    if not any(lesion.fold for lesion in lesions):
+        return targets.folds(seed)
+    first: dict[str, Example] = {}
+    for lesion in lesions:
+        if not lesion.fold:
+            raise InputError(f"{lesion.origin}: the fold is empty. Give every row one, or remove the column.")
+        if (other := first.setdefault(lesion.patient, lesion)).fold != lesion.fold:
+            raise InputError(
+                f"{lesion.origin}: this patient is in fold {lesion.fold} here and in fold {other.fold} at "
+                f"{other.origin}, which would flatter the figures. Correct the column, or remove it."
+            )
+    names, folds = np.unique([lesion.fold for lesion in lesions], return_inverse=True)
+    if names.size < 2 or len(first) - np.bincount(folds[np.unique(targets.patients, True)[1]]).max() < 2:
+        raise InputError("The column fold leaves nothing to train on. Give two folds or more, or remove it.")
+    return folds
