@@ -10,6 +10,7 @@ from vst_annotator.reading.comparison import compare
 from vst_annotator.reading.editing import corrected_labels, merge_lesions, split_lesion
 from vst_annotator.reading.flags import Kind, flags
 from vst_annotator.reports.report import Judgement
+from vst_annotator.simulation.phantom import demo_case
 
 GRID = Grid.axial(SHAPE, (1, 1, 1))
 INTO_FAT = LEFT.copy()
@@ -38,6 +39,11 @@ def test_a_doubtful_outline_is_flagged(mask, kind):
 def test_an_outline_beside_the_liver_is_flagged():
     case = case_of(np.zeros(SHAPE), LEFT, liver=RIGHT)
     assert [flag.kind for flag in flags(case, case.lesions[0])] == [Kind.OUTSIDE_LIVER]
+
+
+def test_no_outline_of_the_demo_phantom_is_flagged_not_even_that_with_a_bright_rim():
+    case = demo_case()
+    assert {lesion.name: flags(case, lesion) for lesion in case.lesions if flags(case, lesion)} == {}
 
 
 def test_few_real_outlines_are_flagged(data):

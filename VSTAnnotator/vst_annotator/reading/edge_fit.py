@@ -13,6 +13,7 @@ LEAK_REACH = 3  # In tolerances, beyond the visible lesion.
 LEAST_CONTRAST_HU = 15.0
 NO_CONTRAST_HU = 5.0
 SOFT_TISSUE_HU = (-40.0, 300.0)
+LEAST_RIM = 0.15  # A share of the volume.
 MOST_SLICES = 24
 _CROSS = ndimage.generate_binary_structure(3, 1)[1:2]
 
@@ -46,16 +47,18 @@ def edge_fit(patch: Patch) -> EdgeFit:
         return EdgeFit(foreign)
     # From the tails, which still lie in the lesion when much of the outline does not.
     contrast = float(max(np.percentile(tissue, (10, 90)), key=abs))
-    step = abs(tissue.mean())
-    if abs(contrast) < LEAST_CONTRAST_HU or step < NO_CONTRAST_HU:
-        return EdgeFit(foreign, invisible=bool(step < NO_CONTRAST_HU))
+    # A dark core and a bright rim can cancel in the mean.
+    invisible = abs(tissue.mean()) < NO_CONTRAST_HU and abs(contrast) < 2 * LEAST_CONTRAST_HU
+    if invisible or abs(contrast) < LEAST_CONTRAST_HU:
+        return EdgeFit(foreign, invisible=bool(invisible))
 
     depth = (image - liver.mean_hu) / contrast  # 0 in liver, 1 in the lesion.
-    solid = (
-        ndimage.binary_opening(depth > 0.5, _CROSS) & mask
-    )  # Without specks of noise, where there is more.
+    # Without specks of noise, in the slices that hold more than specks.
+    solid = ndimage.binary_opening(depth > 0.5, _CROSS) & mask
     visible = np.where(solid.any(axis=(1, 2), keepdims=True), solid, (depth > 0.5) & mask)
-    visible = ndimage.binary_fill_holes(visible, _CROSS)
+    # A rim differs from liver the other way. Unlike a vessel or noise, it takes up much of the outline.
+    rim = (depth < -max(0.25, LEAST_CONTRAST_HU / abs(contrast))) & ~odd & mask
+    visible = ndimage.binary_fill_holes(visible | rim if _share(rim, mask) > LEAST_RIM else visible, _CROSS)
     from_visible = _distance(visible)
     # The first and last slices are mostly partial volume.
     thick = (areas[picks] >= areas.max() / 2)[:, None, None]
