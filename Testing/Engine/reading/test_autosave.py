@@ -89,4 +89,4 @@ def test_names_stay_text_and_distinct_as_files():
     assert all(
         len(stem.encode()) < 230 and stem[0] != "." and not set(stem) & set("/\\*:=") for stem in stems
     )
-    assert file_stem("Läsion 肝") == "Läsion 肝"
+    assert (file_stem("LIDC 1_a.2"), file_stem("Läsion 肝")[:7]) == ("LIDC 1_a.2", "Lasion~")

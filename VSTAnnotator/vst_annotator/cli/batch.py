@@ -56,7 +56,7 @@ def batch(
     )
     if changed := sorted(summary.changed_since_review):
         names = one_line(", ".join(changed[:_MOST_LISTED]))
-        print(
+        typer.echo(
             f"Inputs or pack have changed since {len(changed)} were reviewed; open them in the panel: {names}"
         )
     if summary.failures:

@@ -10,14 +10,15 @@ from pathlib import Path
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.table import Row
 
-_PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .-]{0,58}\w)?", re.IGNORECASE)
+_PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .-]{0,58}\w)?", re.IGNORECASE | re.ASCII)
 
 
 def file_stem(text: str) -> str:
-    """The text itself where every file system takes it; else its safe letters and a hash. Never a path."""
+    """The text itself where every file system and locale takes it; else its plain letters and a hash."""
     if _PLAIN.fullmatch(text):
         return text
-    letters = re.sub(r"\W+", "_", text).strip("_")[:40] or "case"
+    unaccented = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    letters = re.sub(r"\W+", "_", unaccented).strip("_")[:40] or "case"
     return f"{letters}~{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:10]}"
 
 
