@@ -47,14 +47,16 @@ def draw(folder, theme):
     reader.wait()
     save("case")
     reader.annotate()
-    reader.press("AYY")
+    reader.press("AA")
     reader.select("terms", reader.report.terms["density"].label)
+    reader.press("Y")
     save("terms")
+    reader.press("N")
     reader.open_tab("Outline")
-    reader.click("similar")
+    reader.click("refine")
     reader.wait()
     save("outline")
-    reader.press("UUU")
+    reader.press("UUU")  # Or the next reader would be offered this work.
     reader.close()
 
 

@@ -47,3 +47,10 @@ def readers(tmp_path, monkeypatch):
 @pytest.fixture
 def reader(readers):
     return readers()
+
+
+@pytest.fixture(autouse=True)
+def without_extras(monkeypatch):
+    """The panel must need only Slicer's own packages and requirements.txt."""
+    for name in ("distributed", "huggingface_hub", "pyoxigraph", "pyshacl", "transformers"):
+        monkeypatch.setitem(sys.modules, name, None)

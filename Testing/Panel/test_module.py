@@ -14,6 +14,9 @@ from packaging.requirements import Requirement
 
 import VSTAnnotator
 from support.desktop.application import calls
+from support.desktop.cases import liver_case
+from vst_annotator.extras import import_extra
+from vst_annotator.reading import computing
 from VSTAnnotatorLib import Installation
 
 
@@ -83,3 +86,13 @@ print("vst_annotator" in sys.modules)
         [sys.executable, "-c", script], capture_output=True, text=True, env=os.environ | {"PYTHONPATH": paths}
     )
     assert done.stdout.strip() == "False", done.stderr
+
+
+def test_an_extra_is_offered_when_it_is_first_needed(reader, lacking, monkeypatch):
+    monkeypatch.setattr(
+        computing, "compute_proposals", lambda *inputs: map(import_extra, ["transformers"], ["deep"])
+    )
+    reader.annotate(liver_case())
+    assert reader.notice == "This needs the optional package transformers."
+    reader.answer("Install")
+    assert reader.notice.startswith("Nothing was installed.")

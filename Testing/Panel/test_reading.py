@@ -220,3 +220,22 @@ def test_segment_editor_opens_on_the_lesion_in_one_keystroke(reader, inputs):
         ("setSourceVolumeNode", inputs.volume),
         ("setCurrentSegmentID", reader.report.lesions[1].segment_id),
     ]
+
+
+def test_our_axes_do_not_take_over_what_the_user_is_drawing(reader):
+    own = reader.scene.mrml.AddNewNodeByClass("vtkMRMLMarkupsAngleNode")
+    reader.annotate(liver_case())
+    assert (
+        reader.scene.mrml.GetNodeByID("vtkMRMLSelectionNodeSingleton").GetActivePlaceNodeID() == own.GetID()
+    )
+
+
+def test_the_views_go_back_to_the_report_s_image_and_else_keep_their_zoom(reader, inputs):
+    view = reader.scene.mrml.AddNewNodeByClass("vtkMRMLSliceCompositeNode")
+    view.SetBackgroundVolumeID(inputs.volume.GetID())
+    calls.clear()
+    reader.press("N")
+    assert not calls
+    view.SetBackgroundVolumeID(reader.scene.add_case(liver_case(1)).volume.GetID())
+    reader.press("N")
+    assert calls == [("setSliceViewerLayers", inputs.volume)]

@@ -88,7 +88,7 @@ def test_losing_a_node_or_the_scene_in_mid_run_closes_the_report(reader, gate, w
     gate.set()
     qt.QTest.qWait(200)
     reader.wait()
-    assert not (reader.controller.hasReport or reader["progress"].visible)
+    assert (reader.controller.hasReport, reader["progress"].visible) == (False, False)
     assert not {reader["volume"].currentNode(), reader["segmentation"].currentNode()} & set(other.nodes)
     assert len(Inputs.reportNodes(reader.scene.mrml)) == (what != "scene")
     reader.annotate(liver_case())
@@ -146,7 +146,7 @@ def test_names_stay_text_and_do_not_widen_the_panel(reader):
     assert "&lt;i&gt; &amp;" in reader.items("lesions")[0].toolTip(0)
     assert "[HU] && long" in reader["caseBox"].text
     reader["caseBox"].collapsed = reader["studyBox"].collapsed = False
-    assert reader.window.layout().minimumSize().width() <= 450
+    assert reader.page.layout().minimumSize().width() <= 430  # Which leaves room for a scroll bar.
 
 
 @pytest.mark.parametrize("state", ["empty", "annotated", "nameless", "signed"])

@@ -43,7 +43,7 @@ def test_a_worklist_resumes_with_the_reader_s_corrections_and_keeps_readers_apar
     (tmp_path / "cases.csv").write_text("case_id,image,mask\n=1+1,0.nrrd,mask.nrrd\n../x,1.nrrd,mask.nrrd\n")
     reader = readers()
     open_worklist(reader, tmp_path)
-    assert not reader["reader"].enabled
+    assert (reader["reader"].enabled, reader["volume"].enabled) == (False, False)
     reader.press("A")
     reader.click("sign")
     reader.answer("Sign")
@@ -58,6 +58,7 @@ def test_a_worklist_resumes_with_the_reader_s_corrections_and_keeps_readers_apar
     reader.wait()
     reader.press("A")
     left = reader.report
+    assert left.lesions[0].answers["density"].decision
 
     reader = readers()
     open_worklist(reader, tmp_path)

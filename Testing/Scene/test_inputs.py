@@ -273,7 +273,7 @@ def test_renamed_totalsegmentator_segments_are_known_by_their_ids(scene):
 
 def test_segments_that_say_nothing_of_themselves_are_not_guessed(scene):
     segmentation = scene.add_labels(ball(18).astype(np.uint8) + ball(), {1: "Segment_1", 2: "Segment_2"})
-    with pytest.raises(InputError, match='"Segment_1", "Segment_2". Give each a role'):
+    with pytest.raises(InputError, match=r'"Segment_1", "Segment_2"\. Give each a role'):
         case_of(scene.add_volume(ct()), segmentation)
 
 
@@ -299,6 +299,7 @@ def test_a_print_resolution_is_not_taken_for_a_pixel_size(scene, tmp_path):
     volume = scene.load_picture(tmp_path / "picture.jpg")
     with pytest.raises(InputError, match="print resolution"):
         Volumes.snapshot(volume)
+    assert Volumes.snapshot(volume, whole=True)().grid.spacing_mm == (1, 1, 1)
     volume.SetSpacing(0.2, 0.2, 1)
     assert Volumes.snapshot(volume)().calibrated
 

@@ -178,7 +178,12 @@ def test_touching_lesions_and_a_picture_s_units_come_back_from_nodes_of_our_own_
     left, right = np.zeros((2, 1, 20, 20), bool)
     left[0, 5:15, 2:10], right[0, 5:15, 10:16] = True, True
     case = case_of(np.zeros((1, 20, 20), np.uint8), left, right)
-    case = replace(case, image=replace(case.image, picture=True, calibrated=False))
+    case = replace(
+        case,
+        notes=("Lengths are in pixels; a & b.", "Two"),
+        image=replace(case.image, picture=True, calibrated=False),
+    )
     back = Session(scene.add_case(case)).prepare()().case
     assert [each.id for each in back.lesions] == [each.id for each in case.lesions]
     assert (back.image.picture, back.image.calibrated, back.image.modality) == (True, False, "")
+    assert back.notes == case.notes

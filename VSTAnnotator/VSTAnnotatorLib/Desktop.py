@@ -43,13 +43,13 @@ def openSegmentEditor(
         editor.setCurrentSegmentID(segmentId)
 
 
-def startPlacing(markup: slicer.vtkMRMLMarkupsNode, severalPoints: bool) -> None:
+def startPlacing(markup: slicer.vtkMRMLMarkupsNode) -> None:
     """The next clicks in a view draw `markup`."""
     selection = scene().GetNodeByID("vtkMRMLSelectionNodeSingleton")
     selection.SetReferenceActivePlaceNodeClassName(markup.GetClassName())
     selection.SetReferenceActivePlaceNodeID(markup.GetID())
     interaction = scene().GetNodeByID("vtkMRMLInteractionNodeSingleton")
-    interaction.SetPlaceModePersistence(severalPoints)
+    interaction.SetPlaceModePersistence(not markup.GetRequiredNumberOfControlPoints())
     interaction.SetCurrentInteractionMode(slicer.vtkMRMLInteractionNode.Place)
 
 

@@ -1,7 +1,8 @@
 """Plain Qt widgets, set up as the panel wants them. Whatever text they are given stays text."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import qt
 import slicer
@@ -18,6 +19,12 @@ def label(text: str = "", *, wrap: bool = True) -> qt.QLabel:
     made.wordWrap = wrap
     if wrap:
         narrow(made)
+    return made
+
+
+def heading(text: str) -> qt.QLabel:
+    made = label(text)
+    made.styleSheet = "font-weight: bold; margin-top: 4px"
     return made
 
 
@@ -115,6 +122,15 @@ def setCells(item: qt.QTreeWidgetItem, texts: Sequence[str], tint: tuple[int, ..
         item.setText(index, text)
         item.setBackground(index, brush)
         item.setToolTip(index, tip(hint))
+
+
+@contextmanager
+def waitCursor() -> Iterator[None]:
+    qt.QApplication.setOverrideCursor(qt.QCursor(qt.Qt.WaitCursor))
+    try:
+        yield
+    finally:
+        qt.QApplication.restoreOverrideCursor()
 
 
 def _filled(layout: qt.QLayout, widgets: Sequence[qt.QWidget]) -> qt.QWidget:

@@ -14,12 +14,14 @@ class Reader:
 
         self.scene = scene or Scene()
         slicer.mrmlScene = self.scene.mrml
-        self.window = qt.QWidget()
-        self.window.font = qt.QFont("DejaVu Sans", 9)
-        qt.QVBoxLayout(self.window).setContentsMargins(4, 4, 4, 4)
-        self.module = VSTAnnotator.VSTAnnotatorWidget(self.window)
+        qt.QApplication.setFont(qt.QFont("DejaVu Sans", 9))
+        self.window, self.page = qt.QScrollArea(), qt.QWidget()  # As Slicer's module panel.
+        qt.QVBoxLayout(self.page).setContentsMargins(4, 4, 4, 4)
+        self.window.widgetResizable = True
+        self.window.setWidget(self.page)
+        self.module = VSTAnnotator.VSTAnnotatorWidget(self.page)
         self.module.setup()
-        self.window.resize(450, 760)
+        self.window.resize(450, 780)
         self.window.show()
         self.window.activateWindow()
         qt.QTest.qWait(1)
@@ -61,6 +63,8 @@ class Reader:
         self.click(next(each.objectName for each in choices if each.visible and words in each.text))
 
     def press(self, keys):
+        self.window.activateWindow()  # With no window manager, nothing does this after a dialog.
+        self.wait(lambda: self.window.isActiveWindow)
         for key in keys:
             qt.QTest.keyClick(qt.QApplication.focusWidget() or self.window, getattr(qt.Qt, f"Key_{key}"))
 

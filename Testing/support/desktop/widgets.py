@@ -7,6 +7,8 @@ from support.desktop.pythonqt import receiver
 
 
 class ctkCollapsibleButton(qt.QWidget):
+    collapsedHeight = 14
+
     def __init__(self):
         super().__init__()
         self._header = qt.QPushButton(self)

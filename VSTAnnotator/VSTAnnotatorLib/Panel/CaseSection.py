@@ -78,6 +78,8 @@ class CaseSection(Section):
             if box.currentNode() is not node:
                 box.setCurrentNode(node)
         self._refreshing = False
+        for box in (self.volume, self.segmentation):
+            box.enabled, box.toolTip = not controller.inWorklist, controller.why.inWorklist()
         if inputs.pack not in self._packs:
             self._packs.append(inputs.pack)
         if self.pack.count != len(self._packs) + 1:

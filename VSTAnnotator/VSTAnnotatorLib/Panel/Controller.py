@@ -36,7 +36,7 @@ class Controller:
         self.reader, self.blind = "", False
         self.lesionId: str | None = None
         self.isCurrent = False  # The session's, as of the last refresh.
-        self.readerIsFixed = False  # By a worklist.
+        self.inWorklist = False  # It then fixes the reader and the nodes.
         self.listeners: list[Callable[[], None]] = []
         self.why = Reasons(self)
         self.notice = Notice(self.attempt)

@@ -45,6 +45,7 @@ class FolderField:
         browse = qt.QToolButton()
         browse.text, browse.toolTip = "…", title
         browse.connect("clicked()", self._browse)
+        self.field.toolTip = title
         self.widget = Widgets.row(self.field, browse)
 
     @property

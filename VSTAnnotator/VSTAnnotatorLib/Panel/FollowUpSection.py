@@ -1,5 +1,7 @@
 """This study's lesions paired with an earlier report's, for the reader to correct and confirm."""
 
+from functools import partial
+
 from slicer.i18n import tr as _
 
 from vst_annotator.cohort import follow_up_table
@@ -57,7 +59,7 @@ class FollowUpSection(Section):
             if not (about and isinstance(self._about, tuple) and about[0] is self._about[0]):
                 self._earlier = None
             self._about = about
-            self._show(self._earlier and follow_up(self._earlier, controller.report))
+            self._show(follow_up(self._earlier, controller.report) if self._earlier else None)
         super().refresh()
 
     @property
@@ -84,7 +86,8 @@ class FollowUpSection(Section):
             lengths = " → ".join(
                 "–" if mm is None else f"{mm:.0f}" for mm in (change.earlier_mm, change.current_mm)
             )
-            course = ", ".join([str(change.course), *(each.term.replace("_", " ") for each in change.terms)])
+            terms = _(", terms changed: {count}").format(count=len(change.terms)) if change.terms else ""
+            course = f"{change.course}{terms}"
             cells = [
                 _numbers(self._earlier, change.pair.earlier),
                 _numbers(self.controller.report, change.pair.current),
@@ -98,7 +101,7 @@ class FollowUpSection(Section):
 
     def _onSelection(self) -> None:
         if change := self._change:
-            self.act(lambda: change.pair.current and self.controller.select(change.pair.current[0]))
+            self.act(partial(self.controller.select, (*change.pair.current, self.controller.lesionId)[0]))
 
     def _repair(self, currentId: str | None) -> None:
         if self._earlier and self._result and (change := self._change):

@@ -35,7 +35,7 @@ class MarkupTools(Section):
 
     def refresh(self) -> None:
         texts = {CURVE: _("Refine the curve"), POINTS: _("Split at the points")}
-        self.use.text = texts.get(self._kind, _("Outline in the box"))
+        self.use.text = texts.get(self._kind, _("Outline the box"))
         super().refresh()
 
     def refine(self, rough: Region, replaces: Lesion | None = None) -> None:
@@ -54,11 +54,11 @@ class MarkupTools(Section):
         node = Desktop.scene().AddNewNodeByClass(kind)
         node.CreateDefaultDisplayNodes()
         self.markup.setCurrentNode(node)
-        Desktop.startPlacing(node, severalPoints=kind == POINTS)
+        Desktop.startPlacing(node)
         how = (
             _("Click two opposite corners in a view, and fit the box in the others.")
             if kind == BOX
-            else _("Click in a view to place points.")
+            else _("Click in a view to place points, and right-click to end.")
         )
         self.controller.notice.tell(_('{how} Then click "{button}".').format(how=how, button=self.use.text))
 

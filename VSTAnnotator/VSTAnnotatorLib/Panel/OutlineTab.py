@@ -57,12 +57,9 @@ class OutlineTab(Section):
             controller.why.hidden,
             tip=tip,
         )
-        tools = (
-            Widgets.row(*self.verdicts.values()),
-            Widgets.row(editor, refine, split, merge),
-            self.markups.widget,
-        )
-        self.add(self.flags, *tools, Widgets.row(similar, couinaud))
+        self.add(self.flags, Widgets.heading(_("Your verdict")), Widgets.row(*self.verdicts.values()))
+        self.add(Widgets.heading(_("Change this outline")), Widgets.row(editor, refine, split, merge))
+        self.add(Widgets.heading(_("Draw or search")), self.markups.widget, Widgets.row(similar, couinaud))
         self.add(self.suggestions.widget, stretch=100)
         self.widget.layout().addStretch(1)
 

@@ -94,7 +94,7 @@ class Panel:
         nodes = [node for node in self._scene.GetNodes() if not node.GetHideFromEditors()]
         fresh = [node for node in nodes if node.GetID() not in self._known]
         self._known = {node.GetID() for node in nodes}
-        if fresh and not self.controller.session and not self.controller.readerIsFixed:
+        if fresh and not self.controller.session and not self.controller.inWorklist:
             self.controller.attempt(lambda: self._offer(fresh))
         self.controller.followEdits()
         self.case.roles.refresh()
@@ -125,6 +125,8 @@ class Panel:
         self.review.visible = self.controller.hasReport
         if opened:  # The keys work anywhere but in a text field, and need the reader's name.
             (self.terms.terms.tree if self.controller.reader else self.run.reader).setFocus()
+            if not self.controller.reader and not self.controller.notice.label.text:
+                self.controller.notice.tell(_("Type your name and press Enter: each decision carries it."))
 
     @vtk.calldata_type(vtk.VTK_OBJECT)
     def _onRemoval(self, _scene: object, _event: str, node: slicer.vtkMRMLNode) -> None:

@@ -39,6 +39,9 @@ class Reasons:
             "" if self._controller.inputs.segmentation else _("There is no segmentation to change.")
         )
 
+    def inWorklist(self) -> str:
+        return _("Close the worklist first.") if self._controller.inWorklist else ""
+
     def noLesion(self) -> str:
         return _("Choose a lesion in the list.") if self._controller.lesionId in (None, WHOLE_CASE) else ""
 

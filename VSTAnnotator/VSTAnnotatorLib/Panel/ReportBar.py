@@ -52,7 +52,9 @@ class ReportBar(Section):
             menu, "exportMask", _("Corrected mask…"), self._exportMask, controller.why.stale, tip=tip
         )
         tip = _("Open a report from a file, on the chosen image.")
-        reopen = self.button("open", _("Open…"), self._open, self._whyNoImage, tip=tip)
+        reopen = self.button(
+            "open", _("Open…"), self._open, controller.why.inWorklist, self._whyNoImage, tip=tip
+        )
         self.add(self.status, Widgets.row(undo, reopen, export, self.sign, self.amend))
 
     def refresh(self) -> None:
@@ -113,7 +115,8 @@ class ReportBar(Section):
         if path := Dialogs.saveFile(
             self.widget, FORMATS[suffix].title, file_stem(reading.report.case_id), suffix
         ):
-            reading.save(path)
+            with Widgets.waitCursor():
+                reading.save(path)
             self.controller.notice.tell(_("Wrote {path}.").format(path=path))
 
     def _exportMask(self) -> None:
@@ -134,8 +137,6 @@ class ReportBar(Section):
         return "" if session and session.canUndo else _("There is nothing to undo.")
 
     def _whyNoImage(self) -> str:
-        if self.controller.readerIsFixed:
-            return _("Close the worklist first.")
         return "" if self.controller.inputs.volume else _("Choose the report's image first.")
 
     def _whyNoExport(self) -> str:

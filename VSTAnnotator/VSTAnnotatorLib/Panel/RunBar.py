@@ -44,10 +44,8 @@ class RunBar(Section):
         super().refresh()
         controller = self.controller
         self.annotate.text = _("Update") if controller.hasReport else _("Annotate")
-        self.reader.enabled = not controller.readerIsFixed
-        self.reader.toolTip = (
-            _("Close the worklist to change the reader.") if controller.readerIsFixed else ""
-        )
+        self.reader.enabled = not controller.inWorklist
+        self.reader.toolTip = controller.why.inWorklist()
         job = controller.job if controller.job.running else controller.sideJob
         self.running.visible = job.running
         self.doing.text = job.title
@@ -75,6 +73,8 @@ class RunBar(Section):
 
     def _whyNot(self) -> str:
         controller = self.controller
+        if controller.inWorklist and not controller.session:
+            return _("Choose a case of the worklist.")
         if not controller.inputs.volume:
             return _("Choose an image first. To try the module, load the phantom in Sample Data.")
         if controller.job.running:

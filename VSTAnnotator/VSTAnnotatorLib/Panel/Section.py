@@ -76,7 +76,7 @@ class Section:
 
 def collapsible(name: str, text: str, content: qt.QWidget) -> ctk.ctkCollapsibleButton:
     box = Widgets.narrow(ctk.ctkCollapsibleButton())
-    box.objectName, box.text = name, text
+    box.objectName, box.text, box.collapsedHeight = name, text, 0
     layout = qt.QVBoxLayout(box)
     layout.setContentsMargins(4, 4, 4, 4)
     layout.addWidget(content)

@@ -37,7 +37,8 @@ class Suggestions(Section):
         )
         dismiss = self.button("dismissSuggestion", _("Dismiss"), self._remove)
         dismissAll = self.button("dismissSuggestions", _("Dismiss all"), lambda: self.offer([]))
-        self.add(self.tree, Widgets.row(self.accept, dismiss, dismissAll))
+        self.add(self.tree, stretch=1)
+        self.add(Widgets.row(self.accept, dismiss, dismissAll))
 
     def offer(self, suggestions: Sequence[Suggestion], current: int = 0) -> None:
         self._waiting, self._about = [], self._subject()

@@ -47,8 +47,7 @@ class TeachSection(Section):
         self.state.objectName = "teachState"
         self.tree = Widgets.tree("lessons", [_("Term"), "n", _("Constant"), _("Old"), _("New"), ""], 5)
         self.add(
-            self.reports.widget,
-            self.packs.widget,
+            Widgets.form((_("Reports:"), self.reports.widget), (_("New packs:"), self.packs.widget)),
             Widgets.row(train, self.stop, self.use),
             self.state,
             self.tree,
@@ -82,7 +81,9 @@ class TeachSection(Section):
     def _finish(self, succeeded: bool) -> None:
         self._ready, figures = succeeded, self.command.scratch("comparison.csv")
         done = _("{pack} is ready. Accuracy on the same lesions, which neither pack learned from:")
-        self.state.text = done.format(pack=self._target.name) if succeeded else self.command.lastLine
+        self.state.text = (
+            done.format(pack=self._target.name) if succeeded else self.command.lastLine.removeprefix("vst: ")
+        )
         rows = (
             list(read_csv(figures, COLUMNS))
             if figures.exists() and len(figures.read_bytes().splitlines()) > 1

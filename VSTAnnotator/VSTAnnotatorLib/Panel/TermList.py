@@ -24,7 +24,7 @@ class TermList:
         self._refreshing = False
         self.tree = Widgets.tree("terms", [_("Term"), _("Value"), _("Status")], 8, 0)
         self.tree.header().setSectionResizeMode(1, qt.QHeaderView.Stretch)
-        self.tree.indentation = 10
+        self.tree.indentation = 6
         self.tree.rootIsDecorated = True
         self.tree.connect("itemSelectionChanged()", self._selected)
 

@@ -77,7 +77,8 @@ class TermsTab(Section):
         self.terms.show(rows, restart)
         finding = controller.finding if rows and not (controller.blind or self._whyPending()) else None
         # Its first sentence has what a reader checks before accepting all; the rest is in the list.
-        self.sentence.text = lesion_words(controller.report, finding).partition(". ")[0] if finding else ""
+        words = lesion_words(controller.report, finding) if finding else ""
+        self.sentence.text = words.partition(". ")[0].replace("*", "")  # The list gives each term's status.
         self.sentence.visible = bool(finding)
         row = self.row
         self.why.text = f"{row.term.label}: {whyText(row)}" if row else whyText(rows[0]) if rows else ""

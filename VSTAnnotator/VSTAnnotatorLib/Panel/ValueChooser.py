@@ -47,6 +47,9 @@ class ValueChooser:
         chosen = self.ticked if self.ticked is not None else row.values if row else ()
         for button, name in zip(self._buttons, names, strict=False):
             button.checked, button.toolTip = name in chosen, Widgets.tip(why or name)
+            font = button.font
+            font.setBold(name in chosen)  # A dark palette hardly shows that a button is down.
+            button.font = font
         listed = [f"✓ {name}" if name in chosen else name for name in names]
         if listed != self._listed:  # The list may be open while results arrive.
             self._listed = listed

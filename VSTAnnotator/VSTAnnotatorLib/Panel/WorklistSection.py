@@ -29,11 +29,13 @@ class WorklistSection(Section):
         )
         self.roles = qt.QLineEdit()
         self.roles.objectName = "worklistRoles"
-        self.roles.placeholderText = _("Roles, if the masks have no names: liver=1, lesion=2")
+        self.roles.placeholderText = _("If the masks have no names: liver=1, lesion=2")
         start = self.button(
             "openWorklist", _("Open a table…"), self._open, self._whyNoReader, self.folder.whyEmpty
         )
-        self.setUp = Widgets.column(self.folder.widget, Widgets.row(self.roles, start))
+        self.setUp = Widgets.column(
+            Widgets.form((_("Reports:"), self.folder.widget), (_("Roles:"), self.roles)), start
+        )
         self.cases = Widgets.comboBox(
             "worklistCases", lambda index: self.act(partial(self._load, list(self._states)[index]))
         )
@@ -48,7 +50,7 @@ class WorklistSection(Section):
     def refresh(self) -> None:
         controller = self.controller
         self.setUp.enabled, self.inUse.visible = not self.worklist, bool(self.worklist)
-        self.setUp.toolTip = _("Close the worklist first.") if self.worklist else ""
+        self.setUp.toolTip = controller.why.inWorklist()
         if self._item and controller.hasReport and controller.report.case_id == self._item.case_id:
             report = controller.report
             self._states[self._item] = (
@@ -73,7 +75,7 @@ class WorklistSection(Section):
         self.controller.sideJob.run(_("Reading the table"), work, lambda result: self._start(*result))
 
     def _start(self, worklist: Worklist, states: dict[Item, State], first: Item | None) -> None:
-        self.worklist, self._states, self.controller.readerIsFixed = worklist, states, True
+        self.worklist, self._states, self.controller.inWorklist = worklist, states, True
         self.cases.clear()
         self.cases.addItems([self._title(item) for item in states])
         self._load(first)
@@ -126,7 +128,7 @@ class WorklistSection(Section):
 
     def _close(self) -> None:
         self._unload()
-        self.worklist, self._states, self.controller.readerIsFixed = None, {}, False
+        self.worklist, self._states, self.controller.inWorklist = None, {}, False
 
     def _title(self, item: Item) -> str:
         words = {State.NEW: _("new"), State.STARTED: _("started"), State.SIGNED: _("✓ signed")}

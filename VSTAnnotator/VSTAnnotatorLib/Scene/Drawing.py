@@ -1,7 +1,7 @@
 """Putting the engine's regions into the scene as segments, and a whole Case as nodes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import slicer
@@ -133,7 +133,7 @@ def lesionsOf(report: Report) -> list[Lesion]:
 
 def addCase(scene: slicer.vtkMRMLScene, case: Case, name: str, lesions: Sequence[Lesion]) -> Inputs:
     """Nodes that read back as the case with these lesions."""
-    volume = Volumes.addVolume(scene, case.image, name)
+    volume = Volumes.addVolume(scene, replace(case.image, notes=case.notes), name)
     volume.SetAttribute(PHASE, str(case.phase or "-"))
     if case.liver and is_hounsfield(case.image):
         volume.GetDisplayNode().AutoWindowLevelOff()

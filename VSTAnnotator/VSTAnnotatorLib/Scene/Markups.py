@@ -53,7 +53,12 @@ def cornersOf(node: slicer.vtkMRMLMarkupsROINode) -> np.ndarray:
 
 
 def _addAxis(scene: slicer.vtkMRMLScene, name: str) -> slicer.vtkMRMLMarkupsLineNode:
+    selection = scene.GetNodeByID("vtkMRMLSelectionNodeSingleton")
+    placing = selection and (selection.GetActivePlaceNodeClassName(), selection.GetActivePlaceNodeID())
     node = Drawing.addPassingNode(scene, slicer.vtkMRMLMarkupsLineNode(), f"{name} axis")
+    if placing:  # Slicer makes any new markup the one that the user's clicks draw.
+        selection.SetReferenceActivePlaceNodeClassName(placing[0])
+        selection.SetReferenceActivePlaceNodeID(placing[1])
     node.SetAttribute(AXIS, name)
     node.SetLocked(True)
     display = node.GetDisplayNode()

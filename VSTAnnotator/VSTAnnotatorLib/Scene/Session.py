@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import slicer
@@ -77,13 +78,14 @@ class Session:
                 f"The pack {pack.manifest.name} describes outlined lesions. Choose a segmentation."
             )
         known, self._images = self._images, {}
-        for volume in (inputs.volume, *inputs.otherPhases.values()):
-            key, files = Volumes.modifiedTime(volume), inputs.dicomFiles * (volume is inputs.volume)
-            self._images[key] = known.get(key) or Volumes.snapshot(volume, files)
-        main = self._images[Volumes.modifiedTime(inputs.volume)]
-        others = {
-            phase: self._images[Volumes.modifiedTime(node)] for phase, node in inputs.otherPhases.items()
-        }
+
+        def imageOf(volume: slicer.vtkMRMLVolumeNode, files: tuple[Path, ...] = ()) -> Callable[[], Image]:
+            key = *Volumes.modifiedTime(volume), files, whole
+            self._images[key] = known.get(key) or Volumes.snapshot(volume, files, whole)
+            return self._images[key]
+
+        main = imageOf(inputs.volume, inputs.dicomFiles)
+        others = {phase: imageOf(node) for phase, node in inputs.otherPhases.items()}
 
         def build() -> Snapshot:
             phases = {phase: image() for phase, image in others.items()}

@@ -1,5 +1,6 @@
 """A volume node as the engine's Image, and back."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -14,20 +15,37 @@ import vtk
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.image import Image
 from vst_annotator.imaging.patients import patient_key
+from vst_annotator.imaging.reading import read_image
 from vst_annotator.imaging.stacking import image_from_array, image_from_picture, image_from_slices
 from VSTAnnotatorLib.Scene import Geometry
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
 # What a volume of our own making cannot say through DICOM or its file.
 SOURCE_FIELDS = {"modality": str, "patient_key": str, "picture": bool, "calibrated": bool}
+NOTES = "VSTAnnotator.notes"
 SLICE_TOLERANCE_MM = 0.05
 
 
-def snapshot(volume: slicer.vtkMRMLVolumeNode, dicomFiles: tuple[Path, ...] = ()) -> Callable[[], Image]:
-    """Copy what the node holds now. The function that is returned makes the Image, in any thread."""
+def snapshot(
+    volume: slicer.vtkMRMLVolumeNode, dicomFiles: tuple[Path, ...] = (), whole: bool = False
+) -> Callable[[], Image]:
+    """Copy what the node holds now. The function that is returned makes the Image, in any thread.
+
+    An image that is described `whole` has no outline to line up with, and need not keep Slicer's geometry.
+    """
     if not volume.GetImageData() or not Geometry.arrayOf(volume.GetImageData()).size:
         raise InputError(f'The volume "{volume.GetName()}" holds no image.')
     source: dict[str, Any] = _source(volume) | {"dicom_files": dicomFiles}
+    if whole and len(dicomFiles) == 1:  # A radiograph: the engine's reader applies its polarity and window.
+        return cache(lambda: read_image(dicomFiles[0]))
+    if source.get("picture") and _hasPrintResolution(volume):
+        if not whole:
+            raise InputError(
+                f'The spacing of "{volume.GetName()}" is the print resolution of its file, not a size in the '
+                "patient. In the Volumes module, set the true pixel size, or 1 mm to measure in pixels."
+            )
+        pixels = Geometry.arrayOf(volume.GetImageData())[0].copy()
+        return cache(lambda: image_from_picture(pixels, None))
     data = slicer.vtkOrientedImageData()
     data.ShallowCopy(volume.GetImageData())
     ijkToRas = vtk.vtkMatrix4x4()
@@ -43,7 +61,7 @@ def snapshot(volume: slicer.vtkMRMLVolumeNode, dicomFiles: tuple[Path, ...] = ()
         image = replace(image, voxels=image.voxels.copy())
     if image.colour is not None:
         image = replace(image, colour=image.colour.copy())
-    if not source.get("calibrated", True):
+    if not source.get("calibrated", True) and not source.get("notes"):
         source["notes"] = image_from_picture(np.zeros((1, 1)), None).notes
     image = replace(image, **source)
     return lambda: image
@@ -64,6 +82,7 @@ def addVolume(scene: slicer.vtkMRMLScene, image: Image, name: str) -> slicer.vtk
     volume.SetAndObserveImageData(data)
     for field in SOURCE_FIELDS:
         volume.SetAttribute(f"VSTAnnotator.{field}", str(getattr(image, field) or "-"))
+    volume.SetAttribute(NOTES, "\t".join(image.notes))
     volume.CreateDefaultDisplayNodes()
     return volume
 
@@ -94,33 +113,33 @@ def _source(volume: slicer.vtkMRMLVolumeNode) -> dict[str, Any]:
     if volume.GetAttribute("VSTAnnotator.calibrated"):
         stored = {field: volume.GetAttribute(f"VSTAnnotator.{field}") or "-" for field in SOURCE_FIELDS}
         fields = {field: SOURCE_FIELDS[field]("" if text == "-" else text) for field, text in stored.items()}
+        fields["notes"] = tuple(filter(None, (volume.GetAttribute(NOTES) or "").split("\t")))
         return fields | {"calibrated": fields["calibrated"] or volume.GetSpacing()[:2] != (1, 1)}
     hierarchy = volume.GetScene().GetSubjectHierarchyNode()
     item = hierarchy.GetItemByDataNode(volume)
     if item and (modality := hierarchy.GetItemAttribute(item, "DICOM.Modality")):
         patient = hierarchy.GetAttributeFromItemAncestor(item, "DICOM.PatientID")
         # Slicer makes an ID up where the files have none.
-        known = patient and not patient.startswith("Patient-1.")
+        known = patient and not re.fullmatch(r"Patient-[\d.]+", patient)
         return {"modality": modality, "patient_key": patient_key(patient) if known else ""}
-    storage = volume.GetStorageNode()
-    path = Path(storage.GetFileName() or "") if storage else Path()
-    if volume.GetImageData().GetDimensions()[2] == 1 and path.suffix.lower() in PICTURE_SUFFIXES:
-        _refusePrintResolution(volume, path)
+    if volume.GetImageData().GetDimensions()[2] == 1 and _file(volume).suffix.lower() in PICTURE_SUFFIXES:
         return {"picture": True, "calibrated": volume.GetSpacing()[:2] != (1, 1)}
     return {}
 
 
-def _refusePrintResolution(volume: slicer.vtkMRMLVolumeNode, path: Path) -> None:
+def _file(volume: slicer.vtkMRMLVolumeNode) -> Path:
+    storage = volume.GetStorageNode()
+    return Path(storage.GetFileName() or "") if storage else Path()
+
+
+def _hasPrintResolution(volume: slicer.vtkMRMLVolumeNode) -> bool:
     """Slicer takes a picture's dots per inch for its spacing, which would give false millimetres."""
     import SimpleITK as sitk
 
-    if volume.GetSpacing()[:2] == (1, 1) or not path.is_file():
-        return
+    path, spacing = _file(volume), volume.GetSpacing()[:2]
+    if spacing == (1, 1) or path.suffix.lower() not in PICTURE_SUFFIXES or not path.is_file():
+        return False
     reader = sitk.ImageFileReader()
     reader.SetFileName(str(path))
     reader.ReadImageInformation()
-    if np.allclose(reader.GetSpacing()[:2], volume.GetSpacing()[:2]):
-        raise InputError(
-            f'The spacing of "{volume.GetName()}" is the print resolution of its file, not a size in the '
-            "patient. In the Volumes module, set the true pixel size, or 1 mm to measure in pixels."
-        )
+    return np.allclose(reader.GetSpacing()[:2], spacing)
