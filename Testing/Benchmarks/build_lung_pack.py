@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from vst_annotator.cli.training import print_figures, track
+from vst_annotator.packs.models import MODEL_RULE
+from vst_annotator.packs.pack import Predictor, Step
 from vst_annotator.packs.storage import NOTICE
 from vst_annotator.packs.training import train, write_pack
 
@@ -44,8 +46,11 @@ LIMITS = (
 def main(data):
     trained = train(lung_examples(data), lung_recipe(), PACK.name, track)
     learned = trained.manifest.summary.partition(". ")[2].replace("lesions or images", "nodules")
+    checks = trained.manifest.checks | {"lung": Step("checks.in_lung", {"most_hu": -150.0})}
     manifest = replace(
         trained.manifest,
+        checks=checks,
+        predictors=dict.fromkeys(trained.terms, Predictor(MODEL_RULE, needs=tuple(checks))),
         summary=f"Grades lung nodules on CT as the radiologists of LIDC-IDRI did. {learned}",
         limits=(*LIMITS, *trained.manifest.limits),
     )

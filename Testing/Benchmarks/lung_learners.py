@@ -1,10 +1,13 @@
-"""Compare learners on the six graded terms of the lung nodules, by the given folds.
+"""Compare learners on the lung nodules' six grades: trained on folds 0 to 2, scored on fold 3.
+
+Fold 3 took no part in designing the default learner or its features.
 
 Usage: python Testing/Benchmarks/lung_learners.py DATA [LEARNER[:FAMILY,FAMILY]...]
 """
 
 import sys
 import time
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -31,6 +34,7 @@ def main(data, *runs):
     for run in runs or RUNS:
         learner, _, families = run.partition(":")
         examples = examples_of(tuple(families.split(",")) if families else FAMILIES)
+        examples = [one if one.fold == "3" else replace(one, unscored=frozenset(GRADED)) for one in examples]
         recipe, start = lung_recipe(terms=GRADED, learner=learner), time.process_time()
         figures = [found.figures for found in cross_validate(pose(examples, recipe)[0], recipe).values()]
         row(run, figures, "value", round(time.process_time() - start))

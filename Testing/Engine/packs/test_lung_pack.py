@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from support.lung import GRADED, TERMS
-from support.nodules import nodule_case
+from support.nodules import SPACING, nodule, nodule_case
 from support.phantoms import ball_case, case_of
 from vst_annotator import annotate, load_pack
 from vst_annotator.imaging.table import read_row, read_table
@@ -27,7 +27,6 @@ def test_a_smooth_solid_ball_is_described_as_one():
     ("term", "look", "direction"),
     [
         ("lobulation", {"lobes": 5}, 1),
-        ("spiculation", {"spicules": 11}, 1),
         ("sphericity", {"stretch": 2}, -1),
         ("margin", {"fade_mm": 1.8}, -1),
         ("texture", {"hu": -620}, -1),
@@ -38,8 +37,22 @@ def test_each_grade_follows_what_was_drawn(term, look, direction):
     assert direction * (drawn - plain) > 0.5
 
 
+def test_spicules_raise_the_grade_and_more_so_once_they_are_outlined():
+    voxels, mask = nodule(spicules=11, noise_hu=30)
+    cases = (
+        nodule_case(noise_hu=30),
+        *(case_of(voxels, m, spacing=SPACING) for m in (mask, mask | (voxels > -520))),
+    )
+    plain, beyond, outlined = (proposals(case)["spiculation"].score for case in cases)
+    assert plain + 0.1 < beyond < outlined - 0.5
+
+
 def test_a_liver_lesion_gets_no_lung_terms():
-    assert all("Unlike the cases" in proposal.reason for proposal in proposals(ball_case()).values())
+    assert all("No lung" in proposal.reason for proposal in proposals(ball_case()).values())
+
+
+def test_a_metal_ball_is_unlike_any_nodule():
+    assert all("Unlike the cases" in proposal.reason for proposal in proposals(nodule_case(hu=9000)).values())
 
 
 def test_slices_added_above_and_below_change_no_answer(data):

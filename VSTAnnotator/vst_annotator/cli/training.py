@@ -62,6 +62,7 @@ def recipe_of(
     seed: int,
     readers: int,
 ) -> Recipe:
+    from vst_annotator.imaging.csv_files import column_key
     from vst_annotator.learning.learners import DEFAULT_LEARNER, find_learner
     from vst_annotator.packs.problems import Recipe
     from vst_annotator.packs.vocabulary_file import read_vocabulary
@@ -70,6 +71,8 @@ def recipe_of(
     if not names_of(terms):
         raise InputError("Name the terms to learn, such as --terms margin,shape.")
     listed = read_vocabulary(vocabulary) if vocabulary else {}
+    if vocabulary and not set(map(column_key, listed)) & set(map(column_key, names_of(terms))):
+        raise InputError(f"{vocabulary} lists none of the terms. It has: {', '.join(listed) or 'no rows'}.")
     return Recipe(names_of(terms), names_of(ordinal), listed, learner, seed, readers)
 
 

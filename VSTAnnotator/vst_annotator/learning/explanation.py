@@ -61,7 +61,7 @@ def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> tuple[np.
 
 
 def explain_novelty(model: Model, row: np.ndarray, image: Image | None = None) -> str:
-    column = int(model.familiar.novelty(model.filled(row[None]))[1][0])
+    column = int(model.familiar.novelty(model.filled(row[None]), model.ranges)[1][0])
     declared, (low, _, high) = feature(model.features[column]), model.ranges[:, column]
     if np.isnan(row[column]):
         return "Unlike the cases that the model learned from."

@@ -73,7 +73,9 @@ class Model:
         chosen = np.arange(len(self.values)) == chances.argmax(axis=1)[:, None]
         if self.multiple:
             chosen |= chances > 0.5
-        answered = ~self.lacking(inputs).any(axis=1) & (self.familiar.novelty(filled)[0] <= novelty_limit)
+        answered = ~self.lacking(inputs).any(axis=1) & (
+            self.familiar.novelty(filled, self.ranges)[0] <= novelty_limit
+        )
         if self.grades is None:
             return Predictions(chances, chosen, answered, multiple=self.multiple)
         expected = chances @ self.grades if self.grading is None else self.grading(scores)[:, 0]

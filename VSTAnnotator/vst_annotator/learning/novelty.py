@@ -11,6 +11,9 @@ from vst_annotator.learning.neighbours import nearest, squared_distances
 
 MOST_PROTOTYPES = 200
 _MARGIN = 1.25
+# Among this many features a few wild ones hardly move the distance, so three far out of range suffice.
+# Wider descriptors are of whole pictures, whose sparse bins are often out of range.
+_DILUTING_WIDTHS = range(32, 513)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +37,20 @@ class Familiar:
         reach = np.quantile(distances, 0.995) * (_MARGIN + 2 / np.sqrt(len(inputs)))
         return cls(scaling, scaled[chosen].astype(np.float16), max(float(reach), 1.0))
 
-    def novelty(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each lesion, its distance in units of `reach`, and the column that adds most to it."""
+    def novelty(self, inputs: np.ndarray, ranges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each lesion, how novel it is, where 1 is the limit, and the column that is most to blame.
+
+        `ranges` holds the training lesions' least features in its first row and their greatest in its last.
+        """
         scaled = self.scaling(inputs)
         indices, distances = nearest(scaled, self.prototypes, 1)
-        return distances[:, 0] / self.reach, np.abs(scaled - self.prototypes[indices[:, 0]]).argmax(axis=1)
+        far, gaps = distances[:, 0] / self.reach, np.abs(scaled - self.prototypes[indices[:, 0]])
+        if scaled.shape[1] not in _DILUTING_WIDTHS:
+            return far, gaps.argmax(axis=1)
+        low, *_, high = self.scaling(ranges)
+        excess = np.maximum(scaled - high, low - scaled)
+        beyond = np.sort(excess, axis=1)[:, -3] / (0.75 + 3 / np.sqrt(len(self.prototypes)))
+        return np.maximum(far, beyond), np.where(beyond > far, excess.argmax(axis=1), gaps.argmax(axis=1))
 
 
 def _spread_out(scaled: np.ndarray, random: np.random.Generator) -> np.ndarray:

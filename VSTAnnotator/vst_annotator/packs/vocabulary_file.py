@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import StrEnum
+from statistics import mode
 from typing import TypeVar
 
 from vst_annotator.errors import InputError
@@ -43,7 +44,7 @@ def value_spellings(term: Term) -> dict[str, str]:
 
 
 def _term(records: list[Record]) -> Term:
-    name = records[0]["term"]
+    name = mode(record["term"] for record in records)
     if not name:
         raise _fault(records[0], "the row names no term. Repeat the term on each of its rows")
     own = [record for record in records if not record["value"]]
@@ -106,7 +107,7 @@ def _codes(record: Record) -> tuple[Code, ...]:
     codes = []
     for text in _parts(record["codes"]):
         scheme, value, meaning = (part.strip() for part in [*text.split(":", 2), "", ""][:3])
-        if not scheme or not value:
+        if not re.fullmatch(r"\w[\w. -]*", scheme) or not value:
             raise _fault(record, f'write a code as SCHEME:code:meaning, not "{text}"')
         codes.append(Code(scheme.upper() if scheme.upper() in _SCHEMES else scheme, value, meaning))
     return tuple(codes)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from vst_annotator.learning.forms import Chain, Kernel, Scaling, softly_scaling, standardising
+from vst_annotator.learning.forms import Beside, Chain, Kernel, Scaling, linear, softly_scaling, standardising
 from vst_annotator.learning.learners import Fitted
 from vst_annotator.learning.neighbours import squared_distances
 from vst_annotator.learning.targets import Targets
@@ -17,6 +17,7 @@ _GAMMAS = (0.15, 0.5, 1.5)  # The mean squared distance between two lesions is 1
 _RIDGES = np.geomspace(0.01, 30, 15)
 _TUNING_EXAMPLES = 400
 _GRAIN = 1 / 256  # Centres are rounded to this, which makes a stored model several times smaller.
+_TREND = 0.8  # A linear part, without which an extreme lesion would be drawn back to the mean.
 _OUTLIER = 2.0  # A rating this many deviations from the fit counts half.
 
 
@@ -42,11 +43,10 @@ class WeightedKernel:
         centres = points[order[: self.most_centres]].round() + 0.0
         gamma *= _GRAIN**2
         regression = _Regression(points, centres, gamma, ridge)
-        coefficients, bias, fit = regression.solve(wanted, weights)
+        form, fit = regression.solve(wanted, weights)
         if targets.grades is not None:
-            coefficients, bias, _ = regression.solve(*_discounted(targets, targets.grades, fit))
-        kernel = Kernel(centres.astype(np.float16), coefficients, bias, gamma)
-        return Fitted(Chain((soft, scaling, kernel)), columns, relevance[None])
+            form, _ = regression.solve(*_discounted(targets, targets.grades, fit))
+        return Fitted(Chain((soft, scaling, form)), columns, relevance[None])
 
     def _relevance(
         self, scaled: np.ndarray, wanted: np.ndarray, weights: np.ndarray
@@ -85,13 +85,14 @@ def _likeliest(points: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> t
     """The kernel's width and the ridge under which a Gaussian process finds the labels most probable."""
     roots, squares = np.sqrt(weights)[:, None], squared_distances(points, points)
     centred, choices = (wanted - np.average(wanted, axis=0, weights=weights)) * roots, []
+    trend = _TREND**2 * points @ points.T
     for gamma in _GAMMAS:
-        spectrum, vectors = linalg.eigh(np.exp(-gamma * squares) * roots * roots.T, driver="evd")
+        spectrum, vectors = linalg.eigh((np.exp(-gamma * squares) + trend) * roots * roots.T, driver="evd")
         variances = np.maximum(spectrum, 0) + _RIDGES[:, None]
         scale = (np.square(vectors.T @ centred).sum(axis=1) / variances).mean(axis=1)
         costs = np.log(scale + 1e-12) + np.log(variances).mean(axis=1)
-        # A weak preference for moderate settings, which decides where lesions are few.
-        costs += (3 * np.log(gamma / 0.5) ** 2 + 2 * np.log(_RIDGES / 1.5) ** 2) / len(points)
+        # A preference for moderate settings, which decides where lesions are few.
+        costs += (12 * np.log(gamma / 0.5) ** 2 + 2 * np.log(_RIDGES / 1.5) ** 2) / len(points)
         choices.append((costs.min(), gamma, float(_RIDGES[costs.argmin()])))
     return min(choices)[1:]
 
@@ -113,19 +114,23 @@ class _Regression:
         )
         self.factor = linalg.cholesky(among, lower=True, check_finite=False).astype(np.float32)
         kernel = np.exp(np.float32(-gamma) * squared_distances(points, centres))
-        self.basis = linalg.solve_triangular(self.factor, kernel.T, lower=True, check_finite=False).T
-        self.ridge = ridge
+        local = linalg.solve_triangular(self.factor, kernel.T, lower=True, check_finite=False).T
+        self.basis = np.hstack([local, points * np.float32(_TREND * _GRAIN)])
+        self.centres, self.gamma, self.ridge = centres.astype(np.float16), gamma, ridge
 
-    def solve(self, wanted: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The centres' coefficients, the bias, and the fitted values."""
+    def solve(self, wanted: np.ndarray, weights: np.ndarray) -> tuple[Chain, np.ndarray]:
+        """The fitted form, and its values at the training points."""
         bias, roots = np.average(wanted, axis=0, weights=weights), np.sqrt(weights)[:, None]
         weighted = self.basis * roots
         gram = weighted.T @ weighted
         gram[np.diag_indices_from(gram)] += self.ridge + 1e-6 * np.trace(gram)
         moments = weighted.T @ ((wanted - bias) * roots).astype(np.float32)
         found = linalg.cho_solve(linalg.cho_factor(gram, check_finite=False), moments)
-        coefficients = linalg.solve_triangular(self.factor, found, trans="T", lower=True)
-        return coefficients, bias, self.basis @ found + bias
+        local, slopes = np.split(found, [len(self.centres)])
+        coefficients = linalg.solve_triangular(self.factor, local, trans="T", lower=True)
+        parts = Kernel(self.centres, coefficients, bias, self.gamma), linear(slopes * _TREND * _GRAIN)
+        summed = linear(np.tile(np.eye(bias.size), (2, 1)))
+        return Chain((Beside(parts), summed)), self.basis @ found + bias
 
 
 KERNEL = WeightedKernel()

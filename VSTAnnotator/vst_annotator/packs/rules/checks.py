@@ -71,4 +71,12 @@ def like_training(
         raise NotAssessable("The pack learned from pictures measured in pixels; this one is measured in mm.")
 
 
-RULES = (hounsfield, characterisable, uncut, enhanced, like_training)
+def in_lung(subject: Subject, most_hu: float = -150) -> None:
+    """A tenth of the surroundings is enough, as a nodule may lie deep in the chest wall or the hilum."""
+    if (darkest_hu := subject.features["surround_p10"]) > most_hu:
+        raise NotAssessable(
+            f"No lung lies beside the lesion: its darkest surroundings measure {darkest_hu:.0f} HU."
+        )
+
+
+RULES = (hounsfield, characterisable, uncut, enhanced, in_lung, like_training)
