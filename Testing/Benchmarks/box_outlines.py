@@ -1,55 +1,59 @@
-"""Dice of outlines from boxes, on the lesions of the liver CTs that are 10 mm or more across.
+"""Dice of outlines from boxes whose faces are each padded by 0 to 40% of the lesion's extent, at random.
 
-Usage: python Testing/Benchmarks/box_outlines.py DATA
+python Testing/Benchmarks/box_outlines.py DATA
 """
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from scipy import ndimage
 
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.geometry import Region, box_between
 from vst_annotator.imaging.matching import dice
-from vst_annotator.imaging.reading import read_case
-from vst_annotator.outlines.box import outline_from_box
+from vst_annotator.outlines.box import outline_from_box, threshold_in_box
 
-LEAST_VOLUME_MM3 = np.pi / 6 * 10**3
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from support.liver_scenes import CASES, real_case
+
+ELLIPSOID_SCALES = (0.6, 0.65, 0.7, 0.75, 0.8, 0.9)
 
 
-def scores(case, lesion, margin_mm):
-    """Of the outline, where a refusal counts as 0, and of the liver's part of the box's ellipsoid."""
-    grid = case.image.grid
-    box = lesion.region.padded_box(grid, margin_mm)
-    start, stop = np.array([(axis.start, axis.stop) for axis in box]).T
+def outlines(case, start, stop):
+    """A refusal counts as an empty outline."""
+    box, corners_mm = box_between(start, stop), case.image.grid.to_world([start, stop - 1])
     radius = sum(
         ((2 * x + 1 - a - b) / (b - a)) ** 2 for x, a, b in zip(np.ogrid[box], start, stop, strict=True)
     )
-    baseline = dice(Region.of((radius <= 1) & case.liver.within(box), start), lesion.region)
+    yield from ((f"ellipsoid at {scale}", Region.of(radius <= scale**2, start)) for scale in ELLIPSOID_SCALES)
     try:
-        return dice(outline_from_box(case, grid.to_world([start, stop - 1])), lesion.region), baseline
+        closed, ours = threshold_in_box(case, corners_mm), outline_from_box(case, corners_mm)
     except InputError:
-        return 0.0, baseline
+        closed = ours = Region.union()
+    dilated = ndimage.binary_dilation(closed.within(box), ndimage.generate_binary_structure(2, 1)[None])
+    yield "threshold and dilation, as published", Region.of(dilated & case.liver.within(box), start)
+    yield "threshold and closing", closed
+    yield "ours", ours
 
 
 def main(data):
-    cases = [
-        read_case(path, [path.with_name(path.name.replace("_ct", "_seg"))], roles=["liver=1", "lesion=2"])
-        for path in sorted((data / "liver-ct").glob("*_ct.nrrd"))
-    ]
-    for margin_mm in (0, 3, 6):
-        ours, baseline = np.transpose(
-            [
-                scores(case, lesion, margin_mm)
-                for case in cases
-                for lesion in case.lesions
-                if lesion.region.count * case.image.grid.voxel_volume_mm3 >= LEAST_VOLUME_MM3
-            ]
-        )
-        print(
-            f"box {margin_mm} mm loose: {ours.size} lesions, mean Dice {ours.mean():.2f} "
-            f"({np.count_nonzero(ours == 0)} refused); ellipsoid {baseline.mean():.2f}"
-        )
+    rng, scores, diameters_mm = np.random.default_rng(0), defaultdict(list), []
+    for case in (real_case(data, name) for name in CASES):
+        for truth in (lesion.region for lesion in case.lesions):
+            diameters_mm.append(np.cbrt(truth.count * case.image.grid.voxel_volume_mm3 * 6 / np.pi))
+            before, after = np.rint(truth.voxels.shape * rng.uniform(0, 0.4, (2, 3))).astype(int)
+            start, stop = (
+                np.maximum(truth.start - before, 0),
+                np.minimum(truth.stop + after, case.image.grid.shape),
+            )
+            for name, region in outlines(case, start, stop):
+                scores[name].append(dice(region, truth))
+    large = np.array(diameters_mm) >= 10
+    print(f"Median Dice of {large.sum()} lesions from 10 mm, and of all {large.size}")
+    for name, values in scores.items():
+        print(f"{name}: {np.median(np.array(values)[large]):.3f}, {np.median(values):.3f}")
 
 
 if __name__ == "__main__":

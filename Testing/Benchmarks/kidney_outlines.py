@@ -69,9 +69,8 @@ def main(folder):
         )
     if classes:
         truth, said = np.transpose(classes)
-        print(
-            f"balanced accuracy {balanced_accuracy_score(truth, said):.3f}, answered {np.mean(said != ''):.3f}"
-        )
+        print(f"balanced accuracy: {balanced_accuracy_score(truth, said):.3f}")
+        print(f"answered: {np.mean(said != ''):.3f}")
         print({kind: round(float(np.mean(said[truth == kind] == kind)), 3) for kind in NAMES.values()})
 
 

@@ -15,6 +15,7 @@ BLUR_MM = 0.8
 LEAST_CONTRAST_HU = 8.0
 FAT_BELOW_CORE_HU = 35.0
 BONE_ABOVE_CORE_HU = 130.0
+RIM_CONTRAST, WIDEST_RIM_MM = 0.4, 9.0
 MOST_VOXELS = 50_000_000
 _IN_PLANE = ndimage.generate_binary_structure(2, 1)[None]
 _SAMPLES_ACROSS = 48  # Distances and shapes are smooth, so a large lesion's are found on a coarser grid.
@@ -98,7 +99,21 @@ class Surroundings:
         weights[0] = 0
         kept = (weights > weights.max() / 10)[labels]
         filled = np.array([ndimage.binary_fill_holes(plane) for plane in kept])
-        return Region.of(filled, [axis.start for axis in self.box])
+        return Region.of(self._with_rim(filled, tones), [axis.start for axis in self.box])
+
+    def _with_rim(self, core: np.ndarray, tones: Tones) -> np.ndarray:
+        """A shell that departs from the organ the other way, all round and not far, is the lesion's rim."""
+        if not core.any():
+            return core
+        layers = np.ceil(self._distance(core) * self.radius / self.spacing[1] - 0.3)
+        near = self.organ & (layers > 0) & (layers <= WIDEST_RIM_MM / self.spacing[1])
+        likeness, numbers = self.likeness(tones)[near], layers[near]
+        profile = {n: np.median(likeness[numbers == n]) for n in np.unique(numbers)}
+        peak = min(profile.values(), default=0)
+        last = max((n for n, value in profile.items() if value <= peak / 2), default=0)
+        return (
+            core | (self.organ & (layers <= last)) if peak < -RIM_CONTRAST and last < max(profile) else core
+        )
 
     def blurred(self, values: np.ndarray, sigma_mm: float) -> np.ndarray:
         sigma = sigma_mm / self.spacing * [not self.flat, 1, 1]

@@ -24,9 +24,10 @@ METHODS = ("default", "paper", "plain")
 LEAST_PIXELS = 12  # Fewer have no shape to refine.
 # A refined outline is not known to be better than one that overlaps it this much, unless the image is crisp.
 RIGHT_JACCARD = 0.8
-CRISP = 0.45  # Of the contrast: how far from halfway the pixels in dispute must lie.
+CRISP = 0.12  # Of the contrast: how near to plain organ or plain lesion the pixels in dispute must be.
 FOLLOWED_RADII = 2.5
-_SMOOTHING = Snake(pull=0)
+_SMOOTHING = Snake(pull=0, steps=(0.5,))  # From a border that is found already.
+_FORCED = Snake(pull=0)  # A user's own force may take it further.
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +77,9 @@ def smoothed(image: Image, region: Region, forces: Sequence[Force] = ()) -> Regi
     """The region after the snake has settled on its border, on each slice."""
 
     def settle(part: Region) -> Region:
-        view = View.around(image, part, margin=0.5)
+        view = View.around(image, part, margin=0.5 if forces else 0.2)
         level = view.scaled(part.within(view.box)[0]) - 0.5
-        return view.region(_SMOOTHING.level(view, [towards(level), *forces], level))
+        return view.region((_FORCED if forces else _SMOOTHING).level(view, [towards(level), *forces], level))
 
     return _slice_by_slice(region, settle)
 
@@ -119,7 +120,7 @@ def _by_snake(
         level = outliner.rays.level(view)
         if not (level > 0).any():
             return rough
-        level = _SMOOTHING.level(view, [towards(level), *forces], level)
+        level = (_FORCED if forces else _SMOOTHING).level(view, [towards(level), *forces], level)
     elif outliner and method == "paper":
         level = Snake(pull=0.3).level(view, [Force(edges, 0.3), Force(outliner.blocks.field, 0.3), *forces])
     else:
@@ -136,7 +137,7 @@ def _by_contrast(
     if not (tones := around.tones()) or not (found := around.lesion(tones)).count:
         return _slice_by_slice(rough, lambda part: _by_snake(case.image, part, None, "default", forces))
     disputed = around.likeness(tones)[(rough.within(around.box) != found.within(around.box)) & around.organ]
-    crisp = disputed.size > 0.1 * rough.count and np.median(np.abs(disputed - 0.5)) > CRISP
+    crisp = disputed.size > 0.1 * rough.count and np.median(np.abs(np.abs(disputed - 0.5) - 0.5)) < CRISP
     right = jaccard(rough, found) > RIGHT_JACCARD and not crisp
     refined = rough if right and not forces else smoothed(case.image, found, forces)
     if not (follow and around.flat):

@@ -7,12 +7,11 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import find_contours
 
-from vst_annotator.outlines.forces import Force, distance_to_border, signed_distance
+from vst_annotator.outlines.forces import Force, signed_distance, towards
 from vst_annotator.outlines.view import View, resized
 
 SPACING = 3.0  # Between points.
-STEPS = (2.0, 1.0, 0.4)  # Coarse to fine.
-MOST_PASSES = 16  # At each step.
+PASSES = 4  # At most, with each length of step.
 _MOVES = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 _SUBPIXELS = 3
 
@@ -24,18 +23,18 @@ class Snake:
     tension: float = 0.05  # Against the square of the distance between neighbours.
     rigidity: float = 0.15  # Against the square of the bend.
     pull: float = 0.1  # Towards the user's own outline, for each pixel of distance.
+    steps: tuple[float, ...] = (2.0,) * 4 + (1.0,) * 4 + (0.4,) * 4  # Points are spaced evenly before each.
 
     def level(self, view: View, forces: Sequence[Force], start: np.ndarray | None = None) -> np.ndarray:
         """Above 0 inside the settled contour. It sets out from the user's outline, or from `start`."""
-        energy = self.pull * distance_to_border(view.rough - 0.5) + sum(
-            force.weight * force.field(view) for force in forces
-        )
+        pulls = [towards(view.rough - 0.5, self.pull)] if self.pull else []
+        energy = np.sum([force.weight * force.field(view) for force in (*pulls, *forces)], axis=0)
         padded = np.pad(view.rough - 0.5 if start is None else start, 1, constant_values=-1e3)
         points = max(find_contours(padded, 0), key=len)[:-1] - 1
-        for step in STEPS:
-            for _ in range(MOST_PASSES // 4):
-                points = _evenly_spaced(points)
-                if not any([self._pass(points, energy, step) for _ in range(4)]):  # noqa: C419  All four must run.
+        for step in self.steps:
+            points = _evenly_spaced(points)
+            for _ in range(PASSES):
+                if not self._pass(points, energy, step):
                     break
         return _filled(points, view.shape)
 

@@ -1,0 +1,62 @@
+import pytest
+
+from support.command import vst
+from vst_annotator.errors import InputError
+from vst_annotator.packs.vocabulary_file import read_vocabulary, write_vocabulary
+from vst_annotator.reports.rdf.graph import vocabulary_triples
+from vst_annotator.reports.rdf.ontology import term_of_branch
+
+KIDNEY = """
+@prefix : <http://example.org:8080/kidney#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
+:Structure rdfs:label "Renal structure" ; rdfs:subClassOf :Sclerosed .
+:Glomerulus rdfs:subClassOf :Structure ; rdfs:label "Nierenkörperchen"@de , "glomerulus"@en .
+:Sclerosed rdfs:subClassOf :Glomerulus , [ a owl:Restriction ] ; rdfs:label "=sclerosed | scarred" .
+:Old rdfs:subClassOf :Structure ; owl:deprecated true .
+<http://radlex.org/RID/RID205> rdfs:subClassOf :Structure .
+:Liver rdfs:subClassOf :Organ .
+"""
+
+
+@pytest.fixture
+def kidney(tmp_path):
+    (tmp_path / "kidney.ttl").write_text(KIDNEY, "utf-8")
+    return tmp_path / "kidney.ttl"
+
+
+def test_a_branch_with_a_cycle_becomes_a_term_that_survives_its_file_and_reaches_the_rdf(kidney, tmp_path):
+    term = term_of_branch(kidney, "renal structure")
+    assert term.value_names == ("glomerulus", "RID205", "=sclerosed / scarred")
+    assert term.values[2].broader == ("renal_structure=glomerulus",)
+    assert term.values[1].codes[0].scheme == "RADLEX"
+    write_vocabulary(tmp_path / "terms.csv", [term])
+    assert read_vocabulary(tmp_path / "terms.csv") == {"renal_structure": term}
+    assert "http://example.org:8080/kidney#Glomerulus" in {
+        node for *_, node in vocabulary_triples({"t": term})
+    }
+
+
+def test_an_unknown_class_a_broken_file_and_a_missing_one_are_refused(kidney, tmp_path):
+    with pytest.raises(InputError, match="for example: Renal structure"):
+        term_of_branch(kidney, "renal")
+    with pytest.raises(InputError, match="Save it as RDF/XML"):
+        term_of_branch(kidney.rename(tmp_path / "kidney.owl"), "Structure")
+    with pytest.raises(InputError, match="Cannot read"):
+        term_of_branch(kidney, "Structure")
+
+
+def test_an_entity_reads_no_other_file(tmp_path):
+    (tmp_path / "other.txt").write_text("private")
+    (tmp_path / "o.owl").write_text(
+        f'<!DOCTYPE r [<!ENTITY e SYSTEM "{(tmp_path / "other.txt").as_uri()}">]>'
+        '<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:s="http://www.w3.org/2000/01/rdf-schema#">'
+        '<r:Description r:about="urn:x:b"><s:label>b&e;</s:label><s:subClassOf r:resource="urn:x:a"/>'
+        "</r:Description></r:RDF>"
+    )
+    assert term_of_branch(tmp_path / "o.owl", "a").value_names == ("b",)
+
+
+def test_the_command_reads_a_real_ontology(data, tmp_path):
+    vst("vocabulary", data / "terms" / "onlira.owl", "Segment", "--term", "class", "-o", tmp_path / "v.csv")
+    assert "SegmentVIII" in read_vocabulary(tmp_path / "v.csv")["class"].value_names
