@@ -20,6 +20,7 @@ def measure(data, name, folder):
 
     from support.desktop.reader import Reader
     from support.scenes import erase
+    from vst_annotator.imaging.islands import islands
     from vst_annotator.reading.progress import is_pending
     from VSTAnnotatorLib.Scene import Segments
 
@@ -53,12 +54,10 @@ def measure(data, name, folder):
     timed("Accept a term", lambda: reader.press("Y"), lambda: True)
     timed("Accept all, next", lambda: reader.press("A"), lambda: True)
     reader.wait()
-    middle = round(reader.report.grid.shape[0] / 2)
-    erase(outlines, reader.report.lesions[0].segment_id, lambda k, j, i: (k == middle) & (i % 50 == 0))
+    segment = next(each for each in Segments.segmentsOf(outlines) if each.role == "lesion")
+    voxel = max(islands(segment.region), key=lambda part: part.count).indices()[0]
+    erase(outlines, segment.id, lambda k, j, i: (k == voxel[0]) & (j == voxel[1]) & (i == voxel[2]))
     timed("Update after an edit", lambda: None)
-    while reader.notice and reader["choice0"].visible:
-        reader.click("choice0")
-    reader.wait()
     reader.open_tab("Outline")
     reader.select("lesions", "1")
     for control in ("refine", "similar", "couinaud"):

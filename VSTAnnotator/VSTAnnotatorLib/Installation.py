@@ -53,7 +53,7 @@ def ensure(extra: str = "") -> None:
             slicer.packaging.pip_ensure(wanted, constraints=constraints, requester="VSTAnnotator")
             cause = _("Nothing was installed.")
         except CalledProcessError:
-            cause = _("The installation failed; the Python console has pip's message.")
+            cause = _("The installation failed.")
         except RuntimeError:
             cause = _("Nothing was installed.")
     importlib.invalidate_caches()
