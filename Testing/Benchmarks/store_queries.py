@@ -5,7 +5,7 @@
 
 A report has five lesions with the ten main terms of liver-ct, drawn evenly, but one lesion in twenty is
 calcified. A reader has read one report in five, and changed a tenth of its answers. Times are CPU seconds.
-An existing store is used as it is.
+Each is the median of three runs, on an open store or a loaded graph. An existing store is used as it is.
 """
 
 import argparse
@@ -82,8 +82,8 @@ def timed(work: Callable[[], int], repeats: int) -> tuple[float, int]:
     return sorted(runs)[len(runs) // 2]
 
 
-def ours(folder: Path, query: str) -> int:
-    return sum(1 for _ in run_query(open_store(folder), query).rows)
+def ours(store: pyoxigraph.Store, query: str) -> int:
+    return sum(1 for _ in run_query(store, query).rows)
 
 
 def theirs(graph: rdflib.Graph, query: str) -> int:
@@ -102,14 +102,15 @@ def main() -> None:
     store, graph = open_store(options.store), rdflib.Graph()
     if options.rdflib:
         triples = store.dump(format=pyoxigraph.RdfFormat.N_TRIPLES, from_graph=pyoxigraph.DefaultGraph())
-        print(f"{len(graph.parse(data=triples, format='nt'))} triples")
+        seconds, count = timed(lambda: len(graph.parse(data=triples, format="nt")), 1)
+        print(f"rdflib loaded {count} triples in {seconds:.0f} s")
     queries = {name: path.read_text("utf-8") for name, path in EXAMPLES.items()}
     queries["plain words"] = to_sparql(parse_search(WORDS, vocabularies(store)))
     for name, query in queries.items():
-        seconds, rows = timed(partial(ours, options.store, query), 3)
+        seconds, rows = timed(partial(ours, store, query), 3)
         line = f"{name:22}{rows:6} rows {seconds:7.3f} s"
-        if options.rdflib:
-            slower, their_rows = timed(partial(theirs, graph, query), 1)
+        if options.rdflib and name in EXAMPLES:  # rdflib does not know LATERAL.
+            slower, their_rows = timed(partial(theirs, graph, query), 3)
             line += f"   rdflib{their_rows:6} rows {slower:7.3f} s {slower / seconds:6.0f}×"
         print(line, flush=True)
 
