@@ -14,7 +14,8 @@ from vst_annotator.imaging.image import Image
 from vst_annotator.imaging.islands import islands
 from vst_annotator.imaging.matching import jaccard
 from vst_annotator.outlines.blocks import Blocks
-from vst_annotator.outlines.contrast import Settings, Surroundings, Tones, radius_mm
+from vst_annotator.outlines.contrast import Settings, Surroundings
+from vst_annotator.outlines.following import followed
 from vst_annotator.outlines.forces import Force, edges, towards
 from vst_annotator.outlines.rays import Rays
 from vst_annotator.outlines.snake import Snake
@@ -25,7 +26,6 @@ LEAST_PIXELS = 12  # Fewer have no shape to refine.
 # A refined outline is not known to be better than one that overlaps it this much, unless the image is crisp.
 RIGHT_JACCARD = 0.8
 CRISP = 0.12  # Of the contrast: how near to plain organ or plain lesion the pixels in dispute must be.
-FOLLOWED_RADII = 2.5
 _SMOOTHING = Snake(pull=0, steps=(0.5,))  # From a border that is found already.
 _FORCED = Snake(pull=0)  # A user's own force may take it further.
 
@@ -142,26 +142,5 @@ def _by_contrast(
     refined = rough if right and not forces else smoothed(case.image, found, forces)
     if not (follow and around.flat):
         return refined
-    further = [part for step in (-1, 1) for part in _followed(case, refined, step, tones, settings)]
+    further = [part for step in (-1, 1) for part in followed(case, refined, step, tones, settings)]
     return Region.union(refined, smoothed(case.image, Region.union(*further), forces))
-
-
-def _followed(case: Case, start: Region, step: int, tones: Tones, settings: Settings) -> Iterator[Region]:
-    """Each slice's outline is the guess for the next, until the lesion fades, ends, or runs into another."""
-    grid, previous, largest = case.image.grid, start, start
-    for index in range(start.start[0] + step, grid.shape[0] if step > 0 else -1, step):
-        if abs(index - start.start[0]) * grid.spacing_mm[0] > FOLLOWED_RADII * radius_mm(
-            largest, grid.spacing_mm
-        ):
-            return
-        around = Surroundings(case, Region((index, *previous.start[1:]), previous.voxels), settings)
-        found = around.lesion(tones)
-        regrown = previous.count < largest.count / 2 and found.count > 1.5 * previous.count
-        if (
-            found.count < 3
-            or regrown
-            or not 0.55 < np.median(around.likeness(tones)[found.within(around.box)]) < 2
-        ):
-            return
-        yield found
-        previous, largest = found, max(largest, found, key=lambda region: region.count)
