@@ -68,7 +68,7 @@ def either():
 def test_the_evidence_is_the_feature_that_drove_this_answer(either):
     assert drivers(either, np.array([2, -0.3, 1.5, 0]), 1, 0)[0].tolist() == [0]
     assert drivers(either, np.array([-0.3, 2, 1.5, 0]), 1, 0)[0].tolist() == [1]
-    assert explain(either, np.array([2, -0.3, 1.5, 0]), 1, 0) == "Mean intensity: 2 HU."
+    assert explain(either, np.array([2, -0.3, 1.5, 0]), 1, 0) == "It measures 2 HU on average."
 
 
 def test_a_strange_lesion_gets_no_answer_and_the_reason(either):

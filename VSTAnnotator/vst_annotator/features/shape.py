@@ -12,7 +12,7 @@ from vst_annotator.features.tools.moments import principal_axes_mm
 from vst_annotator.imaging.geometry import Vector
 
 _SOLID = (
-    Feature("voxel_volume_mm3", "Volume of the voxels", "mm³"),
+    Feature("voxel_volume_mm3", "Volume of the voxels", "mm³", "its volume is {:,.0f} mm³"),
     Feature("mesh_volume_mm3", "Volume inside the surface", "mm³"),
     Feature("surface_area_mm2", "Surface area", "mm²"),
     Feature("surface_to_volume_per_mm", "Surface area per volume", "1/mm"),
@@ -28,7 +28,7 @@ _IN_PLANE = (
     Feature("slice_area_mm2", "Area on the largest slice", "mm²"),
     Feature("slice_perimeter_mm", "Perimeter on the largest slice", "mm"),
     Feature("slice_circularity", "Circularity on the largest slice (1 for a disc)"),
-    Feature("slice_diameter_mm", "Greatest diameter on the largest slice", "mm"),
+    Feature("slice_diameter_mm", "Greatest diameter on the largest slice", "mm", "it is {:.1f} mm across"),
     Feature("slice_major_axis_mm", "Longer principal axis on the largest slice", "mm"),
     Feature("slice_minor_axis_mm", "Shorter principal axis on the largest slice", "mm"),
     Feature("slice_elongation", "Shorter principal axis over the longer on the largest slice"),

@@ -36,7 +36,8 @@ def _quoted(model: Model, row: np.ndarray, answer: int, rival: int) -> list[int]
     copies = np.abs(samples.T @ samples) > _COPY
     kept: list[int] = []
     for index in np.argsort(-effects, kind="stable").tolist():
-        if len(kept) < MOST_QUOTED and not copies[index, kept].any():
+        strong = effects[index] >= _LEAST_SHARE * effects.max()
+        if strong and len(kept) < MOST_QUOTED and not copies[index, kept].any():
             kept.append(index)
     return columns[kept].tolist()
 

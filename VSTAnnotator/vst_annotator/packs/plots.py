@@ -53,7 +53,7 @@ def _confusion(axes: Axes, evaluation: Evaluation) -> None:
 def _grid(
     axes: Axes, numbers: np.ndarray, shades: np.ndarray, rows: Sequence[str], columns: Sequence[str]
 ) -> None:
-    axes.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    axes.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
     axes.set_yticks(range(len(rows)), [textwrap.shorten(name, 60) for name in rows])
     axes.set_xticks(range(len(columns)), [name[:36] for name in columns], rotation=35, ha="right")
     for row, column in np.argwhere(numbers):
