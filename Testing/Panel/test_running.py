@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import qt
 
-from support.desktop.cases import LARGE, LIVER, liver_case
+from support.desktop.cases import LARGE, LIVER, SMALL, liver_case
 from support.phantoms import case_of
 from vst_annotator import read_case
 from vst_annotator.imaging.case import Phase
@@ -166,3 +166,14 @@ def test_every_disabled_control_says_why(reader, state):
     assert [
         each.objectName for each in disabled if not each.toolTip and not each.objectName.startswith("value")
     ] == []
+
+
+def test_a_new_segment_without_a_role_opens_the_list_of_roles(reader):
+    inputs = reader.annotate(liver_case(lesions=[LARGE]))
+    assert reader["caseBox"].collapsed
+    reader.scene.add_labels(SMALL, {1: "Segment_3"}, np.diag([-1.5, -1.5, 2.5, 1]), inputs.segmentation)
+    reader.wait()
+    assert ("Give each a role" in reader.notice, reader["roles"].visible) == (True, True)
+    reader.choose("role", "Lesion")
+    reader.wait()
+    assert (len(reader.report.lesions), reader["caseBox"].collapsed) == (2, True)

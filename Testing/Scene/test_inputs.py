@@ -338,3 +338,14 @@ def test_the_image_is_a_copy_that_a_thread_can_keep(scene):
     inputs = scene.add_case(ball_case(5))
     image = Volumes.snapshot(inputs.volume)()
     assert not np.shares_memory(image.voxels, Geometry.arrayOf(inputs.volume.GetImageData()))
+
+
+def test_an_rgba_picture_is_a_mask(scene):
+    pixels = np.where(ball()[20:21, ..., None], np.uint8([255, 0, 0, 255]), np.uint8([0, 0, 0, 255]))
+    (segment,) = Segments.segmentsOf(Drawing.segmentationFrom(scene.add_volume(pixels)))
+    assert (segment.role, segment.region.count) == (Role.LESION, ball()[20].sum())
+
+
+def test_a_volume_whose_file_could_not_be_read_is_refused_by_name(scene):
+    with pytest.raises(InputError, match='"truncated" holds no image'):
+        Volumes.snapshot(scene.mrml.AddNewNodeByClass("vtkMRMLScalarVolumeNode", "truncated"))

@@ -32,7 +32,7 @@ PHASES = (None, *Phase)
 class CaseSection(Section):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self._refreshing = self._hadReport = False
+        self._refreshing = self._folded = False
         self._packs = list(builtin_packs())
         self.volume = Widgets.nodeBox("volume", IMAGES, _("Choose an image"))
         self.segmentation = Widgets.nodeBox("segmentation", (*SEGMENTATIONS, *MASKS), _("None"))
@@ -95,8 +95,10 @@ class CaseSection(Section):
             else []
         )
         self.box.text = Widgets.caption("  ·  ".join([_("Case"), *summary]))
-        if controller.hasReport != self._hadReport:  # It makes way for the report, once.
-            self.box.collapsed = self._hadReport = controller.hasReport
+        self.roles.refresh()
+        folded = controller.hasReport and self.roles.areKnown
+        if folded != self._folded:  # Only on a change, so that the user can open it.
+            self.box.collapsed = self._folded = folded
 
     def _onNode(self) -> None:
         if not self._refreshing:

@@ -27,6 +27,10 @@ class RoleList(Section):
         self.tree.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
         self.tree.setFixedHeight(self.tree.minimumHeight)
 
+    @property
+    def areKnown(self) -> bool:
+        return all(role for *_names, role in self._shown)
+
     def refresh(self) -> None:
         node = self.controller.inputs.segmentation
         self.widget.visible = bool(node)

@@ -14,19 +14,6 @@ from VSTAnnotatorLib.Panel.Command import Command
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
 
-COLUMNS = (
-    "term",
-    "outcome",
-    "n",
-    "figure",
-    "constant",
-    "old",
-    "old_interval",
-    "new",
-    "new_interval",
-    "reason",
-)
-
 
 class TeachSection(Section):
     def __init__(self, controller: Controller) -> None:
@@ -85,7 +72,7 @@ class TeachSection(Section):
             done.format(pack=self._target.name) if succeeded else self.command.lastLine.removeprefix("vst: ")
         )
         rows = (
-            list(read_csv(figures, COLUMNS))
+            list(read_csv(figures, ["term"]))
             if figures.exists() and len(figures.read_bytes().splitlines()) > 1
             else []
         )
@@ -93,7 +80,7 @@ class TeachSection(Section):
             "{figure}: old {old} ({old_interval}), new {new} ({new_interval}), constant answer {constant}"
         )
         for term in dict.fromkeys(row["term"] for row in rows):
-            own = [{name: row[name] for name in COLUMNS} for row in rows if row["term"] == term]
+            own = [row for row in rows if row["term"] == term]
             first, taught = own[0], own[0]["outcome"] == "taught"
             cells = [
                 term,
@@ -103,7 +90,9 @@ class TeachSection(Section):
                 first["new"],
                 _("taught") if taught else _("kept"),
             ]
-            hint = "\n".join([first["reason"], *(line.format(**row) for row in own if row["figure"])]).strip()
+            hint = "\n".join(
+                [first["reason"], *(line.format_map(row) for row in own if row["figure"])]
+            ).strip()
             Widgets.setCells(
                 Widgets.addItem(self.tree.invisibleRootItem()), cells, Widgets.GREEN if taught else None, hint
             )
