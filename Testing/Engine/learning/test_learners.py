@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.nodules import NAMES, plain_examples
+from support.phantoms import case_of
 from vst_annotator.learning.explanation import drivers, explain, explain_novelty
 from vst_annotator.learning.fitting import fit_model
 from vst_annotator.learning.learners.forest import Forest
@@ -69,6 +70,14 @@ def test_the_evidence_is_the_feature_that_drove_this_answer(either):
     assert drivers(either, np.array([2, -0.3, 1.5, 0]), 1, 0)[0].tolist() == [0]
     assert drivers(either, np.array([-0.3, 2, 1.5, 0]), 1, 0)[0].tolist() == [1]
     assert explain(either, np.array([2, -0.3, 1.5, 0]), 1, 0) == "It measures 2 HU on average."
+
+
+def test_evidence_from_a_normalised_image_keeps_its_decimals_and_claims_no_hu(either):
+    image = case_of(np.random.default_rng(0).random((2, 9, 9))).image
+    assert (
+        explain(either, np.array([1.75, -0.3, 0, 0]), 1, 0, image)
+        == "It measures 1.8 grey values on average."
+    )
 
 
 def test_a_strange_lesion_gets_no_answer_and_the_reason(either):

@@ -1,9 +1,12 @@
 """Why a model gave an answer, or none, in words that a reader can check against the image."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vst_annotator.features.family import feature
 from vst_annotator.features.units import in_units_of
+from vst_annotator.imaging.hounsfield import is_hounsfield
 from vst_annotator.imaging.image import Image
 from vst_annotator.learning.model import Model
 from vst_annotator.learning.precedents import by_precedent
@@ -19,11 +22,18 @@ def explain(model: Model, row: np.ndarray, answer: int, rival: int, image: Image
     """What speaks for the value `answer`, and against the value `rival`, in one lesion's features."""
     if sentence := by_precedent(model, row, answer):
         return sentence
-    phrases = [feature(model.features[i]).describe(row[i]) for i in _quoted(model, row, answer, rival)]
+    phrases = [_phrase(model.features[i], row[i], image) for i in _quoted(model, row, answer, rival)]
     if not phrases:
         return "No single feature speaks for it; it was the likeliest value among lesions like this one."
-    sentence = in_units_of(image, "; ".join(phrases))
+    sentence = "; ".join(phrases)
     return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _phrase(name: str, value: float, image: Image | None) -> str:
+    declared = feature(name)
+    if image and "HU" in declared.unit and abs(value) < 10 and not is_hounsfield(image):
+        declared = replace(declared, phrase=declared.phrase.replace(".0f}", ".2g}"))  # It may span 0 to 1.
+    return in_units_of(image, declared.describe(value))
 
 
 def _quoted(model: Model, row: np.ndarray, answer: int, rival: int) -> list[int]:
@@ -63,9 +73,8 @@ def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> tuple[np.
 
 def explain_novelty(model: Model, row: np.ndarray, image: Image | None = None) -> str:
     column = int(model.familiar.novelty(model.filled(row[None]), model.ranges)[1][0])
-    declared, (low, _, high) = feature(model.features[column]), model.ranges[:, column]
+    name, (low, _, high) = model.features[column], model.ranges[:, column]
     if np.isnan(row[column]):
         return "Unlike the cases that the model learned from."
     known = "" if low <= row[column] <= high else f" (in training, {low:.3g} to {high:.3g})"
-    phrase = in_units_of(image, declared.describe(row[column]))
-    return f"Unlike the cases that the model learned from: {phrase}{known}."
+    return f"Unlike the cases that the model learned from: {_phrase(name, row[column], image)}{known}."
