@@ -9,10 +9,13 @@ from typing import get_args, get_origin, get_type_hints
 import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 from support.reports import decided, report_of, typical_lesion
+from vst_annotator.imaging.geometry import Region
 from vst_annotator.packs.vocabulary import Scale, Term, Value
 from vst_annotator.reports.formats import read_report, write_report
+from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.rdf.names import from_local, local
 from vst_annotator.reports.report import Report, Status
 from vst_annotator.reports.validation import DECISION_STATUSES
@@ -45,6 +48,9 @@ SCALARS = {
 
 def anything(hint):
     arguments = get_args(hint)
+    if hint is Outline:  # The graph tells which outlines lie within others, so they must be real.
+        masks = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=3))
+        return masks.map(Region.of).filter(lambda region: region.count).map(Outline.of)
     if is_dataclass(hint):
         hints = get_type_hints(hint)
         return st.builds(hint, **{field.name: anything(hints[field.name]) for field in fields(hint)})
