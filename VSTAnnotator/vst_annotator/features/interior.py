@@ -82,10 +82,8 @@ def _blocks(array: np.ndarray, factors: np.ndarray) -> np.ndarray:
     for axis, factor in enumerate(factors):
         if factor > 1:
             along = np.moveaxis(array, axis, 0)
-            whole = len(along) // factor * factor
-            array = np.moveaxis(
-                sum(along[first:whole:factor] for first in range(factor)) / np.float32(factor), 0, axis
-            )
+            blocks = along[: len(along) // factor * factor].reshape(-1, factor, *along.shape[1:])
+            array = np.moveaxis(np.einsum("bf...->b...", blocks) / np.float32(factor), 0, axis)
     return array
 
 

@@ -25,12 +25,6 @@ TRAINING_LIVERS = ("lits_056", "lits_117", "crlm_1100")
 UNSEEN_LIVER = "lits_000"
 TRAINING_SEEDS = range(5000)
 UNSEEN_SEEDS = range(1_000_000, 1_001_500)
-CREDITS = (
-    "LiTS: Bilic et al., Med Image Anal 84:102680, 2023. The Medical Segmentation Decathlon (Antonelli et "
-    "al., Nat Commun 13:4128, 2022) publishes these cases under CC BY-SA 4.0. Our copies came from the "
-    "challenge's own download, whose terms may be stricter, and could not be compared with the Decathlon's.",
-    "CRLM: Simpson et al., The Cancer Imaging Archive, 2023, doi:10.7937/QXK2-QG03, CC BY 4.0.",
-)
 
 
 def read_host(data: Path, name: str) -> Host:
@@ -64,7 +58,7 @@ def rebuild(
             f"The models learned from {len(training):,} simulated lesions, whose terms are known by "
             "construction, in the healthy tissue of a drawn phantom and of the public livers "
             f"{', '.join(TRAINING_LIVERS)}. No radiologist's reading trained or tested them.",
-            *CREDITS,
+            *(pack.folder / "NOTICE").read_text("utf-8").split("\n\n")[1:3],
         ),
         method=(
             f"The figures are those of {len(unseen):,} simulated lesions with new seeds in {UNSEEN_LIVER}, a "

@@ -65,7 +65,7 @@ class Simulated:
 def simulate(hosts: Sequence[Host], seed: int) -> Simulated:
     rng = np.random.default_rng(seed)
     while True:
-        host = hosts[rng.integers(len(hosts))]
+        host = hosts[int(rng.integers(len(hosts)))]
         radius_mm = float(np.exp(rng.uniform(*np.log(RADII_MM))))
         pixel_mm = rng.uniform(0.6, 1.0) if rng.random() < 0.7 else rng.uniform(1.0, 1.55)
         spacing_mm = np.array([rng.choice(THICKNESSES_MM), pixel_mm, pixel_mm])
