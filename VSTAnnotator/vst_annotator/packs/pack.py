@@ -21,6 +21,13 @@ class Predictor(Step):
     """The rule that answers a term, after the pack's checks that it `needs` have passed."""
 
     needs: tuple[str, ...] = ()
+    # Of the measurement that a taught model replaced. Other terms' rules still read them.
+    thresholds: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def all_thresholds(self) -> dict[str, float]:
+        own = {name: value for name, value in self.settings.items() if not isinstance(value, str)}
+        return self.thresholds | own
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,7 @@ def listed(words: Iterable[str]) -> str:
 
 def settings_of(subject: Subject, term: str) -> dict[str, float]:
     """Another term's thresholds, so that the pack states each of them once."""
-    settings = subject.pack.manifest.predictors[term].settings
-    return {name: value for name, value in settings.items() if not isinstance(value, str)}
+    return subject.pack.manifest.predictors[term].all_thresholds
 
 
 def require_present(subject: Subject, term: str) -> None:

@@ -45,6 +45,8 @@ def calcification_type(
 
 
 def kind_of(subject: Subject, found: list[Focus]) -> Proposal:
+    if not found:  # A model has seen calcium where the measurement sees none.
+        raise NotAssessable("No calcified focus could be traced.")
     limits, longest = settings_of(subject, "calcification_type"), max(focus.length_mm for focus in found)
     many = len(found) >= limits["scattered_from_count"]
     if longest >= limits["coarse_from_mm"]:

@@ -77,8 +77,9 @@ def level(subject: Subject, term: Term, *, stands_out_hu: float) -> Proposal:
 
 def level_type(subject: Subject, term: Term) -> Proposal:
     require_present(subject, "level")
-    light, _ = subject.once(_layers) or (0, 0)
-    gas = light < settings_of(subject, "attenuation")["gas_below_hu"]
+    if (layers := subject.once(_layers)) is None:
+        raise NotAssessable("No level could be traced.")
+    gas = layers[0] < settings_of(subject, "attenuation")["gas_below_hu"]
     return Proposal.measured("gas-fluid" if gas else "fluid-fluid", subject.proposal("level").evidence)
 
 

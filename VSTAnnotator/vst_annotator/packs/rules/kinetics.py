@@ -34,6 +34,8 @@ def washout(subject: Subject, term: Term) -> Proposal:
         return presence(False, "It is hypovascular, so there is nothing to wash out.")
     early = _contrast_hu(_arterial(subject))
     part = early > (within if kind == "hypervascular" else -np.inf)
+    if not part.any():
+        raise NotAssessable("No part is brighter than the liver in the arterial phase.")
     late, phase = min((round(float(_contrast_hu(each)[part].mean())), phase) for phase, each in later.items())
     evidence = (
         f"Against the liver, the enhancing part goes from {round(float(early[part].mean())):+d} HU "

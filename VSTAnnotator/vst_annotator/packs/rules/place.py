@@ -3,7 +3,7 @@
 from vst_annotator.anatomy.capsule import capsule
 from vst_annotator.errors import NotAssessable
 from vst_annotator.packs.proposal import Proposal
-from vst_annotator.packs.rules.answers import require_millimetres, yes_no
+from vst_annotator.packs.rules.answers import following, require_millimetres, yes_no
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
@@ -28,7 +28,8 @@ def central(subject: Subject, term: Term, *, central_from_depth: float) -> Propo
 
 
 def peripheral(subject: Subject, term: Term) -> Proposal:
-    return yes_no(subject.answer("central") == "no", subject.proposal("central").evidence)
+    value, basis = "yes" if subject.answer("central") == "no" else "no", subject.proposal("central")
+    return following(basis, value, basis.evidence)
 
 
 RULES = (subcapsular, central, peripheral)

@@ -10,6 +10,7 @@ from vst_annotator.packs.rules.answers import following, listed, settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
+ESTIMATOR = "couinaud"
 LOBES = {"caudate": [0], "left": [1, 2, 3], "right": [4, 5, 6, 7]}  # Indices into SEGMENT_NAMES.
 
 
@@ -31,7 +32,7 @@ def lobe(subject: Subject, term: Term) -> Proposal:
     segment = subject.answer("segment")
     name = next(name for name, members in LOBES.items() if SEGMENT_NAMES.index(segment) in members)
     proposal = following(subject.proposal("segment"), name, f"Follows from segment {segment}.")
-    if proposal.probability is None:
+    if proposal.model != ESTIMATOR:
         return proposal
     _, probabilities = subject.once(_shares_and_probabilities)
     return replace(proposal, probability=_rounded(probabilities[LOBES[name]].sum()))
@@ -53,7 +54,7 @@ def sourced(subject: Subject, proposal: Proposal, probability: float | None = No
         proposal,
         evidence=f"{proposal.evidence} Segments are estimated from the liver's outline.",
         source=Source.MODEL,
-        model="couinaud",
+        model=ESTIMATOR,
         probability=None if probability is None else _rounded(probability),
     )
 
