@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from support.reports import TIME, decided, finding, report_of, typical_lesion
+from support.reports import TERMS, TIME, decided, finding, report_of, typical_lesion
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.reports import validation
 from vst_annotator.reports.formats import FORMATS, check_outputs, read_report, write_report
@@ -47,6 +47,13 @@ def test_the_table_gives_a_reader_s_value_no_probability_and_a_rejected_outline_
     assert row["density_status"] == "accepted in bulk"
 
 
+def test_a_term_named_like_another_s_column_does_not_overwrite_it(tmp_path):
+    terms = {name: replace(TERMS["shape"], name=name) for name in ("shape", "shape_status")}
+    lesion = finding(terms=terms, shape="round", shape_status="ovoid")
+    (row,) = table_of(report_of(lesion, terms=terms), tmp_path)
+    assert (row["shape_status"], row["term_shape_status"]) == ("proposed", "ovoid")
+
+
 @pytest.mark.parametrize("extension", WITHOUT_IMAGE)
 def test_proposals_replace_proposals_but_never_a_reader_s_work(tmp_path, extension):
     path = tmp_path / f"report{extension}"
@@ -62,7 +69,11 @@ def test_proposals_replace_proposals_but_never_a_reader_s_work(tmp_path, extensi
 
 @pytest.mark.parametrize(
     ("earlier", "later"),
-    [(SIGNED, replace(REVIEWED, version=2)), (REVIEWED, replace(REVIEWED, id="another"))],
+    [
+        (SIGNED, replace(REVIEWED, version=2)),
+        (REVIEWED, replace(REVIEWED, id="another")),
+        (REVIEWED, report_of(decided(typical_lesion(), "shape", "ovoid", reader="Reader B"))),
+    ],
 )
 def test_a_signed_report_or_another_reviewed_one_is_not_replaced(tmp_path, earlier, later):
     write_report(earlier, tmp_path / "report.json")

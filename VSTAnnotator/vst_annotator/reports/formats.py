@@ -115,7 +115,9 @@ def _allow_replacing(path: Path, report: Report) -> None:
     if _format(path).readable and (earlier := read_report(path)) != report:
         if earlier.signature:
             raise OutputError(f"{path} holds a signed report. Choose another name for the output.")
-        if earlier.id != report.id or earlier.version > report.version:
+        # Readers who each opened a copy of one report share its ID and version.
+        is_colleagues = not set(earlier.readers) <= set(report.readers)
+        if earlier.id != report.id or earlier.version > report.version or is_colleagues:
             raise OutputError(_HOLDS_WORK.format(path))
 
 

@@ -29,9 +29,11 @@ def columns(terms: Mapping[str, Term]) -> list[str]:
     """The header. It depends on the pack alone, so the rows of many cases fit under it."""
     names = [*_LEADING]
     for term in terms.values():
-        name = f"term_{term.name}" if term.name in (*_LEADING, *_TRAILING) else term.name
-        names += [name, f"{name}_probability", f"{name}_status"]
-        names += [f"{name}_score"] if term.scale is Scale.ORDINAL else []
+        own = [term.name, f"{term.name}_probability", f"{term.name}_status"]
+        own += [f"{term.name}_score"] if term.scale is Scale.ORDINAL else []
+        while not {*names, *_TRAILING}.isdisjoint(own):  # As with the terms "margin" and "margin_status".
+            own = [f"term_{name}" for name in own]
+        names += own
     return [*names, *_TRAILING]
 
 
