@@ -35,6 +35,11 @@ def build_case(
     case_id: str | None = None,
 ) -> Case:
     """Give the segments their roles, place them on the image, and split the lesions into islands."""
+    for other_phase, other in (other_phases or {}).items():
+        if image.patient_key and other.patient_key and other.patient_key != image.patient_key:
+            raise InputError(
+                f"The {other_phase} phase is another patient's. Give a series of the same study."
+            )
     assigned, notes = assign_roles(segments, roles)
     used = [segment for segment in assigned if segment.role is not Role.IGNORE]
     notes += overlap_notes(used, image.grid)
