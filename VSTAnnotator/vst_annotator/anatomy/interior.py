@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from vst_annotator.anatomy.filters import bounded, grown, shrunk, smoothed
+from vst_annotator.features.contrast import MAD_TO_SD
 from vst_annotator.features.patch import Patch, Window
 from vst_annotator.imaging.geometry import Vector
 
@@ -40,7 +41,7 @@ class Interior:
     @cached_property
     def noise_hu(self) -> float:
         """The standard deviation of one voxel about its neighbourhood."""
-        return 1.4826 * float(np.median(np.abs(self.raw[self.core] - self.core_hu)))
+        return MAD_TO_SD * float(np.median(np.abs(self.raw[self.core] - self.core_hu)))
 
 
 def interior(patch: Patch) -> Interior:
