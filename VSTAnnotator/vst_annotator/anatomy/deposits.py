@@ -46,7 +46,7 @@ def foci(inside: Interior, extreme: np.ndarray, least_volume_mm3: float) -> list
     ]
 
 
-def counted(found: list[Focus]) -> str:
+def foci_words(found: list[Focus]) -> str:
     longest = max(focus.length_mm for focus in found)
     return (
         f"One focus of {longest:.0f} mm"

@@ -15,7 +15,7 @@ from vst_annotator.imaging.labels import regions_by_label
 from vst_annotator.imaging.names import role_of_file_name
 from vst_annotator.imaging.orientation import grid_of
 from vst_annotator.imaging.pictures import is_picture, labels_of_colours, read_pixels
-from vst_annotator.imaging.role_options import file_stem
+from vst_annotator.imaging.role_options import mask_stem
 from vst_annotator.imaging.segments import ROLE_TAG, WHOLE_TAG, Segment, Terminology, segments_of_labels
 from vst_annotator.imaging.slice_masks import ignores_stacking, region_of_stack
 from vst_annotator.imaging.volume_files import Volume, read_volume, volume_suffix
@@ -34,7 +34,7 @@ def read_segments(path: Path, image: Image, roles: Sequence[str] = ()) -> list[S
         raise InputError(f"The folder {path} holds no masks.")
     # Most of a hundred organs need not be read at all.
     asked = " ".join(roles).casefold()
-    stems = {file: file_stem(file.name) for file in masks}
+    stems = {file: mask_stem(file.name) for file in masks}
     wanted = [
         f
         for f, stem in stems.items()

@@ -46,7 +46,7 @@ def parse_role(name: str) -> Role:
         raise InputError(f'"{name}" is no role. The roles are: {", ".join(Role)}.') from None
 
 
-def file_stem(source: str) -> str:
+def mask_stem(source: str) -> str:
     return Path(Path(source).name.removesuffix(".gz")).stem.removesuffix(".seg")
 
 
@@ -59,12 +59,12 @@ def _names_segment(text: str, segment: Segment) -> bool:
     except ValueError:
         pass
     names = (
-        [segment.name, segment.id] if segment.name else [file_stem(segment.source), Path(segment.source).name]
+        [segment.name, segment.id] if segment.name else [mask_stem(segment.source), Path(segment.source).name]
     )
     return text == "*" or text.casefold() in [name.strip().casefold() for name in names if name]
 
 
 def _names_file(text: str, source: str) -> bool:
-    return text in (Path(source).name, file_stem(source)) or os.path.realpath(text) == os.path.realpath(
+    return text in (Path(source).name, mask_stem(source)) or os.path.realpath(text) == os.path.realpath(
         source
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.case import COUINAUD_ROLES, Role
 from vst_annotator.imaging.names import is_elsewhere, recognised_role, role_of_file_name, words_of
-from vst_annotator.imaging.role_options import RoleOption, file_stem
+from vst_annotator.imaging.role_options import RoleOption, mask_stem
 from vst_annotator.imaging.segments import Segment
 
 _MOST_LISTED = 30
@@ -94,13 +94,13 @@ def _with_recognised(segments: Sequence[Segment]) -> list[Segment]:
 def _is_other_lesion(segment: Segment) -> bool:
     if segment.role or segment.saved_role:
         return False
-    names = (segment.terminology.site, segment.id, segment.name or file_stem(segment.source))
+    names = (segment.terminology.site, segment.id, segment.name or mask_stem(segment.source))
     role = recognised_role(segment) or _role_by_file(segment, True)
     return role is Role.LESION and any(map(is_elsewhere, names))
 
 
 def _role_by_file(segment: Segment, alone: bool) -> Role | None:
-    stem = file_stem(segment.source)
+    stem = mask_stem(segment.source)
     role = role_of_file_name(stem)
     words = words_of(stem)
     if not alone and ("couinaud" in words or "liver segments" in words) and segment.label in range(1, 9):

@@ -12,6 +12,7 @@ from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import find_rule
 from vst_annotator.packs.vocabulary import Scope
+from vst_annotator.words import counted
 
 T = TypeVar("T")
 LEAST_VOXELS = 3
@@ -95,7 +96,7 @@ class Subject:
 
     def _propose(self, term: str) -> Proposal:
         if self is not self._whole and (count := self.lesion.region.count) < LEAST_VOXELS:
-            raise NotAssessable(f"Too small ({count} voxel{'' if count == 1 else 's'}).")
+            raise NotAssessable(f"Too small ({counted(count, 'voxel')}).")
         predictor = self.pack.manifest.predictors[term]
         for name in predictor.needs:
             check = self.pack.manifest.checks[name]

@@ -17,6 +17,7 @@ from vst_annotator.reports.key_image import key_image
 from vst_annotator.reports.phrasing import is_remarkable, lesion_words
 from vst_annotator.reports.report import Answer, Finding, Report
 from vst_annotator.reports.text import dictation, made_by
+from vst_annotator.words import counted
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def render(report: Report, case: Case | None = None) -> str:
         has_row=_has_row,
         is_remarkable=is_remarkable,
         wording=wording,
+        counted=counted,
         made_by=made_by(report),
     )
 

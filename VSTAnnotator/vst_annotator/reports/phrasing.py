@@ -11,6 +11,7 @@ from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports import phrase_book, wording
 from vst_annotator.reports.report import Answer, Finding, Report, Status
 from vst_annotator.reports.standing import standing_answers
+from vst_annotator.words import counted, listed
 
 UNCONFIRMED = "*"
 
@@ -109,7 +110,7 @@ def case_lines(report: Report) -> list[str]:
             {name: phrase for name, phrase in phrase_book.OF_CASE.items() if name in members}
         )
         parts = [part for part in (", ".join(known), *map(wording.lowered, phraser.rest(group))) if part]
-        nothing = f"nothing remarkable in the {wording.counted(len(members), 'term')} assessed"
+        nothing = f"nothing remarkable in the {counted(len(members), 'term')} assessed"
         undecided = next((one for one in members.values() if not one.decision), None)
         words = "; ".join(parts) or (phraser.marked(nothing, undecided) if undecided else nothing)
         lines.append(_sentences([f"{group}: {words}" if group else words]))
@@ -121,7 +122,7 @@ def _place(phraser: Phraser) -> str:
     reached = phraser.left.pop("segments_reached", None) if main else None
     segment, lobe = phraser.take("segment", "Segment {}"), phraser.take("lobe", "{} lobe")
     if main and reached and main.value in reached.values and len(reached.values) > 1:
-        others = wording.listed(value for value in reached.values if value != main.value)
+        others = listed(value for value in reached.values if value != main.value)
         return f"{segment}, reaching {phraser.marked(others, reached)}"
     return segment or lobe
 
@@ -147,7 +148,7 @@ def _description(report: Report, lesion: Finding, phraser: Phraser) -> str:
         {**phrase_book.PARTS, "calcification": {"present": f"{kind} calcification".strip()}}
     )
     pieces = [wording.size_words(report, lesion), ", ".join(adjectives), noun]
-    return " ".join(filter(None, pieces)) + (f" with {wording.listed(parts)}" if parts else "")
+    return " ".join(filter(None, pieces)) + (f" with {listed(parts)}" if parts else "")
 
 
 def _relations(phraser: Phraser) -> list[str]:

@@ -13,6 +13,7 @@ from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.phrasing import UNCONFIRMED, case_lines, lesion_words
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.standing import standing_answers
+from vst_annotator.words import counted
 
 _MOST_DESCRIBED = 8
 _SUMMED_UP = ("segment", "density")  # Besides whatever is not normal.
@@ -85,10 +86,7 @@ def _summed_up(report: Report, lesions: Sequence[Finding]) -> str:
         return ""
     sizes = [size for lesion in lesions if (size := lesion.measurements.long_axis_mm) is not None]
     span = " to ".join(dict.fromkeys(map(wording.length_words, (min(sizes), max(sizes))))) if sizes else ""
-    parts = [
-        wording.counted(len(lesions), "further lesion")
-        + (span and f" of {span} {wording.length_unit(report)}")
-    ]
+    parts = [counted(len(lesions), "further lesion") + (span and f" of {span} {wording.length_unit(report)}")]
     answers = [standing_answers(lesion.answers, report.terms) for lesion in lesions]
     for name, term in report.terms.items():
         given = [one[name] for one in answers if name in one and one[name].value != term.normal]
@@ -103,9 +101,7 @@ def _summed_up(report: Report, lesions: Sequence[Finding]) -> str:
 def _notes(report: Report) -> list[str]:
     notes = list(report.notes)
     if rejected := len(report.lesions) - len(report.kept_lesions):
-        notes.append(
-            f"Left out: {wording.counted(rejected, 'outline')} that a reader judged to be no lesion."
-        )
+        notes.append(f"Left out: {counted(rejected, 'outline')} that a reader judged to be no lesion.")
     if report.readers and any(one.values and not one.decision for _, one in wording.all_answers(report)):
         notes.append(f"{UNCONFIRMED} An automatic proposal that no reader has confirmed.")
     return notes

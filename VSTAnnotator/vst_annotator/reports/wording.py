@@ -5,17 +5,9 @@ from collections.abc import Iterable
 
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.report import Answer, Finding, Report, Status
+from vst_annotator.words import listed
 
 _UNITS = {"": "", "%": "%", "deg": "°"}
-
-
-def listed(items: Iterable[str]) -> str:
-    *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def lowered(text: str) -> str:

@@ -1,6 +1,5 @@
 """What the measured rules share: writing an answer, and asking for what it rests on."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from vst_annotator.errors import NotAssessable
@@ -30,11 +29,6 @@ def change(value: float, least: float, most: float, evidence: str) -> Proposal:
 def following(basis: Proposal, value: str, evidence: str) -> Proposal:
     """An answer that follows from another, and so has its source: a model's guess is no measurement."""
     return replace(basis, values=(value,), evidence=evidence, runner_up="", score=None)
-
-
-def listed(words: Iterable[str]) -> str:
-    *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def settings_of(subject: Subject, term: str) -> dict[str, float]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from vst_annotator.anatomy.clipping import clipped_range_hu
-from vst_annotator.anatomy.deposits import NOISE_MULTIPLE, Focus, counted, foci
+from vst_annotator.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_words
 from vst_annotator.anatomy.interior import interior
 from vst_annotator.anatomy.parenchyma import parenchyma
 from vst_annotator.errors import NotAssessable
@@ -29,7 +29,7 @@ def calcification(subject: Subject, term: Term, **thresholds: float) -> Proposal
         return presence(False, none_seen)
     peak = max(focus.most_hu for focus in found)
     peak_text = f"{peak:.0f} HU or more" if peak >= subject.shared(clipped_range_hu)[1] else f"{peak:.0f} HU"
-    return presence(True, f"{counted(found)}, reaching {peak_text}.")
+    return presence(True, f"{foci_words(found)}, reaching {peak_text}.")
 
 
 def calcification_type(
@@ -55,7 +55,7 @@ def kind_of(subject: Subject, found: list[Focus]) -> Proposal:
         kind = "fine" if many else "punctate"
     else:
         kind = "scattered" if many else "focal"
-    return Proposal.measured(kind, f"{counted(found)}.")
+    return Proposal.measured(kind, f"{foci_words(found)}.")
 
 
 def calcium(subject: Subject) -> tuple[list[Focus], str]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vst_annotator.anatomy.clipping import clipped_range_hu
-from vst_annotator.anatomy.deposits import NOISE_MULTIPLE, Focus, counted, foci
+from vst_annotator.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_words
 from vst_annotator.anatomy.filters import shrunk
 from vst_annotator.anatomy.interior import Interior, interior
 from vst_annotator.errors import NotAssessable
@@ -32,7 +32,7 @@ def fat(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_cleara
     ]
     if found:
         lowest = min(np.percentile(inside.smooth[focus.indices], 10) for focus in found)
-        return presence(True, f"{counted(found)}, down to {lowest:.0f} HU.")
+        return presence(True, f"{foci_words(found)}, down to {lowest:.0f} HU.")
     if floor >= below:
         _require_unsaturated(inside, floor)
     if subject.proposal("attenuation").value == "fat":
@@ -52,7 +52,9 @@ def gas(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_cleara
     if found and floor > threshold:
         raise NotAssessable(f"The scan is clipped at {floor:.0f} HU, where gas and fat look alike.")
     if found:
-        return presence(True, f"{counted(found)}, down to {min(focus.least_hu for focus in found):.0f} HU.")
+        return presence(
+            True, f"{foci_words(found)}, down to {min(focus.least_hu for focus in found):.0f} HU."
+        )
     return presence(False, f"No focus under {threshold:.0f} HU, away from the capsule.")
 
 

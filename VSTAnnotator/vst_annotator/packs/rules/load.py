@@ -7,6 +7,7 @@ from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.liver_size import whole_liver
 from vst_annotator.packs.subject import LEAST_VOXELS, Subject
 from vst_annotator.packs.vocabulary import Term
+from vst_annotator.words import counted
 
 
 def lesion_load(subject: Subject, term: Term) -> Proposal:
@@ -35,8 +36,8 @@ def _count(subject: Subject) -> tuple[int, str]:
         ) from None
     if candidates:
         raise NotAssessable(
-            f"One lesion is outlined, and the search found {candidates} "
-            f"candidate{'s' if candidates > 1 else ''} like it. Needs a reader to accept or reject each."
+            f"One lesion is outlined, and the search found {counted(candidates, 'candidate')} like it. "
+            "Needs a reader to accept or reject each."
         )
     try:
         subject.shared(whole_liver)

@@ -7,9 +7,10 @@ from vst_annotator.anatomy.surfaces import Surface
 from vst_annotator.errors import NotAssessable
 from vst_annotator.imaging.case import VESSEL_ROLES, Case, Role
 from vst_annotator.packs.proposal import Proposal, Source
-from vst_annotator.packs.rules.answers import listed, number, require_millimetres, settings_of, yes_no
+from vst_annotator.packs.rules.answers import number, require_millimetres, settings_of, yes_no
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
+from vst_annotator.words import listed
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ import numpy as np
 
 from vst_annotator.anatomy.couinaud import SEGMENT_NAMES, liver_segments
 from vst_annotator.packs.proposal import Proposal, Source
-from vst_annotator.packs.rules.answers import following, listed, settings_of
+from vst_annotator.packs.rules.answers import following, settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
+from vst_annotator.words import listed
 
 ESTIMATOR = "couinaud"
 LOBES = {"caudate": [0], "left": [1, 2, 3], "right": [4, 5, 6, 7]}  # Indices into SEGMENT_NAMES.

@@ -1,0 +1,14 @@
+"""English that every layer needs."""
+
+from collections.abc import Iterable
+
+
+def listed(items: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 lesion" or "2 lesions"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"
