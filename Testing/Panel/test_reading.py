@@ -1,5 +1,7 @@
 """A read, clicked through on a real scene."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import qt
@@ -8,7 +10,7 @@ import slicer
 from support.desktop.application import calls
 from support.desktop.cases import liver_case
 from support.scenes import erase
-from vst_annotator import read_report
+from vst_annotator import read_report, write_report
 from vst_annotator.reading.progress import progress
 from vst_annotator.reports.report import Judgement, Status
 from VSTAnnotatorLib.Scene import Inputs, Markups
@@ -189,6 +191,28 @@ def test_work_is_offered_back_after_a_crash_with_its_edited_outline(readers):
     reader = readers("Reader B")
     reader.annotate(liver_case())
     assert (reader.notice, reader.report.readers) == ("", ())
+
+
+def test_work_on_a_report_from_a_file_is_offered_back_when_that_file_is_opened_again(readers, tmp_path):
+    def opened():
+        reader = readers()
+        reader.scene.add_case(liver_case())
+        reader.wait()
+        reader.with_file(tmp_path / "batch.json", lambda: reader.click("open"))
+        reader.wait()
+        return reader
+
+    reader = readers()
+    reader.annotate(liver_case())
+    write_report(replace(reader.report, case_id="row 7"), tmp_path / "batch.json")
+    reader = opened()
+    reader.press("A")
+    lost = reader.report.lesions[0].answers
+
+    reader = opened()
+    reader.answer("Restore")
+    reader.wait()
+    assert (reader.report.lesions[0].answers, bool(reader.report.readers)) == (lost, True)
 
 
 def test_a_report_opens_from_a_file_on_its_own_image_only(readers, tmp_path):

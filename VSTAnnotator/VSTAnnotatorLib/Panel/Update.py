@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -29,7 +29,9 @@ class Update:
 
     def __init__(self, controller: Controller, session: Session, recover: bool, foreign: bool) -> None:
         self.controller, self.session = controller, session
-        self._first = self._checkOutlines if foreign else self._offerRecovery if recover else self._apply
+        self._foreign = foreign
+        self._proceed: Callable[[Snapshot], None] = self._checkOutlines if foreign else self._apply
+        self._first = self._offerRecovery if recover else self._proceed
         self._tried: tuple[object, ...] = ()
         self._featured: Report | None = None
 
@@ -55,18 +57,24 @@ class Update:
     def _offerRecovery(self, snapshot: Snapshot) -> None:
         """Before anything is applied, as that would write over the file."""
         controller, autosave = self.controller, self.session.autosave
+        opened = self.session.reading and self.session.reading.report
         try:
-            found = autosave and autosave.recover(snapshot.case, controller.reader)
+            found = autosave and autosave.recover(
+                opened.case_id if opened else snapshot.case, controller.reader
+            )
         except InputError as error:  # A damaged autosave must not bar the way to the case.
             controller.notice.refuse(str(error))
             found = None
+        # A report from a file writes only over its own autosave, and loses nothing if that is the same.
+        if self._foreign and opened and found and (found.id != opened.id or found == opened):
+            found = None
         if not (autosave and found) or Stored.holds(Desktop.scene(), found):
-            self._apply(snapshot)
+            self._proceed(snapshot)
             return
 
         def discard() -> None:
             autosave.discard(found)
-            self._apply(snapshot)
+            self._proceed(snapshot)
 
         text = _("Work of {readers} on this image was saved automatically, and is not in this scene.")
         choices: dict[str, Action] = {
