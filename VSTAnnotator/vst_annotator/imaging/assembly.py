@@ -18,7 +18,7 @@ from vst_annotator.imaging.roles import assign_roles
 from vst_annotator.imaging.segments import Segment
 from vst_annotator.imaging.stacking import image_from_array, image_from_slices
 
-__all__ = ["build_case", "image_from_array", "image_from_slices", "parse_phase", "whole_image"]
+__all__ = ["build_case", "image_from_array", "image_from_slices", "image_hash", "parse_phase", "whole_image"]
 
 _LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the liver for it to lie in the liver.
 _HASHED_VOXELS = 2**20
@@ -47,7 +47,7 @@ def build_case(
     if segments and not lesions:
         notes.append("No segment is a lesion.")
     return Case(
-        case_id or _image_id(image),
+        case_id or f"case-{image_hash(image)}",
         image,
         lesions,
         _anatomy(used, lesions, image.grid),
@@ -71,10 +71,10 @@ def parse_phase(name: str) -> Phase:
         raise InputError(f'"{name}" is no phase. The phases are: {", ".join(Phase)}.') from None
 
 
-def _image_id(image: Image) -> str:
+def image_hash(image: Image) -> str:
     """From an even sample of the values, so it costs the same for any scan and ignores their storage type."""
     sample = image.voxels.reshape(-1)[:: image.voxels.size // _HASHED_VOXELS | 1].astype("<f4")
-    return "case-" + hashlib.sha256(repr(image.grid.shape).encode() + sample.tobytes()).hexdigest()[:12]
+    return hashlib.sha256(repr(image.grid.shape).encode() + sample.tobytes()).hexdigest()[:12]
 
 
 def overlap_notes(segments: list[Segment], grid: Grid) -> list[str]:

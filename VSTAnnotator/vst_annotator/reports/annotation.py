@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from vst_annotator import __version__
 from vst_annotator.features.measurements import measure
-from vst_annotator.imaging.assembly import whole_image
+from vst_annotator.imaging.assembly import image_hash, whole_image
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.geometry import Region, Vector, as_vector
 from vst_annotator.packs.pack import Pack
@@ -50,6 +50,7 @@ def empty_report(case: Case, pack: Pack) -> Report:
         terms=pack.terms,
         mask_hashes={str(role): region.digest for role, region in case.anatomy.items()},
         notes=case.notes,
+        image_hash=image_hash(case.image),
         liver_centre_mm=_liver_centre_mm(case),
     )
 

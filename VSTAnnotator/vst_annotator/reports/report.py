@@ -172,6 +172,7 @@ class Report:
     former_decisions: tuple[FormerDecision, ...] = ()
     pairing: Pairing | None = None
     liver_centre_mm: Vector | None = None  # By which a later study is aligned with this one.
+    image_hash: str = ""  # Tells the image from another of its size, whatever the case is called.
     input_hash: str = ""  # Of the files and settings, by which a batch run knows that it is up to date.
 
     def describes(self, grid: Grid) -> bool:
