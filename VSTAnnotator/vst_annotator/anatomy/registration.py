@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from vst_annotator.anatomy.filters import bounded, every, smoothed, strides
 from vst_annotator.imaging.geometry import Box, Grid, as_index, as_vector, box_between
@@ -64,6 +64,8 @@ def _edges(values: np.ndarray, step_mm: float) -> np.ndarray:
 
 def _correlations(template: np.ndarray, weights: np.ndarray, scene: np.ndarray) -> np.ndarray:
     """The weighted correlation coefficient of the template with the scene, at each place where it fits."""
+    from scipy import fft
+
     shape = [fft.next_fast_len(size, real=True) for size in scene.shape]
     fits = box_between((0, 0, 0), np.subtract(scene.shape, template.shape) + 1)
     total = max(float(weights.sum()), 1.0)

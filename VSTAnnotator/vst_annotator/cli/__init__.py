@@ -1,5 +1,6 @@
 """The `vst` command. Each subcommand is a function named after its module, and imports the engine lazily."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -49,6 +50,8 @@ def _vst(
 
 
 def main() -> None:
+    # Importing the libraries makes a few hundred thousand lasting objects, which the default rescans often.
+    gc.set_threshold(200_000, 2, 2)
     try:
         app(prog_name="vst")
     except VSTError as error:

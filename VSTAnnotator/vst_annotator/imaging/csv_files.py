@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -31,6 +32,7 @@ class Record:
         return self.cells.get(column_key(column), "")
 
 
+@lru_cache(maxsize=4096)
 def column_key(header: str) -> str:
     """`Case ID`, `case-id` and `case_id` are one header."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", header).strip().casefold())

@@ -5,6 +5,7 @@ A predictor's rule is `rule(subject, term, **settings) -> Proposal`, and a check
 """
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -35,6 +36,7 @@ RULE_MODULES = (
 )
 
 
+@cache
 def find_rule(name: str) -> Callable[..., Any]:
     module, _, function = name.partition(".")
     if module in RULE_MODULES:
