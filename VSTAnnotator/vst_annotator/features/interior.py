@@ -63,7 +63,9 @@ def _compute(patch: Patch) -> Values:
     inside = smooth_within(image, core, sigma)
     variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * _noise_gain(core, sigma), 0)))
     low, middle = np.percentile(inside, [16, 50])
-    focus_hu = _focus_hu(image, core, inside, spacing)
+    # The larger the core, the brighter is its brightest speck of noise.
+    specks = 1 + inside.size * spacing.prod() / (3.5 * SMOOTHING_MM) ** 3
+    focus_hu = max(_focus_hu(image, core, inside, spacing) - 0.5 * fine_hu * np.sqrt(2 * np.log(specks)), 0)
     background_hu = float(np.sqrt(max((middle - low) ** 2 - fine_hu**2, 0)))
     return {
         "variation_hu": variation_hu,

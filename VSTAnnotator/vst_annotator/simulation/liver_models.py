@@ -30,8 +30,8 @@ CANDIDATES = {
         "edge_rim_mm"
     ),
     "enhancement_pattern": (
-        "interior_variation_hu interior_median_hu interior_background_hu interior_core_mm "
-        "edge_bright_rim_hu edge_nodules_hu edge_between_nodules_hu edge_patchy_periphery_hu"
+        "interior_variation_hu interior_median_hu interior_core_mm edge_bright_rim_hu edge_nodules_hu "
+        "edge_between_nodules_hu edge_patchy_periphery_hu"
     ),
 }
 LEARNER = PmEI(cost=4, most_examples=2500)

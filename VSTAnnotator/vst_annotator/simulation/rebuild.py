@@ -24,7 +24,7 @@ from vst_annotator.simulation.scans import Host
 TRAINING_LIVERS = ("lits_056", "lits_117", "crlm_1100")
 UNSEEN_LIVER = "lits_000"
 TRAINING_SEEDS = range(5000)
-UNSEEN_SEEDS = range(1_000_000, 1_001_500)
+UNSEEN_SEEDS = range(2_000_000, 2_002_000)
 
 
 def read_host(data: Path, name: str) -> Host:
@@ -32,11 +32,16 @@ def read_host(data: Path, name: str) -> Host:
     return Host.of(read_case(image, [mask], roles=["liver=1", "lesion=2"], case_id=name))
 
 
-def score(pack: Pack, term: str, model: Model, unseen: list[Example]) -> Evaluation:
+def score(pack: Pack, term: str, models: dict[str, Model], unseen: list[Example]) -> Evaluation:
+    model, settings = models[term], pack.manifest.predictors[term].settings
     labelled = [example for example in unseen if term in example[1]]
-    limit = float(pack.manifest.predictors[term].settings["novelty_limit"])
-    truth = Targets.of([terms[term] for _, terms in labelled], model.values)
-    return evaluate(truth, model.predict(table(labelled, model.features), limit))
+    said = model.predict(table(labelled, model.features), float(settings["novelty_limit"]))
+    if other := models.get(str(settings.get("defers_to"))):
+        # As the pack answers: the other term chooses among the values that the two share.
+        shared = [model.values.index(value) for value in other.values]
+        chosen = other.predict(table(labelled, other.features)).chosen
+        said.chosen[:, shared] = chosen & said.chosen[:, shared].any(axis=1, keepdims=True)
+    return evaluate(Targets.of([terms[term] for _, terms in labelled], model.values), said)
 
 
 def rebuild(
@@ -52,7 +57,7 @@ def rebuild(
     training = simulated(hosts, TRAINING_SEEDS)
     models = {term: fit_term(pack.terms[term], training) for term in CANDIDATES}
     unseen = simulated([read_host(data, UNSEEN_LIVER)], UNSEEN_SEEDS)
-    evaluations = {term: score(pack, term, model, unseen) for term, model in models.items()}
+    evaluations = {term: score(pack, term, models, unseen) for term in models}
     account = Account(
         data=(
             f"The models learned from {len(training):,} simulated lesions, whose terms are known by "

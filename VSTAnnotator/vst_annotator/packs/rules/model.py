@@ -1,5 +1,7 @@
 """Answering a term from its trained model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vst_annotator.errors import NotAssessable
@@ -14,9 +16,25 @@ _CLOSE = 0.5  # A runner-up is named if it is at least this share as likely as t
 
 
 def predict(
-    subject: Subject, term: Term, simulated: bool = False, novelty_limit: float = 1.0, caveat: str = ""
+    subject: Subject,
+    term: Term,
+    simulated: bool = False,
+    novelty_limit: float = 1.0,
+    caveat: str = "",
+    defers_to: str = "",
 ) -> Proposal:
-    """A `novelty_limit` of 1 refuses almost nothing like the training set; 2 allows twice the distance."""
+    """A `novelty_limit` of 1 refuses almost nothing like the training set; 2 allows twice the distance.
+
+    `defers_to` names a term that shares some values and chooses among them, so the two never disagree.
+    """
+    proposal = _predict(subject, term, simulated, novelty_limit)
+    if (other := subject.pack.terms.get(defers_to)) and proposal.value in other.value_names:
+        chosen = subject.proposal(defers_to)
+        proposal = chosen if chosen.value in term.value_names else proposal
+    return replace(proposal, evidence=f"{proposal.evidence} {caveat}".rstrip())
+
+
+def _predict(subject: Subject, term: Term, simulated: bool, novelty_limit: float) -> Proposal:
     model, features = model_of(subject.pack, term.name), subject.features
     features.compute(dict.fromkeys(map(family_name, model.features)))
     inputs = np.array([[features.values.get(name, np.nan) for name in model.features]])
@@ -31,7 +49,7 @@ def predict(
     close = not chosen[rival] and chances[rival] >= _CLOSE * chances[best]
     return Proposal(
         values=tuple(model.values[index] for index in np.flatnonzero(chosen)),
-        evidence=f"{explain(model, inputs[0], best, rival, subject.case.image)} {caveat}".rstrip(),
+        evidence=explain(model, inputs[0], best, rival, subject.case.image),
         source=Source.MODEL,
         model=model.learner,
         probability=round(float(said.confidence[0]), 3),
