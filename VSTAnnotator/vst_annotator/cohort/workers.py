@@ -142,8 +142,10 @@ class _Processes:
         return self._pools[pool]
 
     def close(self) -> None:
-        for pool, last in self._pools.items():
-            pool.shutdown(kill_workers=not last.done())
+        if not all(last.done() for last in self._pools.values()):
+            self._held.close()  # Ends the workers now, in the middle of their items.
+        for pool in self._pools:
+            pool.shutdown()
         self._held.close()
         self._lifeline.close()
 
