@@ -7,6 +7,8 @@ from support.command import vst
 from support.phantoms import ball_case
 from support.reads import A, B, small_pack
 from vst_annotator.errors import InputError
+from vst_annotator.packs.pack import Predictor
+from vst_annotator.packs.rules.pictures import GATE_FILE
 from vst_annotator.packs.storage import load_pack, save_pack
 from vst_annotator.reading.examples import examples_of_reports
 from vst_annotator.reading.opinions import latest
@@ -35,7 +37,10 @@ def old(tmp_path_factory):
         pack.manifest, predictors={name: pack.manifest.predictors[name] for name in pack.terms}
     )
     return save_pack(
-        tmp_path_factory.mktemp("old") / "old", manifest, pack.terms.values(), {"NOTICE": b"Credit"}
+        tmp_path_factory.mktemp("old") / "old",
+        manifest,
+        pack.terms.values(),
+        {"NOTICE": b"Credit", GATE_FILE: b"Gate"},
     )
 
 
@@ -118,6 +123,7 @@ def test_teaching_improves_the_terms_it_can_and_keeps_the_others(old, reports, f
     new = load_pack(tmp_path / "new")
     assert new.manifest.predictors["density"] == old.manifest.predictors["density"]
     assert (new.folder / "NOTICE").read_bytes() == b"Credit"
+    assert (new.folder / GATE_FILE).read_bytes() == b"Gate"
     answers = annotate(case_number(COUNT + 1), new).lesions[0].answers
     assert (answers["shape"].value, answers["density"].value) == ("ovoid", "hypodense")
 
@@ -125,6 +131,14 @@ def test_teaching_improves_the_terms_it_can_and_keeps_the_others(old, reports, f
     trained, lessons = teach(reports, new, "again")
     assert trained is None
     assert all("new to the pack" in lesson.reason for lesson in lessons)
+
+
+def test_a_taught_measurement_keeps_the_thresholds_that_other_rules_read(old, reports):
+    measured = Predictor("density.density", {"isodense_within_hu": 7.0})
+    manifest = replace(old.manifest, predictors=old.manifest.predictors | {"shape": measured})
+    trained, _ = teach(reports, replace(old, manifest=manifest), "new")
+    taught = trained.manifest.predictors["shape"]
+    assert (taught.rule, taught.all_thresholds) == ("model.predict", {"isodense_within_hu": 7.0})
 
 
 def test_reports_are_evaluated_as_a_table_is(folder, tmp_path):

@@ -44,7 +44,7 @@ def teach(
 ) -> None:
     """Improve a pack with readers' decisions, and compare old and new on the same unseen lesions."""
     from vst_annotator.imaging.csv_files import write_csv
-    from vst_annotator.packs.storage import NOTICE, load_pack, pack_file, require_replaceable
+    from vst_annotator.packs.storage import load_pack, require_replaceable
     from vst_annotator.packs.training import write_pack
     from vst_annotator.reading import teaching
     from vst_annotator.reading.opinions import read_reports
@@ -65,8 +65,7 @@ def teach(
     show_results(COLUMNS, rows, None, as_csv=False, most_rows=None)
     if not trained:
         raise InputError("No term could be improved yet, so no pack was written. Review more cases.")
-    notice = {NOTICE: pack_file(old.folder, NOTICE).read_bytes()} if (old.folder / NOTICE).exists() else {}
-    write_pack(output, trained, notice)
+    write_pack(output, trained, teaching.inherited_files(old))
     print(f"Wrote the pack {output}. Use it with --pack, or choose it in the panel.")
 
 

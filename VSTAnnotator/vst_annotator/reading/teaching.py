@@ -9,9 +9,10 @@ import numpy as np
 from vst_annotator.learning.metrics import Evaluation, evaluate
 from vst_annotator.packs.card import Account
 from vst_annotator.packs.examples import Example
-from vst_annotator.packs.models import MODEL_RULE, learned_terms, model_of
+from vst_annotator.packs.models import MODEL_RULE, learned_terms, model_file, model_of
 from vst_annotator.packs.pack import Pack, Predictor
 from vst_annotator.packs.problems import Problem, Recipe, pose
+from vst_annotator.packs.storage import NOTICE, pack_file
 from vst_annotator.packs.training import Tracker, Trained, train
 from vst_annotator.packs.vocabulary import Scale, Scope
 from vst_annotator.reading.computing import learner_for
@@ -59,6 +60,13 @@ def teach(
         lessons[term] = _compared(problem, trained.account.evaluations[term], reports, old)
     ordered = [lessons[term] for term in decided]
     return _merged(old, trained, ordered) if any(lesson.taught for lesson in ordered) else None, ordered
+
+
+def inherited_files(old: Pack) -> dict[str, bytes]:
+    """What the new pack takes over besides the terms' models: the notice, and any gate or outliner."""
+    models = {f"models/{path.name}" for path in old.folder.glob("models/*.npz")}
+    names = models - set(map(model_file, old.terms)) | ({NOTICE} if (old.folder / NOTICE).exists() else set())
+    return {name: pack_file(old.folder, name).read_bytes() for name in sorted(names)}
 
 
 def _unscored_where_seen(examples: list[Example], old: Pack) -> list[Example]:
@@ -115,7 +123,9 @@ def _merged(old: Pack, trained: Trained, lessons: Sequence[Lesson]) -> Trained:
     predictors = dict(manifest.predictors)
     for term in taught:
         needs = (*(name for name in ("hounsfield",) if name in manifest.checks), *predictors[term].needs)
-        predictors[term] = Predictor(MODEL_RULE, needs=tuple(dict.fromkeys(needs)))
+        earlier = predictors[term]
+        thresholds = earlier.thresholds if earlier.rule == MODEL_RULE else earlier.all_thresholds
+        predictors[term] = Predictor(MODEL_RULE, needs=tuple(dict.fromkeys(needs)), thresholds=thresholds)
     models = {term: model_of(old, term) for term in learned_terms(old) if term not in taught}
     models |= {term: trained.models[term] for term in taught}
     origin = f"{manifest.name} {manifest.version}"
