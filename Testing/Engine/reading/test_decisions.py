@@ -5,6 +5,7 @@ from vst_annotator.errors import InputError, OutputError
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.reading.decisions import WHOLE_CASE, SignedError, answer_of, finding_of
 from vst_annotator.reading.progress import is_doubtful, next_open, progress
+from vst_annotator.reading.session import Reading
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import read_report
 from vst_annotator.reports.report import Judgement, Status
@@ -94,6 +95,11 @@ def test_the_rest_is_normal_only_when_the_reader_says_so():
         "open",
         "answered in bulk",
     )
+
+
+def test_the_rest_is_not_marked_normal_before_it_has_been_measured():
+    with pytest.raises(InputError, match="not computed yet"):
+        Reading.start(outlined(LEFT), small_pack(), A).mark_rest_normal()
 
 
 def test_a_comment_outlives_a_change_of_mind_and_undo_steps_back():

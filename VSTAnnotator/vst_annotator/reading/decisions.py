@@ -54,8 +54,7 @@ def accept(report: Report, reader: str, lesion_id: str, term: str) -> Report:
 def accept_all(report: Report, reader: str, lesion_id: str) -> Report:
     """Accept, in bulk, all that is still open, and with it the lesion's outline."""
     answers = answers_of(report, lesion_id)
-    if any(answer.out_of_date for answer in answers.values()):
-        raise InputError("These proposals are not computed yet. Update the report first.")
+    _require_computed(answers)
     entered = {}
     for term, answer in answers.items():
         if answer.decision and answer.decision.out_of_date:
@@ -88,8 +87,10 @@ def mark_rest_normal(
 
     An abnormal proposal on show stays open, so that one action never overrules a measurement unread.
     """
-    entered = {}
-    for term, answer in answers_of(report, lesion_id).items():
+    answers, entered = answers_of(report, lesion_id), {}
+    if not blind:
+        _require_computed(answers)
+    for term, answer in answers.items():
         normal = (report.terms[term].normal,)
         if all(normal) and not answer.decision and (blind or answer.proposal.values in ((), normal)):
             entered[term] = replace(_decision(reader, answer, normal, blind=blind), bulk=True)
@@ -157,6 +158,11 @@ def reader_name(reader: str) -> str:
 
 def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
+
+
+def _require_computed(answers: Mapping[str, Answer]) -> None:
+    if any(answer.out_of_date for answer in answers.values()):
+        raise InputError("These proposals are not computed yet. Update the report first.")
 
 
 def _decision(reader: str, answer: Answer, values: tuple[str, ...], *, blind: bool = False) -> Decision:
