@@ -1,10 +1,12 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.reads import LEFT, RIGHT, A, ball, outlined, small_pack, started
+from support.phantoms import case_of
+from support.reads import LEFT, RIGHT, SHAPE, A, ball, outlined, small_pack, started
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.case import Phase
 from vst_annotator.reading.decisions import WHOLE_CASE, answer_of, finding_of
@@ -83,6 +85,16 @@ def test_a_reopened_report_has_nothing_to_compute():
     reopened = Reading(json_format.decode(json_format.encode(reading.report)), A)
     reopened.update(outlined(GROWN, RIGHT), small_pack())
     assert (computed(reopened), reopened.report) == ([], reading.report)
+
+
+def test_another_picture_of_the_same_size_is_refused_whatever_the_cases_are_called():
+    first, second = (
+        case_of(np.random.default_rng(n).integers(256, size=SHAPE, dtype=np.uint8), LEFT) for n in (0, 1)
+    )
+    reading = Reading.start(replace(first, id="case-1"), small_pack(), A)
+    reading.update(replace(first, id="case-0123456789ab"), reading.pack)
+    with pytest.raises(InputError, match="another image"):
+        reading.update(second, reading.pack)
 
 
 def test_another_scan_of_the_same_size_is_refused():

@@ -6,6 +6,7 @@ from dataclasses import replace
 from vst_annotator.errors import InputError
 from vst_annotator.features.measurements import measure
 from vst_annotator.features.patch import Patch
+from vst_annotator.imaging.assembly import image_hash
 from vst_annotator.imaging.case import Case, Lesion, Role
 from vst_annotator.imaging.geometry import Region
 from vst_annotator.packs.pack import Pack
@@ -87,8 +88,8 @@ def require_same_image(report: Report, case: Case) -> None:
     if same and witness:
         mean = measure(Patch(case, Lesion.of(witness.outline.region()))).mean_hu
         same = mean is not None and abs(mean - (witness.measurements.mean_hu or 0)) < 0.05
-    elif all(name.startswith("case-") for name in (report.case_id, case.id)):  # Both are hashes of an image.
-        same = same and report.case_id == case.id
+    elif same and report.image_hash:
+        same = report.image_hash == image_hash(case.image)
     if not same:
         raise InputError(f"The report of case {report.case_id!r} describes another image. Choose that image.")
 
