@@ -7,6 +7,7 @@ from support.command import vst
 from support.later_study import later_study, share_right
 from support.phantoms import case_of
 from support.reads import LEFT, RIGHT, SHAPE, A, ball, outlined, small_pack
+from support.reports import decided, finding, report_of
 from vst_annotator.cohort.follow_up import Course, follow_up, repaired
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.reading import read_case
@@ -36,6 +37,13 @@ def courses(earlier, later):
 )
 def test_lesions_are_followed_wherever_the_table_stood(masks, expected):
     assert courses(outlined(LEFT, RIGHT), outlined(*masks)) == expected
+
+
+def test_a_proposal_that_the_reader_has_overruled_is_no_change():
+    earlier = report_of(finding(segment="VI", lobe="right"))
+    later = report_of(decided(finding(segment="II", lobe="left"), "segment", "VI"), id="later")
+    (change,) = follow_up(earlier, later).changes
+    assert (change.course, change.terms) == (Course.STABLE, ())
 
 
 def test_a_sole_lesion_elsewhere_in_the_liver_is_not_the_earlier_one():

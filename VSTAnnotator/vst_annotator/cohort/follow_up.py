@@ -11,7 +11,8 @@ from vst_annotator.cohort.pairing import propose_pairs
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reading.checking import checked_pairs
-from vst_annotator.reports.report import Answer, Finding, Pair, Report, Status
+from vst_annotator.reports.report import Answer, Finding, Pair, Report
+from vst_annotator.reports.standing import standing_answers
 
 LEAST_CHANGE = 0.2  # Of the long axis, and at least:
 LEAST_CHANGE_MM = 2.0  # or two pixels, if that is more.
@@ -135,17 +136,14 @@ def _change(pair: Pair, earlier: Report, current: Report, shift_mm: np.ndarray) 
     course = Course.STABLE
     if abs(after - before) >= max(LEAST_CHANGE * before, LEAST_CHANGE_MM, 2 * pixel_mm):
         course = Course.GROWN if after > before else Course.SHRUNK
+    said_before = standing_answers(old[0].answers, earlier.terms)
     terms = tuple(
         TermChange(name, was, now)
-        for name, now in new[0].answers.items()
-        if (was := old[0].answers.get(name)) and current.terms[name].scale is not Scale.NUMBER
-        if _stands(was) and _stands(now) and set(was.values) != set(now.values)
+        for name, now in standing_answers(new[0].answers, current.terms).items()
+        if (was := said_before.get(name)) and current.terms[name].scale is not Scale.NUMBER
+        if set(was.values) != set(now.values)
     )
     return Change(pair, course, before, after, terms)
-
-
-def _stands(answer: Answer) -> bool:
-    return bool(answer.values) and answer.status is not Status.OUT_OF_DATE
 
 
 def _covers(report: Report, findings: list[Finding], shift_mm: np.ndarray) -> bool:
