@@ -90,6 +90,8 @@ def test_a_row_says_whose_word_each_value_is(store):
         ("irregular", "shape=irregular, margin_contour=irregular"),
         ("hypodense round", "commas"),
         ("over 20", "unit"),
+        ("over 1,000 mL", "1000 or 1.000"),
+        ("volume over 20 mm", "not in mm"),
         ("round or hypodense", "one term"),
         ("capsule distance over 3 HU", "not in HU"),
     ],

@@ -12,6 +12,7 @@ import typer
 from vst_annotator.errors import OutputError
 from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.rdf.names import PREFIXES, URN
+from vst_annotator.words import counted
 
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Write all rows here.")
@@ -41,21 +42,22 @@ def show_results(
 
 def _print_table(columns: Sequence[str], rows: Iterable[Mapping[str, str]], most_rows: int | None) -> None:
     rows = iter(rows)
-    lines = [list(columns), *([_short(row[name]) for name in columns] for row in islice(rows, most_rows))]
+    lines = [
+        list(columns),
+        *([_short(name, row[name]) for name in columns] for row in islice(rows, most_rows)),
+    ]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     for line in lines:
         text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True))
         typer.secho(text.rstrip(), bold=line is lines[0])
     shown, rest = len(lines) - 1, sum(1 for _ in rows)
-    count = (
-        f"{shown} of {shown + rest} rows; --csv or -o gives all"
-        if rest
-        else f"{shown} row{'s' * (shown != 1)}"
-    )
+    count = f"{shown} of {shown + rest} rows; --csv or -o gives all" if rest else counted(shown, "row")
     typer.echo(count, err=True)
 
 
-def _short(cell: str) -> str:
+def _short(column: str, cell: str) -> str:
+    if column.endswith("_id"):  # A case may be called 2024.00017.
+        return one_line(cell)
     if re.fullmatch(r"-?\d+\.\d{4,}", cell):
         return f"{float(cell):.4g}" if abs(float(cell)) < 1000 else f"{float(cell):.0f}"
     for prefix, namespace in PREFIXES.items():

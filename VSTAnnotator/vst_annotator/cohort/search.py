@@ -19,7 +19,14 @@ _NUMBER = r"[-−]?\d{1,9}(?:[.,]\d{1,9})?"
 _BOUND = re.compile(rf"(.*?) ?({'|'.join(_OPERATOR_OF)}) ?({_NUMBER}) ?(\S*)", re.IGNORECASE)
 _RANGE = re.compile(rf"(.*?) ?(?:between |from )?({_NUMBER}) (?:and|to) ({_NUMBER}) ?(\S*)", re.IGNORECASE)
 _MEASURES = {"mm": "long_axis_mm", "ml": "volume_ml", "hu": "mean_hu"}
-_MEASURE_NAMES = ("", "size", "long axis", "volume", "mean")
+# What may stand before a bound, and the units that it takes.
+_MEASURE_NAMES = {
+    "": ("mm", "ml", "hu"),
+    "size": ("mm", "ml"),
+    "long axis": ("mm",),
+    "volume": ("ml",),
+    "mean": ("hu",),
+}
 _CONFIRMED = re.compile(r"(confirmed|reviewed)( by (a |any )?readers?)?", re.IGNORECASE)
 
 
@@ -105,12 +112,17 @@ def _others(choice: Choice) -> Choice:
 
 
 def _bound(name: str, operator: str, digits: str, unit: str, terms: list[Term]) -> Bound:
+    if re.fullmatch(r"[-−]?[1-9]\d{0,2},\d{3}", digits):
+        meanings = " or ".join(digits.replace(",", mark) for mark in ("", "."))
+        raise InputError(f"{digits} may be {meanings}. Write one of those.")
     number = float(digits.replace(",", ".").replace("−", "-"))
     if unit.lower() == "cm":
         number, unit = round(number * 10, 9), "mm"
     if name.casefold() in _MEASURE_NAMES:
         if unit.lower() not in _MEASURES:
             raise InputError(f"Give {digits} a unit: mm or cm (long axis), mL (volume) or HU (mean).")
+        if unit.lower() not in _MEASURE_NAMES[name.casefold()]:
+            raise InputError(f"The {name} is not in {unit}.")
         return Bound(_MEASURES[unit.lower()], operator, number)
     term = number_term(name, terms)
     if unit and unit.casefold() != term.unit.casefold():
