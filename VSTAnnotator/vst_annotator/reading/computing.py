@@ -11,7 +11,7 @@ from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
 from vst_annotator.reading.decisions import WHOLE_CASE, answers_of, with_answers, with_finding
 from vst_annotator.reading.flags import Flag, flags
-from vst_annotator.reading.progress import has_decisions, is_dismissed, is_pending
+from vst_annotator.reading.progress import has_decisions, is_pending
 from vst_annotator.reports.report import Answer, Report, Status
 
 
@@ -41,7 +41,7 @@ def compute_features(report: Report, case: Case, pack: Pack) -> Iterator[Result]
     """The features of each reviewed lesion that lacks them."""
     whole = Subject(case, pack)
     for finding, lesion in zip(report.lesions, case.lesions, strict=True):
-        if has_decisions(finding) and not finding.features and not is_dismissed(finding):
+        if has_decisions(finding) and not finding.features and not finding.dismissed:
             features = whole.of(lesion).features
             features.compute((*model_families(pack), *default_families(learner_for(pack))))
             yield Result(case, pack, finding.id, features=features.values)

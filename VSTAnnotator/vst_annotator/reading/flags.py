@@ -9,6 +9,7 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.features.patch import Patch
 from vst_annotator.imaging.case import Case, Lesion
 from vst_annotator.imaging.hounsfield import require_hounsfield
+from vst_annotator.words import counted
 
 SPECK_VOXELS = 5
 SPECK_MM = 3.0
@@ -32,12 +33,12 @@ class Flag:
 
 def flags(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
     """Leaks and edges are judged against the liver, so only on CT with a liver mask."""
-    from vst_annotator.reading.edge_fit import edge_fit
+    from vst_annotator.reading.outline_fit import outline_fit
 
     region, found = lesion.region, []
     width_mm = float(np.max(np.multiply(region.voxels.shape, case.image.grid.spacing_mm)[1:]))
     if region.count < SPECK_VOXELS or (width_mm < SPECK_MM and case.image.calibrated):
-        found.append(Flag(Kind.SPECK, f"A speck of {region.count} voxel{'s' * (region.count != 1)}."))
+        found.append(Flag(Kind.SPECK, f"A speck of {counted(region.count, 'voxel')}."))
     if case.liver is None or not region.count:
         return tuple(found)
     if (outside := 1 - region.overlap(case.liver) / region.count) > 0.5:
@@ -46,7 +47,7 @@ def flags(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
         return tuple(found)
     try:
         require_hounsfield(case.image)
-        fit = edge_fit(Patch(case, lesion))
+        fit = outline_fit(Patch(case, lesion))
     except NotAssessable:
         return ()
     if fit.foreign > MOST_FOREIGN:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.reading.decisions import WHOLE_CASE, answers_of, finding_of
-from vst_annotator.reports.report import Answer, Finding, Judgement, Report, Status
+from vst_annotator.reports.report import Answer, Finding, Report, Status
 
 LEAST_SURE_PROBABILITY = 0.7
 
@@ -35,7 +35,7 @@ def progress(report: Report, lesion_id: str) -> Progress:
         doubtful=sum(answer.status is Status.PROPOSED and is_doubtful(answer.proposal) for answer in asked),
         out_of_date=sum(bool(answer.decision and answer.decision.out_of_date) for answer in asked),
         pending=is_pending(answers),
-        dismissed=lesion_id != WHOLE_CASE and is_dismissed(finding_of(report, lesion_id)),
+        dismissed=lesion_id != WHOLE_CASE and finding_of(report, lesion_id).dismissed,
     )
 
 
@@ -54,10 +54,6 @@ def is_doubtful(proposal: Proposal) -> bool:
 
 def is_pending(answers: Mapping[str, Answer]) -> bool:
     return any(answer.out_of_date for answer in answers.values())
-
-
-def is_dismissed(finding: Finding) -> bool:
-    return finding.verdict is not None and finding.verdict.judgement is Judgement.NOT_A_LESION
 
 
 def has_decisions(finding: Finding) -> bool:

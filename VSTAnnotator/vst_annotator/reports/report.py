@@ -104,6 +104,11 @@ class Finding:
     verdict: Verdict | None = None
     features: dict[str, float] = field(default_factory=dict)  # Held once reviewed, to be learned from.
 
+    @property
+    def dismissed(self) -> bool:
+        """Whether a reader judged the outline to be no lesion."""
+        return self.verdict is not None and self.verdict.judgement is Judgement.NOT_A_LESION
+
 
 @dataclass(frozen=True)
 class FormerDecision:
@@ -183,8 +188,7 @@ class Report:
     @property
     def kept_lesions(self) -> tuple[Finding, ...]:
         """All but the outlines that a reader judged to be no lesion."""
-        rejected = Judgement.NOT_A_LESION
-        return tuple(one for one in self.lesions if not (one.verdict and one.verdict.judgement is rejected))
+        return tuple(one for one in self.lesions if not one.dismissed)
 
     @property
     def acts(self) -> list[Signature | Decision | Verdict | Pairing]:

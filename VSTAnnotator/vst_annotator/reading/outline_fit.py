@@ -19,7 +19,7 @@ _CROSS = ndimage.generate_binary_structure(3, 1)[1:2]
 
 
 @dataclass(frozen=True)
-class EdgeFit:
+class OutlineFit:
     foreign: float = 0.0  # The share of the volume that is fat, air or bone and reaches the border.
     leaked: float = 0.0  # The share of the volume that looks like liver, far from the visible lesion.
     loose: float = 0.0  # The share of the border that lies beyond the visible lesion.
@@ -27,7 +27,7 @@ class EdgeFit:
     invisible: bool = False
 
 
-def edge_fit(patch: Patch) -> EdgeFit:
+def outline_fit(patch: Patch) -> OutlineFit:
     """Judged in plane, on slices through the lesion. Raises NotAssessable without liver to compare with."""
     pixel_mm = max(patch.spacing_mm[1:])
     tolerance = max(TOLERANCE_MM / pixel_mm, 1.5)  # In pixels, as are all lengths below.
@@ -44,13 +44,13 @@ def edge_fit(patch: Patch) -> EdgeFit:
     liver = patch.shared(nearby_liver)
     tissue = image[mask & ~odd] - liver.mean_hu
     if not tissue.size:
-        return EdgeFit(foreign)
+        return OutlineFit(foreign)
     # From the tails, which still lie in the lesion when much of the outline does not.
     contrast = float(max(np.percentile(tissue, (10, 90)), key=abs))
     # A dark core and a bright rim can cancel in the mean.
     invisible = abs(tissue.mean()) < NO_CONTRAST_HU and abs(contrast) < 2 * LEAST_CONTRAST_HU
     if invisible or abs(contrast) < LEAST_CONTRAST_HU:
-        return EdgeFit(foreign, invisible=bool(invisible))
+        return OutlineFit(foreign, invisible=bool(invisible))
 
     depth = (image - liver.mean_hu) / contrast  # 0 in liver, 1 in the lesion.
     # Without specks of noise, in the slices that hold more than specks.
@@ -68,7 +68,7 @@ def edge_fit(patch: Patch) -> EdgeFit:
     from_outline = _distance(mask)
     ring = (from_outline > tolerance) & (from_outline <= tolerance + 1) & thick
     reach = max(LEAK_REACH * tolerance, np.sqrt(areas.max()) / 4)
-    return EdgeFit(
+    return OutlineFit(
         foreign,
         leaked=_share((from_visible > reach) & thick, mask),
         loose=_share(from_visible > tolerance, border),
