@@ -66,11 +66,11 @@ def take(report: Report, result: Result) -> Report:
             report, result.lesion_id, lambda finding: replace(finding, features=result.features)
         )
     answers = answers_of(report, result.lesion_id)
-    renewed = {term: _renewed(answers[term], proposal) for term, proposal in result.proposals.items()}
-    return with_answers(report, result.lesion_id, renewed)
+    changed = {term: renewed(answers[term], proposal) for term, proposal in result.proposals.items()}
+    return with_answers(report, result.lesion_id, changed)
 
 
-def _renewed(answer: Answer, proposal: Proposal) -> Answer:
+def renewed(answer: Answer, proposal: Proposal) -> Answer:
     decision = answer.decision
     # "Accepted" beside another proposal would vouch for words that the reader never saw.
     if decision and decision.status is Status.ACCEPTED and set(decision.values) != set(proposal.values):

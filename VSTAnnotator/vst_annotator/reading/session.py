@@ -19,6 +19,7 @@ from vst_annotator.reading.autosave import Autosave
 from vst_annotator.reading.decisions import WHOLE_CASE
 from vst_annotator.reading.flags import Flag
 from vst_annotator.reading.progress import is_doubtful, is_pending
+from vst_annotator.reading.recounting import Recount
 from vst_annotator.reading.tangles import Question
 from vst_annotator.reports.annotation import empty_report
 from vst_annotator.reports.formats import READABLE, write_report
@@ -50,6 +51,7 @@ class Reading:
         self.pack: Pack | None = None
         self.flags: dict[str, tuple[Flag, ...]] = {}  # Doubts on each outline, as `work` finds them.
         self._history: deque[Report] = deque(maxlen=UNDO_STEPS)
+        self._recount = Recount()
         self._seen: set[tuple[str, str]] = set()
 
     @classmethod
@@ -188,6 +190,10 @@ class Reading:
             self._set(report)
 
     def _set(self, report: Report) -> None:
+        kept = len(report.kept_lesions)
+        miscounted = kept != len(report.lesions) or kept != len(self.report.kept_lesions)
+        if miscounted and self.case and self.pack and not report.signature:
+            report = self._recount(report, self.case, self.pack)
         self.report = report
         if self.autosave:
             self.autosave.save(report)
