@@ -71,6 +71,13 @@ def test_any_pack_s_terms_are_worded_and_pixels_are_called_pixels():
     assert "\nMarked lobulation. Body part: chest.\n" in dictate(report_of(whole, terms=terms))
 
 
+def test_a_user_s_own_values_of_a_well_known_term_follow_the_sentence():
+    values = {"enhancement": "3", "density": "high", "rim": "yes"}
+    terms = {name: Term(name, name.capitalize(), values=(Value(value),)) for name, value in values.items()}
+    text = dictate(report_of(finding(terms=terms, **values), terms=terms))
+    assert "32 × 27 mm lesion (44 HU). Enhancement: 3; density: high; rim: yes." in text
+
+
 def test_a_short_vocabulary_s_terms_are_all_said():
     terms = {"lesion_load": Term("lesion_load", "Lesion load", values=(Value("multiple"),))}
     assert "Lesion load: multiple." in dictate(

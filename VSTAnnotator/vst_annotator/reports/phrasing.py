@@ -129,14 +129,11 @@ def _place(phraser: Phraser) -> str:
 
 def _description(report: Report, lesion: Finding, phraser: Phraser) -> str:
     hu = lesion.measurements.mean_hu
-    has_density = "density" in phraser.left
-    adjectives = []
-    for name, phrase in phrase_book.ADJECTIVES.items():
-        if words := phraser.take(name, phrase):
-            adjectives.append(
-                f"{words} ({wording.hu_words(hu)})" if name == "density" and hu is not None else words
-            )
-    noun = "lesion" if has_density or hu is None else f"lesion ({wording.hu_words(hu)})"
+    words = {name: phraser.take(name, phrase) for name, phrase in phrase_book.ADJECTIVES.items()}
+    words["noun"] = "lesion"
+    if hu is not None:
+        words["density" if words["density"] else "noun"] += f" ({wording.hu_words(hu)})"
+    *adjectives, noun = filter(None, words.values())
     margin = ", ".join(phraser.take_all(phrase_book.MARGIN))
     parts = [f"{'an' if margin[0] in 'aeiou' else 'a'} {margin} margin"] if margin else []
     kind = (
