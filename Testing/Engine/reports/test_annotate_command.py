@@ -29,6 +29,7 @@ def test_one_run_prints_the_findings_and_writes_every_format_without_a_name_or_p
     )
     assert "hypodense (40 HU)" in done.stdout
     assert "darker than nearby liver" in done.stdout
+    assert "HU in brackets are the mean of the whole outline." in done.stdout
     first, *others = map(read_report, paths[:4])
     assert others == [first] * 3
     assert np.isclose(first.lesions[0].measurements.long_axis_mm, 24, atol=1.5)

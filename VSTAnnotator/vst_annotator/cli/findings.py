@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def print_findings(report: Report, most_lesions: int = 3) -> None:
     """The dictated findings, and under the first `most_lesions` the terms with their evidence."""
     from vst_annotator.reports import wording
-    from vst_annotator.reports.text import dictation
+    from vst_annotator.reports.text import bracket_words, dictation
 
     said = dictation(report)
     _say(wording.standing_words(report), fg="yellow")
@@ -32,7 +32,7 @@ def print_findings(report: Report, most_lesions: int = 3) -> None:
         typer.echo()
         _say(said.others, bold=True)
     typer.echo()
-    for line in (*said.notes, wording.simulation_words(report), *report.pack.limits):
+    for line in (*said.notes, bracket_words(said), wording.simulation_words(report), *report.pack.limits):
         _say(line, dim=True)
 
 
@@ -47,7 +47,7 @@ def _print_terms(report: Report, lesion: Finding) -> None:
         if answer.values and is_remarkable(report, term := report.terms[name], answer)
     ]
     label_width = min(26, max((len(label) for label, _, _ in rows), default=0))
-    value_width = min(20, max((len(value) for _, value, _ in rows), default=0))
+    value_width = min(22, max((len(value) for _, value, _ in rows), default=0))
     for label, value, answer in rows:
         start = f"  {label:{label_width}}  {value:{value_width}}  "
         chance = (

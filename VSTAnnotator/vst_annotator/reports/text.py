@@ -51,7 +51,7 @@ def dictate(report: Report) -> str:
         said.case,
         [said.count, *(bullet + words for _, words in said.lesions), said.others and bullet + said.others],
         said.notes,
-        [_hu_words(said), wording.simulation_words(report), *report.pack.limits, made_by(report)],
+        [bracket_words(said), wording.simulation_words(report), *report.pack.limits, made_by(report)],
     ]
     blocks = ["\n".join(one_line(line) for line in lines if line) for lines in paragraphs]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -65,7 +65,7 @@ def made_by(report: Report) -> str:
     return f"VSTAnnotator {report.software}, pack {report.pack.name} {report.pack.version}."
 
 
-def _hu_words(said: Dictation) -> str:
+def bracket_words(said: Dictation) -> str:
     quoted = any(" HU)" in words for _, words in said.lesions)
     return "HU in brackets are the mean of the whole outline." if quoted else ""
 
