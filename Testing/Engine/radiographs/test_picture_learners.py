@@ -117,6 +117,16 @@ def test_keywords_are_learned_from_captions_and_never_from_an_image_that_is_scor
     assert by_precedent(model, matrix([knee], model.features)[0], 0).endswith("generated for it: patella.")
 
 
+def test_evaluate_scores_the_learner_with_its_keywords(folders, tmp_path):
+    others = sorted(class_folders(tmp_path, 1, first_seed=50).glob("*/*.png"))
+    captions = caption_table(tmp_path, [(path, path.parent.name) for path in others])
+    options = ("--terms", "class", "--learner", "pca-svm", "--families", "gradients", "--keywords", captions)
+    # Too few captions stop the keyword generator, which shows that it was trained.
+    assert (
+        "No keyword is given" in vst("evaluate", folders, *options, "-o", tmp_path / "a.csv", ok=False).stderr
+    )
+
+
 def test_keywords_are_refused_for_a_learner_that_would_ignore_them(examples, tmp_path):
     with pytest.raises(InputError, match="Choose pca-forest or pca-svm"):
         with_keywords(Recipe(("class",), learner="picture"), caption_table(tmp_path, []), examples)
