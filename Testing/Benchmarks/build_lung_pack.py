@@ -7,7 +7,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from vst_annotator.cli.training import print_figures, track
+from vst_annotator.cli.progress import track
+from vst_annotator.cli.training import print_figures
 from vst_annotator.packs.models import MODEL_RULE
 from vst_annotator.packs.pack import Predictor, Step
 from vst_annotator.packs.storage import NOTICE

@@ -7,6 +7,7 @@ import typer
 
 from vst_annotator.cli import training as shared
 from vst_annotator.cli.options import JobsOption, RoleOptions, SchedulerOption
+from vst_annotator.cli.progress import track
 from vst_annotator.errors import InputError
 
 
@@ -39,7 +40,7 @@ def evaluate(
     examples, recipe = shared.gather(sources, recipe, families, role, jobs, scheduler, keywords)
     problems, left_out = pose(examples, recipe)
     require_problems(problems, left_out)
-    evaluations = cross_validate(problems, recipe, shared.track)
+    evaluations = cross_validate(problems, recipe, track)
     left_out |= unscored(problems)
     write_evaluations(output, evaluations, left_out)
     shared.print_figures(evaluations, left_out)

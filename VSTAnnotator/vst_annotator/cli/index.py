@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vst_annotator.cli import options
+from vst_annotator.cli.progress import track
 from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,18 +19,13 @@ def index(
     store: options.StoreOption,
 ) -> None:
     """Put reports into a store that `vst query` searches. Indexing them again changes nothing."""
-    from rich.console import Console
-    from rich.progress import track
-
     from vst_annotator.cohort.indexing import index_reports
     from vst_annotator.reports.formats import read_report, report_paths
 
-    paths, failures, console = report_paths(reports), [], Console(stderr=True)
+    paths, failures = report_paths(reports), []
 
     def readable() -> "Iterator[Report]":
-        for path in track(
-            paths, "Indexing", console=console, transient=True, disable=not console.is_terminal
-        ):
+        for path in track(paths, "Indexing"):
             try:
                 yield read_report(path)
             except InputError as error:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vst_annotator.cli import training as shared
+from vst_annotator.cli import progress
 from vst_annotator.cli.options import PackOption
 from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError, OutputError
@@ -17,7 +17,6 @@ from vst_annotator.errors import InputError, OutputError
 if TYPE_CHECKING:
     from vst_annotator.reading.teaching import Lesson
 
-T = TypeVar("T")
 COLUMNS = (
     "term",
     "outcome",
@@ -57,7 +56,7 @@ def teach(
     ):
         raise OutputError(f"{comparison} must be a .csv file outside the new pack.")
     require_replaceable(output)
-    track = shared.track if sys.stderr.isatty() else _log
+    track = progress.track if sys.stderr.isatty() else progress.logged
     trained, lessons = teaching.teach(read_reports(reports), old, output.resolve().name, track)
     rows = [row for lesson in lessons for row in _rows(lesson)]
     if comparison:
@@ -67,13 +66,6 @@ def teach(
         raise InputError("No term could be improved yet, so no pack was written. Review more cases.")
     write_pack(output, trained, teaching.inherited_files(old))
     print(f"Wrote the pack {output}. Use it with --pack, or choose it in the panel.")
-
-
-def _log(items: Sequence[T], title: str) -> Iterator[T]:
-    """Lines such as "Evaluating 3/35", for a log or the panel's progress bar."""
-    for number, item in enumerate(items):
-        print(f"{title} {number}/{len(items)}", file=sys.stderr, flush=True)
-        yield item
 
 
 def _rows(lesson: Lesson) -> Iterator[dict[str, str]]:

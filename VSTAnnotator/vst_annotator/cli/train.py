@@ -7,6 +7,7 @@ import typer
 
 from vst_annotator.cli import training as shared
 from vst_annotator.cli.options import JobsOption, RoleOptions, SchedulerOption
+from vst_annotator.cli.progress import track
 
 
 def train(
@@ -32,7 +33,7 @@ def train(
     learner = learner or shared.usual_learner(sources)
     recipe = shared.recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers)
     examples, recipe = shared.gather(sources, recipe, families, role, jobs, scheduler, keywords)
-    trained = training.train(examples, recipe, output.resolve().name, shared.track)
+    trained = training.train(examples, recipe, output.resolve().name, track)
     training.write_pack(output, trained)
     shared.print_figures(trained.account.evaluations, trained.account.left_out)
     print(f"Wrote the pack {output}; its model card is {output / CARD}.")

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from vst_annotator.cli.progress import track
 from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from vst_annotator.packs.examples import Example
     from vst_annotator.packs.problems import Recipe
 
-T = TypeVar("T")
 _WORTH_WORKERS = 200  # Fewer rows are measured in about the time that workers take to start.
 Sources = Annotated[
     list[Path],
@@ -137,21 +137,13 @@ def _holds_reports(path: Path) -> bool:
     """A folder mostly of images is a folder per class, which may well hold some JSON file."""
     from vst_annotator.imaging.pictures import is_picture
     from vst_annotator.imaging.volume_files import volume_suffix
+    from vst_annotator.reports.formats import IN_FOLDERS, READABLE
 
-    suffixes = (".json", ".ttl", ".rdf", ".jsonld")
     if path.is_dir():
         files = list(path.rglob("*"))
         images = sum(bool(is_picture(file) or volume_suffix(file)) for file in files)
-        return sum(file.suffix in suffixes for file in files) > images / 4
-    return path.suffix.lower() in (*suffixes, ".dcm")
-
-
-def track(items: Sequence[T], title: str) -> Iterable[T]:
-    from rich.console import Console
-    from rich.progress import track as with_bar
-
-    console = Console(stderr=True)
-    return with_bar(items, f"{title:<10}", console=console, disable=not console.is_terminal)
+        return sum(file.suffix in IN_FOLDERS for file in files) > images / 4
+    return path.suffix.lower() in READABLE
 
 
 def print_figures(evaluations: Mapping[str, Evaluation], left_out: Mapping[str, str]) -> None:

@@ -45,6 +45,7 @@ FORMATS = {
     ".csv": Format("Lesion table", "lesion_table", _READER_IN_TABLE, readable=False),
 }
 READABLE = tuple(extension for extension, entry in FORMATS.items() if entry.readable)
+IN_FOLDERS = (".jsonld", ".rdf", ".ttl", ".json")  # Not DICOM: a folder may hold thousands of images.
 
 
 def write_report(report: Report, path: PathLike, case: Case | None = None) -> None:
@@ -76,10 +77,7 @@ def report_paths(paths: Iterable[PathLike]) -> list[Path]:
         if not path.is_dir():
             found.append(path)
             continue
-        # DICOM is left out: a folder may hold thousands of images.
-        files = [
-            file for extension in (".jsonld", ".rdf", ".ttl", ".json") for file in path.rglob(f"*{extension}")
-        ]
+        files = [file for extension in IN_FOLDERS for file in path.rglob(f"*{extension}")]
         visible = [file for file in files if not any(part[0] == "." for part in file.relative_to(path).parts)]
         if not visible:
             raise InputError(f"{path} holds no report (.json, .ttl, .rdf or .jsonld).")
