@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.case import Case, Lesion
+from vst_annotator.imaging.geometry import Grid, Region
 from vst_annotator.imaging.hounsfield import is_hounsfield
 from vst_annotator.packs.pack import Step
 
@@ -29,14 +30,19 @@ class ImageKind:
         whole = lesion.region.count == image.voxels.size
         colour = image.colour is not None
         return cls(
-            is_hounsfield(image), image.calibrated, colour, image.modality, whole, *cut_edges(case, lesion)
+            is_hounsfield(image),
+            image.calibrated,
+            colour,
+            image.modality,
+            whole,
+            *cut_edges(lesion.region, image.grid),
         )
 
 
-def cut_edges(case: Case, lesion: Lesion) -> tuple[bool, bool]:
+def cut_edges(region: Region, grid: Grid) -> tuple[bool, bool]:
     """Whether the lesion reaches the image's edge in plane, and whether it reaches a volume's end."""
-    shape = case.image.grid.shape
-    cut = [lesion.region.start[axis] == 0 or lesion.region.stop[axis] == shape[axis] for axis in range(3)]
+    shape = grid.shape
+    cut = [region.start[axis] == 0 or region.stop[axis] == shape[axis] for axis in range(3)]
     return cut[1] or cut[2], cut[0] and shape[0] > 1
 
 

@@ -8,7 +8,7 @@ from vst_annotator.errors import InputError
 from vst_annotator.features.family import family_name
 from vst_annotator.imaging.csv_files import column_key
 from vst_annotator.packs.examples import Example
-from vst_annotator.packs.image_kind import ImageKind
+from vst_annotator.packs.image_kind import ImageKind, cut_edges
 from vst_annotator.packs.labels import LEAST_PATIENTS
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reading.opinions import patients, standing
@@ -90,17 +90,14 @@ def vocabulary_of(reports: Sequence[Report]) -> dict[str, Term]:
 
 def _kind(report: Report, finding: Finding) -> ImageKind | None:
     """A report does not say whether a picture had colour, so pictures leave the pack's checks open."""
-    hounsfield, shape, outline = finding.measurements.mean_hu is not None, report.grid.shape, finding.outline
+    hounsfield, shape = finding.measurements.mean_hu is not None, report.grid.shape
     if shape[0] == 1 and not hounsfield:
         return None
-    cut = [
-        start == 0 or start + size == end
-        for start, size, end in zip(outline.start, outline.shape, shape, strict=True)
-    ]
+    in_plane, across = cut_edges(finding.outline.region(), report.grid)
     return ImageKind(
         hounsfield,
         report.calibrated,
         whole=finding.measurements.voxel_count == math.prod(shape),
-        cut_in_plane=cut[1] or cut[2],
-        cut_across=cut[0] and shape[0] > 1,
+        cut_in_plane=in_plane,
+        cut_across=across,
     )

@@ -34,7 +34,7 @@ def uncut(subject: Subject, in_plane_only: bool = False) -> None:
     """`in_plane_only` is for a pack that reads nothing above or below the lesion."""
     if subject.lesion.lost_share > 0:
         raise NotAssessable("The lesion is cut by the edge of the image: part of its outline lies beyond it.")
-    in_plane, across = cut_edges(subject.case, subject.lesion)
+    in_plane, across = cut_edges(subject.lesion.region, subject.case.image.grid)
     if in_plane or (across and not in_plane_only):
         raise NotAssessable("The lesion is cut by the edge of the image.")
 
