@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVC
 
@@ -19,7 +19,6 @@ LABELS = np.digitize(INPUTS[:, 0] + INPUTS[:, 1] ** 2, [0, 1.5])
     ("estimator", "convert", "method", "labels"),
     [
         (RandomForestClassifier(10, random_state=0), conversion.from_forest, "predict_proba", LABELS),
-        (HistGradientBoostingClassifier(max_iter=8), conversion.from_boosting, "decision_function", LABELS),
         (SVC(gamma=0.3), conversion.from_svm, "decision_function", LABELS > 0),
         (MLPRegressor(hidden_layer_sizes=(8, 4), max_iter=5), conversion.from_network, "predict", LABELS),
     ],
@@ -37,9 +36,7 @@ def test_a_tree_that_loops_is_an_error_and_no_hang():
         Trees(zero, zero, np.zeros(1), np.zeros((1, 2), int), np.ones((1, 1)))(INPUTS[:1])
 
 
-@pytest.mark.parametrize(
-    ("metric", "name"), [("euclidean",) * 2, ("manhattan", "cityblock"), ("cosine",) * 2]
-)
+@pytest.mark.parametrize(("metric", "name"), [("euclidean",) * 2, ("manhattan", "cityblock")])
 def test_the_nearest_cases_are_scipys(metric, name):
     indices, distances = nearest(INPUTS[:20], INPUTS[20:], 4, metric)
     expected = cdist(INPUTS[:20], INPUTS[20:], name)

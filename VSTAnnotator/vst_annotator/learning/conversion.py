@@ -26,23 +26,6 @@ def from_forest(forest: Any) -> Trees:
     )
 
 
-def from_boosting(boosting: Any) -> Trees:
-    """Histogram gradient boosting on finite numbers: its `decision_function`, or a regressor's `predict`.
-
-    scikit-learn offers no public way to these trees, so a test compares the predictions.
-    """
-    baseline = boosting._baseline_prediction.reshape(1, -1)
-    leaf = np.array([-1])
-    trees = [(leaf, leaf, leaf, np.zeros(1), baseline)]
-    for stage in boosting._predictors:
-        for output, nodes in enumerate(predictor.nodes for predictor in stage):
-            values = np.zeros((nodes.size, len(stage)))
-            values[:, output] = nodes["value"]
-            left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int))
-            trees.append((left, nodes["right"], nodes["feature_idx"], nodes["num_threshold"], values))
-    return _joined(trees)
-
-
 def from_svm(svm: Any) -> Kernel:
     """A two-class SVC's `decision_function`, or an SVR's `predict`; RBF, with a number as gamma."""
     weights = svm.dual_coef_.T.astype(np.float32)

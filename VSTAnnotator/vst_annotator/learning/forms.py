@@ -69,7 +69,7 @@ class Kernel(_Form, frozen=True):
 
 
 class Trees(_Form, frozen=True):
-    """The sum of many trees' leaves: a forest, or boosted trees.
+    """The sum of many trees' leaves, as in a forest.
 
     A reference of 0 or more is a split's index; a negative one, r, is the row ~r of `leaves`.
     """

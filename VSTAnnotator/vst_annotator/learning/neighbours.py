@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 # On bits, "manhattan" is the Hamming distance.
-Metric = Literal["euclidean", "manhattan", "cosine"]
+Metric = Literal["euclidean", "manhattan"]
 _BLOCK = 2**22  # Numbers held at a time, so that memory does not grow with the number of queries.
 
 
@@ -41,11 +41,4 @@ def squared_distances(queries: np.ndarray, cases: np.ndarray) -> np.ndarray:
 def _distances(queries: np.ndarray, cases: np.ndarray, metric: Metric) -> np.ndarray:
     if metric == "manhattan":
         return np.abs(queries[:, None, :].astype(np.float32) - cases).sum(axis=2)
-    if metric == "cosine":
-        return squared_distances(_unit(queries), _unit(cases)) / 2
     return np.sqrt(squared_distances(queries, cases))
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    rows = np.asarray(rows, float)
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
