@@ -313,6 +313,8 @@ def test_overlapping_lesions_stay_whole_and_empty_or_rejected_ones_get_no_segmen
     write_report(replace(report, lesions=(first, second, third, empty)), tmp_path / "r.dcm", case)
     again = read_case(case.image.dicom_files[0].parent, tmp_path / "r.seg.dcm")
     assert [lesion.id for lesion in again.lesions] == [large.id, inner.id]
+    write_report(replace(report, lesions=(third,)), tmp_path / "r.dcm", case)
+    assert not (tmp_path / "r.seg.dcm").exists()
 
 
 def _backwards(folder):

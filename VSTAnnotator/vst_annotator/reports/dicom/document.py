@@ -48,6 +48,8 @@ def write(report: Report, path: Path, case: Case | None = None) -> None:
         for target, dataset in ((path, document), (seg_path(path), seg)):
             if dataset:
                 dataset.save_as(both.enter_context(atomic_path(target)), enforce_file_format=True)
+    if not seg:  # An earlier one, which is ours, would show lesions that the report no longer has.
+        seg_path(path).unlink(missing_ok=True)
 
 
 def read(path: Path) -> Report:
