@@ -22,6 +22,7 @@ def test_a_simple_cyst_has_none_of_the_features(noise_hu):
         "nonenhancing",
         "absent",
     ]
+    assert ask("wall").evidence.startswith("Too thin to see")
     assert not ask("debris").values
 
 

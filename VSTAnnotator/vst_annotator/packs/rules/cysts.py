@@ -16,7 +16,7 @@ def wall(subject: Subject, term: Term, *, thick_from_mm: float, stands_out_hu: f
     require_fluid(subject)
     found = subject.once(_wall)
     if not found.thickness_mm:
-        return Proposal.measured("thin", "No wall stands out between the fluid and the liver.")
+        return Proposal.measured("thin", "Too thin to see: no band lies between the fluid and the liver.")
     value = "thick" if found.thickness_mm >= thick_from_mm else "thin"
     return Proposal.measured(value, f"A band of about {found.thickness_mm:.0f} mm, at {found.hu:.0f} HU.")
 

@@ -47,7 +47,7 @@ def _inferred(subject: Subject, inferred_from_hu: float) -> Proposal:
     median = float(np.median(inside.raw[inside.core] if calcified else inside.core_hu))
     blend_hu = partial_volume_hu(subject)
     if not calcified and median - blend_hu >= inferred_from_hu:
-        return _inferred_enhancing(f"the core measures {median:.0f} HU")
+        return _inferred_enhancing(f"its inner part has a median of {median:.0f} HU")
     if not calcified and not blend_hu:
         if (part := np.percentile(inside.core_hu, PART_PERCENTILE)) >= inferred_from_hu + PART_ALLOWANCE_HU:
             return _inferred_enhancing(f"a fifth of the core is over {part:.0f} HU")
