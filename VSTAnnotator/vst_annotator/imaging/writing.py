@@ -16,6 +16,7 @@ from vst_annotator.imaging.volume_files import quiet_itk, read_volume, volume_su
 _NIFTI = (".nii", ".nii.gz")
 _VOLUMES = (".nrrd", *_NIFTI, ".mha")  # One file each, so they can be replaced atomically.
 _PICTURES = (".png", ".tif", ".tiff")  # Lossless.
+_CUT_SHORT = "it was cut short; the disk may be full"
 
 
 def write_labelmap(path: PathLike, image: Image, regions: Mapping[int, Region]) -> None:
@@ -63,9 +64,11 @@ def _write_volume(path: Path, voxels: np.ndarray, grid: Grid) -> None:
         try:
             with quiet_itk():
                 sitk.WriteImage(stored, str(temporary), useCompression=True)
-            if volume_suffix(path) in _NIFTI:
-                read_volume(temporary)  # ITK says nothing when it runs out of room for a NIfTI.
+            # ITK says nothing when it runs out of room for a NIfTI, or for the last bytes of any file.
+            pairs = zip(read_volume(temporary).voxels, voxels, strict=True)
+            if not all(np.array_equal(*slices, equal_nan=True) for slices in pairs):
+                raise OSError(_CUT_SHORT)
         except InputError as error:
-            raise OSError("it was cut short; the disk may be full") from error
+            raise OSError(_CUT_SHORT) from error
         except RuntimeError as error:
             raise OSError(str(error).strip().splitlines()[-1]) from error
