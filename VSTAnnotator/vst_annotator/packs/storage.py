@@ -1,6 +1,7 @@
 """Packs on disk: a folder with pack.json, vocabulary.csv, models/, card.html and NOTICE."""
 
 import inspect
+import os
 import shutil
 import uuid
 from collections.abc import Iterable, Mapping
@@ -36,6 +37,8 @@ def load_pack(name_or_path: PathLike) -> Pack:
     folder = BUILTIN / name_or_path if builtin else Path(name_or_path).absolute()
     if folder.name == MANIFEST:
         folder = folder.parent
+    if not os.path.lexists(folder) and os.path.lexists(_set_aside(folder)):
+        folder = _set_aside(folder)
     manifest = read_manifest(folder)
     try:
         terms = read_vocabulary(pack_file(folder, VOCABULARY))
@@ -128,7 +131,7 @@ def save_pack(
     """Write a whole pack, or nothing. `files` are its models, card and notice, by their paths within it."""
     folder = Path(folder).resolve()
     require_replaceable(folder)
-    fresh, earlier = (folder.parent / f".{uuid.uuid4().hex}.{kind}" for kind in ("new", "earlier"))
+    fresh, earlier = folder.parent / f".{uuid.uuid4().hex}.new", _set_aside(folder)
     try:
         write_bytes(fresh / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
         write_vocabulary(fresh / VOCABULARY, terms)
@@ -144,8 +147,14 @@ def save_pack(
     return load_pack(folder)
 
 
+def _set_aside(folder: Path) -> Path:
+    """Where a pack waits while it is replaced, and is found if a kill falls between the two renamings."""
+    return folder.parent / f".{folder.name}.vst-earlier"
+
+
 def _swap(fresh: Path, folder: Path, earlier: Path) -> None:
     if folder.exists():
+        shutil.rmtree(earlier, ignore_errors=True)
         folder.rename(earlier)
     try:
         fresh.rename(folder)

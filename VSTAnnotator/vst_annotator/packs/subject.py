@@ -11,11 +11,14 @@ from vst_annotator.imaging.case import Case, Lesion
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import find_rule
+from vst_annotator.packs.storage import BUILTIN
 from vst_annotator.packs.vocabulary import Scope
 from vst_annotator.words import counted
 
 T = TypeVar("T")
 LEAST_VOXELS = 3
+# What a rule raises when a pack gives it a threshold that is missing or absurd.
+_MISFIT = (LookupError, ArithmeticError, ValueError, TypeError, RecursionError)
 
 
 class Subject:
@@ -27,6 +30,7 @@ class Subject:
         self._whole = self
         self._features: Features | None = None
         self._proposals: dict[str, Proposal] = {}
+        self._asking: list[str] = []
         self._shared: dict[Callable[[Case], Any], Any] = {}
         self._own: dict[Callable[[Subject], Any], Any] = {}
 
@@ -78,15 +82,24 @@ class Subject:
             )
         if self.pack.terms[term].scope is Scope.CASE and self is not self._whole:
             return self._whole.proposal(term)
+        if term in self._asking:
+            circle = " → ".join([*self._asking[self._asking.index(term) :], term])
+            raise PackError(f"In pack {self.pack.manifest.name!r}, {term!r} follows from itself: {circle}.")
         if term not in self._proposals:
+            self._asking.append(term)
             try:
                 self._proposals[term] = self._propose(term)
             except NotAssessable as reason:
                 self._proposals[term] = Proposal.not_assessed(str(reason))
-            except RecursionError:
+            except _MISFIT as error:
+                if self.pack.folder.is_relative_to(BUILTIN):
+                    raise  # The fault is ours.
                 raise PackError(
-                    f"In pack {self.pack.manifest.name!r}, {term!r} follows from itself."
-                ) from None
+                    f"Pack {self.pack.manifest.name!r} cannot answer {term!r} ({error!r}). "
+                    "Check the settings of that term, and of those that it rests on."
+                ) from error
+            finally:
+                self._asking.pop()
         return self._proposals[term]
 
     def proposals(self) -> dict[str, Proposal]:
@@ -101,4 +114,10 @@ class Subject:
         for name in predictor.needs:
             check = self.pack.manifest.checks[name]
             find_rule(check.rule)(self, **check.settings)
-        return find_rule(predictor.rule)(self, self.pack.terms[term], **predictor.settings)
+        proposal = find_rule(predictor.rule)(self, self.pack.terms[term], **predictor.settings)
+        if strays := [value for value in proposal.values if not self.pack.terms[term].allows(value)]:
+            raise PackError(
+                f"In pack {self.pack.manifest.name!r}, the rule {predictor.rule} answers {strays[0]!r}, "
+                f"which is no value of {term!r}. Add it to the vocabulary, or choose another rule."
+            )
+        return proposal

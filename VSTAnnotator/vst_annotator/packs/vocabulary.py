@@ -1,5 +1,6 @@
 """Terms, their values and their codes."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -59,3 +60,11 @@ class Term:
     @property
     def value_names(self) -> tuple[str, ...]:
         return tuple(value.name for value in self.values)
+
+    def allows(self, value: str) -> bool:
+        if self.scale is not Scale.NUMBER:
+            return value in self.value_names
+        try:
+            return math.isfinite(float(value))
+        except ValueError:
+            return False
