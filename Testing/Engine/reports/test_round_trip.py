@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from support.reports import decided, report_of, typical_lesion
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.geometry import Grid, Region
 from vst_annotator.packs.vocabulary import Scale, Term, Value
 from vst_annotator.reports.formats import read_report, write_report
 from vst_annotator.reports.outline import Outline
@@ -51,6 +51,9 @@ def anything(hint):
     if hint is Outline:  # The graph tells which outlines lie within others, so they must be real.
         masks = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=3))
         return masks.map(Region.of).filter(lambda region: region.count).map(Outline.of)
+    if hint is Grid:
+        lengths = st.tuples(*[st.floats(1e-3, 1e3)] * 3)
+        return st.builds(Grid.axial, st.tuples(*[st.integers(3, 999)] * 3), lengths, lengths)
     if is_dataclass(hint):
         hints = get_type_hints(hint)
         return st.builds(hint, **{field.name: anything(hints[field.name]) for field in fields(hint)})

@@ -56,3 +56,5 @@ def main() -> None:
         app(prog_name="vst")
     except VSTError as error:
         sys.exit(f"vst: {error}")
+    except MemoryError:
+        sys.exit("vst: There is not enough memory. Crop or split the input, or close other programs.")

@@ -5,6 +5,7 @@ import io
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -61,7 +62,7 @@ def read_csv(path: PathLike, required: Sequence[str], only: Container[str] | Non
         rows = _rows_from_header(_read_text(Path(path)), [column_key(name) for name in required], path)
         _, header = next(rows)
         keys = [column_key(name) for name in header]
-        if repeated := [key for index, key in enumerate(keys) if key and key in keys[:index]]:
+        if repeated := [key for key, count in Counter(keys).items() if key and count > 1]:
             raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
         keys = [key if only is None or key in only else "" for key in keys]
         return list(_records((row for row in rows if row[1] != header), keys, path))

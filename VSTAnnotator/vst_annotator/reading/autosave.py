@@ -14,7 +14,7 @@ from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.imaging.case import Case
 from vst_annotator.reports import json_format
 from vst_annotator.reports.report import Answer, Finding, Report
-from vst_annotator.reports.validation import read_content
+from vst_annotator.reports.validation import check_findings, read_content
 
 MOST_EDITS = 500  # After these the file is written afresh, so that it stays small.
 
@@ -107,8 +107,11 @@ def _replay(path: Path) -> Report:
     for line in lines:
         try:
             edit = msgspec.json.decode(line, type=_Edit)
-        except (msgspec.MsgspecError, UnicodeError):
-            break  # The end of the file, or the line that the crash cut short.
+            check_findings(replace(report, lesions=edit.lesions, answers=edit.answers or {}))
+        except (msgspec.MsgspecError, ValueError, RecursionError):
+            break  # The end of the file, or a line that the crash cut short or spoilt.
+        if any(finding.id not in lesions for finding in edit.lesions):
+            break
         lesions |= {finding.id: finding for finding in edit.lesions}
         answers = answers if edit.answers is None else edit.answers
     return replace(report, lesions=tuple(lesions.values()), answers=answers)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.errors import InputError
 from vst_annotator.imaging.geometry import Index, Region, as_index
 
 
@@ -22,11 +22,14 @@ class Outline:
     def of(cls, region: Region) -> Outline:
         return cls(region.start, as_index(region.voxels.shape), zlib.compress(np.packbits(region.voxels)))
 
+    def packed(self) -> bytes:
+        """The bits, inflated. Opening a report tries this, and refuses it on a ValueError."""
+        length = (math.prod(self.shape) + 7) // 8
+        with suppress(zlib.error):
+            if len(packed := zlib.decompressobj().decompress(self.bits, length + 1)) == length:
+                return packed
+        raise ValueError("it holds a damaged outline")
+
     def region(self) -> Region:
-        size = math.prod(self.shape)
-        try:
-            packed = zlib.decompressobj().decompress(self.bits, size // 8 + 1)
-            voxels = np.unpackbits(np.frombuffer(packed, np.uint8))[:size].reshape(self.shape)
-        except (zlib.error, ValueError, OverflowError) as error:
-            raise InputError(f"The report holds a damaged outline: {error}.") from error
-        return Region(self.start, voxels.view(bool))
+        voxels = np.unpackbits(np.frombuffer(self.packed(), np.uint8), count=math.prod(self.shape))
+        return Region(self.start, voxels.reshape(self.shape).view(bool))

@@ -9,10 +9,13 @@ from typing import Any
 import msgspec
 
 from vst_annotator.errors import InputError
-from vst_annotator.packs.vocabulary import Scale, Term
+from vst_annotator.imaging import limits
+from vst_annotator.imaging.geometry import Grid
+from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Report, Status
 
 MOST_BYTES = 128 * 2**20
+_FARTHEST_MM = 1e12
 DECISION_STATUSES = (Status.ACCEPTED, Status.CHANGED, Status.ANSWERED, Status.CANNOT_ASSESS)
 
 
@@ -32,14 +35,37 @@ def validated(load: Callable[[], Any], source: str) -> Report:
         if isinstance(fields, dict) and (found := fields.get("format", REPORT_FORMAT)) != REPORT_FORMAT:
             raise ValueError(f"it has format {found!r}, not {REPORT_FORMAT}; try a newer VSTAnnotator")
         report = msgspec.convert(fields, Report)
-        for answers in (report.answers, *(lesion.answers for lesion in report.lesions)):
-            for name, answer in answers.items():
-                _check_answer(name, answer, report.terms.get(name))
-        if len({lesion.id for lesion in report.lesions}) < len(report.lesions):
-            raise ValueError("two of its lesions have the same ID")
+        _check_grid(report.grid)
+        if misfiled := [name for name, term in report.terms.items() if term.name != name]:
+            raise ValueError(f"its term {misfiled[0]!r} bears another name")
+        check_findings(report)
+    except MemoryError as error:
+        raise InputError(f"There is not enough memory to open {source}. Close other programs.") from error
     except (msgspec.MsgspecError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"{source} is not a report that can be opened: {error}.") from error
     return report
+
+
+def check_findings(report: Report) -> None:
+    """Raise ValueError unless the answers fit the report's terms, and the outlines its grid."""
+    for answers in (report.answers, *(lesion.answers for lesion in report.lesions)):
+        for name, answer in answers.items():
+            _check_answer(name, answer, report.terms.get(name))
+    if len({lesion.id for lesion in report.lesions}) < len(report.lesions):
+        raise ValueError("two of its lesions have the same ID")
+    for lesion in (*report.lesions, *report.former_lesions):
+        axes = zip(lesion.outline.start, lesion.outline.shape, report.grid.shape, strict=True)
+        if not all(0 <= start <= start + length <= size for start, length, size in axes):
+            raise ValueError(f"the outline of {lesion.id} lies outside its image")
+        lesion.outline.packed()
+
+
+def _check_grid(grid: Grid) -> None:
+    if min(grid.shape) < 1 or math.prod(grid.shape) > limits.MOST_BYTES:
+        raise ValueError(f"its image has {grid.shape} voxels, which is none or past the limit")
+    lengths = [abs(number) for vector in (grid.origin_mm, *grid.steps_mm) for number in vector]
+    if not (max(lengths) < _FARTHEST_MM and grid.voxel_volume_mm3 > _FARTHEST_MM**-3):
+        raise ValueError("its image's grid has no true size or place")
 
 
 def _check_answer(name: str, answer: Answer, term: Term | None) -> None:
@@ -49,5 +75,5 @@ def _check_answer(name: str, answer: Answer, term: Term | None) -> None:
     if decision and decision.status not in DECISION_STATUSES:
         raise ValueError(f"a reader's decision on {name!r} cannot be {decision.status.value!r}")
     for value in (*answer.proposal.values, *(decision.values if decision else ())):
-        if not (math.isfinite(float(value)) if term.scale is Scale.NUMBER else value in term.value_names):
+        if not term.allows(value):
             raise ValueError(f"{value!r} is not a value of {name!r}")

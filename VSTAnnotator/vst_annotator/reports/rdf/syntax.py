@@ -67,6 +67,8 @@ def _parse(content: bytes, syntax: str) -> list[Triple]:
             content = json.dumps(json.loads(content, object_hook=_refuse_outside_contexts)).encode()
         with _quiet_rdflib():
             graph.parse(BytesIO(content), format=syntax, publicID="urn:base")
+    except MemoryError:
+        raise
     except Exception as error:  # Its parsers raise a dozen types on malformed input.
         raise ValueError(" ".join(str(error).split())[:200] or "its syntax is broken") from error
     return [(str(subject), str(predicate), _node(value)) for subject, predicate, value in graph]
