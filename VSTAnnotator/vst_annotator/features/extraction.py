@@ -59,6 +59,7 @@ class Features:
 
 
 def extract_features(case: Case, lesion: Lesion, families: Iterable[str] = DEFAULT_FAMILIES) -> Features:
+    """One lesion's features: `values` by name, and in `missing` the reason for each that has none."""
     features = Features(case, lesion)
     features.compute(resolve_families(families))
     return features

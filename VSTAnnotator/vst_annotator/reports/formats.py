@@ -64,6 +64,7 @@ def write_report(report: Report, path: PathLike, case: Case | None = None) -> No
 
 
 def read_report(path: PathLike) -> Report:
+    """The report in a JSON, RDF or DICOM file. Text, pages and tables cannot be read back."""
     path = Path(path)
     if path.suffix.lower() not in READABLE:
         raise InputError(f"A report cannot be read from {path}. Give one of: {', '.join(READABLE)}.")
