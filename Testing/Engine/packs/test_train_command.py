@@ -27,7 +27,7 @@ def pack(table):
         "term,value,meaning\nborder,smooth,<b>Smooth $x^$\nborder,lobed,Lobed 肝\n", "utf-8"
     )
     done = vst("train", table, *TERMS, "--vocabulary", vocabulary, "-o", table.with_name("pack"))
-    assert "rare: Left out: too few examples" in done.stdout
+    assert "rare: Left out: too few examples. It takes 5 patients with a value and 5 without" in done.stdout
     assert "Warning" not in done.stderr
     return load_pack(table.with_name("pack"))
 

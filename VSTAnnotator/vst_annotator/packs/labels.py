@@ -79,7 +79,8 @@ def why_unlearnable(targets: Targets) -> str:
     pairs = zip(targets.values, _patients(targets, targets.consensus), strict=True)
     counts = ", ".join(f"{value}: {count}" for value, count in list(pairs)[:8])
     return (
-        f"Left out: too few examples. It takes {LEAST_PATIENTS} patients with a value and without ({counts})."
+        f"Left out: too few examples. It takes {LEAST_PATIENTS} patients with a value and {LEAST_PATIENTS} "
+        f"without it. Patients by value: {counts}."
     )
 
 
