@@ -31,6 +31,16 @@ def test_each_edit_can_be_recovered_until_the_report_is_saved(tmp_path):
     assert after_crash.recover(reading.case) is None
 
 
+def test_opening_the_bare_proposals_again_keeps_the_work_that_a_crash_left(tmp_path):
+    reading, left, _ = started(autosave=Autosave(tmp_path))
+    bare = reading.report
+    reading.accept_all(left)
+    Autosave(tmp_path).save(bare)
+    assert Autosave(tmp_path).recover(reading.case) == reading.report
+    reading.undo()
+    assert Autosave(tmp_path).recover(reading.case) is None
+
+
 def test_a_crash_in_mid_write_loses_only_that_edit(tmp_path):
     reading, left, right = started(autosave=Autosave(tmp_path))
     reading.accept_all(left)

@@ -41,7 +41,8 @@ class Autosave:
     def save(self, report: Report) -> None:
         """Bare proposals are not kept: they can be computed again."""
         if not report.readers:
-            self.discard(report)
+            if self._saved:  # All was undone. A file from an earlier sitting stays, to be recovered.
+                self.discard(report)
             return
         path, saved = self._path(report), self._saved
         self._saved = None  # After a failed write, the next one starts afresh.
