@@ -118,3 +118,9 @@ def test_the_unenhanced_phase_tells_an_artery_from_calcium(unenhanced_hu, expect
     unenhanced.ball(3, hu=unenhanced_hu)
     ask = arterial.ask(mass, phase=Phase.ARTERIAL, other_phases={Phase.UNENHANCED: unenhanced.case().image})
     assert ask("calcification").value == expected
+
+
+def test_a_lesion_that_is_measured_not_to_enhance_has_no_enhancement_pattern():
+    ask = asking(study(Phase.PORTAL, unenhanced=55, portal=57))
+    assert ask("enhancement").value == "nonenhancing"
+    assert "does not enhance" in ask("enhancement_pattern").reason

@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage
 
 from support.phantoms import case_of
+from vst_annotator import annotate, write_report
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.storage import load_pack
@@ -129,3 +130,9 @@ def test_any_scatter_of_voxels_gives_each_feature_a_value_or_a_reason(seed):
     assert np.isfinite(list(features.values.values())).all()
     assert all(features.missing.values())
     assert "contrast_core_hu" in features.values
+
+
+@pytest.mark.parametrize(("inside", "said"), [(40, False), (85, True)])
+def test_the_text_speaks_of_even_enhancement_only_where_uptake_is_likely(inside, said, tmp_path):
+    write_report(annotate(scanned(inside=inside), load_pack("liver-ct")), tmp_path / "report.txt")
+    assert ("homogeneous enhancement" in (tmp_path / "report.txt").read_text("utf-8")) == said

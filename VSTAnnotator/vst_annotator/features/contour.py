@@ -112,14 +112,14 @@ FAMILY = Family(
             "elongation",
             "Longest over shortest axis",
             "",
-            "it is {:.2f} times as long as it is wide",
+            "height included, its visible border is {:.2f} times as long as wide",
             (-inf, 3),
         ),
         Feature(
             "elongation_in_plane",
             "The same on the slice alone",
             "",
-            "its axes on the slice are {:.2f} to 1",
+            "on the middle slice alone, its axes are {:.2f} to 1",
             (-inf, 3),
         ),
         Feature(

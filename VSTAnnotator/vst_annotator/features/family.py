@@ -26,7 +26,9 @@ class Feature:
 
     def describe(self, value: float) -> str:
         if self.phrase:
-            bound = "under " if value <= self.limits[0] else "over " if value >= self.limits[1] else ""
+            bound = "" if self.limits[0] < value < self.limits[1] else "over "
+            if value <= self.limits[0]:
+                bound = "beyond " if value < 0 else "under "
             return self.phrase.replace("{", bound + "{", 1).format(value)
         number = f"{value:,.0f}" if 999 < abs(value) < 1e7 else f"{value:.3g}"
         return f"{self.meaning[0].lower()}{self.meaning[1:]}: {number} {self.unit}".rstrip()

@@ -186,7 +186,7 @@ FAMILY = Family(
             "focus_ratio",
             "The same over 24 HU plus 3 times the background's variation",
             "",
-            "the brightest spot has {:.1f} times the contrast that a nodule needs here",
+            "against noise and mottling the brightest spot scores {:.1f}, where about 1 makes a nodule",
             (-inf, 2.5),
         ),
         Feature(

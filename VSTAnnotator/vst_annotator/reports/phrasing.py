@@ -129,6 +129,11 @@ def _place(phraser: Phraser) -> str:
 
 def _description(report: Report, lesion: Finding, phraser: Phraser) -> str:
     hu = lesion.measurements.mean_hu
+    pattern = phraser.left.get("enhancement_pattern")
+    if pattern and not pattern.decision and pattern.value in ("homogeneous", "heterogeneous"):
+        uptake = lesion.answers.get("enhancement")
+        if uptake and uptake.value != "enhancing":  # Uniformity says as much, and claims no uptake.
+            del phraser.left["enhancement_pattern"]
     words = {name: phraser.take(name, phrase) for name, phrase in phrase_book.ADJECTIVES.items()}
     words["noun"] = "lesion"
     if hu is not None:

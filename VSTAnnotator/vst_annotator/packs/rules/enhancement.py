@@ -126,4 +126,10 @@ def _read(subject: Subject) -> dict[Phase, PhaseReading | str]:
     return read_phases(subject.features.patch, subject.shared(liver_shifts))
 
 
-RULES = (enhancement, contrast_uptake, peak_enhancement)
+def not_ruled_out(subject: Subject) -> None:
+    """A pattern is inferred from one phase, so it yields to what an unenhanced scan measures."""
+    if Phase.UNENHANCED in _given(subject) and subject.proposal("enhancement").value == "nonenhancing":
+        raise NotAssessable("Does not apply: the lesion does not enhance.")
+
+
+RULES = (enhancement, contrast_uptake, peak_enhancement, not_ruled_out)
