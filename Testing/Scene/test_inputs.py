@@ -240,6 +240,7 @@ def test_two_lesions_on_one_slice_each_get_in_plane_terms(scene):
     assert [(each.measurements.slice_count, each.answers["density"].value) for each in report.lesions] == [
         (1, "hypodense")
     ] * 2
+    assert [each.measurements.volume_ml for each in report.lesions] == [None] * 2
 
 
 def test_a_lesion_cut_by_the_edge_says_so(scene):

@@ -41,10 +41,11 @@ def test_segments_of_zero_one_and_two_voxels_are_too_small_and_the_normal_one_fi
     assert [any(answer.values for answer in finding.answers.values()) for finding in tiny] == [False] * 3
 
 
-def test_a_lesion_drawn_on_one_slice_has_its_axes_and_its_density(tmp_path):
+def test_a_lesion_drawn_on_one_slice_has_its_axes_and_its_density_but_no_volume(tmp_path):
     mask = LESION & (np.arange(SHAPE[0]) == 15)[:, None, None]
     (finding,) = findings(tmp_path, mask=mask)
     assert finding.measurements.long_axis_mm == pytest.approx(24, abs=1.5)
+    assert finding.measurements.volume_ml is None
     assert finding.answers["density"].value == "hypodense"
 
 

@@ -19,7 +19,9 @@ class Measurements:
     voxel_count: int
     slice_count: int = 0
     centroid_mm: Vector | None = None
-    volume_ml: float | None = None  # Voxel count × voxel volume; a picture has none.
+    volume_ml: float | None = (
+        None  # Voxel count × voxel volume; a picture, or one section of a lesion, has none.
+    )
     area_mm2: float | None = None  # On the slice where it is largest.
     long_axis_mm: float | None = None
     short_axis_mm: float | None = None
@@ -36,7 +38,9 @@ def measure(patch: Patch) -> Measurements:
     grid = image.grid
     long_axis, short_axis = lesion_axes(region, grid)
     areas = np.count_nonzero(region.voxels, axis=(1, 2))
-    has_volume = image.calibrated and grid.shape[0] > 1
+    # What is wider than two slices are thick cannot lie within one, so such an outline is only a section.
+    section = np.count_nonzero(areas) == 1 and math.dist(*long_axis) > 2 * patch.spacing_mm[0]
+    has_volume = image.calibrated and grid.shape[0] > 1 and not section
     return Measurements(
         voxel_count=region.count,
         slice_count=int(np.count_nonzero(areas)),
