@@ -89,8 +89,10 @@ class Records:
     def read(self, iri: Node, cls: type) -> dict[str, Any]:
         if (iri, cls) not in self._read:
             found = ((field, self._field(iri, field)) for field in schema(cls))
+            # msgspec does not encode a default that it filled in, so hashes would differ from the original's.
+            filled = ((field, field.blank if value is None else value) for field, value in found)
             self._read[iri, cls] = {
-                field.name: value for field, value in found if value is not None or field.optional
+                field.name: value for field, value in filled if value is not None or field.optional
             }
         return self._read[iri, cls]
 
