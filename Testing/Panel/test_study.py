@@ -35,6 +35,20 @@ def save_reviewed(case, path, **values):
     reading.save(path)
 
 
+def test_a_worklist_saved_by_excel_names_a_truncated_case_and_goes_on_to_the_next(reader, tmp_path):
+    image = liver_case().image
+    write_image(tmp_path / "ct.nrrd", image)
+    write_labelmap(tmp_path / "mask.nrrd", image, {1: Region.of(LIVER), 2: Region.of(LARGE)})
+    (tmp_path / "cut.nrrd").write_bytes((tmp_path / "ct.nrrd").read_bytes()[:900])
+    table = "Case ID;Image;Mask\n006;cut.nrrd;mask.nrrd\n;;\n007;.\\ct.nrrd;mask.nrrd \n"
+    (tmp_path / "cases.csv").write_text(table, "utf-8-sig", newline="\r\n")
+    open_worklist(reader, tmp_path)
+    assert "cut.nrrd" in reader.notice
+    reader.click("nextCase")
+    reader.wait()
+    assert (reader.report.case_id, len(reader.report.lesions)) == ("007", 1)
+
+
 def test_a_worklist_resumes_with_the_reader_s_corrections_and_keeps_readers_apart(readers, tmp_path):
     for seed in range(2):
         image = liver_case(seed).image

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from support.damage import SAMPLES
 from support.nodules import nodule_case
 from vst_annotator.errors import OutputError, PackError, VSTError
 from vst_annotator.learning import arrays
@@ -15,8 +16,7 @@ from vst_annotator.packs.models import model_file, model_of
 from vst_annotator.packs.storage import BUILTIN, builtin_packs, load_pack, save_pack
 from vst_annotator.packs.subject import Subject
 
-# `vst train` on support.nodules' table, with --families intensity --learner pmei. Never rewrite it.
-SAMPLE = Path(__file__).with_name("format-1")
+SAMPLE = SAMPLES / "pack"
 
 
 @pytest.fixture

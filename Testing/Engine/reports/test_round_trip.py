@@ -2,7 +2,6 @@
 
 from dataclasses import fields, is_dataclass, replace
 from datetime import UTC, datetime
-from pathlib import Path
 from types import UnionType
 from typing import get_args, get_origin, get_type_hints
 
@@ -105,12 +104,3 @@ def test_terms_and_answers_keep_the_vocabulary_s_order(tmp_path, extension):
 @given(TEXT | st.text("_x4- A", max_size=8))
 def test_a_name_comes_back_from_its_iri(text):
     assert from_local(local(text)) == text
-
-
-@pytest.mark.parametrize("extension", EXTENSIONS)
-def test_a_report_stored_in_format_1_still_opens(extension):
-    report = read_report(Path(__file__).parent / "samples" / f"format-1{extension}")
-    assert report == read_report(Path(__file__).parent / "samples" / "format-1.json")
-    shape = report.lesions[0].answers["shape"]
-    assert (shape.proposal.value, shape.value, report.signature.reader) == ("ovoid", "round", "Reader A")
-    assert report.lesions[0].outline.region().count == 18
