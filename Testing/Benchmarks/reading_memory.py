@@ -1,4 +1,4 @@
-"""Peak memory and CPU time of reading a 512 × 512 × 1,000 CT with a liver and 200 lesions.
+"""Peak memory and CPU time of `vst annotate` to RDF on a 512 × 512 × 1,000 CT with 200 lesions.
 
 Usage: python reading_memory.py SCRATCH_FOLDER
 """
@@ -7,48 +7,98 @@ import resource
 import subprocess
 import sys
 import time
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.cli import app
+from vst_annotator.imaging.case import Lesion, Role
+from vst_annotator.imaging.geometry import Grid, Region, box_between
 from vst_annotator.imaging.image import Image
 from vst_annotator.imaging.reading import read_case
 from vst_annotator.imaging.writing import write_image, write_labelmap
+from vst_annotator.packs.storage import load_pack
+from vst_annotator.reports.annotation import annotate_in_steps
 
-GRID = Grid.axial((1000, 512, 512), (0.7, 0.7, 0.7))
+SPACING_MM = np.array([0.4, 0.7, 0.7])
+GRID = Grid.axial((1000, 512, 512), SPACING_MM)
 CT_MB = 2 * np.prod(GRID.shape) / 1e6
 # The NIfTI has its rows stored backwards, as dcm2niix leaves them, which costs a copy.
-FILES = {".nrrd": GRID, ".nii.gz": Grid(GRID.shape, (0, 0, 0), ((0, 0, 0.7), (0, -0.7, 0), (0.7, 0, 0)))}
+BACKWARDS = Grid(GRID.shape, (0, 0, 0), ((0, 0, 0.4), (0, -0.7, 0), (0.7, 0, 0)))
+FILES = {".nrrd": (GRID, np.s_[:, :]), ".nii.gz": (BACKWARDS, np.s_[:, ::-1])}
+ROLES = ["liver=1", "lesion=2"]
+
+
+def scan():
+    """The demo's abdomen on the large grid, with 200 dark balls of 11 mm in its liver."""
+    from vst_annotator.simulation.abdomen import draw_abdomen
+
+    abdomen, random = draw_abdomen((2.5, 1, 1)), np.random.default_rng(0)
+    axes = zip(GRID.shape, SPACING_MM / abdomen.grid.spacing_mm, abdomen.grid.shape, strict=True)
+    nearest = np.ix_(*(np.clip((np.arange(n) - n / 2) * s + m / 2, 0, m - 1).astype(int) for n, s, m in axes))
+    drawn, inside = abdomen.anatomy[Role.LIVER], np.zeros(abdomen.grid.shape, bool)
+    inside[drawn.box] = drawn.voxels
+    voxels, liver = abdomen.hu.astype(np.int16)[nearest], inside[nearest]
+    ball = np.linalg.norm(np.moveaxis(np.indices((29, 17, 17)), 0, -1) * SPACING_MM - 5.6, axis=-1) <= 5.5
+    pitch = np.add(ball.shape, 4)
+    balls = (Region(tuple(at * pitch), ball) for at in np.ndindex(*GRID.shape // pitch))
+    within = [one for one in balls if liver[one.box][ball].all()]
+    lesions = Region.union(*(within[index] for index in random.permutation(len(within))[:200]))
+    voxels[lesions.box][lesions.voxels] = 50
+    for slab in np.split(voxels, 50):
+        slab += random.integers(-15, 16, slab.shape, np.int16)
+    return voxels, liver, lesions
 
 
 def write(folder):
-    random = np.random.default_rng(0)
-    voxels = np.broadcast_to(random.normal(110, 10, GRID.shape[1:]).astype(np.int16), GRID.shape)
-    ball = np.linalg.norm(np.indices((21, 21, 21)) - 10, axis=0) <= 10
-    places = random.permutation(np.argwhere(np.ones((15, 7, 7))))[:200] * 60 + 40
-    lesions = Region.union(*(Region.of(ball, place + random.integers(0, 35, 3)) for place in places))
-    liver = Region((20, 20, 20), np.ones((960, 470, 470), bool))  # Far larger than any real one.
-    for suffix, grid in FILES.items():
-        write_image(folder / f"ct{suffix}", Image(voxels, grid))
-        write_labelmap(folder / f"seg{suffix}", Image(voxels, grid), {1: liver, 2: lesions})
+    voxels, liver, lesions = scan()
+    labels = liver.view(np.uint8)
+    labels[lesions.box][lesions.voxels] = 2
+    for suffix, (grid, order) in FILES.items():
+        image = Image(voxels[order], grid)
+        write_image(folder / f"ct{suffix}", image)
+        write_labelmap(folder / f"seg{suffix}", image, {n: Region.of(labels[order] == n) for n in (1, 2)})
 
 
-def read(folder, suffix):
-    case = read_case(folder / f"ct{suffix}", folder / f"seg{suffix}", roles=["liver=1", "lesion=2"])
+def annotate(folder, suffix):
+    files = [folder / f"ct{suffix}", folder / f"seg{suffix}", "-o", folder / "report.ttl"]
+    options = ["--quiet", "--phase=portal", *(f"--role={role}" for role in ROLES)]
+    app(["annotate", *map(str, files), *options], standalone_mode=False)
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     print(
-        f"{suffix}: {len(case.lesions)} lesions, {time.process_time():.1f} CPU s, "
-        f"peak {peak_mb:.0f} MB of {3 * CT_MB + 300:.0f} allowed"
+        f"{suffix}: {time.process_time():.1f} CPU s, peak {peak_mb:.0f} MB of {3 * CT_MB + 300:.0f} allowed"
     )
+
+
+def pace(folder):
+    """The same lesions in the whole scan, and in the scan cropped to the liver."""
+    whole = read_case(folder / "ct.nrrd", folder / "seg.nrrd", roles=ROLES, phase="portal")
+    corner = np.maximum(np.subtract(whole.liver.start, 20), 0)
+    box = box_between(corner, np.minimum(np.add(whole.liver.stop, 20), GRID.shape))
+
+    def moved(region):
+        return Region.of(region.voxels, region.start - corner)
+
+    cropped = replace(
+        whole,
+        image=Image(whole.image.voxels[box].copy(), GRID.cropped(box)),
+        lesions=tuple(Lesion.of(moved(lesion.region), lesion.name) for lesion in whole.lesions),
+        anatomy={Role.LIVER: moved(whole.liver)},
+    )
+    for case in (cropped, whole):
+        ends = [time.process_time() for _ in islice(annotate_in_steps(case, load_pack("liver-ct")), 21)]
+        print(
+            f"{case.image.voxels.size / 1e6:.0f} million voxels, {len(case.lesions)} lesions: "
+            f"{1000 * np.median(np.diff(ends)):.0f} CPU ms a lesion (median of 20)"
+        )
 
 
 if __name__ == "__main__":
     folder, *step = sys.argv[1:]
-    if not step:  # Each step has a process, and so a peak, of its own.
-        for name in ("write", *FILES):
-            subprocess.run([sys.executable, __file__, folder, name], check=True)
-    elif step == ["write"]:
-        write(Path(folder))
-    else:
-        read(Path(folder), *step)
+    if step:
+        {"write": write, "annotate": annotate, "pace": pace}[step[0]](Path(folder), *step[1:])
+    else:  # Each step has a process, and so a peak, of its own.
+        for step in (["write"], *(["annotate", suffix] for suffix in FILES), ["pace"]):
+            subprocess.run([sys.executable, __file__, folder, *step], check=True)
