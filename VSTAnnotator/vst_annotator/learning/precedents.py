@@ -39,6 +39,8 @@ def _neighbours(model: Model, step: Vote | Kernel, inputs: np.ndarray, answer: i
     others = labels[~labels[:, answer]].sum(axis=0)
     if others.any():
         sentence += f'; {others.max()} had "{model.values[others.argmax()]}"'
+    if others.max() > alike.size and isinstance(step, Kernel):
+        return f"Doubtful: the training cases as a whole favour it, but only {sentence}."
     return f"{sentence}."
 
 
