@@ -16,7 +16,7 @@ PLAIN = Design(radius_mm=20, hu=50)
 @pytest.mark.parametrize(
     ("term", "below", "above", "values"),
     [
-        ("shape", {"elongation": 1.299}, {"elongation": 1.301}, ("round", "ovoid")),
+        ("shape", {"elongation": 1.249}, {"elongation": 1.251}, ("round", "ovoid")),
         ("margin_definition", {"edge_mm": 3.99}, {"edge_mm": 4}, ("circumscribed", "poorly defined")),
         (
             "margin_contour",

@@ -7,10 +7,13 @@ import numpy as np
 from vst_annotator.features.contour import noticeable_departure_mm, noticeable_undulation_mm, weight_in_shape
 from vst_annotator.features.interior import nodule_threshold_hu
 from vst_annotator.simulation.lesion import Design, Focus, Ripple
+from vst_annotator.simulation.truth import OVOID_ELONGATION
 
 
 def random_design(rng: np.random.Generator, radius_mm: float, liver_hu: float, pixel_mm: float) -> Design:
-    elongation = rng.uniform(1, 1.3) if rng.random() < 0.5 else rng.uniform(1.3, 2.2)
+    elongation = (
+        rng.uniform(1, OVOID_ELONGATION) if rng.random() < 0.5 else rng.uniform(OVOID_ELONGATION, 2.2)
+    )
     height = elongation ** rng.uniform(-0.5, 0.5)
     if rng.random() < 0.05:
         height = rng.uniform(1.3, 2.0) ** rng.choice([-1, 1])

@@ -18,7 +18,7 @@ from vst_annotator.features.steps import standing_out_hu
 from vst_annotator.simulation.fields import filled
 from vst_annotator.simulation.lesion import Design, depth_mm, interior_hu, render
 
-OVOID_ELONGATION = 1.3
+OVOID_ELONGATION = 1.25
 IRREGULAR_COUNT = 7.5
 POORLY_DEFINED_MM = 4.0
 HETEROGENEOUS_HU = 9.0
