@@ -88,6 +88,7 @@ def refine(
         write_csv(summary, slide_tables.SUMMARY_COLUMNS, totals)
     if report:
         write_report(findings, report, case)
-    for row in totals:
+    print(f"Refined {len(refined)} object{'' if len(refined) == 1 else 's'}. Wrote {output}.")
+    for row in totals[:-1]:
         share = f"  {row['share']:4.0%}, proposed" if row.get("share") is not None else ""
         print(f"{row['count']:5}  {row['class']}{share}")

@@ -59,8 +59,8 @@ def liver_segments(case: Case) -> LiverSegments:
 def estimate_segments(liver: Region, grid: Grid, model: Model | None = None) -> "EstimatedSegments":
     """Raises NotAssessable for a liver that is cut off, resected, or shaped like none in training."""
     model = model or shipped_model()
-    require_whole_liver(liver, grid, at_border_only=False)
     lattice = lattice_of(liver, grid)
+    require_whole_liver(liver, grid, at_border_only=False)
     if model.doubt(lattice) > MOST_DOUBT:
         raise NotAssessable(
             "The mask is not shaped like a whole liver: it looks resected, or mirrored by a wrong "
