@@ -78,8 +78,7 @@ def test_a_region_is_sure_of_its_segment_only_away_from_the_borders(labels):
     border = Region.of(regions[7].voxels & ndimage.binary_dilation(regions[8].within(box)), regions[7].start)
     assert 0.25 < segments.probabilities(border)[7] < 0.5
     assert segments.probabilities(border).sum() == pytest.approx(1)
-    counted_ml = [region.count * 0.008 for region in regions.values()]
-    assert segments.volumes_ml == pytest.approx(counted_ml, abs=0.005 * sum(counted_ml))  # From a sample.
+    assert segments.volumes_ml == pytest.approx([region.count * 0.008 for region in regions.values()])
     with pytest.raises(NotAssessable, match="outside the liver"):
         segments.shares(Region.of(np.ones((1, 1, 1), bool)))
 

@@ -18,7 +18,7 @@ from vst_annotator.imaging.geometry import Grid, Region
 SEGMENT_NAMES = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII")
 GAP_MM = 10.0  # How far from a lesion to look, where the user's segments leave it out.
 LEAST_COVERED = 0.5  # Of a lesion, or of the liver beside it, by the user's segments.
-_MOST_SAMPLES = 40_000
+_MOST_SAMPLES = 200_000
 
 
 class LiverSegments(ABC):
