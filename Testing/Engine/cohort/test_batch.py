@@ -4,14 +4,17 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import psutil
 import pytest
+from PIL import Image
 
 from support.cohorts import write_case, write_cohort
 from support.command import vst
 from vst_annotator.cohort.batch import run_batch
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.reading.session import Reading
+from vst_annotator.reading.worklist import Worklist
 from vst_annotator.reports.formats import read_report
 
 
@@ -89,3 +92,25 @@ def test_the_table_is_never_overwritten(tmp_path):
     table = write_cohort(tmp_path, "a").rename(tmp_path / "lesions.csv")
     with pytest.raises(OutputError, match="its own table"):
         run_batch(table, tmp_path)
+
+
+def test_only_the_key_names_the_files_of_a_folder_per_class(tmp_path):
+    films, out = tmp_path / "films", tmp_path / "out"
+
+    def add(name):
+        (films / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.arange(256, dtype=np.uint8).reshape(16, 16)).save(films / name)
+
+    add("hand/Surname_1950.png")
+    assert "case_files.csv" in vst("batch", films, "-o", out, "--also", "html", "--also", "ttl").stdout
+    add("chest/Surname_1960.png")
+    summary = run_batch(films, out, jobs=1)
+    assert (summary.computed, summary.up_to_date) == (1, 1)
+    key = {row["case_id"]: row["file"] for row in rows_of(out / "case_files.csv")}
+    files = [key[row["case_id"]] for row in rows_of(out / "lesions.csv")]
+    assert files == ["chest/Surname_1960.png", "hand/Surname_1950.png"]
+    written = [path for path in out.rglob("*") if path.is_file()]
+    assert [path.name for path in written if b"Surname" in bytes(path) + path.read_bytes()] == [
+        "case_files.csv"
+    ]
+    assert [item.case_id for item in Worklist(films, tmp_path / "study", "Reader A").items] == list(key)

@@ -36,6 +36,7 @@ def batch(
 ) -> None:
     """Annotate every case of a table. Run it again to do only what is new, changed or failed."""
     from vst_annotator.cohort.batch import FAILURES, LESIONS, run_batch
+    from vst_annotator.reading.case_list import KEY
     from vst_annotator.reports.lines import one_line
 
     with _progress() as show:
@@ -54,6 +55,8 @@ def batch(
         f"{summary.total} cases: {summary.computed} computed, {summary.up_to_date} up to date, "
         f"{summary.reviewed} kept as reviewed, {len(summary.failures)} failed. Wrote {output / LESIONS}."
     )
+    if table.is_dir():
+        print(f"{output / KEY} says which file each case is. File names may name patients: do not share it.")
     if changed := sorted(summary.changed_since_review):
         names = one_line(", ".join(changed[:_MOST_LISTED]))
         typer.echo(

@@ -15,9 +15,9 @@ from vst_annotator.cohort.batch_case import Outcome, Settings, Task, pack_hash, 
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.imaging.csv_files import write_csv
-from vst_annotator.imaging.table import Row, read_table
+from vst_annotator.imaging.table import Row
 from vst_annotator.packs.storage import builtin_packs, load_pack
-from vst_annotator.reading.case_list import distinct_cases, file_stem, latest_version
+from vst_annotator.reading.case_list import distinct_cases, file_stem, latest_version, reported_rows
 from vst_annotator.reports import lesion_table
 from vst_annotator.reports.formats import FORMATS, is_reviewed, read_report
 
@@ -55,7 +55,7 @@ def run_batch(
     name = pack if pack in builtin_packs() else str(loaded.folder)
     settings = Settings(name, pack_hash(loaded), tuple(roles), split)
     extensions = _extensions(exports)
-    rows = distinct_cases(read_table(table, labels=False))
+    rows = distinct_cases(reported_rows(table, key_folder=output))
     _prepare(output, Path(table))
     summary = Summary(len(rows))
 

@@ -10,11 +10,12 @@ from vst_annotator.imaging.csv_files import column_key, parse_number, spelling_k
 from vst_annotator.imaging.geometry import Grid, Region
 from vst_annotator.imaging.matching import match_lesions
 from vst_annotator.imaging.placement import place
-from vst_annotator.imaging.table import Row, read_table
+from vst_annotator.imaging.table import Row
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.labels import term_of
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.packs.vocabulary_file import value_spellings
+from vst_annotator.reading.case_list import reported_rows
 from vst_annotator.reading.opinions import patients, read_reports, standing
 from vst_annotator.reports.report import Answer, Report, Status
 
@@ -102,7 +103,7 @@ def _subjects(reports: Sequence[Report]) -> Iterator[tuple[Report, str, dict[str
 def _of_table(
     path: Path, reports: Sequence[Report], names: Sequence[str], graded: set[str], listed: Mapping[str, Term]
 ) -> Ratings:
-    rows = read_table(path, images=False)
+    rows = reported_rows(path, labels=True)
     _require_readers(path, rows, bool(reports))
     columns = [
         key for key in rows[0].cells if key in {*map(column_key, names), *graded, *(() if names else listed)}

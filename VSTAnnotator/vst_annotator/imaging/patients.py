@@ -15,7 +15,11 @@ def patient_key(patient_id: str) -> str:
     """The same for one patient at one site. Without the site's secret, trying every ID does not undo it."""
     if not patient_id.strip():
         return ""
-    return "P-" + hmac.digest(site_secret().encode(), patient_id.strip().encode(), "sha256").hex()[:20]
+    return f"P-{pseudonym(patient_id.strip().encode())}"
+
+
+def pseudonym(name: bytes) -> str:
+    return hmac.digest(site_secret().encode(), name, "sha256").hex()[:20]
 
 
 def site_secret() -> str:

@@ -1,6 +1,7 @@
 """The cases of a TABLE, each once, and the names of their files."""
 
 import hashlib
+import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -8,8 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.table import Row
+from vst_annotator.files import PathLike
+from vst_annotator.imaging.csv_files import write_csv
+from vst_annotator.imaging.patients import pseudonym
+from vst_annotator.imaging.table import Row, read_table
 
+KEY = "case_files.csv"
 _PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .-]{0,58}\w)?", re.IGNORECASE | re.ASCII)
 
 
@@ -32,6 +37,21 @@ def latest_version(folder: Path, case_id: str) -> Path | None:
     while version_path(folder, case_id, version + 1).exists():
         version += 1
     return version_path(folder, case_id, version) if version else None
+
+
+def reported_rows(table: PathLike, *, key_folder: Path | None = None, labels: bool = False) -> list[Row]:
+    """The rows, with the IDs that reports carry. A file's name may name a patient, so it is never one.
+
+    For a folder per class, `key_folder` gets the one file that says which image each ID stands for.
+    """
+    rows = read_table(table, images=not labels, labels=labels)
+    if not Path(table).is_dir():
+        return rows
+    named = {f"case-{pseudonym(os.fsencode(row.case_id))}": row for row in rows}
+    if key_folder:
+        key = ({"case_id": case_id, "file": row.case_id} for case_id, row in named.items())
+        write_csv(key_folder / KEY, ("case_id", "file"), key)
+    return [replace(row, case_id=case_id) for case_id, row in named.items()]
 
 
 def distinct_cases(rows: Iterable[Row]) -> list[Row]:

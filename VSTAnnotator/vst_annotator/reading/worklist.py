@@ -9,9 +9,15 @@ from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.csv_files import spelling_key
-from vst_annotator.imaging.table import Row, read_row, read_table
+from vst_annotator.imaging.table import Row, read_row
 from vst_annotator.reading.autosave import Autosave
-from vst_annotator.reading.case_list import distinct_cases, file_stem, latest_version, version_path
+from vst_annotator.reading.case_list import (
+    distinct_cases,
+    file_stem,
+    latest_version,
+    reported_rows,
+    version_path,
+)
 from vst_annotator.reading.decisions import reader_name
 from vst_annotator.reports.formats import read_report, write_report
 from vst_annotator.reports.report import Report
@@ -37,7 +43,7 @@ class Worklist:
     ) -> None:
         self.reader, self.roles, self.split = reader_name(reader), tuple(roles), split
         self.folder = Path(folder) / file_stem(self.reader.casefold())
-        rows = read_table(table, labels=False)
+        rows = reported_rows(table, key_folder=Path(folder))
         mine = [row for row in rows if spelling_key(row.reader) in ("", spelling_key(self.reader))]
         if not mine:
             names = ", ".join(sorted({row.reader for row in rows}))
