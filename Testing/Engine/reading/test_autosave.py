@@ -100,3 +100,31 @@ def test_names_stay_text_and_distinct_as_files():
         len(stem.encode()) < 230 and stem[0] != "." and not set(stem) & set("/\\*:=") for stem in stems
     )
     assert (file_stem("LIDC 1_a.2"), file_stem("Läsion 肝")[:7]) == ("LIDC 1_a.2", "Lasion~")
+
+
+@pytest.mark.parametrize("begun", [False, True])
+def test_two_readers_of_one_report_on_one_account_keep_their_own_work(tmp_path, begun):
+    start, left, right = started()
+    if begun:
+        start.decide(right, "shape", "round")
+    first, second = (Reading(start.report, name, autosave=Autosave(tmp_path / "auto")) for name in (A, B))
+    first.decide(left, "shape", "round")
+    second.update(start.case, start.pack)
+    second.decide(left, "shape", "ovoid")
+    second.undo()
+    second.decide(left, "contents", "fat")
+    first.decide(left, "contents", "gas")
+    later = Autosave(tmp_path / "auto")
+    assert [later.recover(start.case, name) for name in (A, B)] == [first.report, second.report]
+    second.save(tmp_path / "report.json")
+    assert [later.recover(start.case, name) for name in (A, B)] == [first.report, None]
+
+
+def test_saving_after_readers_took_turns_leaves_no_autosave(tmp_path):
+    reading, left, right = started(autosave=Autosave(tmp_path / "auto"))
+    reading.accept_all(left)
+    reading.reader = B
+    reading.accept_all(right)
+    assert Autosave(tmp_path / "auto").recover(reading.case, B) == reading.report
+    reading.save(tmp_path / "report.json")
+    assert not list((tmp_path / "auto").iterdir())

@@ -73,7 +73,7 @@ class Update:
             return
 
         def discard() -> None:
-            autosave.discard(found)
+            autosave.discard(found, controller.reader)
             self._proceed(snapshot)
 
         text = _("Work of {readers} on this image was saved automatically, and is not in this scene.")

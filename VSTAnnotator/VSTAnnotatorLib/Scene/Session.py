@@ -167,9 +167,11 @@ class Session:
 
     def adopt(self, report: Report) -> None:
         """Continue with another report of the same image. The next `apply` ties it to the scene."""
-        self.reading, self.applied, self._exchange = Reading(report, autosave=self.autosave), None, None
+        reader = self.reading.reader if self.reading else ""
+        self.reading = Reading(report, reader, autosave=self.autosave)
+        self.applied, self._exchange = None, None
         if self.autosave:
-            self.autosave.save(report)
+            self.autosave.save(report, reader)
 
     def time(self) -> tuple[object, ...]:
         """Changes whenever the nodes do, in a way that matters to the report."""

@@ -26,7 +26,7 @@ class _Edit:
 
 
 class Autosave:
-    """A file per report version: the report on its first line, then a line with what each edit changed.
+    """A file per report version and reader: the report, then a line with what each edit changed.
 
     An edit so costs the same whether the case has one lesion or two hundred.
     """
@@ -37,14 +37,18 @@ class Autosave:
         )
         self._saved: Report | None = None
         self._edits = 0
+        self._written: list[Path] = []  # In this sitting, the latest last. Readers may take turns in it.
 
-    def save(self, report: Report) -> None:
-        """Bare proposals are not kept: they can be computed again."""
-        if not report.readers:
-            if self._saved:  # All was undone. A file from an earlier sitting stays, to be recovered.
-                self.discard(report)
+    def save(self, report: Report, reader: str = "") -> None:
+        """A report that holds no work of `reader` is not kept: it can be computed or opened again."""
+        reader = self._owner(report, reader)
+        path = self._path(report, reader)
+        if reader not in report.readers:
+            # All was undone. A file from an earlier sitting stays, to be recovered.
+            ours = self._of_sitting(report)
+            self._remove([each for each in ours if each == path or not report.readers])
             return
-        path, saved = self._path(report), self._saved
+        saved = self._saved if self._written[-1:] == [path] else None
         self._saved = None  # After a failed write, the next one starts afresh.
         if saved and self._edits < MOST_EDITS and _frame(saved) == _frame(report) and path.exists():
             lesions = tuple(
@@ -55,11 +59,14 @@ class Autosave:
         else:
             write_bytes(path, json_format.encode(report) + b"\n")
             self._edits = 0
+            self._written = [*(other for other in self._written if other != path), path]
         self._saved = report
 
     def recover(self, case: Case | str, reader: str = "") -> Report | None:
         """The latest unsaved work on a case or a case ID; with `reader`, only work that is theirs."""
-        paths = self.folder.glob(f"{_key(case if isinstance(case, str) else case.id)}-*.jsonl")
+        paths = list(self.folder.glob(f"{_key(case if isinstance(case, str) else case.id)}-*.jsonl"))
+        if reader := " ".join(reader.split()):  # A colleague's file is theirs, whoever else has spoken in it.
+            paths = [path for path in paths if path.stem.split("-")[3:] in ([], [_key(reader)])]
         damaged = None
         for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True):
             try:
@@ -67,19 +74,38 @@ class Autosave:
             except InputError as error:
                 damaged = error
                 continue
-            if not reader or " ".join(reader.split()) in report.readers:
+            if not reader or reader in report.readers:
                 return report
         if damaged:
             raise damaged
         return None
 
-    def discard(self, report: Report) -> None:
-        self._saved = None
-        with suppress(OSError):
-            self._path(report).unlink()
+    def discard(self, report: Report, reader: str = "") -> None:
+        """The file of `reader`, and those of this sitting. Other readers' files stay."""
+        nameless = self.folder / f"{_stem(report)}.jsonl"  # The format allows a file without a reader.
+        self._remove([self._path(report, self._owner(report, reader)), nameless, *self._of_sitting(report)])
 
-    def _path(self, report: Report) -> Path:
-        return self.folder / f"{_key(report.case_id)}-{_key(report.id)}-{report.version}.jsonl"
+    def _of_sitting(self, report: Report) -> list[Path]:
+        return [path for path in self._written if path.stem.startswith(f"{_stem(report)}-")]
+
+    def _remove(self, paths: list[Path]) -> None:
+        self._saved, self._written = None, [path for path in self._written if path not in paths]
+        for path in paths:
+            with suppress(OSError):
+                path.unlink()
+
+    def _owner(self, report: Report, reader: str) -> str:
+        """Where no reader is named, the work is that of whoever acted last."""
+        if reader.strip() or not (acts := report.acts):
+            return " ".join(reader.split())
+        return max(acts, key=lambda act: act.time).reader
+
+    def _path(self, report: Report, reader: str) -> Path:
+        return self.folder / f"{_stem(report)}-{_key(reader)}.jsonl"
+
+
+def _stem(report: Report) -> str:
+    return f"{_key(report.case_id)}-{_key(report.id)}-{report.version}"
 
 
 def _key(text: str) -> str:

@@ -173,7 +173,7 @@ class Reading:
         self._store_features()
         write_report(self.report, path, self.case)
         if self.autosave and Path(path).suffix.lower() in READABLE:
-            self.autosave.discard(self.report)
+            self.autosave.discard(self.report, self.reader)
 
     def _store_features(self) -> None:
         if self.case and self.pack and not self.report.signature:
@@ -196,4 +196,4 @@ class Reading:
             report = self._recount(report, self.case, self.pack)
         self.report = report
         if self.autosave:
-            self.autosave.save(report)
+            self.autosave.save(report, self.reader)

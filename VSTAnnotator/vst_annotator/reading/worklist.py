@@ -92,7 +92,14 @@ class _FiledAutosave(Autosave):
         super().__init__(worklist.folder / ".autosave")
         self._worklist, self._item = worklist, item
 
-    def save(self, report: Report) -> None:
-        super().save(report)
+    def save(self, report: Report, reader: str = "") -> None:
+        super().save(report, reader)
         if report.signature:
             self._worklist.save(self._item, report)
+
+    def _owner(self, report: Report, reader: str) -> str:
+        """The folder is one reader's, however they spell their name, so a report has one file in it."""
+        return next(iter(report.readers), "")
+
+    def _path(self, report: Report, reader: str) -> Path:
+        return super()._path(report, "")
