@@ -139,3 +139,21 @@ def test_the_commands_index_past_a_bad_file_and_answer_in_csv(tmp_path):
     done = vst("query", "--store", tmp_path / "store", "right lobe, over 2 cm", "--csv")
     (row,) = csv.DictReader(io.StringIO(done.stdout))
     assert (row["case_id"], row["lobe"], row["lobe_status"]) == ("'=1+1", "right", "implied")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_two_readers_copies_of_one_report_are_both_kept_through_their_amendments(tmp_path, step):
+    theirs = replace(DRAFT, lesions=(decided(typical_lesion(), "shape", "irregular", reader="Reader B"),))
+    signed = replace(theirs, signature=Signature("Reader B", TIME + timedelta(hours=2)))
+    reports = [DRAFT, READ, theirs, SIGNED, signed, replace(theirs, version=2)][::step]
+    for report in reports:
+        index_reports([report], tmp_path)
+    assert column(tmp_path, SHAPES) == ["other", "spheric"]
+    assert len(list(open_store(tmp_path).named_graphs())) == 3
+    assert set(index_reports(reports, tmp_path)) == {Outcome.UNCHANGED, Outcome.STALE}
+
+
+def test_a_colleague_who_continues_a_report_makes_no_second_copy(tmp_path):
+    lesion = decided(READ.lesions[0], "density", "hyperdense", reader="Reader B")
+    outcomes = index_reports([READ, replace(READ, lesions=(lesion,)), READ], tmp_path)
+    assert outcomes == {Outcome.ADDED: 1, Outcome.UPDATED: 1, Outcome.STALE: 1}

@@ -1,15 +1,15 @@
 """Putting reports into the store."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
+from vst_annotator.cohort.copies import State, copy_ids
 from vst_annotator.cohort.precedents import keep_precedents
 from vst_annotator.cohort.store import open_store
 from vst_annotator.errors import OutputError
@@ -28,13 +28,6 @@ class Outcome(StrEnum):
     UPDATED = "updated"
     UNCHANGED = "unchanged"
     STALE = "older than the store's"
-
-
-class _State(NamedTuple):
-    """Of one version of a report, which changes until it is signed."""
-
-    progress: tuple[bool, float]  # Whether it is signed, and when a reader last touched it.
-    digest: str
 
 
 def index_reports(reports: Iterable[Report], folder: PathLike) -> Counter[Outcome]:
@@ -63,13 +56,17 @@ class _Indexer:
         self._states = self._select("?graph ?state { ?graph vst:indexedState ?state }")
 
     def add(self, report: Report) -> Outcome:
-        iri, graph, state = report_iri(report.id), _graph_iri(report.id, report.version), _state(report)
-        latest = int(self._latest.get(iri, 0))
-        known = msgspec.json.decode(self._states[graph], type=_State) if graph in self._states else None
+        state = State.of(report)
+        own_id = next(each for each in copy_ids(report.id) if self._continues(each, report.version, state))
+        report = replace(report, id=own_id)
+        iri, graph = report_iri(report.id), _graph_iri(report.id, report.version)
+        latest, known = int(self._latest.get(iri, 0)), self._state(report.id, report.version)
         if known and latest >= report.version:
             if known.digest == state.digest:
                 return Outcome.UNCHANGED
-            if known.progress > state.progress:
+            if known.progress > state.progress or (
+                known.progress == state.progress and known.is_ahead_of(state)
+            ):
                 return Outcome.STALE
         if iri in self._pending or len(self._lines) > _BATCH_LINES:
             self.flush()
@@ -92,6 +89,20 @@ class _Indexer:
             self.store.bulk_load("".join(self._lines), syntax, lenient=True)  # Our IRIs need no second check.
             self.store.load("".join(f"{line} .\n" for line in _lines(self._pending.values())), syntax)
             self._lines, self._pending, self.loads = [], {}, self.loads + 1
+
+    def _state(self, report_id: str, version: int) -> State | None:
+        stored = self._states.get(_graph_iri(report_id, version))
+        return msgspec.json.decode(stored, type=State) if stored else None
+
+    def _continues(self, report_id: str, version: int, state: State) -> bool:
+        """Whether `state` can go under this ID without its work, or another reader's, being hidden."""
+        latest = int(self._latest.get(report_iri(report_id), 0))
+        known = {each: one for each in (version, latest) if (one := self._state(report_id, each))}
+        if version in known and known[version].digest == state.digest:
+            return True
+        return not any(
+            state.has_parted_from(one, same_version=each == version) for each, one in known.items()
+        )
 
     def _add_default(self, lines: Iterable[str]) -> None:
         self._lines += [f"{line} .\n" for line in lines]
@@ -123,12 +134,6 @@ class _Indexer:
 
 def _graph_iri(report_id: str, version: int) -> str:
     return f"{report_base(report_id)}version{version}"
-
-
-def _state(report: Report) -> _State:
-    touched = max((act.time.timestamp() for act in report.acts), default=0.0)
-    digest = hashlib.sha256(msgspec.json.encode(report, order="deterministic")).hexdigest()
-    return _State((report.signature is not None, touched), digest)
 
 
 def _lines(triples: Iterable[Triple]) -> Iterator[str]:
