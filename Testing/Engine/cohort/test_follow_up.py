@@ -105,3 +105,13 @@ def test_seventy_real_lesions_are_paired_with_a_deformed_copy(data):
     later, truth, _ = later_study(case, seed=50)
     result = follow_up(*(Reading.start(each, small_pack()).report for each in (case, later)))
     assert share_right(result.pairs, case, truth)[0] >= 0.95
+
+
+def test_a_size_that_a_reader_corrected_is_the_one_that_is_followed():
+    measured, corrected = reading_of(outlined(LEFT)), reading_of(outlined(LEFT))
+    corrected.finish()
+    corrected.decide(corrected.report.lesions[0].id, "size", "45")
+    (grown,) = follow_up(measured.report, corrected.report).changes
+    (shrunk,) = follow_up(corrected.report, measured.report).changes
+    assert (grown.course, grown.current_mm) == (Course.GROWN, 45)
+    assert (shrunk.course, shrunk.earlier_mm) == (Course.SHRUNK, 45)

@@ -12,7 +12,7 @@ from vst_annotator.reports import wording
 from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.phrasing import UNCONFIRMED, case_lines, lesion_words
 from vst_annotator.reports.report import Finding, Report
-from vst_annotator.reports.standing import standing_answers
+from vst_annotator.reports.standing import standing_answers, standing_axes
 from vst_annotator.words import counted
 
 _MOST_DESCRIBED = 8
@@ -31,7 +31,7 @@ class Dictation:
 
 
 def dictation(report: Report) -> Dictation:
-    lesions = sorted(report.kept_lesions, key=lambda lesion: -(lesion.measurements.long_axis_mm or 0))
+    lesions = sorted(report.kept_lesions, key=lambda lesion: -(standing_axes(lesion, report.terms)[0] or 0))
     described = lesions
     if len(lesions) > _MOST_DESCRIBED + 1:  # What a reader took the trouble to decide is never summed up.
         described = lesions[:_MOST_DESCRIBED] + [one for one in lesions[_MOST_DESCRIBED:] if _was_read(one)]
@@ -84,7 +84,7 @@ def _count(report: Report) -> str:
 def _summed_up(report: Report, lesions: Sequence[Finding]) -> str:
     if not lesions:
         return ""
-    sizes = [size for lesion in lesions if (size := lesion.measurements.long_axis_mm) is not None]
+    sizes = [size for lesion in lesions if (size := standing_axes(lesion, report.terms)[0]) is not None]
     span = " to ".join(dict.fromkeys(map(wording.length_words, (min(sizes), max(sizes))))) if sizes else ""
     parts = [counted(len(lesions), "further lesion") + (span and f" of {span} {wording.length_unit(report)}")]
     answers = [standing_answers(lesion.answers, report.terms) for lesion in lesions]

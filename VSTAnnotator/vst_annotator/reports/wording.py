@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable
 
-from vst_annotator.packs.vocabulary import Scale, Term
-from vst_annotator.reports.report import Answer, Finding, Report, Status
+from vst_annotator.packs.vocabulary import Term
+from vst_annotator.reports.report import Answer, Finding, Report
+from vst_annotator.reports.standing import standing_axes
 from vst_annotator.words import listed
 
 _UNITS = {"": "", "%": "%", "deg": "°"}
@@ -32,12 +33,7 @@ def length_words(length: float) -> str:
 
 
 def size_words(report: Report, lesion: Finding) -> str:
-    axes = {"size": lesion.measurements.long_axis_mm, "short_axis": lesion.measurements.short_axis_mm}
-    for name in axes.keys() & lesion.answers.keys():  # A reader may have measured it again.
-        answer = lesion.answers[name]
-        if report.terms[name].scale is Scale.NUMBER and answer.status in (Status.CHANGED, Status.ANSWERED):
-            axes[name] = float(answer.value)
-    sizes = [length_words(axis) for axis in axes.values() if axis is not None]
+    sizes = [length_words(axis) for axis in standing_axes(lesion, report.terms) if axis is not None]
     return f"{' × '.join(sizes)} {'mm' if report.calibrated else 'pixel'}" if sizes else ""
 
 
