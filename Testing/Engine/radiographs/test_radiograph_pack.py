@@ -17,13 +17,16 @@ from support.radiograph_gate import picture_case
 from support.radiographs import class_folders, drawn
 from vst_annotator.cohort.body_parts import can_agree
 from vst_annotator.cohort.header_check import Verdict, check_header
-from vst_annotator.imaging.assembly import whole_image
+from vst_annotator.imaging.assembly import build_case, whole_image
+from vst_annotator.imaging.stacking import image_from_picture
 from vst_annotator.imaging.table import read_table
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.problems import Recipe
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.training import train, write_pack
+from vst_annotator.reading.session import Reading
 from vst_annotator.reports.annotation import annotate
+from vst_annotator.reports.formats import read_report, write_report
 
 
 @pytest.fixture(scope="module")
@@ -160,3 +163,16 @@ def test_a_pack_that_the_user_trained_tells_knee_from_hand(tmp_path):
 )
 def test_names_agree_if_one_takes_in_a_part_of_the_other(first, second, expected):
     assert can_agree(first, second) == can_agree(second, first) == expected
+
+
+def test_the_report_of_a_whole_picture_speaks_of_no_lengths(pack, tmp_path):
+    image = image_from_picture(drawn("skull", 1), None)
+    case = whole_image(build_case(image))
+    for report in (annotate(case, pack), Reading.start(case, pack).report):
+        measured = report.lesions[0].measurements
+        assert (measured.long_axis_mm, measured.short_axis_mm, measured.area_mm2) == (None, None, None)
+        assert image.notes
+        assert not report.notes
+    for name in ("report.html", "report.csv", "report.ttl"):
+        write_report(report, tmp_path / name, case)
+    assert read_report(tmp_path / "report.ttl") == report

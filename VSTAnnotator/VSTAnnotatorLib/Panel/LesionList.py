@@ -88,7 +88,7 @@ class LesionList(Section):
 def sizeText(finding: Finding, report: Report) -> str:
     long, short = finding.measurements.long_axis_mm, finding.measurements.short_axis_mm
     if long is None or short is None:
-        return _("empty")
+        return "" if finding.measurements.voxel_count else _("empty")
     return f"{long:.0f} × {short:.0f} {_('mm') if report.calibrated else _('px')}"
 
 

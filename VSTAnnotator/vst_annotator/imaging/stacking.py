@@ -10,6 +10,7 @@ from vst_annotator.imaging.image import Image, Stack
 from vst_annotator.imaging.orientation import grid_of, tidy, upright
 from vst_annotator.imaging.rectify import even_grid, is_orthogonal, normal_of, rectified
 
+IN_PIXELS = "The picture has no pixel size, so lengths are in pixels, not mm."
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
 
@@ -59,7 +60,7 @@ def image_from_picture(
     if pixel_mm and not all(0 < size < np.inf for size in pixel_mm):
         raise InputError(f"A pixel's size must be a positive number of mm, not {pixel_mm[0]:g}.")
     grid = Grid.axial((1, *pixels.shape[:2]), (1, *(pixel_mm or (1, 1))))
-    notes = () if pixel_mm else ("The picture has no pixel size, so lengths are in pixels, not mm.",)
+    notes = () if pixel_mm else (IN_PIXELS,)
     image = image_from_array(pixels[None], grid, modality=modality)
     return replace(image, calibrated=bool(pixel_mm), picture=True, notes=notes)
 

@@ -16,7 +16,7 @@ from vst_annotator.reading.checking import checked_values
 from vst_annotator.reading.decisions import WHOLE_CASE, now, reader_name, require_unsigned
 from vst_annotator.reading.progress import has_decisions
 from vst_annotator.reading.tangles import Heirs, Question, chosen_heirs, trace
-from vst_annotator.reports.annotation import empty_report
+from vst_annotator.reports.annotation import empty_report, reported_measurements
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import Answer, Finding, FormerDecision, Judgement, Report, Verdict
 
@@ -129,7 +129,7 @@ def _redrawn(old: Finding | None, lesion: Lesion, case: Case, reader: str) -> Fi
     if old and old.mask_hash == region.digest:
         notes = tuple(note for note in old.notes if note != GONE)
         return replace(old, id=lesion.id, name=lesion.name, segment_id=lesion.segment_id, notes=notes)
-    measured = measure(Patch(case, lesion))
+    measured = reported_measurements(Patch(case, lesion))
     finding = Finding(
         lesion.id, lesion.name, lesion.segment_id, region.digest, Outline.of(region), measured, {}
     )

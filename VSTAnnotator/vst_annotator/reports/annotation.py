@@ -6,10 +6,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from vst_annotator import __version__
-from vst_annotator.features.measurements import measure
+from vst_annotator.features.measurements import Measurements, measure
+from vst_annotator.features.patch import Patch
 from vst_annotator.imaging.assembly import image_hash, whole_image
-from vst_annotator.imaging.case import Case
+from vst_annotator.imaging.case import Case, Lesion
 from vst_annotator.imaging.geometry import Region, Vector, as_vector
+from vst_annotator.imaging.stacking import IN_PIXELS
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.reports.outline import Outline
@@ -36,6 +38,7 @@ def annotate_in_steps(case: Case, pack: Pack) -> Iterator[Report]:
 
 def empty_report(case: Case, pack: Pack) -> Report:
     manifest = pack.manifest
+    no_lengths = bool(case.lesions) and all(_fills_image(lesion, case) for lesion in case.lesions)
     return Report(
         format=REPORT_FORMAT,
         id=str(uuid.uuid4()),
@@ -49,7 +52,7 @@ def empty_report(case: Case, pack: Pack) -> Report:
         pack=PackInfo(manifest.name, manifest.version, manifest.summary, manifest.limits),
         terms=pack.terms,
         mask_hashes={str(role): region.digest for role, region in case.anatomy.items()},
-        notes=case.notes,
+        notes=tuple(note for note in case.notes if not (no_lengths and note == IN_PIXELS)),
         image_hash=image_hash(case.image),
         liver_centre_mm=_liver_centre_mm(case),
     )
@@ -70,9 +73,23 @@ def describe(subject: Subject) -> Finding:
         segment_id=lesion.segment_id,
         mask_hash=lesion.region.digest,
         outline=Outline.of(lesion.region),
-        measurements=subject.features.patch.shared(measure),
+        measurements=reported_measurements(subject.features.patch),
         answers=answers(subject),
     )
+
+
+def reported_measurements(patch: Patch) -> Measurements:
+    """A whole image has no axes, area or volume: they would measure its frame."""
+    measured = patch.shared(measure)
+    if not _fills_image(patch.lesion, patch.case):
+        return measured
+    return Measurements(
+        measured.voxel_count, measured.slice_count, measured.centroid_mm, mean_hu=measured.mean_hu
+    )
+
+
+def _fills_image(lesion: Lesion, case: Case) -> bool:
+    return lesion.region.count == case.image.voxels.size
 
 
 def answers(subject: Subject) -> dict[str, Answer]:
