@@ -72,6 +72,15 @@ def test_the_evidence_is_the_feature_that_drove_this_answer(either):
     assert explain(either, np.array([2, -0.3, 1.5, 0]), 1, 0) == "It measures 2 HU on average."
 
 
+def test_a_feature_without_plain_words_is_quoted_only_if_no_driver_has_them():
+    targets = Targets.of(np.where(INPUTS[:, 0] + INPUTS[:, 1] > 0, "yes", "no"))
+    model = fit_model(INPUTS[:, :2], ["intensity_mean", "intensity_energy"], targets, "kernel")
+    both = np.array([1.0, 1.0])
+    assert len(drivers(model, both, 1, 0)[0]) == 2
+    assert explain(model, both, 1, 0) == "It measures 1 HU on average."
+    assert explain(model, np.array([-0.7, 2.0]), 1, 0).startswith("Sum of the squared intensities")
+
+
 def test_evidence_from_a_normalised_image_keeps_its_decimals_and_claims_no_hu(either):
     image = case_of(np.random.default_rng(0).random((2, 9, 9))).image
     assert (

@@ -14,7 +14,6 @@ from vst_annotator.learning.precedents import by_precedent
 MOST_TRIED = 16
 MOST_QUOTED = 3
 _LEAST_SHARE = 0.25  # Of the strongest feature's effect; weaker ones would pad the sentence.
-_UNWORDED = 0.3
 _COPY = 0.9  # The correlation above which two features say the same thing.
 
 
@@ -37,9 +36,11 @@ def _phrase(name: str, value: float, image: Image | None) -> str:
 
 
 def _quoted(model: Model, row: np.ndarray, answer: int, rival: int) -> list[int]:
-    """The strongest drivers, less near copies of one another. Those that have plain words go first."""
+    """The strongest drivers, less near copies of one another. If any has plain words, only such."""
     columns, effects = drivers(model, row, answer, rival)
-    effects = effects * [1 if feature(model.features[column]).phrase else _UNWORDED for column in columns]
+    worded = np.array([bool(feature(model.features[column]).phrase) for column in columns], bool)
+    if worded.any():
+        columns, effects = columns[worded], effects[worded]
     samples = model.familiar.prototypes[:, columns].astype(float)
     samples -= samples.mean(axis=0)
     samples /= np.linalg.norm(samples, axis=0) + 1e-9
