@@ -186,7 +186,7 @@ FAMILY = Family(
             "focus_ratio",
             "The same over 24 HU plus 3 times the background's variation",
             "",
-            "against noise and mottling the brightest spot scores {:.1f}, where about 1 makes a nodule",
+            "against noise and mottling the brightest spot scores {:.1f}, where nodules start at about 0.8",
             (-inf, 2.5),
         ),
         Feature(

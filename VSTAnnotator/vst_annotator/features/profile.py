@@ -21,14 +21,14 @@ def edge_profile(patch: Patch) -> EdgeFit:
     if visible.mean() < LEAST_VISIBLE_SHARE:
         raise NotAssessable("Too little of the border lies against liver to show an edge.")
     usable &= visible[:, None]
-    profile = middle_mean(values, usable, trim=0.15)
+    profile = middle_mean(values, usable, trim=0.2)
     weights = _weights(border, values, usable, profile)
     profile = np.nan_to_num(profile)
     # Far out, the profile is nearby liver, even where the capsule hides it.
     profile[-1] = np.average([profile[-1], liver.mean_hu], weights=[weights[-1], LIVER_WEIGHT])
     weights[-1] += LIVER_WEIGHT
     core_hu = float(np.median(patch.shared(core_values))) - liver.mean_hu
-    return fit_edge(profile, weights, border.radius_mm, core_hu)
+    return fit_edge(profile, weights, border.radius_mm, float(border.section.pixel_mm.max()), core_hu)
 
 
 def _weights(border: Border, values: np.ndarray, usable: np.ndarray, profile: np.ndarray) -> np.ndarray:
@@ -40,5 +40,5 @@ def _weights(border: Border, values: np.ndarray, usable: np.ndarray, profile: np
     # No edge is exactly a step, mottling does not average out as noise does, and what lies deep is no edge.
     texture_hu = np.sqrt((spread_hu**2 - noise_hu**2).clip(0))
     depth = (-OFFSETS_MM / min(border.radius_mm, 12)).clip(0)
-    model_hu = 0.7 + 0.015 * (np.nanmax(profile) - np.nanmin(profile)) + 0.35 * texture_hu + 8 * depth**3
+    model_hu = 0.5 + 0.01 * (np.nanmax(profile) - np.nanmin(profile)) + 0.25 * texture_hu + 8 * depth**3
     return np.isfinite(profile) * STEP_MM / grain_mm / (noise_hu**2 / (pixels + 1e-3) + model_hu**2)

@@ -15,7 +15,7 @@ OFFSETS_MM = np.arange(-34, 31) * STEP_MM  # Of the profile's samples, outwards 
 POSITIONS_MM = np.arange(-26, 22) * STEP_MM
 SIGMAS_MM = (0.35 * 1.27 ** np.arange(12))[:, None]
 OUTLINE_OFFSET_MM = 1.6  # How far an outline usually is from the edge.
-RIM_PENALTY = 3.5  # In log odds: a rim has more freedom to fit noise than a step has.
+RIM_PENALTY = 2.5  # In log odds: a rim has more freedom to fit noise than a step has.
 HALO_HU = 20.0
 RIDGE = 1 / 150**2  # No step is much higher than 150 HU.
 
@@ -38,7 +38,9 @@ class EdgeFit:
     rim_mm: float
 
 
-def fit_edge(profile: np.ndarray, weights: np.ndarray, radius_mm: float, core_hu: float) -> EdgeFit:
+def fit_edge(
+    profile: np.ndarray, weights: np.ndarray, radius_mm: float, pixel_mm: float, core_hu: float
+) -> EdgeFit:
     """`weights` are the samples' inverse variances, and `core_hu` is the core less the liver."""
     root, shares = np.sqrt(weights), weights / weights.sum()
     steps = (_STEPS - (_STEPS @ shares)[..., None]) * root
@@ -48,6 +50,8 @@ def fit_edge(profile: np.ndarray, weights: np.ndarray, radius_mm: float, core_hu
     possible = (
         np.where(-0.75 * radius_mm < POSITIONS_MM, 0, -1e3) - 0.5 * (SIGMAS_MM / (0.4 * radius_mm)) ** 4
     )
+    # Nor is it sharper than the pixels allow, which would make a thin rim look thick.
+    possible -= 0.5 * (0.7 * pixel_mm / SIGMAS_MM).clip(max=3) ** 8
 
     heights = along / np.einsum("spp->sp", gram)
     plain = 0.5 * heights * along + possible - 0.5 * (POSITIONS_MM / OUTLINE_OFFSET_MM) ** 2

@@ -24,7 +24,7 @@ from vst_annotator.simulation.scans import Host
 TRAINING_LIVERS = ("lits_056", "lits_117", "crlm_1100")
 UNSEEN_LIVER = "lits_000"
 TRAINING_SEEDS = range(5000)
-UNSEEN_SEEDS = range(2_000_000, 2_002_000)
+UNSEEN_SEEDS = range(3_000_000, 3_002_000)
 
 
 def read_host(data: Path, name: str) -> Host:
