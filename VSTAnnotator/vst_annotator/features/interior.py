@@ -186,7 +186,7 @@ FAMILY = Family(
             "focus_ratio",
             "The same over 24 HU plus 3 times the background's variation",
             "",
-            "against noise and mottling the brightest spot scores {:.1f}, where nodules start at about 0.8",
+            "against mottling, the brightest spot scores {:.1f} (0 is an even core, 1 a plain nodule)",
             (-inf, 2.5),
         ),
         Feature(

@@ -34,6 +34,8 @@ CANDIDATES = {
         "edge_between_nodules_hu edge_patchy_periphery_hu"
     ),
 }
+# Nodules are rare in patients. With even classes, any faint spot in a large mass would pass for one.
+MOST_PER_RAREST = {"internal_nodule": 5.0}
 LEARNER = PmEI(cost=4, most_examples=2500)
 
 Example = tuple[dict[str, float], dict[str, str]]  # Features and true terms.
@@ -51,12 +53,16 @@ def table(examples: Sequence[Example], features: Sequence[str]) -> np.ndarray:
 
 
 def fit_term(term: Term, examples: Sequence[Example]) -> Model:
-    """No value has over 1.5 times the examples of the rarest, as their shares in simulation mean nothing."""
+    """Values get about as many examples each, as their shares in simulation mean nothing."""
     features = CANDIDATES[term.name].split()
     usable = [example for example in examples if example[0].keys() >= set(features)]
     groups = [
         [example for example in usable if example[1].get(term.name) == value] for value in term.value_names
     ]
-    chosen = [example for group in groups for example in group[: int(1.5 * min(map(len, groups)))]]
+    chosen = [
+        example
+        for group in groups
+        for example in group[: int(MOST_PER_RAREST.get(term.name, 1.5) * min(map(len, groups)))]
+    ]
     targets = Targets.of([terms[term.name] for _, terms in chosen], term.value_names)
     return fit_model(table(chosen, features), features, targets, "pmei", configured=LEARNER)
