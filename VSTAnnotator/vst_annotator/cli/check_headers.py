@@ -26,7 +26,7 @@ def check_headers(
     from collections import Counter
     from dataclasses import asdict, fields
 
-    from vst_annotator.cli.training import track
+    from vst_annotator.cli.progress import track
     from vst_annotator.cohort.header_check import Comparison, Verdict, check_header
     from vst_annotator.imaging.csv_files import write_csv
     from vst_annotator.imaging.dicom.stacks import files_in

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from vst_annotator.cli import training as shared
+from vst_annotator.cli.progress import track
 
 
 def learn_outlines(
@@ -37,11 +38,11 @@ def learn_outlines(
     require_replaceable(output)
     recipe = shared.recipe_of([CLASS_TERM], None, vocabulary, CLASS_LEARNER, seed, 1)
     course = Course(names, seed)
-    for row in shared.track(read_table(table, labels=False), "Reading"):
+    for row in track(read_table(table, labels=False), "Reading"):
         course.add_row(row)
     total = steps or steps_for(len(course.lessons))
-    trained = course.classes(recipe, output.resolve().name, shared.track)
-    outliner = course.outliner(shared.track(range(total), "Outlining"), total)
+    trained = course.classes(recipe, output.resolve().name, track)
+    outliner = course.outliner(track(range(total), "Outlining"), total)
     write_outlining_pack(output, course, trained, outliner)
     if trained.account.evaluations or trained.account.left_out:
         shared.print_figures(trained.account.evaluations, trained.account.left_out)

@@ -44,7 +44,8 @@ def _compute(patch: Patch) -> Values:
     spacing *= factors
     finite = np.isfinite(window.image)
     image = _blocks(np.where(finite, window.image, np.median(patch.values)).clip(-1024, 3071), factors)
-    mask = _blocks(window.mask, factors) >= min(0.5, _blocks(window.mask, factors).max())
+    filled = _blocks(window.mask, factors)
+    mask = filled >= min(0.5, filled.max())
     sigma = SMOOTHING_MM / spacing
 
     around = ~(window.mask | window.other_lesions | window.vessels)
