@@ -4,7 +4,7 @@ import gc
 import sys
 from importlib import import_module
 
-import typer
+import click
 
 from vst_annotator import __version__
 from vst_annotator.errors import VSTError
@@ -31,21 +31,27 @@ COMMANDS: tuple[str, ...] = (
     "check_headers",
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
-for _name in COMMANDS:
-    app.command()(getattr(import_module(f"{__name__}.{_name}"), _name))
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name.replace("_", "-") for name in COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            raise click.NoSuchCommand(cmd_name, possibilities=self.list_commands(ctx), ctx=ctx)
+        name = cmd_name.replace("-", "_")
+        return getattr(import_module(f"{__name__}.{name}"), name)
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+        except KeyboardInterrupt:
+            sys.exit(130)  # As shells expect, where Click would give the status of a refusal.
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(__version__)
-        raise typer.Exit
-
-
-@app.callback()
-def _vst(
-    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
-) -> None:
+@click.group(cls=_Commands, context_settings={"show_default": True})
+@click.version_option(__version__, message="%(version)s", help="Show the version.")
+def app() -> None:
     """Describe outlined lesions with explained terms, and write structured reports. For research only."""
 
 

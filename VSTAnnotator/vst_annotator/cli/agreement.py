@@ -3,35 +3,42 @@
 import math
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from vst_annotator.cli import options
 from vst_annotator.cli import training as shared
-from vst_annotator.cli.results import CsvOption, OutputOption, show_results
+from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError, OutputError
 
 
+@click.command
+@click.argument(
+    "sources",
+    type=options.PATH,
+    nargs=-1,
+    required=True,
+    metavar="TABLE|REPORTS...",
+    help="Reviewed reports; or a CSV with a row per case and reader, with or without reports.",
+)
+@click.option("--terms", multiple=True, metavar="A,B", help="Default: all.")
+@options.ordinal
+@options.vocabulary
+@click.option("--unnamed-readers", is_flag=True, help="A reader's name is not one person from case to case.")
+@click.option("--plot", type=options.PATH, metavar="FILE", help="A .png, .svg or .pdf.")
+@click.option("--disagreements", type=options.PATH, metavar="FILE.csv", help="List the lesions to settle.")
+@options.csv_file
+@options.as_csv
 def agreement(
-    sources: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="TABLE|REPORTS...",
-            help="Reviewed reports; or a CSV with a row per case and reader, with or without reports.",
-        ),
-    ],
-    terms: Annotated[list[str] | None, typer.Option("--terms", metavar="A,B", help="Default: all.")] = None,
-    ordinal: shared.OrdinalOption = None,
-    vocabulary: shared.VocabularyOption = None,
-    unnamed_readers: Annotated[
-        bool, typer.Option("--unnamed-readers", help="A reader's name is not one person from case to case.")
-    ] = False,
-    plot: Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="A .png, .svg or .pdf.")] = None,
-    disagreements: Annotated[
-        Path | None, typer.Option("--disagreements", metavar="FILE.csv", help="List the lesions to settle.")
-    ] = None,
-    output: OutputOption = None,
-    as_csv: CsvOption = False,
+    sources: tuple[Path, ...],
+    terms: tuple[str, ...],
+    ordinal: tuple[str, ...],
+    vocabulary: Path | None,
+    unnamed_readers: bool,
+    plot: Path | None,
+    disagreements: Path | None,
+    output: Path | None,
+    as_csv: bool,
 ) -> None:
     """Per term, how well readers agree with each other and with the model."""
     from vst_annotator.cohort import agreement_output as outputs

@@ -1,60 +1,60 @@
 """`vst annotate`"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from vst_annotator.cli import options
 from vst_annotator.cli.findings import print_findings
 from vst_annotator.errors import InputError
 
-_PHASES = "unenhanced, arterial, portal or delayed"
 
-
+@click.command
+@options.image
+@options.masks
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    type=options.PATH,
+    multiple=True,
+    metavar="FILE",
+    help="A report to write; repeat for several. The extension picks the format: .ttl, .rdf, .jsonld, "
+    ".json, .csv, .html, .txt or .dcm.",
+)
+@options.pack()
+@options.role
+@options.no_split
+@click.option("--phase", metavar="PHASE", help="The phase of IMAGE: unenhanced, arterial, portal or delayed.")
+@click.option("--phase-image", multiple=True, metavar="PHASE=FILE", help="A further phase of the same study.")
+@click.option(
+    "--box",
+    multiple=True,
+    metavar="I,J,K,I,J,K",
+    help="Outline a lesion in a box: two opposite corners, as voxel indices of IMAGE from 0.",
+)
+@click.option("--box-mm", multiple=True, metavar="L,P,S,L,P,S", help="The same, with the corners in LPS mm.")
+@click.option("--case-id", help="The case's name in reports. Default: a hash of the image.")
+@options.pixel_mm
+@options.series
+@options.frame
+@click.option("-q", "--quiet", is_flag=True, help="Do not print the findings.")
 def annotate(
-    image: options.ImageArgument,
-    masks: options.MaskArguments = None,
-    output: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="A report to write; repeat for several. The extension picks the format: "
-            ".ttl, .rdf, .jsonld, .json, .csv, .html, .txt or .dcm.",
-        ),
-    ] = None,
-    pack: options.PackOption = "liver-ct",
-    role: options.RoleOptions = None,
-    no_split: options.NoSplitOption = False,
-    phase: Annotated[
-        str | None, typer.Option("--phase", metavar="PHASE", help=f"The phase of IMAGE: {_PHASES}.")
-    ] = None,
-    phase_image: Annotated[
-        list[str] | None,
-        typer.Option("--phase-image", metavar="PHASE=FILE", help="A further phase of the same study."),
-    ] = None,
-    box: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--box",
-            metavar="I,J,K,I,J,K",
-            help="Outline a lesion in a box: two opposite corners, as voxel indices of IMAGE from 0.",
-        ),
-    ] = None,
-    box_mm: Annotated[
-        list[str] | None,
-        typer.Option("--box-mm", metavar="L,P,S,L,P,S", help="The same, with the corners in LPS mm."),
-    ] = None,
-    case_id: Annotated[
-        str | None,
-        typer.Option("--case-id", help="The case's name in reports. Default: a hash of the image."),
-    ] = None,
-    pixel_mm: options.PixelOption = None,
-    series: options.SeriesOption = None,
-    frame: options.FrameOption = None,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Do not print the findings.")] = False,
+    image: Path,
+    masks: tuple[Path, ...],
+    outputs: tuple[Path, ...],
+    pack: str,
+    role: tuple[str, ...],
+    no_split: bool,
+    phase: str | None,
+    phase_image: tuple[str, ...],
+    box: tuple[str, ...],
+    box_mm: tuple[str, ...],
+    case_id: str | None,
+    pixel_mm: float | None,
+    series: str | None,
+    frame: int | None,
+    quiet: bool,
 ) -> None:
     """Propose terms for each outlined lesion, print the findings and write reports."""
     from vst_annotator.imaging.reading import read_case
@@ -62,8 +62,7 @@ def annotate(
     from vst_annotator.reports import annotation
     from vst_annotator.reports.formats import check_outputs, write_report
 
-    masks, outputs = masks or [], output or []
-    phase_files = [assignment.partition("=")[2] for assignment in phase_image or []]
+    phase_files = [assignment.partition("=")[2] for assignment in phase_image]
     loaded = load_pack(pack)
     if not (masks or box or box_mm or loaded.describes_whole_images):
         raise InputError(
@@ -73,7 +72,7 @@ def annotate(
     case = read_case(
         image,
         masks,
-        roles=role or (),
+        roles=role,
         split=not no_split,
         phase=phase,
         phase_images=phase_image,
@@ -85,9 +84,7 @@ def annotate(
     if box or box_mm:
         from vst_annotator.outlines.box import parse_box, with_boxed_lesion
 
-        boxes = [parse_box(text, case.image) for text in box or ()] + [
-            parse_box(text) for text in box_mm or ()
-        ]
+        boxes = [parse_box(text, case.image) for text in box] + [parse_box(text) for text in box_mm]
         for corners_mm in boxes:
             case = with_boxed_lesion(case, corners_mm)
     check_outputs(outputs, case.image.dicom_files, case)

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from vst_annotator.cli import options
 from vst_annotator.errors import InputError
@@ -19,20 +19,28 @@ if TYPE_CHECKING:
 _MOST_LISTED = 20
 
 
+@click.command
+@click.argument("table", type=options.PATH, help="A CSV with case_id, image and mask.")
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="DIR", help="Gets reports/ and lesions.csv."
+)
+@options.pack()
+@options.role
+@options.no_split
+@click.option(
+    "--also", multiple=True, metavar="EXTENSION", help="A format to write beside the JSON, such as ttl."
+)
+@options.jobs
+@options.scheduler
 def batch(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV with case_id, image and mask.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="Gets reports/ and lesions.csv.")
-    ],
-    pack: options.PackOption = "liver-ct",
-    role: options.RoleOptions = None,
-    no_split: options.NoSplitOption = False,
-    also: Annotated[
-        list[str] | None,
-        typer.Option("--also", metavar="EXTENSION", help="A format to write beside the JSON, such as ttl."),
-    ] = None,
-    jobs: options.JobsOption = None,
-    scheduler: options.SchedulerOption = None,
+    table: Path,
+    output: Path,
+    pack: str,
+    role: tuple[str, ...],
+    no_split: bool,
+    also: tuple[str, ...],
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Annotate every case of a table. Run it again to do only what is new, changed or failed."""
     from vst_annotator.cohort.batch import FAILURES, LESIONS, run_batch
@@ -44,9 +52,9 @@ def batch(
             table,
             output,
             pack,
-            roles=role or (),
+            roles=role,
             split=not no_split,
-            exports=also or (),
+            exports=also,
             jobs=jobs,
             scheduler=scheduler,
             on_progress=show,
@@ -59,7 +67,7 @@ def batch(
         print(f"{output / KEY} says which file each case is. File names may name patients: do not share it.")
     if changed := sorted(summary.changed_since_review):
         names = one_line(", ".join(changed[:_MOST_LISTED]))
-        typer.echo(
+        click.echo(
             f"Inputs or pack have changed since {len(changed)} were reviewed; open them in the panel: {names}"
         )
     if summary.failures:

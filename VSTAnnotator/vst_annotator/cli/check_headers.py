@@ -2,25 +2,32 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from vst_annotator.cli import options
 from vst_annotator.errors import InputError, OutputError
 
 
+@click.command
+@click.argument(
+    "sources",
+    type=options.PATH,
+    nargs=-1,
+    required=True,
+    metavar="DICOM...",
+    help="Radiographs, or folders of them.",
+)
+@options.pack("radiograph")
+@click.option(
+    "--least-probability",
+    type=click.FloatRange(0, 1),
+    default=0.8,
+    help="How sure the pack must be to contradict a header.",
+)
+@click.option("-o", "--output", type=options.PATH, metavar="FILE.csv", help="A table of every comparison.")
 def check_headers(
-    sources: Annotated[
-        list[Path], typer.Argument(metavar="DICOM...", help="Radiographs, or folders of them.")
-    ],
-    pack: options.PackOption = "radiograph",
-    least_probability: Annotated[
-        float, typer.Option(min=0, max=1, help="How sure the pack must be to contradict a header.")
-    ] = 0.8,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="A table of every comparison.")
-    ] = None,
+    sources: tuple[Path, ...], pack: str, least_probability: float, output: Path | None
 ) -> None:
     """List radiographs whose Body Part Examined or View Position disagrees with the image."""
     from collections import Counter
@@ -59,4 +66,4 @@ def check_headers(
     counts = Counter(one.verdict for one in found)
     print(f"Files: {len(files)}. " + " ".join(f"{kind.capitalize()}: {counts[kind]}." for kind in Verdict))
     if counts[Verdict.UNREADABLE]:
-        raise typer.Exit(1)
+        sys.exit(1)

@@ -1,19 +1,16 @@
 """`vst couinaud`"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from vst_annotator.cli import options
 
 
-def couinaud(
-    liver_mask: Annotated[
-        Path, typer.Argument(metavar="LIVER_MASK", help="A mask in which any value but 0 is liver.")
-    ],
-    output: options.LabelmapOption,
-) -> None:
+@click.command
+@click.argument("liver_mask", type=options.PATH, help="A mask in which any value but 0 is liver.")
+@options.labelmap
+def couinaud(liver_mask: Path, output: Path) -> None:
     """Estimate the Couinaud segments from a liver's outline, and write them as labels 1 to 8."""
     from vst_annotator.anatomy.couinaud import SEGMENT_NAMES, estimate_segments
     from vst_annotator.errors import InputError

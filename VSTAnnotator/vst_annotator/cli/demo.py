@@ -1,21 +1,25 @@
 """`vst demo`"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from vst_annotator.cli import options
 from vst_annotator.cli.findings import print_findings
 
 REPORT_NAMES = ("report.html", "report.txt", "report.ttl", "report.json", "lesions.csv")
 
 
-def demo(
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", metavar="DIR", help="The folder for the phantom and its reports."),
-    ] = Path("vst-demo"),
-) -> None:
+@click.command
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    default="vst-demo",
+    metavar="DIR",
+    help="The folder for the phantom and its reports.",
+)
+def demo(output: Path) -> None:
     """Draw a liver phantom, annotate it, print the findings and write the reports."""
     from vst_annotator.imaging.case import Role
     from vst_annotator.imaging.geometry import Region
@@ -37,5 +41,5 @@ def demo(
     for path in reports:
         write_report(report, path, case)
     print_findings(report, most_lesions=len(report.lesions))
-    typer.echo(f"\nOpen {reports[0]} to see the lesions. The same terms come from:")
-    typer.echo(f"  vst annotate {image} {masks} --phase portal")
+    click.echo(f"\nOpen {reports[0]} to see the lesions. The same terms come from:")
+    click.echo(f"  vst annotate {image} {masks} --phase portal")

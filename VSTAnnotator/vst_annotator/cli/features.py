@@ -2,32 +2,42 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from vst_annotator.cli import options
 from vst_annotator.errors import InputError, OutputError
 
 
+@click.command
+@options.image
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="FILE.csv", help="The table to write."
+)
+@options.masks
+@options.role
+@click.option(
+    "--families",
+    default="intensity,shape,glcm",
+    metavar="A,B",
+    help="Feature families, or the sets paper1, paper2-organ and paper2-lesion.",
+)
+@options.no_split
+@click.option("--case-id", help="The case's name in the table. Default: a hash of the image.")
+@options.pixel_mm
+@options.series
+@options.frame
 def features(
-    image: options.ImageArgument,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.csv", help="The table to write.")],
-    masks: options.MaskArguments = None,
-    role: options.RoleOptions = None,
-    families: Annotated[
-        str,
-        typer.Option(
-            metavar="A,B", help="Feature families, or the sets paper1, paper2-organ and paper2-lesion."
-        ),
-    ] = "intensity,shape,glcm",
-    no_split: options.NoSplitOption = False,
-    case_id: Annotated[
-        str | None, typer.Option(help="The case's name in the table. Default: a hash of the image.")
-    ] = None,
-    pixel_mm: options.PixelOption = None,
-    series: options.SeriesOption = None,
-    frame: options.FrameOption = None,
+    image: Path,
+    output: Path,
+    masks: tuple[Path, ...],
+    role: tuple[str, ...],
+    families: str,
+    no_split: bool,
+    case_id: str | None,
+    pixel_mm: float | None,
+    series: str | None,
+    frame: int | None,
 ) -> None:
     """Write a table with a row for each lesion and a column for each feature."""
     import vst_annotator.packs  # noqa: F401  It offers the families that search the liver.
@@ -41,8 +51,8 @@ def features(
         raise OutputError(f"Features are written as CSV, so the name must end in .csv, unlike {output}.")
     case = read_case(
         image,
-        masks or [],
-        roles=role or (),
+        masks,
+        roles=role,
         split=not no_split,
         case_id=case_id,
         pixel_mm=pixel_mm,

@@ -6,7 +6,7 @@ import shutil
 import textwrap
 from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from vst_annotator.reports.lines import one_line
 
@@ -24,14 +24,14 @@ def print_findings(report: Report, most_lesions: int = 3) -> None:
     for line in (wording.case_words(report), *said.case, said.count):
         _say(line)
     for position, (lesion, words) in enumerate(said.lesions):
-        typer.echo()
+        click.echo()
         _say(words, bold=True)
         if position < most_lesions:
             _print_terms(report, lesion)
     if said.others:
-        typer.echo()
+        click.echo()
         _say(said.others, bold=True)
-    typer.echo()
+    click.echo()
     for line in (*said.notes, bracket_words(said), wording.simulation_words(report), *report.pack.limits):
         _say(line, dim=True)
 
@@ -66,4 +66,4 @@ def _say(
 ) -> None:
     width = max(80, min(120, shutil.get_terminal_size((120, 0)).columns))
     for line in textwrap.wrap(one_line(text), width, subsequent_indent=" " * indent, break_on_hyphens=False):
-        typer.secho(line, fg=fg, bold=bold, dim=dim)
+        click.secho(line, fg=fg, bold=bold, dim=dim)

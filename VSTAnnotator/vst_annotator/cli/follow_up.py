@@ -1,27 +1,25 @@
 """`vst follow-up`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from vst_annotator.cli.results import CsvOption, OutputOption, show_results
+from vst_annotator.cli import options
+from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError
 
 
+@click.command
+@click.argument("earlier", type=options.PATH, help="The patient's earlier report.")
+@click.argument("current", type=options.PATH, help="The report of the later study.")
+@click.option(
+    "--pairs", type=options.PATH, metavar="FILE.csv", help="This command's table, with its IDs corrected."
+)
+@click.option("--confirm", metavar="READER", help="Store the pairs in CURRENT as this reader's.")
+@options.csv_file
+@options.as_csv
 def follow_up(
-    earlier: Annotated[Path, typer.Argument(metavar="EARLIER", help="The patient's earlier report.")],
-    current: Annotated[Path, typer.Argument(metavar="CURRENT", help="The report of the later study.")],
-    pairs: Annotated[
-        Path | None,
-        typer.Option("--pairs", metavar="FILE.csv", help="This command's table, with its IDs corrected."),
-    ] = None,
-    confirm: Annotated[
-        str | None,
-        typer.Option("--confirm", metavar="READER", help="Store the pairs in CURRENT as this reader's."),
-    ] = None,
-    output: OutputOption = None,
-    as_csv: CsvOption = False,
+    earlier: Path, current: Path, pairs: Path | None, confirm: str | None, output: Path | None, as_csv: bool
 ) -> None:
     """Match lesions to an earlier report: new, gone, grown, shrunk, and the sum of long axes."""
     from vst_annotator.cohort import follow_up_table as table
@@ -40,4 +38,4 @@ def follow_up(
         result = compare(before, now)
     show_results(table.COLUMNS, table.rows(result), output, as_csv, most_rows=None)
     for line in (table.summary(result), *result.notes):
-        typer.echo(one_line(line), err=as_csv)
+        click.echo(one_line(line), err=as_csv)

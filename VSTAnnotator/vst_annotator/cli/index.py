@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from vst_annotator.cli import options
 from vst_annotator.cli.progress import track
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from vst_annotator.reports.report import Report
 
 
-def index(
-    reports: Annotated[list[Path], typer.Argument(metavar="REPORTS...", help="Reports, or folders of them.")],
-    store: options.StoreOption,
-) -> None:
+@click.command
+@click.argument("reports", type=options.PATH, nargs=-1, required=True, help="Reports, or folders of them.")
+@options.store
+def index(reports: tuple[Path, ...], store: Path) -> None:
     """Put reports into a store that `vst query` searches. Indexing them again changes nothing."""
     from vst_annotator.cohort.indexing import index_reports
     from vst_annotator.reports.formats import read_report, report_paths
@@ -32,7 +32,7 @@ def index(
                 failures.append(str(error))
 
     outcomes = index_reports(readable(), store)
-    typer.echo(
+    click.echo(
         ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()) or "Nothing was indexed."
     )
     if failures:

@@ -1,27 +1,29 @@
 """`vst learn-outlines`"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from vst_annotator.cli import options
 from vst_annotator.cli import training as shared
 from vst_annotator.cli.progress import track
 
 
+@click.command
+@click.argument("table", type=options.PATH, help="A CSV with case_id, image and mask.")
+@click.option("-o", "--output", type=options.PATH, required=True, metavar="PACK", help="The folder to write.")
+@click.option(
+    "--class",
+    "classes",
+    multiple=True,
+    metavar="VALUE=NAME",
+    help="The name of a label value, such as 2=sclerosed.",
+)
+@options.vocabulary
+@click.option("--steps", type=click.IntRange(1), help="How long to train. Default: by the number of objects.")
+@options.seed
 def learn_outlines(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV with case_id, image and mask.")],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="PACK", help="The folder to write.")],
-    classes: Annotated[
-        list[str] | None,
-        typer.Option("--class", metavar="VALUE=NAME", help="The name of a label value, such as 2=sclerosed."),
-    ] = None,
-    vocabulary: shared.VocabularyOption = None,
-    steps: Annotated[
-        int | None,
-        typer.Option("--steps", min=1, help="How long to train. Default: by the number of objects."),
-    ] = None,
-    seed: shared.SeedOption = 0,
+    table: Path, output: Path, classes: tuple[str, ...], vocabulary: Path | None, steps: int | None, seed: int
 ) -> None:
     """Learn to refine outlines, and to tell classes of object, from images with exact masks."""
     from vst_annotator.errors import InputError
@@ -31,12 +33,12 @@ def learn_outlines(
     from vst_annotator.packs.storage import CARD, require_replaceable
 
     names = {}
-    for value, _, name in (text.partition("=") for text in classes or ()):
+    for value, _, name in (text.partition("=") for text in classes):
         if not (value.strip().isdecimal() and name.strip()) or "|" in name:
             raise InputError(f'A class is given as VALUE=NAME, such as 2=sclerosed, not as "{value}={name}".')
         names[int(value)] = name.strip()
     require_replaceable(output)
-    recipe = shared.recipe_of([CLASS_TERM], None, vocabulary, CLASS_LEARNER, seed, 1)
+    recipe = shared.recipe_of([CLASS_TERM], (), vocabulary, CLASS_LEARNER, seed, 1)
     course = Course(names, seed)
     for row in track(read_table(table, labels=False), "Reading"):
         course.add_row(row)

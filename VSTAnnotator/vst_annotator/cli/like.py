@@ -1,12 +1,12 @@
 """`vst like`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
 from vst_annotator.cli import options
-from vst_annotator.cli.results import CsvOption, OutputOption, show_results
+from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,22 +14,34 @@ if TYPE_CHECKING:
     from vst_annotator.reports.report import Finding, Report
 
 
+@click.command
+@click.argument("report", type=options.PATH, help="The report that holds the lesion.")
+@click.option(
+    "--store", type=options.PATH, required=True, metavar="DIR", help="A store, or a folder of reports."
+)
+@click.option("--lesion", default="1", help="Its ID, or its number in the report.")
+@click.option(
+    "--by", type=click.Choice(["features", "terms", "both"]), default="both", help="What to compare."
+)
+@click.option("--count", type=click.IntRange(1), default=5, help="How many to list.")
+@click.option("--reviewed", is_flag=True, help="Only lesions that a reader has read.")
+@click.option("--image", type=options.PATH, help="The report's image, to compute features that it lacks.")
+@options.pixel_mm
+@options.series
+@options.csv_file
+@options.as_csv
 def like(
-    report: Annotated[Path, typer.Argument(metavar="REPORT", help="The report that holds the lesion.")],
-    store: Annotated[Path, typer.Option("--store", metavar="DIR", help="A store, or a folder of reports.")],
-    lesion: Annotated[str, typer.Option("--lesion", help="Its ID, or its number in the report.")] = "1",
-    by: Annotated[Literal["features", "terms", "both"], typer.Option(help="What to compare.")] = "both",
-    count: Annotated[int, typer.Option(min=1, help="How many to list.")] = 5,
-    reviewed: Annotated[
-        bool, typer.Option("--reviewed", help="Only lesions that a reader has read.")
-    ] = False,
-    image: Annotated[
-        Path | None, typer.Option("--image", help="The report's image, to compute features that it lacks.")
-    ] = None,
-    pixel_mm: options.PixelOption = None,
-    series: options.SeriesOption = None,
-    output: OutputOption = None,
-    as_csv: CsvOption = False,
+    report: Path,
+    store: Path,
+    lesion: str,
+    by: Literal["features", "terms", "both"],
+    count: int,
+    reviewed: bool,
+    image: Path | None,
+    pixel_mm: float | None,
+    series: str | None,
+    output: Path | None,
+    as_csv: bool,
 ) -> None:
     """Cases like this one: the nearest earlier lesions, with what their readers said."""
     from vst_annotator.cohort.precedents import lesions_like, read_precedents
@@ -39,7 +51,7 @@ def like(
     finding = _find(opened, lesion)
     features = _features(opened, finding, image, pixel_mm, series) if image else None
     if by != "terms" and not (features or finding.features):
-        typer.echo(
+        click.echo(
             "The report holds no features yet, so size and mean HU stand in. --image gives all.", err=True
         )
     earlier = read_precedents([store])

@@ -2,20 +2,17 @@
 
 from itertools import count
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from vst_annotator.cli import options
 
 
-def name_objects(
-    example: Annotated[Path, typer.Argument(metavar="EXAMPLE", help="A mask with a label for each object.")],
-    mask: Annotated[
-        Path, typer.Argument(metavar="MASK", help="The same layout, with any labels or just one.")
-    ],
-    output: options.LabelmapOption,
-) -> None:
+@click.command
+@click.argument("example", type=options.PATH, help="A mask with a label for each object.")
+@click.argument("mask", type=options.PATH, help="The same layout, with any labels or just one.")
+@options.labelmap
+def name_objects(example: Path, mask: Path, output: Path) -> None:
     """Give a mask's objects the labels that they have in an example, by where they lie from one another."""
     from vst_annotator.files import require_other_file
     from vst_annotator.imaging.islands import islands

@@ -1,48 +1,55 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-ImageArgument = Annotated[
-    Path, typer.Argument(metavar="IMAGE", help="NRRD, NIfTI, MetaImage, a DICOM folder or a picture.")
-]
-MaskArguments = Annotated[
-    list[Path] | None,
-    typer.Argument(metavar="[MASK]...", help="Label maps, segmentations, or a folder of masks."),
-]
-PackOption = Annotated[str, typer.Option("--pack", metavar="PACK", help="A built-in name or a path.")]
-RoleOptions = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--role",
-        metavar="ROLE=SEGMENT",
-        help="Say what a segment is, such as liver=1 or lesion=2. SEGMENT is a label value, a name, or * "
-        "for every label left, with FILE: in front where there are several masks.",
-    ),
-]
-NoSplitOption = Annotated[
-    bool, typer.Option("--no-split", help="Treat a segment as one lesion, even if it has several islands.")
-]
-PixelOption = Annotated[
-    float | None, typer.Option("--pixel-mm", help="The pixel size of a picture that has no spacing.")
-]
-SeriesOption = Annotated[
-    str | None, typer.Option("--series", help="Which series of a DICOM folder, if it holds several.")
-]
-FrameOption = Annotated[int | None, typer.Option("--frame", help="Which frame of a 4D volume, from 1.")]
-StoreOption = Annotated[Path, typer.Option("--store", metavar="DIR", help="The folder of the store.")]
-JobsOption = Annotated[
-    int | None, typer.Option("--jobs", metavar="N", min=1, help="Cases at a time. Default: one per core.")
-]
-SchedulerOption = Annotated[
-    str | None,
-    typer.Option("--scheduler", metavar="URL", help="Run on this Dask cluster, such as tcp://host:8786."),
-]
-LabelmapOption = Annotated[
-    Path,
-    typer.Option(
-        "--output", "-o", metavar="LABELMAP", help="The label map to write: .nrrd, .nii(.gz) or .mha."
-    ),
-]
+PATH = click.Path(path_type=Path)
+
+image = click.argument("image", type=PATH, help="NRRD, NIfTI, MetaImage, a DICOM folder or a picture.")
+masks = click.argument(
+    "masks", type=PATH, nargs=-1, metavar="[MASK]...", help="Label maps, segmentations, or a folder of masks."
+)
+role = click.option(
+    "--role",
+    multiple=True,
+    metavar="ROLE=SEGMENT",
+    help="Say what a segment is, such as liver=1 or lesion=2. SEGMENT is a label value, a name, or * "
+    "for every label left, with FILE: in front where there are several masks.",
+)
+no_split = click.option(
+    "--no-split", is_flag=True, help="Treat a segment as one lesion, even if it has several islands."
+)
+pixel_mm = click.option("--pixel-mm", type=float, help="The pixel size of a picture that has no spacing.")
+series = click.option("--series", help="Which series of a DICOM folder, if it holds several.")
+frame = click.option("--frame", type=int, help="Which frame of a 4D volume, from 1.")
+store = click.option("--store", type=PATH, required=True, metavar="DIR", help="The folder of the store.")
+jobs = click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Cases at a time. Default: one per core."
+)
+scheduler = click.option(
+    "--scheduler", metavar="URL", help="Run on this Dask cluster, such as tcp://host:8786."
+)
+labelmap = click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    required=True,
+    metavar="LABELMAP",
+    help="The label map to write: .nrrd, .nii(.gz) or .mha.",
+)
+csv_file = click.option("-o", "--output", type=PATH, metavar="FILE.csv", help="Write all rows here.")
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print all rows as CSV.")
+ordinal = click.option("--ordinal", multiple=True, metavar="A,B", help="The terms whose values are grades.")
+vocabulary = click.option(
+    "--vocabulary", type=PATH, metavar="FILE", help="A CSV of the terms' values, meanings and codes."
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes the folds and all chance."
+)
+
+
+def pack(default: str = "liver-ct") -> Callable[[Any], Any]:
+    return click.option("--pack", default=default, metavar="PACK", help="A built-in name or a path.")

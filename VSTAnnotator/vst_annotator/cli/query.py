@@ -1,37 +1,37 @@
 """`vst query`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from vst_annotator.cli import options
-from vst_annotator.cli.results import CsvOption, OutputOption, show_results
+from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError
 
 
+@click.command
+@options.store
+@click.argument(
+    "words",
+    nargs=-1,
+    metavar="[QUERY]",
+    help='Plain words ("hypodense, segment VII, over 20 mm, confirmed by a reader"), SPARQL, or a file '
+    "of SPARQL (.rq, .sparql).",
+)
+@click.option("--example", metavar="NAME", help="Run an example; with no QUERY they are listed.")
+@click.option("--terms", is_flag=True, help="List the terms and values that the store knows.")
+@click.option("--show-sparql", is_flag=True, help="Print the query; do not run it.")
+@options.csv_file
+@options.as_csv
 def query(
-    store: options.StoreOption,
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[QUERY]",
-            help='Plain words ("hypodense, segment VII, over 20 mm, confirmed by a reader"), SPARQL, '
-            "or a file of SPARQL (.rq, .sparql).",
-        ),
-    ] = None,
-    example: Annotated[
-        str | None,
-        typer.Option("--example", metavar="NAME", help="Run an example; with no QUERY they are listed."),
-    ] = None,
-    terms: Annotated[
-        bool, typer.Option("--terms", help="List the terms and values that the store knows.")
-    ] = False,
-    show_sparql: Annotated[
-        bool, typer.Option("--show-sparql", help="Print the query; do not run it.")
-    ] = False,
-    output: OutputOption = None,
-    as_csv: CsvOption = False,
+    store: Path,
+    words: tuple[str, ...],
+    example: str | None,
+    terms: bool,
+    show_sparql: bool,
+    output: Path | None,
+    as_csv: bool,
 ) -> None:
     """Search a store's lesions, in plain words or in SPARQL."""
     from vst_annotator.cohort.queries import run_query
@@ -46,7 +46,7 @@ def query(
         return
     sparql = _example(example) if example or not words else _sparql(" ".join(words), opened)
     if show_sparql:
-        typer.echo(sparql)
+        click.echo(sparql)
     else:
         results = run_query(opened, sparql)
         show_results(results.columns, results.rows, output, as_csv)
@@ -76,5 +76,5 @@ def _sparql(text: str, store: Any) -> str:
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(f"Cannot read {text} as UTF-8 text: {error}.") from error
     search = parse_search(text, vocabularies(store))
-    typer.echo(f"Searching for {search}", err=True)
+    click.echo(f"Searching for {search}", err=True)
     return to_sparql(search)

@@ -1,46 +1,55 @@
 """`vst refine`"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from vst_annotator.cli import options
 
 
-def _file(name: str, text: str) -> object:
-    return typer.Option(name, metavar="FILE", help=text)
-
-
+@click.command
+@options.image
+@click.argument("rough_mask", type=options.PATH, help="Each label is one object.")
+@options.labelmap
+@click.option("--pack", metavar="PACK", help="From vst learn-outlines.")
+@click.option("--liver", type=options.PATH, metavar="FILE", help="A liver mask, to keep lesions within it.")
+@click.option("--in-plane", is_flag=True, help="Do not follow an outline through the slices.")
+@click.option("--method", default="default", help="default, paper, or plain.")
+@click.option(
+    "--table", type=options.PATH, metavar="FILE", help="A CSV of each object's class, size and overlap."
+)
+@click.option("--summary", type=options.PATH, metavar="FILE", help="A CSV of each class's count and share.")
+@click.option(
+    "--report", type=options.PATH, metavar="FILE", help="A report, as vst annotate writes. Needs --pack."
+)
+@click.option(
+    "--compare",
+    type=options.PATH,
+    metavar="FILE",
+    help="Outlines to measure overlap with. Default: the rough ones.",
+)
+@click.option(
+    "--pathological", multiple=True, metavar="CLASS", help="Default: each class that is not called normal."
+)
+@options.pixel_mm
+@options.series
+@options.frame
 def refine(
-    image: options.ImageArgument,
-    rough_mask: Annotated[Path, typer.Argument(metavar="ROUGH_MASK", help="Each label is one object.")],
-    output: options.LabelmapOption,
-    pack: Annotated[
-        str | None, typer.Option("--pack", metavar="PACK", help="From vst learn-outlines.")
-    ] = None,
-    liver: Annotated[Path | None, _file("--liver", "A liver mask, to keep lesions within it.")] = None,
-    in_plane: Annotated[
-        bool, typer.Option("--in-plane", help="Do not follow an outline through the slices.")
-    ] = False,
-    method: Annotated[str, typer.Option("--method", help="default, paper, or plain.")] = "default",
-    table: Annotated[Path | None, _file("--table", "A CSV of each object's class, size and overlap.")] = None,
-    summary: Annotated[Path | None, _file("--summary", "A CSV of each class's count and share.")] = None,
-    report: Annotated[
-        Path | None, _file("--report", "A report, as vst annotate writes. Needs --pack.")
-    ] = None,
-    compare: Annotated[
-        Path | None, _file("--compare", "Outlines to measure overlap with. Default: the rough ones.")
-    ] = None,
-    pathological: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--pathological", metavar="CLASS", help="Default: each class that is not called normal."
-        ),
-    ] = None,
-    pixel_mm: options.PixelOption = None,
-    series: options.SeriesOption = None,
-    frame: options.FrameOption = None,
+    image: Path,
+    rough_mask: Path,
+    output: Path,
+    pack: str | None,
+    liver: Path | None,
+    in_plane: bool,
+    method: str,
+    table: Path | None,
+    summary: Path | None,
+    report: Path | None,
+    compare: Path | None,
+    pathological: tuple[str, ...],
+    pixel_mm: float | None,
+    series: str | None,
+    frame: int | None,
 ) -> None:
     """Turn rough outlines into exact ones, and measure and classify the objects."""
     from dataclasses import replace
@@ -68,7 +77,7 @@ def refine(
         raise InputError("--report needs --pack.")
     check_outputs([report] if report else [])
     loaded = load_pack(pack) if pack else NO_PACK
-    diseased = slide_tables.pathological_classes(loaded.terms, pathological or ())
+    diseased = slide_tables.pathological_classes(loaded.terms, pathological)
     masks = {Role.LIVER: liver} if liver else {}
     case = read_case(image, role_masks=masks, pixel_mm=pixel_mm, series=series, frame=frame)
     if not (rough := read_labels(rough_mask, case.image)):

@@ -5,19 +5,13 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from vst_annotator.errors import OutputError
 from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.rdf.names import PREFIXES, URN
 from vst_annotator.words import counted
-
-OutputOption = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Write all rows here.")
-]
-CsvOption = Annotated[bool, typer.Option("--csv", help="Print all rows as CSV.")]
 
 
 def show_results(
@@ -49,10 +43,10 @@ def _print_table(columns: Sequence[str], rows: Iterable[Mapping[str, str]], most
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     for line in lines:
         text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True))
-        typer.secho(text.rstrip(), bold=line is lines[0])
+        click.secho(text.rstrip(), bold=line is lines[0])
     shown, rest = len(lines) - 1, sum(1 for _ in rows)
     count = f"{shown} of {shown + rest} rows; --csv or -o gives all" if rest else counted(shown, "row")
-    typer.echo(count, err=True)
+    click.echo(count, err=True)
 
 
 def _short(column: str, cell: str) -> str:

@@ -1,27 +1,41 @@
 """`vst similar`"""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from vst_annotator.cli import options
 
 
+@click.command
+@options.image
+@click.argument(
+    "masks",
+    type=options.PATH,
+    nargs=-1,
+    required=True,
+    metavar="MASK...",
+    help="Label maps, segmentations, or a folder of masks.",
+)
+@options.labelmap
+@options.role
+@click.option("--lesion", metavar="ID", help="The lesion to match. Default: the largest.")
+@click.option("--in-plane", is_flag=True, help="Search only the slice on which the lesion is largest.")
+@click.option("--method", default="default", help="default, or paper.")
+@options.pixel_mm
+@options.series
+@options.frame
 def similar(
-    image: options.ImageArgument,
-    masks: options.MaskArguments,
-    output: options.LabelmapOption,
-    role: options.RoleOptions = None,
-    lesion: Annotated[
-        str | None, typer.Option("--lesion", metavar="ID", help="The lesion to match. Default: the largest.")
-    ] = None,
-    in_plane: Annotated[
-        bool, typer.Option("--in-plane", help="Search only the slice on which the lesion is largest.")
-    ] = False,
-    method: Annotated[str, typer.Option("--method", help="default, or paper.")] = "default",
-    pixel_mm: options.PixelOption = None,
-    series: options.SeriesOption = None,
-    frame: options.FrameOption = None,
+    image: Path,
+    masks: tuple[Path, ...],
+    output: Path,
+    role: tuple[str, ...],
+    lesion: str | None,
+    in_plane: bool,
+    method: str,
+    pixel_mm: float | None,
+    series: str | None,
+    frame: int | None,
 ) -> None:
     """Search the liver for lesions like an outlined one. Writes one label per candidate, the best as 1."""
     from vst_annotator.anatomy.similar import find_similar
@@ -30,8 +44,8 @@ def similar(
     from vst_annotator.imaging.reading import read_case
     from vst_annotator.imaging.writing import write_labelmap
 
-    require_other_file(output, [image, *(masks or [])])
-    case = read_case(image, masks or [], roles=role or (), pixel_mm=pixel_mm, series=series, frame=frame)
+    require_other_file(output, [image, *masks])
+    case = read_case(image, masks, roles=role, pixel_mm=pixel_mm, series=series, frame=frame)
     lesions = {outlined.id: outlined for outlined in case.lesions}
     if lesion and lesion not in lesions:
         raise InputError(f'There is no lesion "{lesion}". The lesions are: {", ".join(lesions)}.')

@@ -5,12 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from vst_annotator.cli import progress
-from vst_annotator.cli.options import PackOption
+from vst_annotator.cli import options, progress
 from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError, OutputError
 
@@ -31,16 +30,14 @@ COLUMNS = (
 )
 
 
-def teach(
-    reports: Annotated[
-        list[Path], typer.Argument(metavar="REPORTS...", help="Reviewed reports, or folders.")
-    ],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="PACK", help="The new pack's folder.")],
-    pack: PackOption = "liver-ct",
-    comparison: Annotated[
-        Path | None, typer.Option("--comparison", metavar="FILE.csv", help="Write the figures here too.")
-    ] = None,
-) -> None:
+@click.command
+@click.argument("reports", type=options.PATH, nargs=-1, required=True, help="Reviewed reports, or folders.")
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="PACK", help="The new pack's folder."
+)
+@options.pack()
+@click.option("--comparison", type=options.PATH, metavar="FILE.csv", help="Write the figures here too.")
+def teach(reports: tuple[Path, ...], output: Path, pack: str, comparison: Path | None) -> None:
     """Improve a pack with readers' decisions, and compare old and new on the same unseen lesions."""
     from vst_annotator.imaging.csv_files import write_csv
     from vst_annotator.packs.storage import load_pack, require_replaceable

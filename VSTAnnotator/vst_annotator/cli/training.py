@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
+from vst_annotator.cli import options
 from vst_annotator.cli.progress import track
 from vst_annotator.errors import InputError
 
@@ -18,45 +19,51 @@ if TYPE_CHECKING:
     from vst_annotator.packs.problems import Recipe
 
 _WORTH_WORKERS = 200  # Fewer rows are measured in about the time that workers take to start.
-Sources = Annotated[
-    list[Path],
-    typer.Argument(metavar="TABLE|REPORTS...", help="A CSV of labelled lesions, or reviewed reports."),
-]
-TermsOption = Annotated[list[str], typer.Option("--terms", metavar="A,B", help="The terms to learn.")]
-OrdinalOption = Annotated[
-    list[str] | None, typer.Option("--ordinal", metavar="A,B", help="The terms whose values are grades.")
-]
-VocabularyOption = Annotated[
-    Path | None,
-    typer.Option("--vocabulary", metavar="FILE", help="A CSV of the terms' values, meanings and codes."),
-]
-LearnerOption = Annotated[
-    str | None,
-    typer.Option(
+_OPTIONS = (
+    click.argument(
+        "sources",
+        type=options.PATH,
+        nargs=-1,
+        required=True,
+        metavar="TABLE|REPORTS...",
+        help="A CSV of labelled lesions, or reviewed reports.",
+    ),
+    click.option("--terms", multiple=True, required=True, metavar="A,B", help="The terms to learn."),
+    options.ordinal,
+    options.vocabulary,
+    click.option(
         "--learner", metavar="NAME", help="kernel (the default), pmei, forest, similar, and others."
     ),
-]
-FamiliesOption = Annotated[
-    list[str] | None,
-    typer.Option("--families", metavar="A,B", help="Feature families, in place of the usual."),
-]
-KeywordsOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="TABLE", help="Other images, with keywords or captions, for pca-forest and pca-svm."
+    click.option("--families", multiple=True, metavar="A,B", help="Feature families, in place of the usual."),
+    click.option(
+        "--keywords",
+        type=options.PATH,
+        metavar="TABLE",
+        help="Other images, with keywords or captions, for pca-forest and pca-svm.",
     ),
-]
-ReadersOption = Annotated[
-    int, typer.Option("--least-readers", min=1, help="Score only lesions with this many readers.")
-]
-SeedOption = Annotated[
-    int, typer.Option("--seed", min=0, max=2**32 - 1, help="Fixes the folds and all chance.")
-]
+    options.role,
+    click.option(
+        "--least-readers",
+        type=click.IntRange(1),
+        default=1,
+        help="Score only lesions with this many readers.",
+    ),
+    options.seed,
+    options.jobs,
+    options.scheduler,
+)
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that `gather` takes."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
 
 
 def recipe_of(
-    terms: list[str],
-    ordinal: list[str] | None,
+    terms: Sequence[str],
+    ordinal: Sequence[str],
     vocabulary: Path | None,
     learner: str | None,
     seed: int,
@@ -76,7 +83,7 @@ def recipe_of(
     return Recipe(names_of(terms), names_of(ordinal), listed, learner, seed, readers)
 
 
-def usual_learner(sources: list[Path]) -> str | None:
+def _usual_learner(sources: Sequence[Path]) -> str | None:
     """Whole pictures have a learner of their own."""
     from vst_annotator.imaging.table import read_table
     from vst_annotator.learning.learners import PICTURE_LEARNER
@@ -88,13 +95,18 @@ def usual_learner(sources: list[Path]) -> str | None:
 
 
 def gather(
-    sources: list[Path],
-    recipe: Recipe,
-    families: list[str] | None,
-    roles: list[str] | None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    keywords: Path | None = None,
+    sources: Sequence[Path],
+    terms: Sequence[str],
+    ordinal: Sequence[str],
+    vocabulary: Path | None,
+    learner: str | None,
+    families: Sequence[str],
+    keywords: Path | None,
+    role: Sequence[str],
+    least_readers: int,
+    seed: int,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> tuple[list[Example], Recipe]:
     """The examples, and the recipe with the vocabulary that reports bring along."""
     from vst_annotator.cohort.workers import ordered_map
@@ -108,6 +120,7 @@ def gather(
         results = map(function, rows) if here else ordered_map(function, rows, jobs, scheduler)
         return (result for _, result in zip(track(rows, "Measuring"), results, strict=True))
 
+    recipe = recipe_of(terms, ordinal, vocabulary, learner or _usual_learner(sources), seed, least_readers)
     if all(map(_holds_reports, sources)):
         if keywords:
             raise InputError("--keywords goes with a TABLE, not with reports.")
@@ -124,7 +137,7 @@ def gather(
     rows = read_table(sources[0])
     chosen = asked_families(",".join(names_of(families) or default_families(recipe.learner)))
     examples = examples_of_rows(
-        rows, recipe.terms, chosen, roles=roles or (), table=sources[0].name, map_rows=map_rows
+        rows, recipe.terms, chosen, roles=role, table=sources[0].name, map_rows=map_rows
     )
     if keywords:
         from vst_annotator.packs.captions import with_keywords
@@ -158,8 +171,8 @@ def print_figures(evaluations: Mapping[str, Evaluation], left_out: Mapping[str, 
         print(f"{term}: {reason}")
 
 
-def names_of(options: list[str] | None) -> tuple[str, ...]:
+def names_of(lists: Sequence[str]) -> tuple[str, ...]:
     from vst_annotator.imaging.csv_files import column_key
 
-    names = (name.strip() for option in options or () for name in option.split(","))
+    names = (name.strip() for text in lists for name in text.split(","))
     return tuple({column_key(name): name for name in names if name}.values())

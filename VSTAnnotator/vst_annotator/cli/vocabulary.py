@@ -1,19 +1,20 @@
 """`vst vocabulary`"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+
+from vst_annotator.cli import options
 
 
-def vocabulary(
-    ontology: Annotated[Path, typer.Argument(metavar="ONTOLOGY", help="OWL, as RDF/XML or Turtle.")],
-    branch: Annotated[str, typer.Argument(metavar="CLASS", help="A class's label, name or IRI.")],
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE.csv", help="The vocabulary to write.")
-    ],
-    term: Annotated[str, typer.Option("--term", help="The term's name. Default: the class's.")] = "",
-) -> None:
+@click.command
+@click.argument("ontology", type=options.PATH, help="OWL, as RDF/XML or Turtle.")
+@click.argument("branch", metavar="CLASS", help="A class's label, name or IRI.")
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="FILE.csv", help="The vocabulary to write."
+)
+@click.option("--term", default="", show_default=False, help="The term's name. Default: the class's.")
+def vocabulary(ontology: Path, branch: str, output: Path, term: str) -> None:
     """Make a vocabulary from a branch of an ontology: one term, whose values are the classes below."""
     from vst_annotator.files import require_other_file
     from vst_annotator.packs.vocabulary_file import write_vocabulary

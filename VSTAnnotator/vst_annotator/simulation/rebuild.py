@@ -1,10 +1,9 @@
 """Rebuild the models and card of `liver-ct`: python -m vst_annotator.simulation.rebuild DATA"""
 
 from pathlib import Path
-from typing import Annotated
 
+import click
 import numpy as np
-import typer
 from joblib import Parallel, delayed
 
 from vst_annotator.files import write_bytes
@@ -44,10 +43,10 @@ def score(pack: Pack, term: str, models: dict[str, Model], unseen: list[Example]
     return evaluate(Targets.of([terms[term] for _, terms in labelled], model.values), said)
 
 
-def rebuild(
-    data: Annotated[Path, typer.Argument(help="The folder that holds liver-ct/.")],
-    jobs: Annotated[int, typer.Option(help="Processes; the result does not depend on it.")] = -1,
-) -> None:
+@click.command
+@click.argument("data", type=click.Path(path_type=Path), help="The folder that holds liver-ct/.")
+@click.option("--jobs", default=-1, help="Processes; the result does not depend on it.")
+def rebuild(data: Path, jobs: int) -> None:
     def simulated(hosts: list[Host], seeds: range) -> list[Example]:
         parts = (delayed(examples)(hosts, part.tolist()) for part in np.array_split(np.array(seeds), 16))
         return [example for part in Parallel(jobs)(parts) for example in part]
@@ -81,4 +80,4 @@ def rebuild(
 
 
 if __name__ == "__main__":
-    typer.run(rebuild)
+    rebuild()
