@@ -108,6 +108,14 @@ def test_letters_typed_into_a_field_decide_nothing(reader, inputs):
     assert (reader["reader"].text, reader.report.readers) == ("Reader Aay1", ())
 
 
+def test_the_list_shows_a_corrected_size_as_the_readers(reader, inputs):
+    before = reader.rows("lesions")[0][1]
+    go_to(reader, "size")
+    reader.enter("valueNumber", "33")
+    assert reader.rows("lesions")[0][1] == "33✎" + before[before.index(" ") :]
+    assert "Measured by Reader A" in reader.items("lesions")[0].toolTip(1)
+
+
 def test_a_number_and_several_values_can_be_entered(reader, inputs):
     go_to(reader, "size")
     reader.enter("valueNumber", "wide")

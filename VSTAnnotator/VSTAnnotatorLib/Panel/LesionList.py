@@ -8,9 +8,12 @@ from slicer.i18n import tr as _
 from vst_annotator.reading.decisions import WHOLE_CASE
 from vst_annotator.reading.progress import Progress, progress
 from vst_annotator.reports.report import Finding, Report
+from vst_annotator.reports.size import stated_axes
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
+
+_BY_READER = "✎"
 
 
 class LesionList(Section):
@@ -66,8 +69,8 @@ class LesionList(Section):
                     if part.verdict
                     else ", ".join(f"⚠ {flag.kind}" for flag in doubts)
                 )
-                cells = [str(index + 1), sizeText(part, report), _segment(part, blind), outline, text]
-                hint = "\n".join([part.name, *(flag.text for flag in doubts)])
+                cells = [str(index + 1), _sizeText(part, report), _segment(part, blind), outline, text]
+                hint = "\n".join([part.name, *_sizeHints(part, report), *(flag.text for flag in doubts)])
             else:
                 liver = any("liver" in report.terms[name].group.lower() for name in report.answers)
                 cells, hint = ["", _("Liver, vessels") if liver else _("Whole case"), "", "", text], ""
@@ -85,11 +88,20 @@ class LesionList(Section):
             )
 
 
-def sizeText(finding: Finding, report: Report) -> str:
-    long, short = finding.measurements.long_axis_mm, finding.measurements.short_axis_mm
-    if long is None or short is None:
+def _sizeText(finding: Finding, report: Report) -> str:
+    lengths = [
+        f"{axis.length:.0f}{_BY_READER if axis.reader else ''}"
+        for axis in stated_axes(report, finding)
+        if axis.length is not None
+    ]
+    if not lengths:
         return "" if finding.measurements.voxel_count else _("empty")
-    return f"{long:.0f} × {short:.0f} {_('mm') if report.calibrated else _('px')}"
+    return f"{' × '.join(lengths)} {_('mm') if report.calibrated else _('px')}"
+
+
+def _sizeHints(finding: Finding, report: Report) -> list[str]:
+    readers = dict.fromkeys(axis.reader for axis in stated_axes(report, finding) if axis.reader)
+    return [f"{_BY_READER} " + _("Measured by {reader}.").format(reader=reader) for reader in readers]
 
 
 def _segment(finding: Finding, blind: bool) -> str:

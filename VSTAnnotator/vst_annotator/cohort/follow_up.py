@@ -12,7 +12,8 @@ from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reading.checking import checked_pairs
 from vst_annotator.reports.report import Answer, Finding, Pair, Report
-from vst_annotator.reports.standing import standing_answers, standing_axes
+from vst_annotator.reports.size import stated_axes
+from vst_annotator.reports.standing import standing_answers
 
 LEAST_CHANGE = 0.2  # Of the long axis, and at least:
 LEAST_CHANGE_MM = 2.0  # or two pixels, if that is more.
@@ -121,8 +122,8 @@ def _comparable(earlier: Report, current: Report) -> list[str]:
 def _change(pair: Pair, earlier: Report, current: Report, shift_mm: np.ndarray) -> Change:
     old = [finding for finding in earlier.lesions if finding.id in pair.earlier]
     new = [finding for finding in current.lesions if finding.id in pair.current]
-    before = sum(standing_axes(each, earlier.terms)[0] or 0 for each in old)
-    after = sum(standing_axes(each, current.terms)[0] or 0 for each in new)
+    before = sum(stated_axes(earlier, each)[0].length or 0 for each in old)
+    after = sum(stated_axes(current, each)[0].length or 0 for each in new)
     if not new:
         return Change(
             pair, Course.GONE if _covers(current, old, shift_mm) else Course.NOT_COVERED, before, None

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from vst_annotator.features.measurements import Measurements
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.csv_files import write_csv
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.report import Answer, Report
+from vst_annotator.reports.size import stated_axes
 
 Cell = str | float | None
 
@@ -22,7 +22,7 @@ _LEADING = (
     "short_axis_mm",
     "mean_hu",
 )
-_TRAILING = ("length_unit",)
+_TRAILING = ("length_unit", "long_axis_source", "short_axis_source")
 
 
 def columns(terms: Mapping[str, Term]) -> list[str]:
@@ -42,20 +42,18 @@ def rows(report: Report) -> list[dict[str, Cell]]:
     header, table = columns(report.terms), []
     for lesion in report.kept_lesions:
         answers = report.answers | lesion.answers
-        row: list[Cell] = [report.case_id, lesion.id, *_measurements(lesion.measurements)]
+        measured, (long, short) = lesion.measurements, stated_axes(report, lesion)
+        row: list[Cell] = [report.case_id, lesion.id, *(measured.centroid_mm or (None, None, None))]
+        row += [measured.volume_ml, long.length, short.length, measured.mean_hu]
         for name, term in report.terms.items():
             row += _answer(answers.get(name))[: 4 if term.scale is Scale.ORDINAL else 3]
-        table.append(dict(zip(header, [*row, "mm" if report.calibrated else "pixel"], strict=True)))
+        row += ["mm" if report.calibrated else "pixel", long.source, short.source]
+        table.append(dict(zip(header, row, strict=True)))
     return table
 
 
 def write(report: Report, path: Path, case: Case | None = None) -> None:
     write_csv(path, columns(report.terms), rows(report))
-
-
-def _measurements(measured: Measurements) -> list[Cell]:
-    centroid = measured.centroid_mm or (None, None, None)
-    return [*centroid, measured.volume_ml, measured.long_axis_mm, measured.short_axis_mm, measured.mean_hu]
 
 
 def _answer(answer: Answer | None) -> list[Cell]:

@@ -93,7 +93,7 @@ def _by_reason(report: Report, answers: Mapping[str, Answer], said: Mapping[str,
 def _card(report: Report, number: int, lesion: Finding, case: Case | None) -> _Card:
     measured, facts = lesion.measurements, []
     if not wording.is_whole_image(report, lesion):
-        facts.append(wording.size_words(report, lesion).replace("pixel", "pixels"))
+        facts.append(wording.size_words(report, lesion, bool(report.readers)).replace("pixel", "pixels"))
         if (volume_ml := measured.volume_ml) is not None:
             facts.append(f"{volume_ml:.0f} mL" if volume_ml >= 10 else f"{volume_ml:.2g} mL")
         if measured.mean_hu is not None:

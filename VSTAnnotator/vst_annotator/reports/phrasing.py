@@ -11,9 +11,8 @@ from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports import phrase_book, wording
 from vst_annotator.reports.report import Answer, Finding, Report, Status
 from vst_annotator.reports.standing import standing_answers
+from vst_annotator.reports.wording import UNCONFIRMED
 from vst_annotator.words import counted, listed
-
-UNCONFIRMED = "*"
 
 
 class Phraser:
@@ -21,7 +20,7 @@ class Phraser:
 
     def __init__(self, report: Report, answers: Mapping[str, Answer]) -> None:
         self._report, self._terms = report, report.terms
-        self._marks = bool(report.readers)  # Until then, the first line says it of all.
+        self.marks = bool(report.readers)  # Until then, the first line says it of all.
         self.left = standing_answers(answers, report.terms)
 
     def take(self, name: str, phrase: str | Mapping[str, str] = "{}") -> str:
@@ -51,7 +50,7 @@ class Phraser:
         ]
 
     def marked(self, words: str, answer: Answer) -> str:
-        return words + UNCONFIRMED if words and self._marks and not answer.decision else words
+        return words + UNCONFIRMED if words and self.marks and not answer.decision else words
 
 
 def _is_long(report: Report) -> bool:
@@ -149,7 +148,7 @@ def _description(report: Report, lesion: Finding, phraser: Phraser) -> str:
     parts += phraser.take_all(
         {**phrase_book.PARTS, "calcification": {"present": f"{kind} calcification".strip()}}
     )
-    pieces = [wording.size_words(report, lesion), ", ".join(adjectives), noun]
+    pieces = [wording.size_words(report, lesion, phraser.marks), ", ".join(adjectives), noun]
     return " ".join(filter(None, pieces)) + (f" with {listed(parts)}" if parts else "")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from vst_annotator.packs.vocabulary import Scale, Term
-from vst_annotator.reports.report import Answer, Finding, Status
+from vst_annotator.reports.report import Answer, Status
 
 Pair = tuple[str, str]  # A term and one of its values.
 
@@ -26,16 +26,6 @@ def standing_answers(answers: Mapping[str, Answer], terms: Mapping[str, Term]) -
         if one.decision
         or all(pair[0] not in settled or pair in confirmed for pair in implied({name: one}, terms))
     }
-
-
-def standing_axes(lesion: Finding, terms: Mapping[str, Term]) -> tuple[float | None, float | None]:
-    """The long and the short axis: the outline's, unless a reader has measured them again."""
-    axes = {"size": lesion.measurements.long_axis_mm, "short_axis": lesion.measurements.short_axis_mm}
-    for name in axes.keys() & lesion.answers.keys():
-        answer = lesion.answers[name]
-        if terms[name].scale is Scale.NUMBER and answer.status in (Status.CHANGED, Status.ANSWERED):
-            axes[name] = float(answer.value)
-    return axes["size"], axes["short_axis"]
 
 
 def implied(answers: Mapping[str, Answer], terms: Mapping[str, Term]) -> list[Pair]:

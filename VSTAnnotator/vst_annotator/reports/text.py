@@ -10,9 +10,11 @@ from vst_annotator.imaging.case import Case
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports import wording
 from vst_annotator.reports.lines import one_line
-from vst_annotator.reports.phrasing import UNCONFIRMED, case_lines, lesion_words
+from vst_annotator.reports.phrasing import case_lines, lesion_words
 from vst_annotator.reports.report import Finding, Report
-from vst_annotator.reports.standing import standing_answers, standing_axes
+from vst_annotator.reports.size import stated_axes
+from vst_annotator.reports.standing import standing_answers
+from vst_annotator.reports.wording import UNCONFIRMED
 from vst_annotator.words import counted
 
 _MOST_DESCRIBED = 8
@@ -31,7 +33,7 @@ class Dictation:
 
 
 def dictation(report: Report) -> Dictation:
-    lesions = sorted(report.kept_lesions, key=lambda lesion: -(standing_axes(lesion, report.terms)[0] or 0))
+    lesions = sorted(report.kept_lesions, key=lambda lesion: -(stated_axes(report, lesion)[0].length or 0))
     described = lesions
     if len(lesions) > _MOST_DESCRIBED + 1:  # What a reader took the trouble to decide is never summed up.
         described = lesions[:_MOST_DESCRIBED] + [one for one in lesions[_MOST_DESCRIBED:] if _was_read(one)]
@@ -84,8 +86,10 @@ def _count(report: Report) -> str:
 def _summed_up(report: Report, lesions: Sequence[Finding]) -> str:
     if not lesions:
         return ""
-    sizes = [size for lesion in lesions if (size := standing_axes(lesion, report.terms)[0]) is not None]
+    axes = [stated_axes(report, lesion)[0] for lesion in lesions]
+    sizes = [axis.length for axis in axes if axis.length is not None]
     span = " to ".join(dict.fromkeys(map(wording.length_words, (min(sizes), max(sizes))))) if sizes else ""
+    span += UNCONFIRMED * bool(span and report.readers and any(axis.open for axis in axes))
     parts = [counted(len(lesions), "further lesion") + (span and f" of {span} {wording.length_unit(report)}")]
     answers = [standing_answers(lesion.answers, report.terms) for lesion in lesions]
     for name, term in report.terms.items():
@@ -102,6 +106,12 @@ def _notes(report: Report) -> list[str]:
     notes = list(report.notes)
     if rejected := len(report.lesions) - len(report.kept_lesions):
         notes.append(f"Left out: {counted(rejected, 'outline')} that a reader judged to be no lesion.")
-    if report.readers and any(one.values and not one.decision for _, one in wording.all_answers(report)):
+    if report.readers and _has_unconfirmed(report):
         notes.append(f"{UNCONFIRMED} An automatic proposal that no reader has confirmed.")
     return notes
+
+
+def _has_unconfirmed(report: Report) -> bool:
+    return any(one.values and not one.decision for _, one in wording.all_answers(report)) or any(
+        axis.open and axis.source for lesion in report.kept_lesions for axis in stated_axes(report, lesion)
+    )

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.report import Answer, Finding, Report
-from vst_annotator.reports.standing import standing_axes
+from vst_annotator.reports.size import stated_axes
 from vst_annotator.words import listed
 
+UNCONFIRMED = "*"
 _UNITS = {"": "", "%": "%", "deg": "°"}
 
 
@@ -32,8 +33,13 @@ def length_words(length: float) -> str:
     return f"{length:.0f}" if length >= 1 else f"{length:.2g}"
 
 
-def size_words(report: Report, lesion: Finding) -> str:
-    sizes = [length_words(axis) for axis in standing_axes(lesion, report.terms) if axis is not None]
+def size_words(report: Report, lesion: Finding, marks: bool) -> str:
+    """`marks` says that the report has readers, so that a length which none has confirmed is marked."""
+    sizes = [
+        length_words(axis.length) + UNCONFIRMED * (marks and axis.open)
+        for axis in stated_axes(report, lesion)
+        if axis.length is not None
+    ]
     return f"{' × '.join(sizes)} {'mm' if report.calibrated else 'pixel'}" if sizes else ""
 
 

@@ -13,6 +13,7 @@ from vst_annotator.reports.rdf.literals import literal
 from vst_annotator.reports.rdf.names import ONLIRA, PROV, TYPE, VST, Node, Triple, Triples, local, report_base
 from vst_annotator.reports.rdf.records import reader_iri
 from vst_annotator.reports.report import Answer, Finding, Report
+from vst_annotator.reports.size import stated_axes
 from vst_annotator.reports.standing import standing_answers
 
 _LESION = ("Area", "Lesion")
@@ -58,7 +59,7 @@ def onlira_triples(report: Report, lesions: Mapping[str, Finding], software: str
         # ONLIRA's margin has one value, where we rate definition and contour apart.
         claims.sort(key=lambda claim: claim.value == "well defined")
         if report.calibrated:  # A pack that asks for the size decides when there is none.
-            claims += [claim for claim in _sizes(lesion) if claim.property not in asked]
+            claims += [claim for claim in _sizes(report, lesion) if claim.property not in asked]
         for claim in claims:
             graph.state(claim, iri)
     yield from graph.triples
@@ -94,10 +95,11 @@ def _values(term: Term, names: tuple[str, ...]) -> list[str | int | bool]:
     ]
 
 
-def _sizes(lesion: Finding) -> list[_Claim]:
-    measured = lesion.measurements
-    sizes = {"hasAreaLengthFirst": measured.long_axis_mm, "hasAreaLengthSecond": measured.short_axis_mm}
-    return [_Claim("Area", name, round(size)) for name, size in sizes.items() if size is not None]
+def _sizes(report: Report, lesion: Finding) -> list[_Claim]:
+    axes = zip(("hasAreaLengthFirst", "hasAreaLengthSecond"), stated_axes(report, lesion), strict=True)
+    return [
+        _Claim("Area", name, round(one.length), one.reader) for name, one in axes if one.length is not None
+    ]
 
 
 def _codes(codes: Iterable[Code]) -> list[str]:
