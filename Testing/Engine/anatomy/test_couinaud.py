@@ -73,11 +73,12 @@ def test_a_region_is_sure_of_its_segment_only_away_from_the_borders(labels):
     regions = segments.regions()
     deep = Region.of(ndimage.binary_erosion(regions[7].voxels, iterations=7), regions[7].start)
     assert segments.shares(deep)[6] == 1
-    assert segments.probabilities(deep)[6] > 0.85
+    assert segments.shares_and_probabilities(deep)[1][6] > 0.85
     box = regions[7].box
     border = Region.of(regions[7].voxels & ndimage.binary_dilation(regions[8].within(box)), regions[7].start)
-    assert 0.25 < segments.probabilities(border)[7] < 0.5
-    assert segments.probabilities(border).sum() == pytest.approx(1)
+    _, probabilities = segments.shares_and_probabilities(border)
+    assert 0.25 < probabilities[7] < 0.5
+    assert probabilities.sum() == pytest.approx(1)
     assert segments.volumes_ml == pytest.approx([region.count * 0.008 for region in regions.values()])
     with pytest.raises(NotAssessable, match="outside the liver"):
         segments.shares(Region.of(np.ones((1, 1, 1), bool)))

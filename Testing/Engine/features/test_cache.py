@@ -34,7 +34,7 @@ def test_a_second_run_computes_only_new_families_and_gives_the_same_values_and_r
     again = features_of(replace(case, id="renamed"), ["position", "lbp"])
     assert computed == ["position", "lbp"]
     assert again == features_of(case, ["position", "lbp"], extract_features)
-    assert again[1]["position_left_mm"] == "No liver is outlined."
+    assert again[1]["position_left_mm"] == "Needs a liver mask."
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_the_bank_on_a_real_liver_is_within_one_percent_of_the_plain_convolution
 def test_the_liver_is_described_once_for_all_lesions(monkeypatch):
     one, calls = ball_case(5), []
     case = Case("two", one.image, one.lesions * 2, one.anatomy)
-    monkeypatch.setattr(descriptors, "liver_of", lambda case: calls.append(case) or case.liver)
+    monkeypatch.setattr(descriptors, "require_liver", lambda case: calls.append(case) or case.liver)
     first, second = (extract_features(case, lesion, ["organ"]).values for lesion in case.lesions)
     assert (len(calls), first) == (1, second)
 

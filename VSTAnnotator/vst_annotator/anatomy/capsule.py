@@ -5,20 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.anatomy.surfaces import Surface, lesion_surface
+from vst_annotator.anatomy.surfaces import Surface
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.patch import Patch
-from vst_annotator.imaging.case import Case
+from vst_annotator.imaging.case import Case, require_liver
 from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.morphology import padded
 
 DIRECTIONS = 300
 MOST_ENVELOPE_POINTS = 4000
-
-
-def require_liver(case: Case) -> Region:
-    if case.liver is None or not case.liver.count:
-        raise NotAssessable("Needs a liver mask.")
-    return case.liver
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +31,7 @@ class Capsule:
         inside = lesion.overlap(self.surface.region)
         if not inside:
             raise NotAssessable("The lesion lies outside the liver.")
-        return 0.0 if inside < lesion.count else self.surface.distance_mm(patch.shared(lesion_surface))
+        return 0.0 if inside < lesion.count else self.surface.distance_mm(patch)
 
     def depth_mm(self, point_mm: np.ndarray) -> float:
         """How far a point lies under the envelope."""
@@ -47,24 +42,28 @@ def capsule(case: Case) -> Capsule:
     """Call it as `subject.shared(capsule)`."""
     liver, grid = _without_holes(require_liver(case)), case.image.grid
     surface = Surface.of(liver, grid)
-    if not surface.tree.n:
+    if not len(points := surface.cloud.points):
         raise NotAssessable("The liver's surface lies outside the image.")
     axes = np.array(grid.steps_mm) / np.array(grid.spacing_mm)[:, None]
     normals = _directions(flat=liver.voxels.shape[0] == 1) @ axes
-    points = surface.tree.data[:: surface.tree.n // MOST_ENVELOPE_POINTS + 1]
+    points = points[:: len(points) // MOST_ENVELOPE_POINTS + 1]
     return Capsule(surface, normals, (points @ normals.T).max(axis=0), grid.to_world(liver.centroid))
 
 
 def _without_holes(liver: Region) -> Region:
     """Masks often leave out the large vessels, whose walls are no capsule."""
     voxels = liver.voxels.copy()
-    framed = np.ones(np.add(voxels.shape[1:], 2), bool)
-    for plane in voxels:
-        np.logical_not(plane, out=framed[1:-1, 1:-1])
-        labels, count = ndimage.label(framed)
-        if count > 1:
-            plane |= labels[1:-1, 1:-1] > 1
+    for plane, rows, columns in zip(voxels, voxels.any(axis=2), voxels.any(axis=1), strict=True):
+        if rows.any():
+            part = plane[_span(rows), _span(columns)]
+            labels, count = ndimage.label(~padded(part))
+            if count > 1:
+                part |= labels[1:-1, 1:-1] > 1
     return Region(liver.start, voxels)
+
+
+def _span(used: np.ndarray) -> slice:
+    return slice(used.argmax(), used.size - used[::-1].argmax())
 
 
 def _directions(*, flat: bool) -> np.ndarray:

@@ -66,8 +66,7 @@ def _missing(liver: Region, grid: Grid, at_border_only: bool) -> dict[str, float
             if at_border or not at_border_only
         ]
         if ends and liver.count:
-            counts = np.array([np.count_nonzero(plane) for plane in np.moveaxis(liver.voxels, axis, 0)])
-            areas_mm2 = counts * grid.voxel_volume_mm3 / step_mm
+            areas_mm2 = liver.profiles[axis] * grid.voxel_volume_mm3 / step_mm
             along = int(np.abs(step).argmax())
             for end in ends:
                 side = int(end * step[along] < 0)

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from vst_annotator.imaging.geometry import Grid
+from vst_annotator.imaging.morphology import with_corners, with_faces
 
 CT_RANGE_HU = (-1000.0, 3000.0)
 
@@ -32,11 +33,7 @@ def grown(mask: np.ndarray, spacing_mm: ArrayLike, by_mm: float) -> np.ndarray:
     result = mask.copy()
     for layer in range(layers.max()):
         # Crosses and cubes in turn make a rounder brush than either alone.
-        source = result if layer % 3 == 1 else result.copy()
-        for axis in np.flatnonzero(layers > layer):
-            target, before = np.moveaxis(result, axis, 0), np.moveaxis(source, axis, 0).copy(order="K")
-            target[1:] |= before[:-1]
-            target[:-1] |= before[1:]
+        result = (with_corners if layer % 3 == 1 else with_faces)(result, np.flatnonzero(layers > layer))
     return result
 
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.anatomy.capsule import require_liver
 from vst_annotator.anatomy.filters import bounded
 from vst_annotator.errors import NotAssessable
-from vst_annotator.imaging.case import Case
+from vst_annotator.imaging.case import Case, require_liver
 from vst_annotator.imaging.geometry import Region
 
 SLICES = 12

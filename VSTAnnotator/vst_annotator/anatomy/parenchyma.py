@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.anatomy.capsule import require_liver
 from vst_annotator.anatomy.filters import bounded, every, grown, smoothed, strides
 from vst_annotator.errors import NotAssessable
-from vst_annotator.imaging.case import VESSEL_ROLES, Case
+from vst_annotator.imaging.case import VESSEL_ROLES, Case, require_liver
 from vst_annotator.imaging.geometry import Region
 
 SAMPLE_STEPS_MM = (4.0, 1.5, 1.5)
@@ -16,6 +15,7 @@ LEAST_SAMPLES = 200
 BLOCK_MM = 24.0  # Wide enough that a vessel does not move a block's median.
 LEAST_BLOCK_SHARE = 0.3
 VESSEL_PERCENTILE = 99.8
+_BLOCK_RANGE_HU = 8192.0
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,13 @@ def parenchyma(case: Case) -> Parenchyma:
 
 def _block_medians(values: np.ndarray, tissue: np.ndarray, size: np.ndarray) -> np.ndarray:
     size = np.minimum(size, values.shape)
-    blocks = np.ravel_multi_index(tuple((np.argwhere(tissue) // size).T), values.shape // size + 1)
-    ordered = values[tissue][np.lexsort((values[tissue], blocks))]
+    k, j, i = np.ix_(
+        *(np.arange(length) // across for length, across in zip(values.shape, size, strict=True))
+    )
+    blocks = ((k * (j.max() + 1) + j) * (i.max() + 1) + i)[tissue]
+    # One sort serves all blocks, as each is moved to a range of its own.
+    offsets = blocks * _BLOCK_RANGE_HU
+    ordered = np.sort(offsets + values[tissue]) - np.sort(offsets)
     counts = np.bincount(blocks)
     middles = np.cumsum(counts) - (counts + 1) // 2
     return ordered[middles[counts >= LEAST_BLOCK_SHARE * size.prod()]]

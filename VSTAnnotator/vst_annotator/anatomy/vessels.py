@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from vst_annotator.anatomy.cross_sections import SECTIONS, cross_sections
 from vst_annotator.anatomy.filters import bounded, shrunk, smoothed
-from vst_annotator.anatomy.surfaces import Surface
+from vst_annotator.anatomy.surfaces import surface_points
 from vst_annotator.errors import NotAssessable
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.geometry import Grid, Region
@@ -19,8 +19,10 @@ WALL_MM = 2.0
 
 def diameter_mm(vessel: Region, grid: Grid) -> float:
     """The short axis of the vessel's own cross-section, where it is widest for 15 mm."""
-    surface = Surface.of(vessel, grid)
-    if vessel.voxels.shape[0] == 1 or not surface.tree.n:
+    from scipy.spatial import KDTree  # Slow to import, and few cases have vessels outlined.
+
+    surface = surface_points(vessel, grid)
+    if vessel.voxels.shape[0] == 1 or not len(surface):
         raise NotAssessable("Needs the vessel outlined on several slices.")
     # The widest stretch holds the deepest voxels, so outer layers need not be asked.
     deep = np.pad(vessel.voxels, 1)
@@ -33,7 +35,8 @@ def diameter_mm(vessel: Region, grid: Grid) -> float:
     to_edge_mm = ((np.minimum(centres, np.subtract(grid.shape, 1) - centres) + 0.5) * grid.spacing_mm).min(
         axis=1
     )
-    order = np.argsort(-np.minimum(surface.tree.query(grid.to_world(centres))[0], to_edge_mm), kind="stable")
+    tree = KDTree(surface, leafsize=64, balanced_tree=False, compact_nodes=False)
+    order = np.argsort(-np.minimum(tree.query(grid.to_world(centres))[0], to_edge_mm), kind="stable")
     deepest = grid.to_world(centres[order])
     spans = np.linalg.norm(np.maximum.accumulate(deepest) - np.minimum.accumulate(deepest), axis=1)
     if spans[-1] < SUSTAINED_MM:

@@ -1,12 +1,12 @@
 """The `vst` command. Each subcommand is a function named after its module, and imports the engine lazily."""
 
-import gc
 import sys
 from importlib import import_module
 
 import click
 
 from vst_annotator import __version__
+from vst_annotator.cli.startup import spare_collections
 from vst_annotator.errors import VSTError
 
 COMMANDS: tuple[str, ...] = (
@@ -56,8 +56,7 @@ def app() -> None:
 
 
 def main() -> None:
-    # Importing the libraries makes a few hundred thousand lasting objects, which the default rescans often.
-    gc.set_threshold(200_000, 2, 2)
+    spare_collections()
     try:
         app(prog_name="vst")
     except VSTError as error:

@@ -6,6 +6,7 @@ import click
 
 from vst_annotator.cli import options
 from vst_annotator.cli.findings import print_findings
+from vst_annotator.cli.startup import defer_unused_modules
 from vst_annotator.errors import InputError
 
 
@@ -57,6 +58,7 @@ def annotate(
     quiet: bool,
 ) -> None:
     """Propose terms for each outlined lesion, print the findings and write reports."""
+    defer_unused_modules()
     from vst_annotator.imaging.reading import read_case
     from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports import annotation

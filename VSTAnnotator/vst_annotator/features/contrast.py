@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.features.patch import Patch, Window
+from vst_annotator.imaging.morphology import padded, with_corners, with_faces
 
 REACHES_MM = (15.0, 35.0)  # The second serves a lesion with little liver beside it.
 SAMPLE_STEP_MM = 2.0
@@ -53,17 +53,18 @@ def _surroundings(window: Window) -> tuple[np.ndarray, np.ndarray]:
     excluded = (window.mask | window.other_lesions | window.vessels)[picks]
     if window.liver is not None:
         excluded |= ~window.liver[picks]
-    clear = ~ndimage.maximum_filter(excluded, 3)
-    slices = window.case.image.voxels[window.box][picks[0]].astype(np.float32)
-    k, j, i = np.nonzero(clear)
-    j, i, (_, rows, columns) = j * steps[1], i * steps[2], slices.shape
-    around = [slices[k, (j + dj).clip(0, rows - 1), (i + di).clip(0, columns - 1)] for dj, di in _NEIGHBOURS]
+    clear = ~with_corners(excluded)
+    slices = window.case.image.voxels[window.box][picks[0]]
+    rows, columns = (
+        [(np.arange(0, length, step) + offset).clip(0, length - 1) for offset in (-1, 1)]
+        for length, step in zip(slices.shape[1:], steps[1:], strict=True)
+    )
+    beside = [slices[:, shifted] for shifted in rows]
+    diagonal = [part.take(shifted, axis=2) for part in beside for shifted in columns]
+    around = np.array([part[clear] for part in (slices[:, picks[1], picks[2]], *diagonal)], np.float32)
     smooth = np.mean(around, axis=0)
     finite = np.isfinite(smooth)
     return around[0][finite], smooth[finite]
-
-
-_NEIGHBOURS = ((0, 0), (-1, -1), (-1, 1), (1, -1), (1, 1))
 
 
 def _parenchyma(raw: np.ndarray, smooth: np.ndarray) -> tuple[NearbyLiver, float]:
@@ -92,16 +93,15 @@ def _dominant_tissue(raw: np.ndarray, smooth: np.ndarray) -> NearbyLiver:
 def core_values(patch: Patch) -> np.ndarray:
     """The voxels clear of partial volume and a loose outline: 3 mm deep, or else the deepest quarter."""
     region = patch.lesion.region
-    core = np.pad(region.voxels, 1)
-    cross = ndimage.generate_binary_structure(3, 1)
+    core = padded(region.voxels)
     # Slices are peeled only where they are about as fine as the pixels; thick ones lose their first and last.
     thickness_mm, pixel_mm = patch.spacing_mm[0], max(patch.spacing_mm[1:])
     peeled_mm = 0.0 if not patch.is_flat else np.inf
     for layer in range(max(1, round(min(CORE_DEPTH_MM / pixel_mm, 8) - 0.01))):
         across_slices = peeled_mm <= layer * pixel_mm * 1.01
         peeled_mm += thickness_mm * across_slices
-        for structure in ([cross] if across_slices else []) + [cross[1:2]]:
-            deeper = ndimage.binary_erosion(core, structure)
+        for axes in [(0, 1, 2)] * across_slices + [(1, 2)]:
+            deeper = ~with_faces(~core, axes)
             if np.count_nonzero(deeper) >= max(5, region.count / 4 if layer else region.count / 10):
                 core = deeper
                 break

@@ -12,6 +12,9 @@ from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.features.patch import Patch
 from vst_annotator.features.profile import edge_profile
 from vst_annotator.features.section import RAY_COUNT, RAYS
+from vst_annotator.features.tools.separable import blurred
+from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.morphology import padded, with_corners
 
 MARGIN_MM = (4.0, 12.0, 12.0)
 SMOOTHING_MM = 1.5
@@ -42,8 +45,10 @@ def _compute(patch: Patch) -> Values:
         .astype(int)
     )
     spacing *= factors
-    finite = np.isfinite(window.image)
-    image = _blocks(np.where(finite, window.image, np.median(patch.values)).clip(-1024, 3071), factors)
+    image = window.image
+    if not (finite := np.isfinite(image)).all():
+        image = np.where(finite, image, np.median(patch.values))
+    image = _blocks(image.clip(-1024, 3071), factors)
     filled = _blocks(window.mask, factors)
     mask = filled >= min(0.5, filled.max())
     sigma = SMOOTHING_MM / spacing
@@ -51,14 +56,12 @@ def _compute(patch: Patch) -> Values:
     around = ~(window.mask | window.other_lesions | window.vessels)
     if window.liver is not None:
         around &= window.liver
-    around = ndimage.minimum_filter(
-        (_blocks(around, factors) > 0.99) & (np.abs(image - liver.mean_hu) < 100), 3
-    )
+    around = ~with_corners(~((_blocks(around, factors) > 0.99) & (np.abs(image - liver.mean_hu) < 100)))
     core = _core(patch, mask, spacing)
     fine_hu = _noise(image, around, spacing, liver.noise_hu)
 
     # Calcium has a term of its own: it is no nodule, and no uneven enhancement.
-    calcium = ndimage.maximum_filter(image > max(BRIGHTEST_TISSUE_HU, liver.mean_hu + 135), (3, 5, 5))
+    calcium = with_corners(image > max(BRIGHTEST_TISSUE_HU, liver.mean_hu + 135), (0, 1, 1, 2, 2))
     if (core & ~calcium).any():
         core &= ~calcium
     inside = smooth_within(image, core, sigma)
@@ -98,34 +101,33 @@ def _core(patch: Patch, mask: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
         profile = patch.shared(edge_profile)
         margin_mm = max(core_margin_mm(radius_mm, profile.sigma_mm) - profile.inner_edge_mm, 1.0)
     margin_mm += spacing_mm[1] / 2  # Distances run to the centre of the first voxel outside.
-    (box,) = ndimage.find_objects(mask.view(np.uint8))
+    box = Region.of(mask).box
     depth_mm = np.zeros(mask.shape)
     # However thick a slice is, the outermost one holds part of the edge.
     sampling = (min(spacing_mm[0], 0.9 * margin_mm), *spacing_mm[1:])
-    depth_mm[box] = ndimage.distance_transform_edt(np.pad(mask[box], 1), sampling)[1:-1, 1:-1, 1:-1]
+    depth_mm[box] = ndimage.distance_transform_edt(padded(mask[box]), sampling)[1:-1, 1:-1, 1:-1]
     if depth_mm.max() < margin_mm:
         depth_mm[:] = 0
-        flat_mm = ndimage.distance_transform_edt(np.pad(mask[areas.argmax()], 1), spacing_mm[1:])
+        flat_mm = ndimage.distance_transform_edt(padded(mask[areas.argmax()]), spacing_mm[1:])
         depth_mm[areas.argmax()] = flat_mm[1:-1, 1:-1]
     return depth_mm >= min(margin_mm, depth_mm.max()) - 1e-4
 
 
 def smooth_within(image: np.ndarray, where: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     """Local means that take in no voxel from elsewhere."""
-    (box,) = ndimage.find_objects(where.view(np.uint8))
-    inside = where[box]
-    stack = np.stack([image[box] * inside, inside], dtype=np.float32)
-    sums, weights = ndimage.gaussian_filter(stack, (0, *sigma), mode="constant", truncate=2.5)[:, inside]
+    region = Region.of(where)
+    inside = region.voxels
+    sums, weights = (
+        blurred(part, sigma, "constant", 2.5)[inside] for part in (image[region.box] * inside, inside)
+    )
     return sums / weights
 
 
 def _noise_gain(where: np.ndarray, sigma: np.ndarray) -> float:
     """The variance of noise after `smooth_within`, over that after plain smoothing."""
-    (box,) = ndimage.find_objects(where.view(np.uint8))
-    inside = where[box]
+    inside = Region.of(where).voxels
     weights, squares = (
-        ndimage.gaussian_filter(inside.astype(np.float32), scale, mode="constant", truncate=2.5)[inside]
-        for scale in (sigma, sigma / np.sqrt(2))
+        blurred(inside, scale, "constant", 2.5)[inside] for scale in (sigma, sigma / np.sqrt(2))
     )
     kernel_voxels = np.maximum(2 * np.sqrt(np.pi) * sigma, 1).prod()
     return max(float(np.mean(squares / weights**2)) - kernel_voxels / weights.size, 0.0)
@@ -144,7 +146,7 @@ def _noise(image: np.ndarray, around: np.ndarray, spacing_mm: np.ndarray, voxel_
 
 def _focus_hu(image: np.ndarray, core: np.ndarray, inside: np.ndarray, spacing_mm: np.ndarray) -> float:
     """The contrast of the brightest spot that is darker on all sides. Liver that bulges in is not."""
-    smooth = ndimage.gaussian_filter(image, SMOOTHING_MM / spacing_mm, truncate=2)
+    smooth = blurred(image, SMOOTHING_MM / spacing_mm, "reflect", 2)
     is_peak = (smooth == ndimage.maximum_filter(smooth, (1, 3, 3)))[core]
     brightest = np.argsort(np.where(is_peak, inside, -np.inf))[-MOST_PEAKS:]
     spots = np.argwhere(core)[brightest].T

@@ -37,7 +37,7 @@ def measure(patch: Patch) -> Measurements:
         return Measurements(0)
     grid = image.grid
     long_axis, short_axis = lesion_axes(region, grid)
-    areas = np.count_nonzero(region.voxels, axis=(1, 2))
+    areas = region.profiles[0]
     # What is wider than two slices are thick cannot lie within one, so such an outline is only a section.
     section = np.count_nonzero(areas) == 1 and math.dist(*long_axis) > 2 * patch.spacing_mm[0]
     has_volume = image.calibrated and grid.shape[0] > 1 and not section

@@ -93,7 +93,7 @@ class Patch:
     def largest_slice(self) -> int:
         """The index, in the image, of the slice on which the lesion has its largest area."""
         region = self.lesion.region
-        return region.start[0] + int(np.count_nonzero(region.voxels, axis=(1, 2)).argmax())
+        return region.start[0] + int(region.profiles[0].argmax())
 
     @property
     def is_flat(self) -> bool:

@@ -8,8 +8,8 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values, in_order
 from vst_annotator.features.patch import Patch
 from vst_annotator.features.tools import mesh
-from vst_annotator.features.tools.descriptors import liver_of
 from vst_annotator.features.tools.section import border_points, largest_plane
+from vst_annotator.imaging.case import require_liver
 
 
 def compute(patch: Patch) -> Values:
@@ -23,7 +23,7 @@ def compute(patch: Patch) -> Values:
 
 def _offsets_mm(patch: Patch) -> list[float | NotAssessable]:
     try:
-        liver = liver_of(patch.case)
+        liver = require_liver(patch.case)
     except NotAssessable as reason:
         return [reason] * 3
     grid = patch.case.image.grid

@@ -4,8 +4,9 @@ import numpy as np
 
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.features.patch import Patch
-from vst_annotator.features.tools.lattice import flat_offsets, neighbour_steps, padded
+from vst_annotator.features.tools.lattice import flat_offsets, neighbour_steps
 from vst_annotator.features.tools.section import largest_section
+from vst_annotator.imaging.morphology import padded
 
 
 def compute(patch: Patch) -> Values:

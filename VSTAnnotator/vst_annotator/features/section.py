@@ -12,6 +12,7 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.features.contrast import NearbyLiver, nearby_liver
 from vst_annotator.features.patch import Patch, Window
 from vst_annotator.imaging.geometry import box_between
+from vst_annotator.imaging.morphology import with_corners
 
 RAY_COUNT = 96
 ANGLES = np.linspace(0, 2 * np.pi, RAY_COUNT, endpoint=False)
@@ -88,7 +89,7 @@ def middle_section(patch: Patch) -> Section:
 def _slab(patch: Patch) -> tuple[int, np.ndarray]:
     """The middle slice, and weights over the image's slices that vary smoothly with the outline."""
     region, thickness_mm = patch.lesion.region, patch.spacing_mm[0]
-    areas = np.count_nonzero(region.voxels, axis=(1, 2))
+    areas = region.profiles[0]
     largest = int(areas.argmax())
     runs, _ = ndimage.label(areas > 0.6 * areas[largest])
     bulge = (areas - 0.6 * areas[largest]) * (runs == runs[largest])
@@ -113,7 +114,7 @@ def _usable(
     foreign |= (window.other_lesions | window.vessels)[middle] & ~piece
     if window.liver is not None:
         foreign |= ~window.liver[middle] & ~piece
-    return ~ndimage.maximum_filter(foreign, 3)
+    return ~with_corners(foreign)
 
 
 def _bright_spots(

@@ -4,10 +4,10 @@ Every position and blur on a grid is fitted at once, and the results are average
 Taking the best fit alone would let a pixel's change of the outline make a rim appear or vanish.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
 
 from vst_annotator.features.border import STEP_MM
 
@@ -20,7 +20,8 @@ HALO_HU = 20.0
 RIDGE = 1 / 150**2  # No step is much higher than 150 HU.
 
 # Every step, as (sigma, position, offset), and every pair of positions that may bound a rim.
-_STEPS = ndtr((POSITIONS_MM[:, None] - OFFSETS_MM) / SIGMAS_MM[..., None])
+_LAGS_MM, _LAG_OF = np.unique((OFFSETS_MM - POSITIONS_MM[:, None]).round(9), return_inverse=True)
+_STEPS = np.vectorize(math.erfc)(_LAGS_MM / SIGMAS_MM / math.sqrt(2)).take(_LAG_OF, axis=1) / 2
 _GAPS_MM = POSITIONS_MM - POSITIONS_MM[:, None]
 _INNER, _OUTER = np.nonzero(
     (_GAPS_MM > 1) & (_GAPS_MM < 8.5) & (POSITIONS_MM > -4.5) & (POSITIONS_MM[:, None] < 2.5)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from vst_annotator.errors import NotAssessable
 from vst_annotator.imaging.geometry import Region
 from vst_annotator.imaging.image import Image
 
@@ -80,3 +81,9 @@ class Case:
     @property
     def liver(self) -> Region | None:
         return self.anatomy.get(Role.LIVER)
+
+
+def require_liver(case: Case) -> Region:
+    if case.liver is None or not case.liver.count:
+        raise NotAssessable("Needs a liver mask.")
+    return case.liver

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,11 +46,11 @@ class Grid:
 
     @property
     def spacing_mm(self) -> Vector:
-        return as_vector(np.linalg.norm(self.steps_mm, axis=1))
+        return _sizes(self.steps_mm)[0]
 
     @property
     def voxel_volume_mm3(self) -> float:
-        return abs(float(np.linalg.det(self.steps_mm)))
+        return _sizes(self.steps_mm)[1]
 
     def to_world(self, indices: ArrayLike) -> np.ndarray:
         """Positions of (..., 3) indices, which may be fractional."""
@@ -64,6 +64,11 @@ class Grid:
         origin = self.to_world([axis.start for axis in box])
         shape = [axis.stop - axis.start for axis in box]
         return replace(self, shape=as_index(shape), origin_mm=as_vector(origin))
+
+
+@lru_cache(maxsize=64)
+def _sizes(steps_mm: tuple[Vector, Vector, Vector]) -> tuple[Vector, float]:
+    return as_vector(np.linalg.norm(steps_mm, axis=1)), abs(float(np.linalg.det(steps_mm)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +115,18 @@ class Region:
         return int(np.count_nonzero(self.voxels))
 
     @cached_property
+    def profiles(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Along each axis, the number of voxels in each plane across it."""
+        shadow = self.voxels.sum(axis=0, dtype=np.min_scalar_type(len(self.voxels)))
+        areas = np.array([np.count_nonzero(plane) for plane in self.voxels], int)
+        return areas, shadow.sum(axis=1, dtype=int), shadow.sum(axis=0, dtype=int)
+
+    @cached_property
     def centroid(self) -> np.ndarray:
         """The mean index of the voxels."""
-        profiles = [np.count_nonzero(self.voxels, axis=others) for others in ((1, 2), (0, 2), (0, 1))]
-        return np.array([counts @ np.arange(counts.size) for counts in profiles]) / self.count + self.start
+        return (
+            np.array([counts @ np.arange(counts.size) for counts in self.profiles]) / self.count + self.start
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -126,17 +139,18 @@ class Region:
 
     def meets(self, box: Box) -> bool:
         """Whether the region's extent overlaps `box`."""
-        return all(a.start < b.stop and b.start < a.stop for a, b in zip(self.box, box, strict=True))
+        (a, b, c), (x, y, z) = self.box, box
+        return (
+            (a.start < x.stop and x.start < a.stop)
+            and (b.start < y.stop and y.start < b.stop)
+            and (c.start < z.stop and z.start < c.stop)
+        )
 
     def within(self, box: Box) -> np.ndarray:
         """The region as a boolean array over `box`."""
-        start, stop = np.array([(axis.start, axis.stop) for axis in box]).T
-        mask = np.zeros(stop - start, bool)
+        mask = np.zeros([axis.stop - axis.start for axis in box], bool)
         if self.meets(box):
-            low, high = np.maximum(start, self.start), np.minimum(stop, self.stop)
-            mask[box_between(low - start, high - start)] = self.voxels[
-                box_between(low - self.start, high - self.start)
-            ]
+            mask[_part(box, self.box)] = self.voxels[_part(self.box, box)]
         return mask
 
     def padded_box(self, grid: Grid, margin_mm: ArrayLike) -> Box:
@@ -147,4 +161,14 @@ class Region:
 
     def overlap(self, other: Region) -> int:
         """The number of voxels in both."""
-        return int(np.count_nonzero(self.voxels & other.within(self.box))) if self.meets(other.box) else 0
+        if not self.meets(other.box):
+            return 0
+        both = self.voxels[_part(self.box, other.box)] & other.voxels[_part(other.box, self.box)]
+        return int(np.count_nonzero(both))
+
+
+def _part(own: Box, other: Box) -> tuple[slice, ...]:
+    """Where two boxes that meet overlap, in an array over the first."""
+    return tuple(
+        [slice(max(b.start - a.start, 0), b.stop - a.start) for a, b in zip(own, other, strict=True)]
+    )

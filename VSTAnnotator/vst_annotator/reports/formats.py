@@ -35,7 +35,7 @@ _READER_IN_TABLE = rb"(?m)[,;](accepted|changed|answered|cannot assess|out of da
 _READER_IN_RDF = rb"[:#]Person\b"
 
 FORMATS = {
-    ".ttl": Format("Turtle", "rdf.syntax", _READER_IN_RDF),
+    ".ttl": Format("Turtle", "rdf.turtle", _READER_IN_RDF),
     ".rdf": Format("RDF/XML", "rdf.syntax", _READER_IN_RDF),
     ".jsonld": Format("JSON-LD", "rdf.syntax", _READER_IN_RDF),
     ".json": Format("JSON", "json_format", rb'"reader"\s*:'),

@@ -7,6 +7,7 @@ import numpy as np
 
 from vst_annotator.anatomy.filters import every
 from vst_annotator.errors import NotAssessable
+from vst_annotator.features.tools.separable import along_axes
 from vst_annotator.imaging.geometry import Grid, Region
 
 CELLS_PER_LIVER = 50_000  # About 3 mm each.
@@ -68,23 +69,19 @@ def lattice_of(liver: Region, grid: Grid) -> Lattice:
     samples = liver.voxels[every(skips)]
     overlaps = [_overlaps(*sizes) for sizes in zip(shape, samples.shape, steps / skips, strict=True)]
     filled = along_axes(samples, overlaps)
-    blurred = [along_axes(filled, [gaussian(length, sigma, MARGIN) for length in shape]) for sigma in BLURS]
+    fullness = np.empty((len(BLURS), *shape + 2 * MARGIN), np.uint8)
+    for level, sigma in zip(fullness, BLURS, strict=True):
+        blurred = along_axes(filled, [gaussian(length, sigma, MARGIN) for length in shape])
+        blurred *= 255
+        np.add(blurred, 0.5, out=level, casting="unsafe")
     profiles = [filled.sum(axis=others) for others in ((1, 2), (0, 2), (0, 1))]
     return Lattice(
-        (np.array(blurred) * 255 + 0.5).astype(np.uint8),
+        fullness,
         liver.start - skips / 2 + (0.5 - MARGIN) * steps,
         steps,
         grid.steps_mm / spacing_mm[:, None],
         np.array([profile @ np.arange(profile.size) / profile.sum() for profile in profiles]) + MARGIN,
     )
-
-
-def along_axes(values: np.ndarray, matrices: list[np.ndarray]) -> np.ndarray:
-    """Apply an (out, in) matrix to each of the last three axes."""
-    slices, rows, columns = (matrix.astype(np.float32) for matrix in matrices)
-    planes = rows @ (values.astype(np.float32, copy=False) @ columns.T)
-    stacked = slices @ planes.reshape(*planes.shape[:-2], -1)
-    return stacked.reshape(*stacked.shape[:-1], *planes.shape[-2:])
 
 
 def gaussian(length: int, sigma: float, margin: int = 0) -> np.ndarray:

@@ -1,13 +1,14 @@
 """The trained networks, and what they say of a liver's shape."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.anatomy.couinaud.lattice import Lattice, along_axes, gaussian
+from vst_annotator.anatomy.couinaud.lattice import Lattice, gaussian
 from vst_annotator.anatomy.couinaud.network import forward, softmax
+from vst_annotator.features.tools.separable import along_axes
 from vst_annotator.learning.arrays import read_npz
 
 FOLDER = Path(__file__).parent
@@ -29,7 +30,7 @@ class Model:
         near, view = _view(lattice)
         found = np.zeros((SEGMENTS, *near.shape), np.float32)
         scores = np.array([forward(member, *view)[-1][0, :, :SEGMENTS] for member in self.members])
-        found[:, near] = softmax(scores).mean(axis=0).T
+        found[:, near] = softmax(np.ascontiguousarray(scores.swapaxes(1, 2)), axis=1).mean(axis=0)
         return found + 1e-3 * along_axes(found, [gaussian(length, 2.0) for length in near.shape])
 
     def doubt(self, lattice: Lattice) -> float:
@@ -47,6 +48,7 @@ def couinaud_card() -> str:
     return (FOLDER / "NOTICE").read_text(encoding="utf-8")
 
 
+@lru_cache(maxsize=1)  # The screen and the members look at the same lattice.
 def _view(lattice: Lattice) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
     near = lattice.near(NODE_STRIDE)
     surroundings, places = lattice.view(np.argwhere(near) * NODE_STRIDE)

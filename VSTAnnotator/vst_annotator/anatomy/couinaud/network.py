@@ -34,22 +34,26 @@ def forward(
 
     def layer(name: str, *inputs: Any) -> Any:
         joined = xp.concatenate(inputs, axis=-1) if len(inputs) > 1 else inputs[0]
-        return joined @ weights[name] + weights[f"{name}_bias"]
+        result = joined @ weights[name]
+        result += weights[f"{name}_bias"]
+        return result
 
     state, outputs = layer("start", relu(layer("view", surroundings, places))), []
     squares = (places * places).sum(2)[:, :, None]
+    evenly = xp.ones_like(squares).swapaxes(1, 2) / places.shape[1]
     for n in range(sum(name.startswith("votes") for name in weights) // 2):
         active = relu(state)
-        votes = softmax(3 * layer(f"votes{n}", active).swapaxes(1, 2), xp)
-        landmarks = votes @ places
+        votes = 3 * (weights[f"votes{n}"].T @ active.swapaxes(1, 2) + weights[f"votes{n}_bias"][:, None])
+        landmarks = softmax(votes, xp) @ places
         apart = squares + (landmarks * landmarks).sum(2)[:, None] - 2 * (places @ landmarks.swapaxes(1, 2))
-        whole = layer(f"whole{n}", active.mean(1) * dropout, landmarks.reshape(len(places), -1))
+        whole = layer(f"whole{n}", (evenly @ active)[:, 0] * dropout, landmarks.reshape(len(places), -1))
         point = layer(f"point{n}", active, xp.sqrt(apart + 0.02), places)
-        state = state + layer(f"update{n}", relu(point + whole[:, None]))
+        point += whole[:, None]
+        state = state + layer(f"update{n}", relu(point))
         outputs.append(layer("output", state))
     return outputs
 
 
-def softmax(scores: Any, xp: ModuleType = np) -> Any:
-    powers = xp.exp(scores - xp.amax(scores, axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)
+def softmax(scores: Any, xp: ModuleType = np, axis: int = -1) -> Any:
+    powers = xp.exp(scores - xp.amax(scores, axis=axis, keepdims=True))
+    return powers / powers.sum(axis=axis, keepdims=True)

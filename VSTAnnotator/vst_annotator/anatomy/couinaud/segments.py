@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from vst_annotator.anatomy.couinaud.lattice import Lattice, along_axes, lattice_of
+from vst_annotator.anatomy.couinaud.lattice import Lattice, lattice_of
 from vst_annotator.anatomy.couinaud.model import MOST_DOUBT, NODE_STRIDE, SEGMENTS, Model, shipped_model
 from vst_annotator.anatomy.coverage import require_whole_liver
 from vst_annotator.anatomy.filters import every, strides
 from vst_annotator.errors import NotAssessable
+from vst_annotator.features.tools.separable import along_axes
 from vst_annotator.imaging.case import COUINAUD_ROLES, Case
 from vst_annotator.imaging.geometry import Grid, Region
 
@@ -19,6 +20,7 @@ SEGMENT_NAMES = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII")
 GAP_MM = 10.0  # How far from a lesion to look, where the user's segments leave it out.
 LEAST_COVERED = 0.5  # Of a lesion, or of the liver beside it, by the user's segments.
 _MOST_SAMPLES = 200_000
+_SLAB_VOXELS = 2**16
 
 
 class LiverSegments(ABC):
@@ -42,9 +44,10 @@ class LiverSegments(ABC):
     @abstractmethod
     def volumes_ml(self) -> np.ndarray: ...
 
-    def probabilities(self, region: Region) -> np.ndarray:
-        """The probability that a voxel of the region lies in each segment."""
-        return self.shares(region)
+    def shares_and_probabilities(self, region: Region) -> tuple[np.ndarray, np.ndarray]:
+        """With the shares, the probability that a voxel of the region lies in each segment."""
+        shares = self.shares(region)
+        return shares, shares
 
 
 def liver_segments(case: Case) -> LiverSegments:
@@ -127,23 +130,20 @@ class EstimatedSegments(LiverSegments):
     estimated = True
 
     def shares(self, region: Region) -> np.ndarray:
-        best = self._sampled(region).argmax(axis=0)
-        return np.bincount(best, minlength=SEGMENTS) / best.size
+        return _shares(self._sampled(region))
 
-    def probabilities(self, region: Region) -> np.ndarray:
-        values = self._sampled(region).astype(float)
-        return ((values + 1e-30) / (values + 1e-30).sum(axis=0)).mean(axis=1)
+    def shares_and_probabilities(self, region: Region) -> tuple[np.ndarray, np.ndarray]:
+        values = self._sampled(region)
+        positive = values + np.float32(1e-30)
+        return _shares(values), (positive / positive.sum(axis=0)).mean(axis=1, dtype=float)
 
     @cached_property
     def volumes_ml(self) -> np.ndarray:
         return self.shares(self.liver) * self.liver.count * self.grid.voxel_volume_mm3 / 1000
 
     def labels(self, stride: int) -> np.ndarray:
-        voxels = self.liver.voxels[:, ::stride, ::stride]
-        labels = np.zeros(voxels.shape, np.uint8)
-        for plane, inside, values in zip(labels, voxels, self._planes(self.liver, stride), strict=True):
-            plane[inside] = values.argmax(axis=0) + 1
-        return labels
+        slabs = self._slabs(self.liver, stride)
+        return np.concatenate([(_best(values) + 1) * inside for values, inside in slabs])
 
     def regions(self) -> dict[int, Region]:
         labels = self.labels(1)
@@ -154,18 +154,39 @@ class EstimatedSegments(LiverSegments):
         """(segment, voxel) for the region, or for an even sample of a large one."""
         if region is not self.liver and not region.overlap(self.liver):
             raise NotAssessable("The lesion lies outside the liver.")
-        return np.hstack(list(self._planes(region, int(np.sqrt(region.count / _MOST_SAMPLES)) + 1)))
+        slabs = self._slabs(region, int(np.sqrt(region.count / _MOST_SAMPLES)) + 1)
+        return np.hstack(
+            [values.reshape(SEGMENTS, -1).compress(inside.ravel(), axis=1) for values, inside in slabs]
+        )
 
-    def _planes(self, region: Region, stride: int) -> Iterator[np.ndarray]:
-        """Slice by slice, the nodes interpolated at every `stride`-th row and column of the region."""
+    def _slabs(self, region: Region, stride: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Slab by slab, the interpolated nodes and the region, at every `stride`-th row and column."""
         across, rows, columns = (self._interpolation(region, axis) for axis in range(3))
-        rows, columns = rows[::stride], columns[::stride]
-        for weights, inside in zip(across, region.voxels[:, ::stride, ::stride], strict=True):
-            used = np.flatnonzero(weights)
-            plane = along_axes(self.nodes[:, used], [weights[None, used], rows, columns])
-            yield plane.reshape(SEGMENTS, -1).take(np.flatnonzero(inside), axis=1)
+        voxels = region.voxels[:, ::stride, ::stride]
+        depth = max(1, _SLAB_VOXELS // voxels[0].size)
+        for first in range(0, len(voxels), depth):
+            matrices = (across[first : first + depth], rows[::stride], columns[::stride])
+            used = [
+                slice(nodes[0], nodes[-1] + 1) for nodes in (np.flatnonzero(m.any(axis=0)) for m in matrices)
+            ]
+            needed = [matrix[:, part] for matrix, part in zip(matrices, used, strict=True)]
+            yield along_axes(self.nodes[:, *used], needed), voxels[first : first + depth]
 
     def _interpolation(self, region: Region, axis: int) -> np.ndarray:
         indices, nodes = np.arange(region.start[axis], region.stop[axis]), self.nodes.shape[axis + 1]
         places = (indices - self.lattice.first_index[axis]) / (self.lattice.steps[axis] * NODE_STRIDE)
         return np.maximum(1 - np.abs(places.clip(0, nodes - 1)[:, None] - np.arange(nodes)), 0)
+
+
+def _shares(values: np.ndarray) -> np.ndarray:
+    return np.bincount(_best(values), minlength=SEGMENTS) / values.shape[1]
+
+
+def _best(values: np.ndarray) -> np.ndarray:
+    """`argmax(axis=0)`, which NumPy does slowly along a short first axis."""
+    top = values.max(axis=0)
+    index, searching = np.zeros(top.shape, np.uint8), np.ones(top.shape, bool)
+    for segment in values[:-1]:
+        searching &= segment < top
+        index += searching
+    return index

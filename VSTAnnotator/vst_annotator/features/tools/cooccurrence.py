@@ -9,7 +9,8 @@ import numpy as np
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Feature
 from vst_annotator.features.tools.distribution import entropy_bits
-from vst_annotator.features.tools.lattice import Step, flat_offsets, padded
+from vst_annotator.features.tools.lattice import Step, flat_offsets
+from vst_annotator.imaging.morphology import padded
 
 STATISTICS = (
     Feature("joint_maximum", "Share of the commonest pair of neighbouring grey levels"),

@@ -14,17 +14,11 @@ from vst_annotator.features.tools import mesh
 from vst_annotator.features.tools.cooccurrence import HARALICK, cooccurrence, statistics
 from vst_annotator.features.tools.distribution import Distribution
 from vst_annotator.features.tools.gabor_bank import magnitude_statistics
-from vst_annotator.imaging.case import Case
+from vst_annotator.imaging.case import Case, require_liver
 from vst_annotator.imaging.geometry import Region
 from vst_annotator.imaging.image import Image
 
 _STEPS = {0: (0, 0, 1), 45: (0, 1, 1), 90: (0, 1, 0), 135: (0, 1, -1)}
-
-
-def liver_of(case: Case) -> Region:
-    if case.liver is None or not case.liver.count:
-        raise NotAssessable("No liver is outlined.")
-    return case.liver
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class Descriptor:
         return patch.shared_by_case(self._of_case)
 
     def _of_case(self, case: Case) -> Values:
-        return self.describe(case.image, liver_of(case))
+        return self.describe(case.image, require_liver(case))
 
     @property
     def liver_features(self) -> tuple[Feature, ...]:

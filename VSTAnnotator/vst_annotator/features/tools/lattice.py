@@ -15,12 +15,5 @@ def neighbour_steps(dimensions: int) -> tuple[Step, ...]:
     return tuple(step for step in product((-1, 0, 1), repeat=dimensions) if step > (0,) * dimensions)
 
 
-def padded(array: np.ndarray) -> np.ndarray:
-    """With a border of zeros. On a small lesion, `np.pad` would take longer than the features."""
-    result = np.zeros([size + 2 for size in array.shape], array.dtype)
-    result[(slice(1, -1),) * array.ndim] = array
-    return result
-
-
 def flat_offsets(array: np.ndarray, steps: Iterable[Step]) -> list[int]:
     return (np.array(steps) @ array.strides // array.itemsize).tolist()

@@ -9,8 +9,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from vst_annotator.features.tools.lattice import neighbour_steps, padded
+from vst_annotator.features.tools.lattice import neighbour_steps
 from vst_annotator.imaging.geometry import Vector
+from vst_annotator.imaging.morphology import padded
 
 # A corner's number holds its position as the bits (slice, row, column). Each face lists its corners in the
 # same sense as seen from outside; the first face is the one on the next slice.

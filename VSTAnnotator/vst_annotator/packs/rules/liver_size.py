@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from vst_annotator.anatomy.capsule import require_liver
 from vst_annotator.anatomy.couinaud import liver_segments
 from vst_annotator.anatomy.coverage import require_whole_liver
 from vst_annotator.anatomy.filters import strides
 from vst_annotator.errors import NotAssessable
-from vst_annotator.imaging.case import Case
+from vst_annotator.imaging.case import Case, require_liver
 from vst_annotator.imaging.geometry import Region
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import change, number
@@ -64,7 +63,9 @@ def lobe_size_change(subject: Subject, term: Term, *, lobe: str, least_ml: float
 
 def lobe_length(subject: Subject, term: Term, *, lobe: str) -> Proposal:
     _require_lobe(subject, lobe)
-    length_mm = _length_mm(subject, np.isin(subject.once(_segment_labels) - 1, LOBES[lobe]))
+    length_mm = _length_mm(
+        subject, np.isin(np.arange(-1, 8), LOBES[lobe]).take(subject.once(_segment_labels))
+    )
     return sourced(subject, number(length_mm, "From its highest to its lowest point."))
 
 
@@ -96,7 +97,8 @@ def _length_mm(subject: Subject, sampled: np.ndarray) -> float:
     """The extent along the patient's long axis of a part of the liver, at every few rows and columns."""
     grid, stride = subject.case.image.grid, _stride(subject)
     rises_mm = np.array(grid.steps_mm)[:, 2]
-    heights = np.sort(np.argwhere(sampled) @ (rises_mm * (1, stride, stride)))
+    k, j, i = np.ogrid[tuple(map(slice, sampled.shape))]
+    heights = np.sort((k * rises_mm[0] + stride * (j * rises_mm[1] + i * rises_mm[2]))[sampled])
     stray = int(STRAY_MM3 / (grid.voxel_volume_mm3 * stride**2))
     if heights.size <= 2 * stray:
         raise NotAssessable("Its mask is too small to measure.")

@@ -61,8 +61,7 @@ def sourced(subject: Subject, proposal: Proposal, probability: float | None = No
 
 
 def _shares_and_probabilities(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
-    segments, region = subject.shared(liver_segments), subject.lesion.region
-    return segments.shares(region), segments.probabilities(region)
+    return subject.shared(liver_segments).shares_and_probabilities(subject.lesion.region)
 
 
 def _reached(subject: Subject) -> list[int]:

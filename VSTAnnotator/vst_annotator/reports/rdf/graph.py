@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -13,6 +14,7 @@ from vst_annotator.packs.vocabulary import Code, Scale, Term
 from vst_annotator.reports.rdf.literals import literal
 from vst_annotator.reports.rdf.names import (
     IRI_SCHEME,
+    PREFIXES,
     PROV,
     RADLEX,
     RDFS,
@@ -49,6 +51,16 @@ def lesion_iri(report_id: str, lesion: Finding) -> str:
 def vocabulary_iri(terms: Mapping[str, Term]) -> str:
     """Named by its content, so that the reports of one pack share it."""
     return f"{URN}vocabulary:{hashlib.sha256(msgspec.json.encode(terms)).hexdigest()[:16]}:terms"
+
+
+def document_triples(report: Report) -> Triples:
+    """What a report's own file holds."""
+    return chain(report_triples(report), vocabulary_triples(report.terms))
+
+
+def document_prefixes(report: Report) -> dict[str, str]:
+    vocabulary = vocabulary_iri(report.terms).removesuffix("terms")
+    return PREFIXES | {"": report_base(report.id), "vocabulary": vocabulary}
 
 
 def report_triples(report: Report) -> Triples:

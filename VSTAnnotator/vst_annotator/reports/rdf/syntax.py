@@ -1,4 +1,4 @@
-"""Turtle, RDF/XML and JSON-LD files, through rdflib."""
+"""Reading Turtle, RDF/XML and JSON-LD files, and writing the last two, through rdflib."""
 
 import json
 import logging
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
-from itertools import chain
 from pathlib import Path
 from typing import Any
 from xml.parsers import expat
@@ -15,9 +14,8 @@ from rdflib import Graph, Literal, URIRef
 
 from vst_annotator.files import write_bytes
 from vst_annotator.imaging.case import Case
-from vst_annotator.reports.rdf.graph import report_fields, report_triples, vocabulary_iri, vocabulary_triples
-from vst_annotator.reports.rdf.names import PREFIXES, XSD, Node, Triple, Typed, report_base
-from vst_annotator.reports.rdf.turtle import ExactTurtle
+from vst_annotator.reports.rdf.graph import document_prefixes, document_triples, report_fields
+from vst_annotator.reports.rdf.names import PREFIXES, XSD, Node, Triple, Typed
 from vst_annotator.reports.report import Report
 from vst_annotator.reports.validation import read_content, validated
 
@@ -27,8 +25,7 @@ _SYNTAXES = {".ttl": "turtle", ".rdf": "xml", ".jsonld": "json-ld"}
 def to_graph(report: Report) -> Graph:
     # This store keeps the order of insertion, and fills in half the default's time.
     graph = Graph("SimpleMemory", bind_namespaces="none")
-    own = {"": report_base(report.id), "vocabulary": vocabulary_iri(report.terms).removesuffix("terms")}
-    for prefix, namespace in (PREFIXES | own).items():
+    for prefix, namespace in document_prefixes(report).items():
         graph.bind(prefix, namespace)
 
     @cache
@@ -37,19 +34,14 @@ def to_graph(report: Report) -> Graph:
             return URIRef(node)
         return Literal(node.text, datatype=term(node.datatype) if node.datatype else None, normalize=False)
 
-    for subject, predicate, value in chain(report_triples(report), vocabulary_triples(report.terms)):
+    for subject, predicate, value in document_triples(report):
         graph.store.add((term(subject), term(predicate), term(value)), graph)
     return graph
 
 
 def write(report: Report, path: Path, case: Case | None = None) -> None:
-    graph, stream = to_graph(report), BytesIO()
     syntax = _SYNTAXES[path.suffix.lower()]
-    if syntax == "turtle":
-        ExactTurtle(graph).serialize(stream)
-    else:
-        graph.serialize(stream, format=syntax, encoding="utf-8", context=dict(PREFIXES))
-    write_bytes(path, stream.getvalue())
+    write_bytes(path, to_graph(report).serialize(format=syntax, encoding="utf-8", context=dict(PREFIXES)))
 
 
 def read(path: Path) -> Report:

@@ -1,59 +1,59 @@
-"""rdflib's Turtle serialiser, changed where a report needs it."""
+"""Turtle files.
 
-import json
-from typing import Any
+They are written without rdflib, whose serialiser rounds doubles to seven digits and takes longer than the
+annotation. Our graphs need little of the syntax: they have no blank nodes, and no name needs escaping.
+"""
 
-from rdflib import Graph, Literal
-from rdflib.plugins.serializers.turtle import VERB, TurtleSerializer
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
 
+import msgspec
+
+from vst_annotator.files import write_bytes
+from vst_annotator.imaging.case import Case
+from vst_annotator.reports.rdf.graph import document_prefixes, document_triples
 from vst_annotator.reports.rdf.literals import BOOLEAN, DOUBLE, INTEGER
-from vst_annotator.reports.rdf.names import TYPE
+from vst_annotator.reports.rdf.names import TYPE, Node, Triple
+from vst_annotator.reports.report import Report
+
+_AND = ",\n        "
 
 
-class ExactTurtle(TurtleSerializer):
-    """The stock one rounds doubles to seven digits, and spends most of its time sorting and finding prefixes.
+def write(report: Report, path: Path, case: Case | None = None) -> None:
+    write_bytes(path, "".join(_lines(document_triples(report), document_prefixes(report))).encode())
 
-    This one keeps the graph's order. It is for graphs of IRIs whose local names need no escaping.
-    """
 
-    def __init__(self, graph: Graph) -> None:
-        super().__init__(graph)
-        self._prefixes = {str(namespace): prefix for prefix, namespace in graph.namespaces()}
-        self._labels: dict[Any, str] = {}
+def read(path: Path) -> Report:
+    from vst_annotator.reports.rdf import syntax
 
-    def preprocess(self) -> None:
-        for prefix, namespace in self.store.namespaces():
-            self.addNamespace(prefix, namespace)
+    return syntax.read(path)
 
-    def orderSubjects(self) -> list[Any]:
-        return list(dict.fromkeys(self.store.subjects()))
 
-    def sortProperties(self, properties: Any) -> list[Any]:
-        return list(properties)
+def _lines(triples: Iterable[Triple], namespaces: Mapping[str, str]) -> Iterator[str]:
+    prefixes = {namespace: prefix for prefix, namespace in namespaces.items()}
 
-    def s_squared(self, subject: Any) -> bool:
-        return False
-
-    def path(self, node: Any, position: int, newline: bool = False) -> None:
-        self.p_default(node, position, newline)
-
-    def label(self, node: Any, position: int) -> str:
-        if isinstance(node, Literal):
-            return self._literal(str(node), str(node.datatype or ""))
-        iri = str(node)
-        return "a" if position == VERB and iri == TYPE else self._iri(iri)
-
-    def _iri(self, iri: str) -> str:
-        if iri not in self._labels:
-            cut = max(map(iri.rfind, ":#/")) + 1
-            prefix = self._prefixes.get(iri[:cut])
-            self._labels[iri] = f"<{iri}>" if prefix is None else f"{prefix}:{iri[cut:]}"
-        return self._labels[iri]
-
-    def _literal(self, text: str, datatype: str) -> str:
+    @cache
+    def label(node: Node) -> str:
+        if isinstance(node, str):
+            cut = max(node.rfind(":"), node.rfind("#"), node.rfind("/")) + 1
+            prefix = prefixes.get(node[:cut])
+            return f"<{node}>" if prefix is None else f"{prefix}:{node[cut:]}"
+        text, datatype = node
         if datatype in (BOOLEAN, INTEGER):
             return text
         if datatype == DOUBLE:
             return text if "e" in text else f"{text}e0"
-        quoted = json.dumps(text, ensure_ascii=False)  # Turtle has the same escapes.
-        return f"{quoted}^^{self._iri(datatype)}" if datatype else quoted
+        quoted = msgspec.json.encode(text).decode()  # Turtle has the same escapes.
+        return f"{quoted}^^{label(datatype)}" if datatype else quoted
+
+    said: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for subject, predicate, value in dict.fromkeys(triples):
+        said[subject].setdefault(predicate, []).append(label(value))
+    yield from (f"@prefix {prefix}: <{namespace}> .\n" for prefix, namespace in sorted(namespaces.items()))
+    for subject, values in said.items():
+        pairs = [
+            f"{'a' if verb == TYPE else label(verb)} {_AND.join(texts)}" for verb, texts in values.items()
+        ]
+        yield f"\n{label(subject)} " + " ;\n    ".join(pairs) + " .\n"
