@@ -10,7 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
 import vst_annotator as vst
+from support.dicom_files import save_as_series
 from vst_annotator.reports.formats import FORMATS
 from vst_annotator.reports.rdf.syntax import to_graph
 
@@ -25,9 +28,10 @@ def warm_seconds(work: Callable[[], object]) -> float:
 
 def main(data: Path, folder: Path) -> None:
     image, mask = (data / "liver-ct" / f"lits_117_{part}.nrrd" for part in ("ct", "seg"))
-    case = vst.read_case(image, [mask], roles=["liver=1", "lesion=2"], phase="portal")
+    series = save_as_series(folder / "ct", vst.read_case(image).image)
+    case = vst.read_case(series, [mask], roles=["liver=1", "lesion=2"], phase="portal")
     report = vst.annotate(case, vst.load_pack("liver-ct"))
-    for extension in sorted(FORMATS.keys() - {".dcm"}):
+    for extension in sorted(FORMATS):
         path = folder / f"report{extension}"
         line = f"{extension:8} write {warm_seconds(partial(vst.write_report, report, path, case)):.2f} s"
         if FORMATS[extension].readable:

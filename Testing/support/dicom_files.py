@@ -70,6 +70,13 @@ def save_series(folder, voxels, origins, pixel_mm=(1, 1), cosines=AXIAL, **attri
     ]
 
 
+def save_as_series(folder, image):
+    """An upright CT as DICOM."""
+    origins = image.grid.to_world([(k, 0, 0) for k in range(image.grid.shape[0])])
+    save_series(folder, image.voxels, origins, numbers(image.grid.spacing_mm[1:]))
+    return folder
+
+
 def save_enhanced(path, voxels, origins, pixel_mm, passes=None):
     """One enhanced CT file with its frames shuffled, each with an intercept of its own."""
     order = np.random.default_rng(2).permutation(len(voxels))

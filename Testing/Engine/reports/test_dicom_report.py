@@ -37,12 +37,14 @@ def described(case):
 
 
 def signed(report):
-    """The largest lesion's density is changed, the smallest lacks its mean, and the rest stays proposed."""
+    """The largest lesion has a reader's density and size, and no volume. The smallest lacks its mean."""
     first, *middle, last = report.lesions
     decision = Decision(READER, TIME, Status.CHANGED, ("hyperdense",), "<script>\n=1+1")
     answers = first.answers | {"density": replace(first.answers["density"], decision=decision)}
+    size = replace(first.answers["size"], decision=Decision(READER, TIME, Status.CHANGED, ("41.5",)))
+    first = replace(first, measurements=replace(first.measurements, volume_ml=None))
     last = replace(last, measurements=replace(last.measurements, mean_hu=None))
-    lesions = (replace(first, name=NAME, answers=answers), *middle, last)
+    lesions = (replace(first, name=NAME, answers=answers | {"size": size}), *middle, last)
     return replace(report, lesions=lesions, signature=Signature(READER, TIME))
 
 
@@ -147,19 +149,54 @@ def test_the_validators_notice_a_missing_code(real, tmp_path, errors):
     assert errors(broken(real[0] / "draft.dcm", tmp_path, drop_a_code))
 
 
-@pytest.mark.parametrize("name", ["draft", "signed"])
-def test_dcmqi_reads_the_same_measurements_in_the_same_order_for_every_lesion(real, tmp_path, name):
+def test_dcmqi_reads_the_same_measurements_in_the_same_order_for_every_lesion(real, tmp_path):
     folder, _, reports = real
-    groups = dcmqi_measurements(folder / f"{name}.dcm", tmp_path)
-    assert [group["TrackingIdentifier"] for group in groups] == [
-        finding.id for finding in reports[name].lesions
-    ]
-    for number, (group, finding) in enumerate(zip(groups, reports[name].lesions, strict=True), 1):
+    groups = dcmqi_measurements(folder / "draft.dcm", tmp_path)
+    for number, (group, finding) in enumerate(zip(groups, reports["draft"].lesions, strict=True), 1):
         sizes = finding.measurements
-        assert (group["ReferencedSegment"], group["FindingSite"]["CodeMeaning"]) == (number, "Liver")
+        assert (group["ReferencedSegment"], group["TrackingIdentifier"]) == (number, finding.id)
+        assert group["FindingSite"]["CodeMeaning"] == "Liver"
         values = [float(item["value"]) for item in group["measurementItems"]]
-        means = [sizes.mean_hu] if name == "draft" else []
-        assert values == pytest.approx([sizes.long_axis_mm, sizes.short_axis_mm, sizes.volume_ml, *means])
+        assert values == pytest.approx(
+            [sizes.long_axis_mm, sizes.short_axis_mm, sizes.volume_ml, sizes.mean_hu]
+        )
+
+
+def test_a_measurement_that_one_lesion_lacks_stays_with_the_others_in_its_own_column(real, tmp_path):
+    folder, _, reports = real
+    groups = dcmqi_measurements(folder / "signed.dcm", tmp_path)
+    units = [[item["units"]["CodeValue"] for item in group["measurementItems"]] for group in groups]
+    assert units == [["mm", "mm", "ml", "[hnsf'U]"], ["mm", "mm", "ml"], ["mm", "mm"]]
+    first, second, third = reports["signed"].lesions
+    assert [(each["ReferencedSegment"], each["TrackingIdentifier"]) for each in groups] == [
+        (2, second.id),
+        (3, third.id),
+        (1, first.id),
+    ]
+    assert groups[2]["qualitativeEvaluations"][0]["conceptValue"].startswith(
+        f"{first.measurements.mean_hu:.7g} H"
+    )
+
+
+def test_a_wide_lesion_on_one_slice_takes_no_volume_from_the_others(small, tmp_path):
+    case, _ = small
+    flat = Lesion.of(Region((1, 2, 2), np.ones((1, 20, 20), bool)))
+    case = replace(case, lesions=(flat, *case.lesions))
+    write_report(report := described(case), tmp_path / "r.dcm", case)
+    *others, last = (group["measurementItems"] for group in dcmqi_measurements(tmp_path / "r.dcm", tmp_path))
+    assert [item["units"]["CodeValue"] for item in last] == ["mm", "mm", "[hnsf'U]"]
+    volumes = [lesion.measurements.volume_ml for lesion in report.lesions[1:]]
+    assert [float(items[3]["value"]) for items in others] == pytest.approx(volumes)
+    assert dciodvfy_errors(tmp_path / "r.dcm") == []
+    assert not dsrdump_errors(tmp_path / "r.dcm")
+
+
+def test_a_corrected_size_is_the_readers_and_the_other_axis_the_outlines(real, tmp_path):
+    long, short = dcmqi_measurements(real[0] / "signed.dcm", tmp_path)[-1]["measurementItems"][:2]
+    sources = [item["measurementModifiers"][0]["modifierValue"]["CodeValue"] for item in (long, short)]
+    assert (long["value"], sources) == ("41.5", ["reader", "outline"])
+    group = groups_of(pydicom.dcmread(real[0] / "signed.dcm"))[-1]
+    assert child(child(group, "Long axis"), "Person Observer Name").PersonName == READER
 
 
 def test_the_dcmqi_check_notices_a_report_that_it_cannot_follow(real, tmp_path):
@@ -227,8 +264,8 @@ def test_a_signed_report_names_its_reader_and_codes_only_what_the_reader_said(re
     assert (document.CompletionFlag, document.VerificationFlag) == ("COMPLETE", "VERIFIED")
     assert document.VerifyingObserverSequence[0].VerifyingObserverName == READER
     assert child(document, "Person Observer Name").PersonName == READER
-    assert NAME in child(groups_of(document)[0], "Comment").TextValue
-    seen = dcmqi_measurements(real[0] / "signed.dcm", tmp_path)[0]["qualitativeEvaluations"]
+    assert NAME in child(groups_of(document)[-1], "Comment").TextValue
+    seen = dcmqi_measurements(real[0] / "signed.dcm", tmp_path)[-1]["qualitativeEvaluations"]
     values = [each["conceptValue"] for each in seen]
     assert [value["CodeMeaning"] for value in values if isinstance(value, dict)] == ["hyperdense"]
     assert any("(proposed, not reviewed)" in value for value in values)
@@ -236,8 +273,13 @@ def test_a_signed_report_names_its_reader_and_codes_only_what_the_reader_said(re
 
 def test_the_sr_and_the_seg_agree_on_their_tracking_uids(real):
     document, seg = (pydicom.dcmread(real[0] / name) for name in ("signed.dcm", "signed.seg.dcm"))
-    tracked = [child(group, "Tracking Unique Identifier").UID for group in groups_of(document)]
-    assert tracked == [segment.TrackingUID for segment in seg.SegmentSequence]
+    tracked = {
+        child(group, "Referenced Segment").ReferencedSOPSequence[0].ReferencedSegmentNumber: child(
+            group, "Tracking Unique Identifier"
+        ).UID
+        for group in groups_of(document)
+    }
+    assert tracked == {segment.SegmentNumber: segment.TrackingUID for segment in seg.SegmentSequence}
     assert 'Läsion 肝 a/"b" <i>' in seg.SegmentSequence[0].SegmentLabel
 
 

@@ -13,10 +13,11 @@ from vst_annotator.files import atomic_path
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.dicom.files import Frame, read_header, reading
 from vst_annotator.reports import json_format
-from vst_annotator.reports.dicom.content import add_terms, content
+from vst_annotator.reports.dicom.content import content, root
+from vst_annotator.reports.dicom.items import encoded, set_sequence
 from vst_annotator.reports.dicom.segmentation import on_frames, segmentation
 from vst_annotator.reports.dicom.source import headers_of, source_frames
-from vst_annotator.reports.dicom.strings import OWN_SCHEME, PRODUCT, person_name, short_text
+from vst_annotator.reports.dicom.strings import CHARACTER_SET, OWN_SCHEME, PRODUCT, person_name, short_text
 from vst_annotator.reports.report import Report
 
 # TID 1500 has no place for a vocabulary, features or history, so the whole Report travels beside the tree.
@@ -85,7 +86,7 @@ def _objects(report: Report, frames: list[Frame]) -> tuple[Dataset, Dataset | No
     signature = report.signature
     document = hd.sr.ComprehensiveSR(
         evidence=[*sources, *([seg] if seg else [])],
-        content=content(report, findings, seg, sources[0]),
+        content=root(seg),
         is_complete=bool(signature),
         is_final=bool(signature),
         is_verified=bool(signature),
@@ -94,15 +95,17 @@ def _objects(report: Report, frames: list[Frame]) -> tuple[Dataset, Dataset | No
         coding_schemes=[hd.coding_schemes.CodingSchemeIdentificationItem(OWN_SCHEME, f"{PRODUCT} terms")],
         **_instance(report, "report" if signature else "draft report", 301),
     )
-    add_terms(document, report, findings)
     if signature:
         document.VerifyingObserverSequence[0].VerificationDateTime = f"{signature.time:%Y%m%d%H%M%S%z}"
     block = document.private_block(_PRIVATE_GROUP, PRODUCT, create=True)
     block.add_new(_REPORT_ELEMENT, "OB", json_format.encode(report))
     for dataset in filter(None, (document, seg)):
-        dataset.SpecificCharacterSet = "ISO_IR 192"
+        dataset.SpecificCharacterSet = CHARACTER_SET
         dataset.SeriesDate = dataset.ContentDate
         dataset.add_new("SeriesTime", "TM", f"{dataset.ContentTime:%H%M%S}")  # Slicer reads no fraction.
+    set_sequence(document, "ContentSequence", content(report, findings, seg, sources[0]))
+    if seg:
+        set_sequence(seg, "PerFrameFunctionalGroupsSequence", encoded(*seg.PerFrameFunctionalGroupsSequence))
     return document, seg
 
 

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 
-from highdicom import sr
 from pydicom.sr.codedict import codes
-from pydicom.sr.coding import Code
 
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Scale, Term
-from vst_annotator.reports.dicom.strings import long_text, own_code, person_name, term_code, value_code
+from vst_annotator.reports.dicom.items import code_item, content_item, text_item
+from vst_annotator.reports.dicom.strings import own_code, person_name, term_code, value_code
 from vst_annotator.reports.report import Answer, Report, Status
 
 STATUS = own_code("status", "Status of the answer")
@@ -26,20 +25,16 @@ class Evaluations:
         # Many readers of SR drop modifiers. What would then mislead is written out in words, not coded.
         self._in_words = {Status.OUT_OF_DATE, *([Status.PROPOSED] if report.signature else [])}
 
-    def items(self, answers: dict[str, Answer]) -> Iterator[sr.ContentItem]:
+    def items(self, answers: dict[str, Answer]) -> Iterator[bytes]:
         unanswered = [name for name, answer in answers.items() if not (answer.values or answer.decision)]
         for name, answer in answers.items():
             term, concept = self._terms[name], self._codes[name]
             # The group's own measurements give the axes, more exactly.
-            if name in unanswered or (concept in _MEASURED and not answer.decision):
+            if not answer.decision and (not answer.values or concept in _MEASURED):
                 continue
             if answer.values and term.scale is not Scale.NUMBER and answer.status not in self._in_words:
                 for value in answer.values:
-                    item = sr.CodeContentItem(
-                        _concept(*concept), _concept(*value_code(term, value)), "CONTAINS"
-                    )
-                    item.add_new("ContentSequence", "SQ", list(_provenance(answer)))
-                    yield item
+                    yield code_item(concept, value_code(term, value), children=b"".join(_provenance(answer)))
             else:
                 yield text_item(concept, _in_words(term, answer))
         if unanswered:
@@ -50,28 +45,23 @@ class Evaluations:
             yield text_item(NOT_ASSESSED, " ".join(lines))
 
 
-def text_item(concept: Code, text: str, relationship: str = "CONTAINS") -> sr.TextContentItem:
-    return sr.TextContentItem(_concept(*concept), long_text(text) or "-", relationship)
-
-
-@lru_cache(maxsize=4096)
-def _concept(value: str, scheme: str, meaning: str, version: str | None) -> sr.CodedConcept:
-    """Shared between items, as building these takes most of the time of a report with many lesions."""
-    return sr.CodedConcept(value, scheme, meaning, version)
+def reader_item(reader: str) -> bytes:
+    """It makes the reader the observer of the item that it stands under."""
+    return content_item(
+        "PNAME", codes.DCM.PersonObserverName, "HAS OBS CONTEXT", PersonName=person_name(reader)
+    )
 
 
 @cache
-def _status_item(standing: str) -> sr.ContentItem:
-    return sr.CodeContentItem(STATUS, own_code(standing.replace(" ", "_"), standing), "HAS CONCEPT MOD")
+def _status_item(standing: str) -> bytes:
+    return code_item(STATUS, own_code(standing.replace(" ", "_"), standing), "HAS CONCEPT MOD")
 
 
-def _provenance(answer: Answer) -> Iterator[sr.ContentItem]:
+def _provenance(answer: Answer) -> Iterator[bytes]:
     yield _status_item(answer.standing)
     if decision := answer.decision:
-        yield sr.CodeContentItem(codes.DCM.ObserverType, codes.DCM.Person, "HAS OBS CONTEXT")
-        yield sr.PnameContentItem(
-            codes.DCM.PersonObserverName, person_name(decision.reader), "HAS OBS CONTEXT"
-        )
+        yield code_item(codes.DCM.ObserverType, codes.DCM.Person, "HAS OBS CONTEXT")
+        yield reader_item(decision.reader)
         if decision.comment:
             yield text_item(codes.DCM.Comment, decision.comment, "HAS PROPERTIES")
     if answer.proposal.values:

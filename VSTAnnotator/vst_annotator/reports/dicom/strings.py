@@ -9,6 +9,7 @@ from vst_annotator.packs import vocabulary
 
 PRODUCT = "VSTAnnotator"
 OWN_SCHEME = "99VSTA"
+CHARACTER_SET = "ISO_IR 192"
 _SCHEMES = ("RADLEX", "SCT", "DCM")  # In order of preference.
 
 
