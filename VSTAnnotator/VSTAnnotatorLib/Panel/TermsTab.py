@@ -77,7 +77,7 @@ class TermsTab(Section):
         self.terms.show(rows, restart)
         finding = controller.finding if rows and not (controller.blind or self._whyPending()) else None
         # Its first sentence has what a reader checks before accepting all; the rest is in the list.
-        words = lesion_words(controller.report, finding) if finding else ""
+        words = lesion_words(controller.report, finding, bool(controller.report.readers)) if finding else ""
         self.sentence.text = words.partition(". ")[0].replace("*", "")  # The list gives each term's status.
         self.sentence.visible = bool(finding)
         row = self.row

@@ -3,6 +3,7 @@
 import io
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image as Pillow
@@ -40,9 +41,9 @@ def key_image(image: Image, lesion: Finding) -> KeyImage:
         for line in lines:
             draw.line([tuple((view.point(end) - corner) * SIZE / field) for end in line], _AXES, 3)
         _locator(picture, shown, corner, field, view.spacing)
-    _scale(draw, field, "mm" if image.calibrated else "pixels")
+    _scale(picture, field, "mm" if image.calibrated else "pixels")
     if not image.picture:
-        _orientation(draw, view)
+        _orientation(picture, view)
     stream = io.BytesIO()
     picture.save(stream, "JPEG", quality=85, subsampling=0)
     place = "" if image.picture else view.position_words(np.array([index, *region.centroid[1:]]))
@@ -85,8 +86,10 @@ def _displayed(
 def _resampled(
     source: Pillow.Image, corner: np.ndarray, field: float, spacing: np.ndarray, method: Pillow.Resampling
 ) -> Pillow.Image:
-    box = (*corner / spacing, *(corner + field) / spacing)
-    return source.transform((SIZE, SIZE), Pillow.Transform.EXTENT, box, method)
+    low, high = corner / spacing, (corner + field) / spacing
+    # Resizing is many times quicker than a transform, but stays within the picture, so that is padded first.
+    start, stop = np.minimum(np.floor(low), 0), np.maximum(np.ceil(high), source.size)
+    return source.crop((*start, *stop)).resize((SIZE, SIZE), method, (*low - start, *high - start))
 
 
 def _border(mask: np.ndarray, corner: np.ndarray, field: float, spacing: np.ndarray) -> Pillow.Image:
@@ -117,22 +120,33 @@ def _locator(
     picture.paste(inset, (SIZE - width - 8, SIZE - height - 8))
 
 
-def _scale(draw: ImageDraw.ImageDraw, field: float, unit: str) -> None:
+def _scale(picture: Pillow.Image, field: float, unit: str) -> None:
     power = 10.0 ** math.floor(math.log10(field / 4))
     length = max(power * step for step in (1, 2, 5) if power * step <= field / 4)
     left, right, y = 24, 24 + length * SIZE / field, SIZE - 26
-    draw.rectangle((left - 1, y - 3, right + 1, y + 3), _MARKS, "black")
-    _write(draw, (left, y - 12), f"{length:g} {unit}", "ls")
+    ImageDraw.Draw(picture).rectangle((left - 1, y - 3, right + 1, y + 3), _MARKS, "black")
+    _write(picture, (left, y - 12), f"{length:g} {unit}", "ls")
 
 
-def _orientation(draw: ImageDraw.ImageDraw, view: Hanging) -> None:
+def _orientation(picture: Pillow.Image, view: Hanging) -> None:
     middle, far = SIZE // 2, SIZE - 12
     places = ((middle, 12), "mt"), ((middle, far), "ms"), ((12, middle), "lm"), ((far, middle), "rm")
     for (place, anchor), letters in zip(places, (*view.letters(0), *view.letters(1)), strict=True):
-        _write(draw, place, letters, anchor)
+        _write(picture, place, letters, anchor)
 
 
-def _write(draw: ImageDraw.ImageDraw, place: tuple[int, int], text: str, anchor: str) -> None:
+def _write(picture: Pillow.Image, place: tuple[int, int], text: str, anchor: str) -> None:
+    label, (left, top) = _label(text, anchor)
+    picture.paste(label, (place[0] + left, place[1] + top), label)
+
+
+@lru_cache
+def _label(text: str, anchor: str) -> tuple[Pillow.Image, tuple[int, int]]:
+    """With its corner's offset from the anchor. Every key image has the same few, and letters are slow."""
     font = ImageFont.load_default(30)
-    draw.text(place, text, "black", font, anchor, stroke_width=3)
-    draw.text(place, text, _MARKS, font, anchor, stroke_width=0.6)
+    left, top, right, bottom = map(int, font.getbbox(text, stroke_width=4, anchor=anchor))
+    label = Pillow.new("RGBA", (right - left, bottom - top))
+    draw = ImageDraw.Draw(label)
+    draw.text((-left, -top), text, "black", font, anchor, stroke_width=3)
+    draw.text((-left, -top), text, _MARKS, font, anchor, stroke_width=0.6)
+    return label, (left, top)

@@ -36,9 +36,9 @@ def render(report: Report, case: Case | None = None) -> str:
         raise OutputError(
             "The image is not the one that this report describes: its size or position differs."
         )
-    kept = {lesion.id for lesion in report.kept_lesions}
+    marks = bool(report.readers)
     cards = [
-        _card(report, number, one, case) for number, one in enumerate(report.lesions, 1) if one.id in kept
+        _card(report, n, one, case, marks) for n, one in enumerate(report.lesions, 1) if not one.dismissed
     ]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -90,15 +90,15 @@ def _by_reason(report: Report, answers: Mapping[str, Answer], said: Mapping[str,
     }
 
 
-def _card(report: Report, number: int, lesion: Finding, case: Case | None) -> _Card:
+def _card(report: Report, number: int, lesion: Finding, case: Case | None, marks: bool) -> _Card:
     measured, facts = lesion.measurements, []
     if not wording.is_whole_image(report, lesion):
-        facts.append(wording.size_words(report, lesion, bool(report.readers)).replace("pixel", "pixels"))
+        facts.append(wording.size_words(report, lesion, marks).replace("pixel", "pixels"))
         if (volume_ml := measured.volume_ml) is not None:
             facts.append(f"{volume_ml:.0f} mL" if volume_ml >= 10 else f"{volume_ml:.2g} mL")
         if measured.mean_hu is not None:
             facts.append(f"mean {wording.hu_words(measured.mean_hu)}")
-    card = number, lesion, lesion_words(report, lesion), list(filter(None, facts))
+    card = number, lesion, lesion_words(report, lesion, marks), list(filter(None, facts))
     if not (case and measured.voxel_count):
         return _Card(*card)
     image = key_image(case.image, lesion)

@@ -18,9 +18,9 @@ from vst_annotator.words import counted, listed
 class Phraser:
     """Words each standing answer once: taking it for the sentence leaves it out of `rest`."""
 
-    def __init__(self, report: Report, answers: Mapping[str, Answer]) -> None:
+    def __init__(self, report: Report, answers: Mapping[str, Answer], marks: bool) -> None:
         self._report, self._terms = report, report.terms
-        self.marks = bool(report.readers)  # Until then, the first line says it of all.
+        self.marks = marks
         self.left = standing_answers(answers, report.terms)
 
     def take(self, name: str, phrase: str | Mapping[str, str] = "{}") -> str:
@@ -69,8 +69,9 @@ def is_remarkable(report: Report, term: Term, answer: Answer) -> bool:
     return not (answer.value == "absent" and any(value.broader for value in term.values))
 
 
-def lesion_words(report: Report, lesion: Finding) -> str:
-    phraser = Phraser(report, lesion.answers)
+def lesion_words(report: Report, lesion: Finding, marks: bool) -> str:
+    """`marks` says that the report has readers. Until then, its first line says that nothing is confirmed."""
+    phraser = Phraser(report, lesion.answers, marks)
     if wording.is_whole_image(report, lesion):
         labelled = [
             phraser.marked(_labelled(report.terms[name], one), one) for name, one in phraser.left.items()
@@ -102,7 +103,7 @@ def _caveats(lesion: Finding) -> list[str]:
 
 def case_lines(report: Report) -> list[str]:
     """A line for each group of the answers on the whole case."""
-    phraser, lines = Phraser(report, report.answers), []
+    phraser, lines = Phraser(report, report.answers, bool(report.readers)), []
     for group in dict.fromkeys(report.terms[name].group for name in phraser.left):
         members = {name: one for name, one in phraser.left.items() if report.terms[name].group == group}
         known = phraser.take_all(

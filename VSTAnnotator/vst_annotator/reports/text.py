@@ -39,9 +39,10 @@ def dictation(report: Report) -> Dictation:
         described = lesions[:_MOST_DESCRIBED] + [one for one in lesions[_MOST_DESCRIBED:] if _was_read(one)]
     described_ids = {lesion.id for lesion in described}
     others = [lesion for lesion in lesions if lesion.id not in described_ids]
-    sentences = [(lesion, " ".join([lesion_words(report, lesion), *lesion.notes])) for lesion in described]
+    marks = bool(report.readers)
+    sentences = [(one, " ".join([lesion_words(report, one, marks), *one.notes])) for one in described]
     return Dictation(
-        case_lines(report), _count(report), sentences, _summed_up(report, others), _notes(report)
+        case_lines(report), _count(report), sentences, _summed_up(report, others, marks), _notes(report)
     )
 
 
@@ -83,20 +84,20 @@ def _count(report: Report) -> str:
     return "" if count else "No lesion is outlined."
 
 
-def _summed_up(report: Report, lesions: Sequence[Finding]) -> str:
+def _summed_up(report: Report, lesions: Sequence[Finding], marks: bool) -> str:
     if not lesions:
         return ""
     axes = [stated_axes(report, lesion)[0] for lesion in lesions]
     sizes = [axis.length for axis in axes if axis.length is not None]
     span = " to ".join(dict.fromkeys(map(wording.length_words, (min(sizes), max(sizes))))) if sizes else ""
-    span += UNCONFIRMED * bool(span and report.readers and any(axis.open for axis in axes))
+    span += UNCONFIRMED * bool(span and marks and any(axis.open for axis in axes))
     parts = [counted(len(lesions), "further lesion") + (span and f" of {span} {wording.length_unit(report)}")]
     answers = [standing_answers(lesion.answers, report.terms) for lesion in lesions]
     for name, term in report.terms.items():
         given = [one[name] for one in answers if name in one and one[name].value != term.normal]
         if given and term.scale is not Scale.NUMBER and (term.normal or name in _SUMMED_UP):
             counts = Counter(value for answer in given for value in answer.values)
-            mark = UNCONFIRMED if report.readers and not all(answer.decision for answer in given) else ""
+            mark = UNCONFIRMED if marks and not all(answer.decision for answer in given) else ""
             values = [f"{value} ({counts[value]})" for value in term.value_names if value in counts]
             parts.append(f"{term.label}{mark}: {', '.join(values)}")
     return " ".join(f"{part}." for part in parts)
