@@ -43,12 +43,11 @@ class Cloud:
         least = math.inf
         if not (self.cells and other.cells):
             return least
-        gaps = sum(
-            np.maximum(np.maximum(low[:, None] - others_high, others_low - high[:, None]), 0) ** 2
-            for low, high, others_low, others_high in zip(
-                self.lows, self.highs, other.lows, other.highs, strict=True
-            )
-        )
+        gaps = np.zeros((len(self.cells), len(other.cells)))  # Squared, as is `least`.
+        for axis in range(3):
+            apart = np.subtract.outer(self.lows[axis], other.highs[axis])
+            np.maximum(apart, other.lows[axis] - self.highs[axis, :, None], out=apart)
+            gaps += np.square(np.maximum(apart, 0, out=apart), out=apart)
         for index in np.argsort(gaps.min(axis=1)):
             if gaps[index].min() >= least:
                 break

@@ -9,6 +9,7 @@ from scipy import ndimage
 from vst_annotator.anatomy.filters import bounded, grown, shrunk, smoothed
 from vst_annotator.features.contrast import MAD_TO_SD
 from vst_annotator.features.patch import Patch, Window
+from vst_annotator.features.tools import ranks
 from vst_annotator.imaging.geometry import Vector
 
 MARGIN_MM = 6.0
@@ -41,7 +42,7 @@ class Interior:
     @cached_property
     def noise_hu(self) -> float:
         """The standard deviation of one voxel about its neighbourhood."""
-        return MAD_TO_SD * float(np.median(np.abs(self.raw[self.core] - self.core_hu)))
+        return MAD_TO_SD * ranks.median(np.abs(self.raw[self.core] - self.core_hu))
 
 
 def interior(patch: Patch) -> Interior:

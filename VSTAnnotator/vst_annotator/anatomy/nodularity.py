@@ -8,7 +8,7 @@ from scipy import ndimage
 from vst_annotator.anatomy.filters import bounded
 from vst_annotator.errors import NotAssessable
 from vst_annotator.imaging.case import Case, require_liver
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.geometry import covered
 
 SLICES = 12
 WIDEST_PIXEL_MM = 1.0
@@ -32,7 +32,7 @@ def surface_roughness_mm(case: Case, liver_hu: float) -> float:
     stretches = []
     for index in np.unique(np.rint(np.linspace(0.15, 0.85, SLICES) * (len(liver.voxels) - 1)).astype(int)):
         box = (slice(liver.start[0] + index, liver.start[0] + index + 1), rows, columns)
-        tumour = Region.union(*(each.region for each in case.lesions if each.region.meets(box))).within(box)
+        tumour = covered((lesion.region for lesion in case.lesions), box)
         image = np.where(tumour[0], np.nan, bounded(case.image.voxels[box][0]))
         stretches += list(_residuals_mm(image, liver.within(box)[0], pixel_mm, liver_hu))
     total_mm = STEP_MM * sum(map(len, stretches))

@@ -6,8 +6,9 @@ import numpy as np
 
 from vst_annotator.anatomy.filters import bounded, every, grown, smoothed, strides
 from vst_annotator.errors import NotAssessable
+from vst_annotator.features.tools import ranks
 from vst_annotator.imaging.case import VESSEL_ROLES, Case, require_liver
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.geometry import Region, covered
 
 SAMPLE_STEPS_MM = (4.0, 1.5, 1.5)
 CLEARANCE_MM = 4.0
@@ -33,7 +34,7 @@ def parenchyma(case: Case) -> Parenchyma:
     box = liver.padded_box(grid, (0, CLEARANCE_MM, CLEARANCE_MM))
 
     def sampled(regions: list[Region]) -> np.ndarray:
-        return Region.union(*regions).within(box)[picks]
+        return covered(regions, box)[picks]
 
     values = smoothed(bounded(case.image.voxels[box][picks]), (np.inf, *spacing[1:]), 4.0)
     excluded = ~sampled([liver]) | sampled([lesion.region for lesion in case.lesions])
@@ -42,8 +43,8 @@ def parenchyma(case: Case) -> Parenchyma:
     if np.count_nonzero(tissue) < LEAST_SAMPLES:
         raise NotAssessable("The mask holds too little liver that is clear of lesions.")
     return Parenchyma(
-        float(np.median(values[tissue])),
-        float(np.percentile(values[clear], VESSEL_PERCENTILE)),
+        ranks.median(values[tissue]),
+        ranks.percentile(values[clear], VESSEL_PERCENTILE),
         _block_medians(values, tissue, np.maximum(np.rint(BLOCK_MM / spacing), 1).astype(int)),
     )
 

@@ -8,10 +8,10 @@ error then weighs image against outline, so that a faint or hidden edge leaves t
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from vst_annotator.features.patch import Patch
 from vst_annotator.features.section import ANGLES, RAY_COUNT, Section, middle_section
+from vst_annotator.features.tools import ranks
 
 STEP_MM = 0.4
 SHIFTS_MM = np.arange(-9, 10) * STEP_MM
@@ -25,6 +25,9 @@ LEAST_NOISE_HU = 4.0
 
 _CHORDS = 2 * np.sin(np.abs(ANGLES[:, None] - ANGLES) / 2)
 _HARMONICS = np.arange(RAY_COUNT // 2 + 1)
+_PREVIOUS, _NEXT = (np.roll(np.arange(RAY_COUNT), by) for by in (1, -1))
+# For each sample and shift, the place in the template; beyond it, the index of an appended zero.
+_SLIDING = (np.arange(SAMPLES_MM.size)[:, None] - np.arange(SHIFTS_MM.size)).clip(-1, TEMPLATE_MM.size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +82,7 @@ def parallel(radii_mm: np.ndarray, offsets_mm: np.ndarray) -> np.ndarray:
     """The radii, as (ray, offset), of curves that run at these distances outside a border."""
     # A ray crosses an oval's border obliquely, so distances along it are stretched.
     oval = smoothed(radii_mm, 0.25)
-    slope = (np.roll(oval, -1) - np.roll(oval, 1)) / (2 * ANGLES[1] * oval)
+    slope = (oval[_NEXT] - oval[_PREVIOUS]) / (2 * ANGLES[1] * oval)
     stretch = np.hypot(1, slope).clip(max=1.6)
     return radii_mm[:, None] + stretch[:, None] * offsets_mm
 
@@ -98,19 +101,21 @@ def _best_shifts(section: Section, radii_mm: np.ndarray, noise_hu: float) -> tup
     # Only the part around the edge counts: what lies deeper is the lesion's texture.
     near = np.convolve(slopes, np.hanning(13), "same")
     near = (3 * near / (near.max() + 1e-9)).clip(max=1)
-    weights = sliding_window_view(usable, TEMPLATE_MM.size, axis=1) * near.astype(np.float32)
-    misfit = (sliding_window_view(values, TEMPLATE_MM.size, axis=1) - template.astype(np.float32)) ** 2
-    cover = weights.sum(axis=2)
-    costs = smoothed(np.einsum("ast,ast->as", weights, misfit) / (cover + 1e-6), 0.5 * pixel_mm / radius_mm)
+    # The weighted squared misfit at every shift, expanded into three matrix products.
+    weights, wanted = (np.append(part, 0)[_SLIDING] for part in (near, template))
+    seen_values = values * usable.astype(float)
+    cover = usable @ weights
+    misfit = seen_values**2 @ weights - 2 * seen_values @ (weights * wanted) + usable @ (weights * wanted**2)
+    costs = smoothed(misfit / (cover + 1e-6), 0.5 * pixel_mm / radius_mm)
     best = costs.min(axis=1).clip(0)
-    variance_hu = np.maximum(best, np.median(best)) + (0.3 * noise_hu) ** 2
+    variance_hu = np.maximum(best, ranks.median(best)) + (0.3 * noise_hu) ** 2
     grain_mm = section.grain_mm
     samples = near.sum() * STEP_MM / grain_mm
     likelihood = np.exp(
         -0.5 * (costs - best[:, None]).clip(0) * samples / variance_hu[:, None] - 0.5 * (SHIFTS_MM / 2.5) ** 2
     )
     shifts_mm = likelihood @ SHIFTS_MM / (likelihood.sum(axis=1) + 1e-30)
-    information = (weights[:, SHIFTS_MM.size // 2] @ slopes) * STEP_MM / grain_mm / variance_hu
+    information = (usable[:, own] @ (near * slopes)) * STEP_MM / grain_mm / variance_hu
     information *= (cover[:, SHIFTS_MM.size // 2] > 0.75 * near.sum()) & ~section.cut
     share = min(radius_mm * ANGLES[1] / grain_mm, 1.0)
     return shifts_mm, (OPTIMISM / (information + 1e-6) + 0.01) / share
@@ -119,6 +124,6 @@ def _best_shifts(section: Section, radii_mm: np.ndarray, noise_hu: float) -> tup
 def middle_mean(values: np.ndarray, usable: np.ndarray, trim: float = 0.25) -> np.ndarray:
     """Per column, the mean of the usable rays less both extremes, so that a passing vessel does not count."""
     ordered = np.sort(np.where(usable, values, np.inf), axis=0)
-    counts, ranks = usable.sum(axis=0), np.arange(len(values))[:, None] + 0.5
-    kept = (ranks > trim * counts) & (ranks < (1 - trim) * counts)
+    counts, places = usable.sum(axis=0), np.arange(len(values))[:, None] + 0.5
+    kept = (places > trim * counts) & (places < (1 - trim) * counts)
     return np.where(counts >= 6, np.where(kept, ordered, 0).sum(axis=0) / kept.sum(axis=0).clip(1), np.nan)

@@ -7,6 +7,7 @@ import numpy as np
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.features.patch import Patch, Window
+from vst_annotator.features.tools import ranks
 from vst_annotator.imaging.morphology import padded, with_corners, with_faces
 
 REACHES_MM = (15.0, 35.0)  # The second serves a lesion with little liver beside it.
@@ -77,7 +78,7 @@ def _parenchyma(raw: np.ndarray, smooth: np.ndarray) -> tuple[NearbyLiver, float
     tolerance = float(np.clip(2 * widths[densest], 10, 30))
     agreeing = np.abs(smooth - centre) <= max(tolerance, np.abs(smooth - centre).min())
     mean = float(smooth[agreeing].mean(dtype=np.float64))
-    noise = MAD_TO_SD * float(np.median(np.abs(raw[agreeing] - mean)))
+    noise = MAD_TO_SD * ranks.median(np.abs(raw[agreeing] - mean))
     return NearbyLiver(mean, noise), float(agreeing.mean())
 
 

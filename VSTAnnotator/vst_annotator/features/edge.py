@@ -11,6 +11,7 @@ from vst_annotator.features.contrast import nearby_liver
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.features.patch import Patch
 from vst_annotator.features.profile import WIDTH_PER_SIGMA, edge_profile
+from vst_annotator.features.tools import ranks
 
 LEAST_EDGE_HU = 12.0
 SCAN_BLUR_PIXELS = 0.8  # The usual blur of a reconstruction, and of sampling it along rays.
@@ -46,12 +47,12 @@ def _periphery(patch: Patch) -> Values:
     values = smoothed(values, 1.0 / border.radius_mm)
     bands = (values[:, :-2] + values[:, 1:-1] + values[:, 2:]) / 3
     brightest = smoothed(bands.max(axis=1) - liver.mean_hu, 0.05)
-    low, high = np.percentile(brightest, [20, 85])
+    low, high = ranks.percentiles(brightest, 20, 85)
     peaks = np.sort(brightest[brightest >= maximum_filter1d(brightest, 15, mode="wrap")])
     return {
         "patchy_periphery_hu": high - low,
         "nodules_hu": peaks[-2:][0],
-        "between_nodules_hu": np.percentile(bands[:, bands.shape[1] // 2], 25) - liver.mean_hu,
+        "between_nodules_hu": ranks.percentile(bands[:, bands.shape[1] // 2], 25) - liver.mean_hu,
     }
 
 

@@ -12,6 +12,7 @@ from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.features.patch import Patch
 from vst_annotator.features.profile import edge_profile
 from vst_annotator.features.section import RAY_COUNT, RAYS
+from vst_annotator.features.tools import ranks
 from vst_annotator.features.tools.separable import blurred
 from vst_annotator.imaging.geometry import Region
 from vst_annotator.imaging.morphology import padded, with_corners
@@ -47,7 +48,7 @@ def _compute(patch: Patch) -> Values:
     spacing *= factors
     image = window.image
     if not (finite := np.isfinite(image)).all():
-        image = np.where(finite, image, np.median(patch.values))
+        image = np.where(finite, image, ranks.median(patch.values))
     image = _blocks(image.clip(-1024, 3071), factors)
     filled = _blocks(window.mask, factors)
     mask = filled >= min(0.5, filled.max())
@@ -66,7 +67,7 @@ def _compute(patch: Patch) -> Values:
         core &= ~calcium
     inside = smooth_within(image, core, sigma)
     variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * _noise_gain(core, sigma), 0)))
-    low, middle = np.percentile(inside, [16, 50])
+    low, middle = ranks.percentiles(inside, 16, 50)
     # The larger the core, the brighter is its brightest speck of noise.
     specks = 1 + inside.size * spacing.prod() / (3.5 * SMOOTHING_MM) ** 3
     focus_hu = max(_focus_hu(image, core, inside, spacing) - 0.5 * fine_hu * np.sqrt(2 * np.log(specks)), 0)
@@ -141,7 +142,7 @@ def _noise(image: np.ndarray, around: np.ndarray, spacing_mm: np.ndarray, voxel_
     lag = max(round(4 * SMOOTHING_MM / spacing_mm[1]), 1)
     steps = np.append(smooth[:, lag:] - smooth[:, :-lag], smooth[..., lag:] - smooth[..., :-lag])
     steps = np.abs(steps[np.isfinite(steps)])
-    return MAD_TO_SD * float(np.median(steps)) / 1.6 if steps.size >= 30 else 0.3 * voxel_noise_hu
+    return MAD_TO_SD * ranks.median(steps) / 1.6 if steps.size >= 30 else 0.3 * voxel_noise_hu
 
 
 def _focus_hu(image: np.ndarray, core: np.ndarray, inside: np.ndarray, spacing_mm: np.ndarray) -> float:
@@ -156,7 +157,7 @@ def _focus_hu(image: np.ndarray, core: np.ndarray, inside: np.ndarray, spacing_m
     )
     around = ndimage.map_coordinates(smooth, spots[..., None, None] + rays[:, None], order=1, mode="nearest")
     prominence = smooth[tuple(spots)] - around.min(axis=1).max(axis=1)
-    return float(np.minimum(inside[brightest] - np.median(inside), 3 * prominence).max().clip(0))
+    return float(np.minimum(inside[brightest] - ranks.median(inside), 3 * prominence).max().clip(0))
 
 
 FAMILY = Family(

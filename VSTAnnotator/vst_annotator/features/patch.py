@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.imaging.case import VESSEL_ROLES, Case, Lesion
-from vst_annotator.imaging.geometry import Box, Region, Vector
+from vst_annotator.imaging.geometry import Box, Vector, covered
 
 T = TypeVar("T")
 FLAT = "The outline lies on one slice, so its third dimension is unknown."
@@ -42,15 +42,14 @@ class Window:
 
     @cached_property
     def other_lesions(self) -> np.ndarray:
-        return self._covered([other.region for other in self.case.lesions if other is not self.lesion])
+        return covered((other.region for other in self.case.lesions if other is not self.lesion), self.box)
 
     @cached_property
     def vessels(self) -> np.ndarray:
         """Outlined vessels; empty if none was given."""
-        return self._covered([self.case.anatomy[role] for role in VESSEL_ROLES if role in self.case.anatomy])
-
-    def _covered(self, regions: list[Region]) -> np.ndarray:
-        return Region.union(*(region for region in regions if region.meets(self.box))).within(self.box)
+        return covered(
+            (self.case.anatomy[role] for role in VESSEL_ROLES if role in self.case.anatomy), self.box
+        )
 
 
 class Patch:

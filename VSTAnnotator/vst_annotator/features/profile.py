@@ -7,6 +7,7 @@ from vst_annotator.features.border import STEP_MM, Border, middle_mean, visible_
 from vst_annotator.features.contrast import core_values, nearby_liver
 from vst_annotator.features.patch import Patch
 from vst_annotator.features.steps import OFFSETS_MM, EdgeFit, fit_edge
+from vst_annotator.features.tools import ranks
 
 WIDTH_PER_SIGMA = 2.563  # A Gaussian edge rises from 10% to 90% over this many standard deviations.
 LEAST_VISIBLE_SHARE = 0.2
@@ -27,7 +28,7 @@ def edge_profile(patch: Patch) -> EdgeFit:
     # Far out, the profile is nearby liver, even where the capsule hides it.
     profile[-1] = np.average([profile[-1], liver.mean_hu], weights=[weights[-1], LIVER_WEIGHT])
     weights[-1] += LIVER_WEIGHT
-    core_hu = float(np.median(patch.shared(core_values))) - liver.mean_hu
+    core_hu = ranks.median(patch.shared(core_values)) - liver.mean_hu
     return fit_edge(profile, weights, border.radius_mm, float(border.section.pixel_mm.max()), core_hu)
 
 
@@ -36,7 +37,7 @@ def _weights(border: Border, values: np.ndarray, usable: np.ndarray, profile: np
     pixels = usable.mean(axis=0) * 2 * np.pi * (border.radius_mm + OFFSETS_MM).clip(0) / grain_mm
     deviations = np.where(usable, np.abs(values - np.nan_to_num(profile)), 0)
     spread_hu = 1.25 * deviations.sum(axis=0) / usable.sum(axis=0).clip(1)  # As a standard deviation.
-    noise_hu = np.percentile(spread_hu[pixels > 0.3 * pixels.max()], 30)
+    noise_hu = ranks.percentile(spread_hu[pixels > 0.3 * pixels.max()], 30)
     # No edge is exactly a step, mottling does not average out as noise does, and what lies deep is no edge.
     texture_hu = np.sqrt((spread_hu**2 - noise_hu**2).clip(0))
     depth = (-OFFSETS_MM / min(border.radius_mm, 12)).clip(0)

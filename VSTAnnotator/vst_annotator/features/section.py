@@ -11,6 +11,7 @@ from scipy import ndimage
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.contrast import NearbyLiver, nearby_liver
 from vst_annotator.features.patch import Patch, Window
+from vst_annotator.features.tools import ranks
 from vst_annotator.imaging.geometry import box_between
 from vst_annotator.imaging.morphology import with_corners
 
@@ -70,7 +71,7 @@ def middle_section(patch: Patch) -> Section:
     image = np.where(finite, image, liver.mean_hu if liver else 0).clip(-1024, 3071)
     if (calcium := piece & (image > CALCIUM_HU)).any():  # It would pass for enhancement.
         halo = ndimage.binary_dilation(calcium, iterations=round(2 / patch.spacing_mm[1]) or 1)
-        image[halo] = np.median(image[piece])
+        image[halo] = ranks.median(image[piece])
     usable = finite & _usable(window, image, piece, middle - first, liver)
 
     pixel_mm = np.array(patch.spacing_mm[1:])
@@ -108,8 +109,8 @@ def _usable(
         return np.zeros_like(piece)
     difference = ndimage.uniform_filter(image, 3) - liver.mean_hu
     own = difference[piece]
-    low = min(-LIVER_TOLERANCE_HU[0], np.median(own) - 45)
-    high = max(LIVER_TOLERANCE_HU[1], np.percentile(own, 95) + 30)
+    low = min(-LIVER_TOLERANCE_HU[0], ranks.median(own) - 45)
+    high = max(LIVER_TOLERANCE_HU[1], ranks.percentile(own, 95) + 30)
     foreign = (difference < low) | (difference > high) | (window.mask[middle] & ~piece)
     foreign |= (window.other_lesions | window.vessels)[middle] & ~piece
     if window.liver is not None:
@@ -126,9 +127,11 @@ def _bright_spots(
 ) -> np.ndarray:
     """Nodules and calcium in a dark lesion, which would pass for its edge or for a rim."""
     smooth = ndimage.gaussian_filter(difference, 1.0 / pixel_mm, truncate=2)
-    body_hu, spot_hu = np.percentile(smooth[piece], [25, 99])
+    body_hu, spot_hu = ranks.percentiles(smooth[piece], 25, 99)
     points = _points(centre_mm, pixel_mm, (outline_mm[:, None] + np.arange(-8.0, 3)).clip(0))
-    gaps_hu, peaks_hu = np.percentile(ndimage.map_coordinates(smooth, points, order=1).max(axis=1), [20, 80])
+    gaps_hu, peaks_hu = ranks.percentiles(
+        ndimage.map_coordinates(smooth, points, order=1).max(axis=1), 20, 80
+    )
     is_ring = gaps_hu > 0.25 * peaks_hu or peaks_hu - gaps_hu < 25
     if body_hu > -10 or spot_hu < 15 or is_ring:
         return np.zeros_like(piece)

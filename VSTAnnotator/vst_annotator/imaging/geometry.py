@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -148,10 +149,7 @@ class Region:
 
     def within(self, box: Box) -> np.ndarray:
         """The region as a boolean array over `box`."""
-        mask = np.zeros([axis.stop - axis.start for axis in box], bool)
-        if self.meets(box):
-            mask[_part(box, self.box)] = self.voxels[_part(self.box, box)]
-        return mask
+        return covered([self], box)
 
     def padded_box(self, grid: Grid, margin_mm: ArrayLike) -> Box:
         """The extent with a margin (one, or one per axis) on every side, as far as `grid` reaches."""
@@ -167,8 +165,20 @@ class Region:
         return int(np.count_nonzero(both))
 
 
-def _part(own: Box, other: Box) -> tuple[slice, ...]:
+def covered(regions: Iterable[Region], box: Box) -> np.ndarray:
+    """Which voxels of `box` lie in any of the regions."""
+    mask = np.zeros([axis.stop - axis.start for axis in box], bool)
+    for region in regions:
+        if region.meets(box):
+            mask[_part(box, region.box)] |= region.voxels[_part(region.box, box)]
+    return mask
+
+
+def _part(own: Box, other: Box) -> Box:
     """Where two boxes that meet overlap, in an array over the first."""
-    return tuple(
-        [slice(max(b.start - a.start, 0), b.stop - a.start) for a, b in zip(own, other, strict=True)]
+    (a, b, c), (x, y, z) = own, other
+    return (
+        slice(max(x.start - a.start, 0), x.stop - a.start),
+        slice(max(y.start - b.start, 0), y.stop - b.start),
+        slice(max(z.start - c.start, 0), z.stop - c.start),
     )

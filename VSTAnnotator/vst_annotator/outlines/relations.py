@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vst_annotator.imaging.geometry import Grid, Region, box_between
+from vst_annotator.imaging.morphology import with_corners
 
 NEIGHBOURS = 6  # Directions are told to the nearest only, so that their number grows as that of the objects.
 INSIDE_SHARE = 0.95
@@ -48,9 +49,9 @@ def _contact(one: int, first: Region, other: int, second: Region) -> Iterator[Re
         one, first, other, second = other, second, one, first
     box = box_between(np.subtract(first.start, 1), np.add(first.stop, 1))
     small, large = first.within(box), second.within(box)
-    halo = small.copy()
-    for axis in range(3):
-        halo |= np.roll(halo, 1, axis) | np.roll(halo, -1, axis)
+    if not large.any():
+        return
+    halo = with_corners(small)
     # A label map leaves a hole where one object lies in another, so being walled in counts too.
     wall = halo & ~small & small.any(axis=(1, 2), keepdims=True)
     if max(large[small].mean(), large[wall].mean()) >= INSIDE_SHARE:

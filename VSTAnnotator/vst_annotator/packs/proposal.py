@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Source(StrEnum):
@@ -30,6 +31,7 @@ class Proposal:
         return cls((value,), evidence, Source.MEASURED)
 
     @classmethod
+    @lru_cache(maxsize=256)  # Most of a small lesion's terms share one reason.
     def not_assessed(cls, reason: str) -> Proposal:
         return cls(reason=reason)
 

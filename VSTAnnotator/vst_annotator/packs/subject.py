@@ -30,6 +30,7 @@ class Subject:
         self._whole = self
         self._features: Features | None = None
         self._proposals: dict[str, Proposal] = {}
+        self._objections: dict[str, str] = {}
         self._asking: list[str] = []
         self._shared: dict[Callable[[Case], Any], Any] = {}
         self._own: dict[Callable[[Subject], Any], Any] = {}
@@ -112,8 +113,8 @@ class Subject:
             raise NotAssessable(f"Too small ({counted(count, 'voxel')}).")
         predictor = self.pack.manifest.predictors[term]
         for name in predictor.needs:
-            check = self.pack.manifest.checks[name]
-            find_rule(check.rule)(self, **check.settings)
+            if reason := self._objection(name):
+                raise NotAssessable(reason)
         proposal = find_rule(predictor.rule)(self, self.pack.terms[term], **predictor.settings)
         if strays := [value for value in proposal.values if not self.pack.terms[term].allows(value)]:
             raise PackError(
@@ -121,3 +122,14 @@ class Subject:
                 f"which is no value of {term!r}. Add it to the vocabulary, or choose another rule."
             )
         return proposal
+
+    def _objection(self, name: str) -> str:
+        """Why a check fails, or nothing."""
+        if name not in self._objections:
+            check = self.pack.manifest.checks[name]
+            try:
+                find_rule(check.rule)(self, **check.settings)
+                self._objections[name] = ""
+            except NotAssessable as reason:
+                self._objections[name] = str(reason)
+        return self._objections[name]

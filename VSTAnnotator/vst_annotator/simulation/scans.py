@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from vst_annotator.imaging.case import Case, Lesion, Phase, Role
-from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.imaging.geometry import Grid, Region, covered
 from vst_annotator.imaging.image import Image
 from vst_annotator.simulation.designs import random_design
 from vst_annotator.simulation.fields import axes_mm, smooth_noise
@@ -40,7 +40,7 @@ class Host:
         grid, hu = case.image.grid, case.image.voxels
         box = (slice(0, grid.shape[0]), slice(0, grid.shape[1]), slice(0, grid.shape[2]))
         liver = case.anatomy[Role.LIVER].within(box)
-        lesions = Region.union(*(lesion.region for lesion in case.lesions)).within(box)
+        lesions = covered((lesion.region for lesion in case.lesions), box)
         steps = np.rint(3 / np.array(grid.spacing_mm)).clip(1).astype(int)
         coarse = tuple(slice(None, None, step) for step in steps)
         sampling = steps * grid.spacing_mm

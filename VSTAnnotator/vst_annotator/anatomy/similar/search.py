@@ -16,7 +16,7 @@ from vst_annotator.errors import InputError, NotAssessable
 from vst_annotator.features.contrast import core_values
 from vst_annotator.features.patch import Patch
 from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.geometry import Region, covered
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.learning.forms import Chain
 
@@ -134,8 +134,7 @@ def _apart(found: list[tuple[Region, float]], case: Case) -> tuple[Candidate, ..
     """No candidate shares a voxel with an outlined lesion or with a better candidate."""
     taken, candidates = [lesion.region for lesion in case.lesions], []
     for region, score in found:
-        covered = Region.union(*(other for other in taken if other.meets(region.box))).within(region.box)
-        if (rest := Region.of(region.voxels & ~covered, region.start)).count:
+        if (rest := Region.of(region.voxels & ~covered(taken, region.box), region.start)).count:
             taken.append(rest)
             candidates.append(Candidate(rest, score))
     return tuple(candidates)

@@ -9,6 +9,7 @@ from vst_annotator.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_wor
 from vst_annotator.anatomy.interior import interior
 from vst_annotator.anatomy.parenchyma import parenchyma
 from vst_annotator.errors import NotAssessable
+from vst_annotator.features.tools import ranks
 from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import presence, require_present, settings_of
@@ -62,7 +63,7 @@ def calcium(subject: Subject) -> tuple[list[Focus], str]:
     """The calcified foci, and what to say if there are none. Call it through `subject.once`."""
     limits, inside = settings_of(subject, "calcification"), subject.features.patch.shared(interior)
     threshold = limits["above_hu"]
-    if (level := float(np.median(inside.raw[inside.core]))) < BRIGHTEST_CONTRAST_HU - 150:
+    if (level := ranks.median(inside.raw[inside.core])) < BRIGHTEST_CONTRAST_HU - 150:
         threshold = max(threshold, level + max(ABOVE_LESION_HU, NOISE_MULTIPLE * inside.noise_hu))
     ceiling = subject.shared(clipped_range_hu)[1]
     found = foci(

@@ -4,6 +4,7 @@ import numpy as np
 
 from vst_annotator.anatomy.interior import interior
 from vst_annotator.errors import NotAssessable
+from vst_annotator.features.tools import ranks
 from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import settings_of
@@ -22,7 +23,7 @@ def composition(
     values = inside.core_hu[inside.core_hu >= limits["fat_below_hu"]]
     if values.size < inside.core_hu.size / 2:
         raise NotAssessable("Most of the core is fat or gas.")
-    median = float(np.median(values))
+    median = ranks.median(values)
     if (
         water_hu < median < solid_hu
         and np.mean((values > water_hu) & (values < solid_hu)) > MOST_UNDECIDED_SHARE

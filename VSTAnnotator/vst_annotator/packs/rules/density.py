@@ -5,6 +5,7 @@ import numpy as np
 from vst_annotator.anatomy.interior import interior
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.measurements import measure
+from vst_annotator.features.tools import ranks
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -38,7 +39,7 @@ def attenuation(
     if core < fat_below_hu:
         return Proposal.measured("fat", f"{measured}; fat is under {fat_below_hu:g} HU.")
     if core <= water_up_to_hu:
-        low, high = np.percentile(subject.features.patch.shared(interior).core_hu, (10, 90))
+        low, high = ranks.percentiles(subject.features.patch.shared(interior).core_hu, 10, 90)
         if high - low > HOMOGENEOUS_SPREAD_HU and low < fat_below_hu:
             raise NotAssessable(f"{measured}, but as a mixture of {low:.0f} to {high:.0f} HU.")
         return Proposal.measured("water", f"{measured}; water is {fat_below_hu:g} to {water_up_to_hu:g} HU.")

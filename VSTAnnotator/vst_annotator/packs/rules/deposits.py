@@ -7,6 +7,7 @@ from vst_annotator.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_wor
 from vst_annotator.anatomy.filters import shrunk
 from vst_annotator.anatomy.interior import Interior, interior
 from vst_annotator.errors import NotAssessable
+from vst_annotator.features.tools import ranks
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import presence, settings_of
 from vst_annotator.packs.subject import Subject
@@ -18,20 +19,22 @@ LEAST_SATURATED_SHARE = 0.001
 def fat(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_clearance_mm: float) -> Proposal:
     limits, inside = settings_of(subject, "attenuation"), subject.features.patch.shared(interior)
     # Smoothing leaves about a quarter of the noise, and the threshold must stay clear of that too.
-    below = min(limits["fat_below_hu"], max(0.0, float(np.median(inside.core_hu))) - inside.noise_hu)
+    below = min(limits["fat_below_hu"], max(0.0, ranks.median(inside.core_hu)) - inside.noise_hu)
     found = _clear_of_capsule(
         inside, foci(inside, inside.smooth < below, least_volume_mm3), capsule_clearance_mm
     )
     floor = max(limits["gas_below_hu"], subject.shared(clipped_range_hu)[0])
     # The blurred edge of a gas bubble passes through the HU of fat.
     found = [
-        focus for focus in found if np.percentile(inside.smooth[focus.indices], 10) > limits["gas_below_hu"]
+        focus
+        for focus in found
+        if ranks.percentile(inside.smooth[focus.indices], 10) > limits["gas_below_hu"]
     ]
     found = [
         focus for focus in found if focus.least_hu > limits["gas_below_hu"] - NOISE_MULTIPLE * inside.noise_hu
     ]
     if found:
-        lowest = min(np.percentile(inside.smooth[focus.indices], 10) for focus in found)
+        lowest = min(ranks.percentile(inside.smooth[focus.indices], 10) for focus in found)
         return presence(True, f"{foci_words(found)}, down to {lowest:.0f} HU.")
     if floor >= below:
         _require_unsaturated(inside, floor)
@@ -46,7 +49,7 @@ def gas(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_cleara
         settings_of(subject, "attenuation")["gas_below_hu"],
     )
     floor = subject.shared(clipped_range_hu)[0]
-    threshold = min(below, float(np.median(inside.core_hu).clip(-100)) - NOISE_MULTIPLE * inside.noise_hu)
+    threshold = min(below, max(ranks.median(inside.core_hu), -100) - NOISE_MULTIPLE * inside.noise_hu)
     dark = inside.raw <= max(threshold, floor)
     found = _clear_of_capsule(inside, foci(inside, dark, least_volume_mm3), capsule_clearance_mm)
     if found and floor > threshold:

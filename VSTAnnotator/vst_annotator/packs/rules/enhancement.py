@@ -5,6 +5,7 @@ import numpy as np
 from vst_annotator.anatomy.interior import interior
 from vst_annotator.anatomy.phases import PhaseReading, liver_shifts, read_phases
 from vst_annotator.errors import NotAssessable
+from vst_annotator.features.tools import ranks
 from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import number, settings_of
@@ -27,7 +28,7 @@ def enhancement(
         rise, evidence = _peak_rise(subject)
         if round(float(rise.mean())) > enhancing_above_hu:
             return Proposal.measured("enhancing", evidence)
-        if (part := np.percentile(rise, PART_PERCENTILE)) > enhancing_above_hu + PART_ALLOWANCE_HU:
+        if (part := ranks.percentile(rise, PART_PERCENTILE)) > enhancing_above_hu + PART_ALLOWANCE_HU:
             return Proposal.measured("enhancing", f"A fifth of it rises by {part:.0f} HU or more. {evidence}")
         return Proposal.measured("nonenhancing", evidence)
     if subject.case.phase is None:
@@ -44,16 +45,18 @@ def _inferred(subject: Subject, inferred_from_hu: float) -> Proposal:
     inside = patch.shared(interior)
     # The liver shows through a small lesion, and calcium is bright without any contrast.
     calcified = subject.proposal("calcification").value == "present"
-    median = float(np.median(inside.raw[inside.core] if calcified else inside.core_hu))
+    median = ranks.median(inside.raw[inside.core] if calcified else inside.core_hu)
     blend_hu = partial_volume_hu(subject)
     if not calcified and median - blend_hu >= inferred_from_hu:
         return _inferred_enhancing(f"its inner part has a median of {median:.0f} HU")
     if not calcified and not blend_hu:
-        if (part := np.percentile(inside.core_hu, PART_PERCENTILE)) >= inferred_from_hu + PART_ALLOWANCE_HU:
+        if (
+            part := ranks.percentile(inside.core_hu, PART_PERCENTILE)
+        ) >= inferred_from_hu + PART_ALLOWANCE_HU:
             return _inferred_enhancing(f"a fifth of the core is over {part:.0f} HU")
         subject.features.compute(["contrast"])
         liver_hu = subject.features.values.get("contrast_liver_hu", np.inf)
-        brightest = np.percentile(inside.smooth[inside.window.mask], BRIGHT_PERCENTILE)
+        brightest = ranks.percentile(inside.smooth[inside.window.mask], BRIGHT_PERCENTILE)
         if brightest >= max(inferred_from_hu, liver_hu + 2 * PART_ALLOWANCE_HU):
             return _inferred_enhancing(f"part of it outshines the liver, at {brightest:.0f} HU")
     if subject.proposal("composition").value == "cystic":

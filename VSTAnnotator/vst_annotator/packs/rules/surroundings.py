@@ -5,6 +5,7 @@ from scipy import ndimage
 
 from vst_annotator.anatomy.filters import bounded, grown
 from vst_annotator.errors import NotAssessable
+from vst_annotator.features.tools import ranks
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -31,7 +32,7 @@ def perilesional_tissue(subject: Subject, term: Term, *, normal_within_hu: float
     if np.count_nonzero(liver) <= LEAST_LIVER_SHARE * np.count_nonzero(band):
         raise NotAssessable("Too little liver borders the lesion.")
     values = bounded(subject.case.image.voxels[window.box][index])[liver]
-    difference = round(float(np.median(values)) - liver_hu)
+    difference = round(ranks.median(values) - liver_hu)
     evidence = (
         f"{BAND_MM[0]:g} to {BAND_MM[1]:g} mm outside the outline is {difference:+d} HU from nearby liver."
     )

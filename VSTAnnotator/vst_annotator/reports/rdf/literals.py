@@ -4,6 +4,7 @@ import base64
 import math
 import re
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -16,12 +17,12 @@ from vst_annotator.reports.rdf.names import VST, XSD, Typed
 _ESCAPED, _JSON, _CODE = f"{VST}escapedText", f"{VST}json", f"{VST}codeText"
 BOOLEAN, INTEGER, DOUBLE = f"{XSD}boolean", f"{XSD}integer", f"{XSD}double"
 _NOT_XML = "\x00-\x08\x0b-\x1f\ufffe\uffff"  # XML cannot hold these, or, like "\r", changes them.
-_NEEDS_ESCAPING = re.compile(f"[{_NOT_XML}]")
+_NEEDS_ESCAPING, _IN_TEXT, _IN_CODE = (re.compile(f"[{also}{_NOT_XML}]") for also in ("", "%", "%:"))
 
 
 def literal(value: Any) -> Typed:
     if isinstance(value, str):
-        return Typed(_escape(value), _ESCAPED) if _NEEDS_ESCAPING.search(value) else Typed(str(value))
+        return _text(value)
     if isinstance(value, bool):
         return Typed("true" if value else "false", BOOLEAN)
     if isinstance(value, int):
@@ -35,9 +36,14 @@ def literal(value: Any) -> Typed:
     if isinstance(value, bytes):
         return Typed(base64.b64encode(value).decode(), f"{XSD}base64Binary")
     if isinstance(value, Code):
-        parts = _escape(value.scheme, ":"), _escape(value.value, ":"), _escape(value.meaning)
+        parts = _escape(value.scheme, _IN_CODE), _escape(value.value, _IN_CODE), _escape(value.meaning)
         return Typed(":".join(parts), _CODE)
     return json_literal(value)
+
+
+@lru_cache(maxsize=1024)
+def _text(value: str) -> Typed:
+    return Typed(_escape(value), _ESCAPED) if _NEEDS_ESCAPING.search(value) else Typed(str(value))
 
 
 def json_literal(value: Any) -> Typed:
@@ -61,5 +67,5 @@ def plain(node: Typed) -> Any:
     return unquote(text) if datatype == _ESCAPED else text
 
 
-def _escape(text: str, also: str = "") -> str:
-    return re.sub(f"[%{_NOT_XML}{also}]", lambda found: quote(found[0]), text)
+def _escape(text: str, unsafe: re.Pattern[str] = _IN_TEXT) -> str:
+    return unsafe.sub(lambda found: quote(found[0]), text)

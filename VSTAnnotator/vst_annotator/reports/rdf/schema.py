@@ -3,7 +3,7 @@
 import re
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from enum import Enum, auto
-from functools import cache
+from functools import cache, cached_property
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -40,7 +40,7 @@ class Field:
     optional: bool
     blank: Any  # An empty default, such as "" or False, is not written.
 
-    @property
+    @cached_property
     def short_name(self) -> str:
         return re.split("[:#]", self.predicate.rstrip(":"))[-1]
 
