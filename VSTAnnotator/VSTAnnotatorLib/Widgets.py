@@ -1,8 +1,7 @@
 """Plain Qt widgets, set up as the panel wants them. Whatever text they are given stays text."""
 
 import html
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import qt
 import slicer
@@ -122,15 +121,6 @@ def setCells(item: qt.QTreeWidgetItem, texts: Sequence[str], tint: tuple[int, ..
         item.setText(index, text)
         item.setBackground(index, brush)
         item.setToolTip(index, tip(hint))
-
-
-@contextmanager
-def waitCursor() -> Iterator[None]:
-    qt.QApplication.setOverrideCursor(qt.QCursor(qt.Qt.WaitCursor))
-    try:
-        yield
-    finally:
-        qt.QApplication.restoreOverrideCursor()
 
 
 def _filled(layout: qt.QLayout, widgets: Sequence[qt.QWidget]) -> qt.QWidget:

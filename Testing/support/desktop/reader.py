@@ -101,8 +101,8 @@ class Reader:
         for item in others:
             item.setSelected(True)
 
-    def with_file(self, path, action):
-        """Do something that opens a file dialog, and type the path into it."""
+    def with_file(self, path, action, wait=True):
+        """Do something that opens a file dialog, type the path into it, and wait for what that starts."""
 
         def fill():
             if dialog := qt.QApplication.activeModalWidget():
@@ -116,6 +116,8 @@ class Reader:
         timer.start(5)
         action()
         assert not timer.active, "No dialog was shown."
+        if wait:
+            self.wait()
 
     def wait(self, until=None):
         """Let the event loop run; by default until the panel has caught up with the scene."""

@@ -40,10 +40,9 @@ class Controller:
         self.listeners: list[Callable[[], None]] = []
         self.why = Reasons(self)
         self.notice = Notice(self.attempt)
-        self.jobs = [Job(self.attempt) for _each in range(3)]
-        self.job, self.sideJob, self.quietJob = (
-            self.jobs
-        )  # The report's, the tools', and one that is not shown.
+        # The report's, the tools', one that is not shown, and the exports'.
+        self.jobs = [Job(self.attempt) for _each in range(4)]
+        self.job, self.sideJob, self.quietJob, self.exportJob = self.jobs
         self._update: Update | None = None
 
     @property
@@ -173,7 +172,8 @@ class Controller:
         Markups.showAxes(Desktop.scene(), None)
 
     def cancel(self) -> None:
-        for job in self.jobs:
+        """An export goes on: its file will be written, and the reader must hear if that fails."""
+        for job in (self.job, self.sideJob, self.quietJob):
             job.cancel()
 
     def release(self, node: slicer.vtkMRMLNode) -> None:

@@ -69,11 +69,13 @@ class FollowUpSection(Section):
 
     def _open(self) -> None:
         if path := Dialogs.openFile(self.widget, _("Earlier report"), READABLE):
-            earlier = read_report(path)
-            if earlier.id == self.controller.report.id:
-                raise VSTError(_("That is this very report. Choose one of an earlier study."))
-            result, self._earlier = follow_up(earlier, self.controller.report), earlier
-            self._show(result)
+            self.controller.sideJob.run(_("Opening"), partial(read_report, path), self._pair)
+
+    def _pair(self, earlier: Report) -> None:
+        if earlier.id == self.controller.report.id:
+            raise VSTError(_("That is this very report. Choose one of an earlier study."))
+        result, self._earlier = follow_up(earlier, self.controller.report), earlier
+        self._show(result)
 
     def _show(self, result: FollowUp | None) -> None:
         self._result = None

@@ -1,6 +1,9 @@
 """Undoing, signing, amending, opening and exporting."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from slicer.i18n import tr as _
 
@@ -8,7 +11,9 @@ from vst_annotator.imaging.writing import write_labelmap
 from vst_annotator.reading.case_list import file_stem
 from vst_annotator.reading.decisions import WHOLE_CASE
 from vst_annotator.reading.editing import corrected_labels
+from vst_annotator.reading.exporting import Export
 from vst_annotator.reading.progress import progress
+from vst_annotator.reading.session import Reading
 from vst_annotator.reading.signing import why_not_signable
 from vst_annotator.reports.formats import FORMATS, READABLE, read_report
 from vst_annotator.reports.text import dictate
@@ -44,12 +49,19 @@ class ReportBar(Section):
                 f"{entry.title} ({suffix})…",
                 partial(self._export, suffix),
                 *may,
+                self._whyBusy,
                 partial(self._whyNotAs, suffix),
             )
         menu.addSeparator()
         tip = _("A label per lesion, without those that are no lesion.")
         self.menuItem(
-            menu, "exportMask", _("Corrected mask…"), self._exportMask, controller.why.stale, tip=tip
+            menu,
+            "exportMask",
+            _("Corrected mask…"),
+            self._exportMask,
+            controller.why.stale,
+            self._whyBusy,
+            tip=tip,
         )
         tip = _("Open a report from a file, on the chosen image.")
         reopen = self.button(
@@ -115,9 +127,12 @@ class ReportBar(Section):
         if path := Dialogs.saveFile(
             self.widget, FORMATS[suffix].title, file_stem(reading.report.case_id), suffix
         ):
-            with Widgets.waitCursor():
-                reading.save(path)
-            self.controller.notice.tell(_("Wrote {path}.").format(path=path))
+            self._write(path, reading.saving(path), partial(self._saved, reading))
+
+    def _saved(self, reading: Reading, done: Export) -> None:
+        """A reading that was closed meanwhile must not write over the autosave of its successor."""
+        if self.controller.hasReport and self.controller.reading is reading:
+            reading.saved(done)
 
     def _exportMask(self) -> None:
         report, image = self.controller.report, self.controller.case.image
@@ -125,16 +140,27 @@ class ReportBar(Section):
         if path := Dialogs.saveFile(
             self.widget, _("Corrected mask"), stem, ".nrrd", ".nii.gz", ".nii", ".mha"
         ):
-            write_labelmap(path, image, corrected_labels(report))
+            self._write(
+                path, lambda: write_labelmap(path, image, corrected_labels(report)), lambda done: None
+            )
+
+    def _write(self, path: Path, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        def finish(done: Any) -> None:
+            then(done)
             self.controller.notice.tell(_("Wrote {path}.").format(path=path))
+
+        self.controller.exportJob.run(_("Exporting"), work, finish)
 
     def _open(self) -> None:
         if path := Dialogs.openFile(self.widget, _("Report"), READABLE):
-            self.controller.openForeign(read_report(path))
+            self.controller.sideJob.run(_("Opening"), partial(read_report, path), self.controller.openForeign)
 
     def _whyNoUndo(self) -> str:
         session = self.controller.session
         return "" if session and session.canUndo else _("There is nothing to undo.")
+
+    def _whyBusy(self) -> str:
+        return _("Another export is being written.") if self.controller.exportJob.running else ""
 
     def _whyNoImage(self) -> str:
         return "" if self.controller.inputs.volume else _("Choose the report's image first.")

@@ -33,8 +33,10 @@ class RunBar(Section):
         self.bar = qt.QProgressBar()
         self.bar.objectName = "progress"
         self.doing = Widgets.label(wrap=False)
-        cancel = self.button("cancel", _("Cancel"), controller.cancel, tip=_("Finished lesions are kept."))
-        self.running = Widgets.row(self.doing, self.bar, cancel)
+        self.cancel = self.button(
+            "cancel", _("Cancel"), controller.cancel, tip=_("Finished lesions are kept.")
+        )
+        self.running = Widgets.row(self.doing, self.bar, self.cancel)
         self.add(
             Widgets.row(Widgets.label(_("Reader:"), wrap=False), self.reader, self.blind, self.annotate),
             self.running,
@@ -46,8 +48,9 @@ class RunBar(Section):
         self.annotate.text = _("Update") if controller.hasReport else _("Annotate")
         self.reader.enabled = not controller.inWorklist
         self.reader.toolTip = controller.why.inWorklist()
-        job = controller.job if controller.job.running else controller.sideJob
+        job = next((one for one in (controller.job, controller.sideJob) if one.running), controller.exportJob)
         self.running.visible = job.running
+        self.cancel.visible = job is not controller.exportJob
         self.doing.text = job.title
         self.bar.setRange(0, job.total)
         self.bar.value = min(job.done, job.total)

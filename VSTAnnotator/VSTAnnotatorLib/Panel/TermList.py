@@ -6,7 +6,7 @@ import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.packs.proposal import Proposal, Source
-from vst_annotator.reading.session import Row
+from vst_annotator.reading.rows import Row
 from vst_annotator.reports.report import Status
 from VSTAnnotatorLib import Widgets
 

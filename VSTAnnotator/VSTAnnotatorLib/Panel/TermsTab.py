@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 
 from vst_annotator.reading.decisions import WHOLE_CASE
 from vst_annotator.reading.progress import next_open, progress
-from vst_annotator.reading.session import Row
+from vst_annotator.reading.rows import Row
 from vst_annotator.reports.phrasing import lesion_words
 from vst_annotator.reports.report import Status
 from VSTAnnotatorLib import Widgets

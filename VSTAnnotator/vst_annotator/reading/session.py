@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -12,46 +12,44 @@ from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.imaging.case import Case
 from vst_annotator.packs.pack import Pack
-from vst_annotator.packs.proposal import Proposal
-from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reading import computing, decisions, signing, updating
 from vst_annotator.reading.autosave import Autosave
 from vst_annotator.reading.decisions import WHOLE_CASE
+from vst_annotator.reading.exporting import Export, export, missing_features
 from vst_annotator.reading.flags import Flag
-from vst_annotator.reading.progress import is_doubtful, is_pending
+from vst_annotator.reading.progress import is_pending
 from vst_annotator.reading.recounting import Recount
+from vst_annotator.reading.rows import Row, row_of
 from vst_annotator.reading.tangles import Question
 from vst_annotator.reports.annotation import empty_report
-from vst_annotator.reports.formats import READABLE, write_report
-from vst_annotator.reports.report import Decision, Judgement, Pair, Report, Status
+from vst_annotator.reports.formats import READABLE
+from vst_annotator.reports.report import Judgement, Pair, Report
 
 UNDO_STEPS = 200
 
 
-@dataclass(frozen=True)
-class Row:
-    """A term as the reader may see it. While it is hidden, `proposal` and `status` are None."""
-
-    term: Term
-    values: tuple[str, ...]
-    status: Status | None
-    proposal: Proposal | None
-    decision: Decision | None
-    doubtful: bool
-
-
 class Reading:
-    """Every edit replaces `report`, can be undone, and is autosaved. Use it from one thread."""
+    """Every edit replaces `report`, can be undone, and is autosaved. Use it from one thread.
+
+    With `defer`, an edit that leaves a lone lesion does not search the liver, but leaves that to `work`.
+    """
 
     def __init__(
-        self, report: Report, reader: str = "", *, blind: bool = False, autosave: Autosave | None = None
+        self,
+        report: Report,
+        reader: str = "",
+        *,
+        blind: bool = False,
+        autosave: Autosave | None = None,
+        defer: bool = False,
     ) -> None:
         self.report, self.reader, self.blind, self.autosave = report, reader, blind, autosave
         self.case: Case | None = None  # Its lesions have the IDs and the order of the report's.
         self.pack: Pack | None = None
         self.flags: dict[str, tuple[Flag, ...]] = {}  # Doubts on each outline, as `work` finds them.
         self._history: deque[Report] = deque(maxlen=UNDO_STEPS)
-        self._recount = Recount()
+        self.recount: Recount | None = None
+        self._defer = defer
         self._seen: set[tuple[str, str]] = set()
 
     @classmethod
@@ -82,7 +80,7 @@ class Reading:
         }
         if report != self.report:
             self._history.clear()  # Its reports describe other outlines.
-            self._set(report)
+            self._set(report, defer=True)
 
     def work(self) -> Iterator[computing.Result]:
         """What is left to compute. Iterate in any thread, stop at will, and hand each result to `take`."""
@@ -92,7 +90,8 @@ class Reading:
         if self.report.signature:
             return flags
         inputs = self.report, self.case, self.pack
-        return chain(computing.compute_proposals(*inputs), flags, computing.compute_features(*inputs))
+        search = recount.search() if (recount := self._recount_of(self.report)) else ()
+        return chain(search, computing.compute_proposals(*inputs), flags, computing.compute_features(*inputs))
 
     def take(self, result: computing.Result) -> None:
         """A result that a later `update` or a signature has overtaken is dropped."""
@@ -102,7 +101,7 @@ class Reading:
             self.flags[result.lesion_id] = result.flags
         elif not self.report.signature:
             self._history = deque((computing.take(each, result) for each in self._history), UNDO_STEPS)
-            self._set(computing.take(self.report, result))
+            self._set(computing.take(self.report, result), defer=True)
 
     def finish(self) -> None:
         """Do all the `work` now."""
@@ -111,16 +110,9 @@ class Reading:
 
     def rows(self, lesion_id: str) -> list[Row]:
         """The terms to show. A proposal that is returned counts as seen from then on."""
-        rows = []
-        for name, answer in decisions.answers_of(self.report, lesion_id).items():
-            term = self.report.terms[name]
-            if self.blind and not answer.decision:
-                rows.append(Row(term, (), None, None, None, False))
-                continue
-            if answer.proposal.values:
-                self._seen.add((lesion_id, name))
-            doubtful = answer.status is Status.PROPOSED and is_doubtful(answer.proposal)
-            rows.append(Row(term, answer.values, answer.status, answer.proposal, answer.decision, doubtful))
+        answers = decisions.answers_of(self.report, lesion_id)
+        rows = [row_of(self.report.terms[name], answer, self.blind) for name, answer in answers.items()]
+        self._seen |= {(lesion_id, row.term.name) for row in rows if row.proposal and row.proposal.values}
         return rows
 
     def decide(self, lesion_id: str, term: str, values: str | Sequence[str]) -> None:
@@ -160,7 +152,8 @@ class Reading:
             self._set(self._history.pop())
 
     def sign(self) -> None:
-        self._store_features()
+        for result in missing_features(self.report, self.case, self.pack):
+            self.take(result)
         signed = signing.sign(self.report, self.reader)
         self._history.clear()
         self._set(signed)
@@ -170,15 +163,18 @@ class Reading:
 
     def save(self, path: PathLike) -> None:
         """Export in the extension's format. A file that can be reopened replaces the autosave."""
-        self._store_features()
-        write_report(self.report, path, self.case)
-        if self.autosave and Path(path).suffix.lower() in READABLE:
-            self.autosave.discard(self.report, self.reader)
+        self.saved(self.saving(path)())
 
-    def _store_features(self) -> None:
-        if self.case and self.pack and not self.report.signature:
-            for result in computing.compute_features(self.report, self.case, self.pack):
-                self.take(result)
+    def saving(self, path: PathLike) -> Callable[[], Export]:
+        """The slow part of `save`, for the report as it is now. Call it in any thread, and then `saved`."""
+        return partial(export, self.report, self.case, self.pack, Path(path))
+
+    def saved(self, done: Export) -> None:
+        """The autosave stays if it holds an edit that the file lacks."""
+        for result in done.features:
+            self.take(result)
+        if self.autosave and done.path.suffix.lower() in READABLE and done.report == self.report:
+            self.autosave.discard(self.report, self.reader)
 
     def _require_sight(self) -> None:
         if self.blind:
@@ -189,11 +185,23 @@ class Reading:
             self._history.append(self.report)
             self._set(report)
 
-    def _set(self, report: Report) -> None:
-        kept = len(report.kept_lesions)
-        miscounted = kept != len(report.lesions) or kept != len(self.report.kept_lesions)
-        if miscounted and self.case and self.pack and not report.signature:
-            report = self._recount(report, self.case, self.pack)
+    def _set(self, report: Report, defer: bool = False) -> None:
+        if recount := self._recount_of(report):
+            if not (defer or self._defer):
+                list(recount.search())
+            report = recount.applied(report, self._is_miscounted(report))
         self.report = report
         if self.autosave:
             self.autosave.save(report, self.reader)
+
+    def _recount_of(self, report: Report) -> Recount | None:
+        """None where the proposals count the report's lesions as it is."""
+        if report.signature or not (self.case and self.pack):
+            return None
+        if not (self.recount and self.recount.fits(report, self.case, self.pack)):
+            self.recount = Recount(report, self.case, self.pack) if self._is_miscounted(report) else None
+        return self.recount
+
+    def _is_miscounted(self, report: Report) -> bool:
+        kept = len(report.kept_lesions)
+        return kept != len(report.lesions) or kept != len(self.report.kept_lesions)

@@ -1,0 +1,72 @@
+"""Slow work stays off the window's thread."""
+
+import threading
+
+import pytest
+
+from support.desktop.cases import LARGE, SMALL, liver_case
+from vst_annotator import read_report
+from vst_annotator.anatomy import lesion_load
+from vst_annotator.reading import exporting
+from vst_annotator.reading.autosave import Autosave
+from vst_annotator.reading.progress import is_pending
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Makes a module's function wait in its thread until the event is set."""
+    released = threading.Event()
+
+    def hold(module, name):
+        function = getattr(module, name)
+
+        def waiting(*arguments):
+            assert threading.current_thread() is not threading.main_thread()
+            released.wait(60)
+            return function(*arguments)
+
+        monkeypatch.setattr(module, name, waiting)
+        return released
+
+    yield hold
+    released.set()
+
+
+def test_reading_goes_on_during_an_export_and_what_the_file_lacks_stays_autosaved(reader, held, tmp_path):
+    reader.annotate(liver_case())
+    reader.press("A")
+    released = held(exporting, "write_report")
+    reader.with_file(tmp_path / "a.json", lambda: reader.click("export.json"), wait=False)
+    assert (reader["progress"].visible, reader["export.ttl"].enabled) == (True, False)
+    reader.press("A")
+    released.set()
+    reader.wait()
+    assert reader.notice.startswith("Wrote")
+    first, second, _ = read_report(tmp_path / "a.json").lesions
+    assert (bool(first.features), second.verdict) == (True, None)
+    assert Autosave().recover(reader.report.case_id).lesions[1].verdict
+    reader.with_file(tmp_path / "b.json", lambda: reader.click("export.json"))
+    assert Autosave().recover(reader.report.case_id) is None
+
+
+def test_an_export_that_fails_after_the_scene_was_closed_says_so(reader, held, tmp_path):
+    reader.annotate(liver_case())
+    released = held(exporting, "write_report")
+    reader.with_file(tmp_path / "a.html", lambda: reader.click("export.html"), wait=False)
+    (tmp_path / "a.html").mkdir()
+    reader.scene.mrml.Clear(False)
+    released.set()
+    reader.wait()
+    assert "Cannot write" in reader.notice
+
+
+def test_the_liver_is_searched_in_the_background_when_a_verdict_leaves_one_lesion(reader, held):
+    reader.annotate(liver_case(lesions=(LARGE, SMALL)))
+    released = held(lesion_load, "find_similar")
+    reader.press("ND")
+    reader.wait(lambda: reader["progress"].visible)
+    assert reader.rows("lesions")[0][4] == "waiting"
+    released.set()
+    reader.wait()
+    assert not is_pending(reader.report.lesions[0].answers)
+    assert "the search found" in reader.report.lesions[0].answers["lesion_count"].proposal.reason
