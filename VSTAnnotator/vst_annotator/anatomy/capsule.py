@@ -47,7 +47,10 @@ def capsule(case: Case) -> Capsule:
     axes = np.array(grid.steps_mm) / np.array(grid.spacing_mm)[:, None]
     normals = _directions(flat=liver.voxels.shape[0] == 1) @ axes
     points = points[:: len(points) // MOST_ENVELOPE_POINTS + 1]
-    return Capsule(surface, normals, (points @ normals.T).max(axis=0), grid.to_world(liver.centroid))
+    reaches_mm = np.max(
+        [(normals @ part.T).max(axis=1) for part in np.array_split(points, len(points) // 256 + 1)], axis=0
+    )
+    return Capsule(surface, normals, reaches_mm, grid.to_world(liver.centroid))
 
 
 def _without_holes(liver: Region) -> Region:

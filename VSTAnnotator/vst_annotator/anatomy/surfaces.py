@@ -13,10 +13,12 @@ from vst_annotator.imaging.morphology import padded
 def surface_points(region: Region, grid: Grid) -> np.ndarray:
     """Where the image or a one-slice outline ends, there is no surface."""
     framed = padded(region.voxels)
-    flat, faces = framed.ravel(), []
+    flat, (_, height, width), faces = framed.ravel(), framed.shape, []
     for axis in range(3) if region.voxels.shape[0] > 1 else (1, 2):
         step = framed.strides[axis]
-        indices = np.array(np.unravel_index(np.flatnonzero(flat[step:] != flat[:-step]), framed.shape), float)
+        places = np.flatnonzero(flat[step:] != flat[:-step])
+        rows = places // width  # Several times as fast as `np.unravel_index`.
+        indices = np.array([rows // height, rows - rows // height * height, places - rows * width], float)
         indices += np.subtract(region.start, 1)[:, None]
         indices[axis] += 0.5
         faces.append(indices.compress((indices[axis] > 0) & (indices[axis] < grid.shape[axis] - 1), axis=1))

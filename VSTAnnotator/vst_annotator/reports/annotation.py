@@ -1,7 +1,6 @@
 """From a Case and a Pack to a Report."""
 
 import uuid
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -20,20 +19,11 @@ from vst_annotator.reports.report import REPORT_FORMAT, Answer, Finding, PackInf
 
 def annotate(case: Case, pack: Pack) -> Report:
     """Propose every term of `pack` for the case and each of its lesions."""
-    *_, report = annotate_in_steps(case, pack)
-    return report
-
-
-def annotate_in_steps(case: Case, pack: Pack) -> Iterator[Report]:
-    """The report as it grows: after each lesion, and last with the answers on the whole case."""
     if pack.describes_whole_images and not case.lesions:
         case = whole_image(case)
     subject = Subject(case, pack)
-    report = empty_report(case, pack)
-    for lesion in case.lesions:
-        report = replace(report, lesions=(*report.lesions, describe(subject.of(lesion))))
-        yield report
-    yield replace(report, answers=answers(subject))
+    lesions = tuple(describe(subject.of(lesion)) for lesion in case.lesions)
+    return replace(empty_report(case, pack), lesions=lesions, answers=answers(subject))
 
 
 def empty_report(case: Case, pack: Pack) -> Report:
