@@ -7,7 +7,7 @@ import numpy as np
 from vst_annotator.errors import NotAssessable
 from vst_annotator.imaging.image import Image
 
-_SAMPLE = 100_000
+_SAMPLE, _SLICES = 100_000, 12
 _reasons: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
 
 
@@ -66,4 +66,21 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
     # Enhanced liver stays below this; lung that is stored with an offset does not.
     if varied and lowest >= 0 and share(175, np.inf) > 0.25 and upper > 400:
         return f"its values spread from {lowest:.0f} to {upper:.0f}, as in MR or a CT with an offset"
+    if lowest >= 0 and median >= 85 and upper > 400 and _has_lung_vessels(voxels, median):
+        return (
+            "it looks like lung and its vessels, in a CT stored with an offset (subtract 1,024 if it is one)"
+        )
     return ""
+
+
+def _has_lung_vessels(voxels: np.ndarray, background: float) -> bool:
+    """Bright spots are strewn over each slice, out to its edges. A liver lesion's calcium stays inside it."""
+    from scipy import ndimage
+
+    slices = voxels[:: -(-len(voxels) // _SLICES)]
+    spots = at_edge = 0
+    for plane in slices:
+        labels, count = ndimage.label(plane > background + 75, np.ones((3, 3)))
+        spots += count
+        at_edge += len({*labels[[0, -1]].flat, *labels[:, [0, -1]].flat} - {0})
+    return spots >= 5 * len(slices) and at_edge >= 2 * len(slices)
