@@ -148,3 +148,16 @@ def test_two_segmentations_are_compared_lesion_by_lesion(reader, inputs):
         "in both",
     ]
     assert [row[2] for row in reader.rows("comparison")[2:]] == ["0.92", "1.00"]
+
+
+def test_merging_two_reviewed_lesions_asks_whose_decisions_stay(reader, inputs):
+    reader.open_tab("Terms")
+    reader.press("NAA")
+    reader.open_tab("Outline")
+    reader.select("lesions", "2", "3")
+    use(reader, "merge")
+    assert len(reader.report.lesions) == 3
+    reader.answer("Those of lesion 2")
+    reader.wait()
+    assert reader.report.lesions[1].answers["density"].status is Status.OUT_OF_DATE
+    assert (len(reader.report.lesions), len(reader.report.former_lesions)) == (2, 1)

@@ -254,9 +254,28 @@ def test_a_lesion_cut_by_the_edge_says_so(scene):
     assert "cut" in shape.proposal.reason
 
 
-def test_without_a_liver_mask_fat_beside_a_lesion_is_not_nearby_liver(scene):
+def test_no_margin_is_read_from_a_cut(scene):
+    cut = ball(12, (0, 0, -24))
+    answers = (
+        annotate(scene.add_volume(ct((cut, 40))), scene.add_labels(cut, {1: "Lesion"})).lesions[0].answers
+    )
+    assert answers["margin_contour"].value in ("smooth", "")
+
+
+def test_the_lung_pack_describes_a_nodule_at_which_the_crop_ends(scene):
+    nodule = ball(7)[13:27]
+    volume = scene.add_volume(np.where(nodule, 30, -850).astype(np.int16))
+    (finding,) = annotate(volume, scene.add_labels(nodule, {1: "Nodule"}), pack="lung-nodule-ct").lesions
+    assert finding.answers["calcification"].value == "absent"
+
+
+@pytest.mark.parametrize("dome", [False, True])
+def test_without_a_liver_mask_fat_or_lung_beside_a_lesion_is_not_nearby_liver(scene, dome):
     lesion = ball(8, (0, -13, 0))
-    report = annotate(scene.add_volume(ct((lesion, 80))), scene.add_labels(lesion, {1: "Lesion"}))
+    lung = np.broadcast_to(np.arange(SHAPE[0])[:, None, None] > 22, SHAPE) & dome
+    report = annotate(
+        scene.add_volume(ct((lung, -850), (lesion, 80))), scene.add_labels(lesion, {1: "Lesion"})
+    )
     assert report.lesions[0].answers["density"].value in ("hypodense", "")
 
 

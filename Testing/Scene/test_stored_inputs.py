@@ -12,6 +12,7 @@ from support.image_files import GRID, ORDERS, abdomen, save, save_segmentation, 
 from vst_annotator import read_case, read_report
 from vst_annotator.errors import VSTError
 from vst_annotator.reports.formats import FORMATS, check_outputs
+from VSTAnnotatorLib.Scene import Drawing
 from VSTAnnotatorLib.Scene import Inputs as Stored
 from VSTAnnotatorLib.Scene.Inputs import Inputs
 from VSTAnnotatorLib.Scene.Session import Session, annotate
@@ -39,6 +40,14 @@ def test_a_flipped_file_of_two_layers_gives_the_masks_that_the_command_reads(sce
     assert [each.id for each in report.lesions] == [lesion.id for lesion in case.lesions]
     assert sum(each.measurements.voxel_count for each in report.lesions) == LESIONS.sum()
     assert (report.mask_hashes["liver"], case.liver.count) == (case.liver.digest, (LABELS > 0).sum())
+
+
+def test_a_mask_in_ras_lies_on_an_image_in_lps(scene, tmp_path):
+    files = save(tmp_path / "ct.nrrd", CT), save(tmp_path / "m.nii.gz", *stored_as(LESIONS, GRID, ORDERS[3]))
+    volume, mask = map(scene.load_volume, files)
+    report = annotate(volume, Drawing.segmentationFrom(mask))
+    assert [each.id for each in report.lesions] == [lesion.id for lesion in read_case(*files).lesions]
+    assert report.lesions[0].measurements.mean_hu == pytest.approx(40, abs=2)
 
 
 def test_a_constant_lesion_beside_padding_leaves_a_report_that_reads_back(scene, tmp_path):

@@ -1,13 +1,11 @@
 import shutil
 
-import highdicom as hd
 import numpy as np
-import pydicom
 import pytest
 import SimpleITK as sitk
-from pydicom.sr.codedict import codes
 
 from support.dicom_files import save_series, save_structure_set, tool
+from support.dicom_segs import EMPTY, save_seg, shuffle_frames
 from support.image_files import GRID, abdomen, save, summary
 from vst_annotator.errors import InputError
 from vst_annotator.imaging.geometry import Region
@@ -16,32 +14,6 @@ from vst_annotator.imaging.reading import read_case
 CT, LABELS = abdomen()
 LABELS[7:9][LABELS[7:9] == 2] = 1  # So that the lesion segment omits frames in its midst.
 ORIGINS = GRID.to_world([(k, 0, 0) for k in range(len(CT))])
-EMPTY = dict.fromkeys(["PatientSex", "AccessionNumber", "StudyID", "StudyDate", "StudyTime"], "")
-KINDS = [
-    (codes.SCT.AnatomicalStructure, codes.SCT.Liver),
-    (codes.SCT.MorphologicallyAbnormalStructure, codes.SCT.Neoplasm),
-    (codes.SCT.AnatomicalStructure, codes.SCT.Spleen),
-]
-
-
-def save_seg(path, files, labels, kind="BINARY"):
-    descriptions = [hd.seg.SegmentDescription(n, f"S{n}", *pair, "MANUAL") for n, pair in enumerate(KINDS, 1)]
-    sources = [pydicom.dcmread(file) for file in files]
-    seg = hd.seg.Segmentation(
-        sources, labels, kind, descriptions, hd.UID(), 1, hd.UID(), 1, "a", "b", "c", "d"
-    )
-    seg.save_as(path)
-    return path
-
-
-def shuffle_frames(path):
-    seg = pydicom.dcmread(path)
-    order = np.random.default_rng(0).permutation(seg.NumberOfFrames)
-    pixels = seg.pixel_array[order]
-    seg.PixelData = pydicom.pixels.pack_bits(pixels) if seg.BitsAllocated == 1 else pixels.tobytes()
-    seg.PerFrameFunctionalGroupsSequence = [seg.PerFrameFunctionalGroupsSequence[index] for index in order]
-    seg.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0].pop("SpacingBetweenSlices", None)
-    seg.save_as(path)
 
 
 @pytest.mark.parametrize("kind", ["BINARY", "FRACTIONAL", "LABELMAP"])
