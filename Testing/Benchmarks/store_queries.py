@@ -4,28 +4,33 @@
     python Testing/Benchmarks/store_queries.py STORE_DIR --lesions 5000 --rdflib
 
 A report has five lesions with the ten main terms of liver-ct, drawn evenly, but one lesion in twenty is
-calcified. A reader has read one report in five, and changed a tenth of its answers. Times are CPU seconds.
-Each is the median of three runs, on an open store or a loaded graph. An existing store is used as it is.
+calcified. A reader has read one report in five, and changed a tenth of its answers. Each time is the median
+of five runs: in CPU seconds on an open store or a loaded graph, and on the clock for the whole command.
+An existing store is used as it is.
 """
 
 import argparse
 import random
+import re
+import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyoxigraph
 import rdflib
 
-from vst_annotator.cohort.indexing import index_reports
 from vst_annotator.cohort.queries import EXAMPLES, run_query
 from vst_annotator.cohort.search import parse_search
 from vst_annotator.cohort.search_sparql import to_sparql
-from vst_annotator.cohort.store import open_store, vocabularies
+from vst_annotator.cohort.store import PREFIXES, open_store, vocabularies
 from vst_annotator.features.measurements import Measurements
 from vst_annotator.imaging.case import Case
 from vst_annotator.imaging.geometry import Grid, Region
@@ -33,13 +38,17 @@ from vst_annotator.imaging.image import Image
 from vst_annotator.packs.proposal import Proposal, Source
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.vocabulary import Term
+from vst_annotator.reports import json_format
 from vst_annotator.reports.annotation import empty_report
 from vst_annotator.reports.outline import Outline
-from vst_annotator.reports.rdf.names import PREFIXES
 from vst_annotator.reports.report import Answer, Decision, Finding, Report, Status
 
 TERMS = "segment lobe density attenuation uniformity shape margin_definition margin_contour rim calcification"
-WORDS = "hypodense, segment VII, over 20 mm, confirmed by a reader"
+WORDS = (
+    "hypodense, segment VII, over 20 mm, confirmed by a reader",
+    "calcification, right lobe",
+    "hypodense",
+)
 TIME = datetime(2025, 1, 1, tzinfo=UTC)
 
 
@@ -73,21 +82,42 @@ def lesion(name: str, terms: dict[str, Term], random_state: random.Random, is_re
     )
 
 
-def timed(work: Callable[[], int], repeats: int) -> tuple[float, int]:
+def timed(
+    work: Callable[[], int], repeats: int = 5, clock: Callable[[], float] = time.process_time
+) -> tuple[float, int]:
     runs = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = clock()
         rows = work()
-        runs.append((time.process_time() - start, rows))
+        runs.append((clock() - start, rows))
     return sorted(runs)[len(runs) // 2]
+
+
+def vst(*arguments: object) -> int:
+    command = [sys.executable, "-m", "vst_annotator", *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True).returncode
+
+
+def build(store: Path, lesions: int) -> None:
+    with TemporaryDirectory(dir=store.parent) as folder:
+        for report in made_up_reports(lesions):
+            Path(folder, f"{report.case_id}.json").write_bytes(json_format.encode(report))
+        seconds, _ = timed(partial(vst, "index", folder, "--store", store), 1, time.perf_counter)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(
+        f"vst index: {seconds:.0f} s, {used.ru_utime + used.ru_stime:.0f} CPU s, {used.ru_maxrss // 1000} MB",
+        flush=True,
+    )
 
 
 def ours(store: pyoxigraph.Store, query: str) -> int:
     return sum(1 for _ in run_query(store, query).rows)
 
 
-def theirs(graph: rdflib.Graph, query: str) -> int:
-    return len(graph.query(query, initNs=PREFIXES))
+def theirs(graph: rdflib.Graph, query: str) -> tuple[float, int]:
+    """A subquery that only steers Oxigraph slows rdflib down, so it may do without."""
+    forms = {query, re.sub(r"\{ SELECT \?lesion \{(.*)\} \}", r"\1 .", query)}
+    return min(timed(partial(lambda text: len(graph.query(text, initNs=PREFIXES)), form)) for form in forms)
 
 
 def main() -> None:
@@ -97,21 +127,22 @@ def main() -> None:
     parser.add_argument("--rdflib", action="store_true")
     options = parser.parse_args()
     if not options.store.exists():
-        seconds, _ = timed(lambda: index_reports(made_up_reports(options.lesions), options.store).total(), 1)
-        print(f"Made and indexed {options.lesions} lesions in {seconds:.0f} s")
+        build(options.store, options.lesions)
     store, graph = open_store(options.store), rdflib.Graph()
     if options.rdflib:
         triples = store.dump(format=pyoxigraph.RdfFormat.N_TRIPLES, from_graph=pyoxigraph.DefaultGraph())
         seconds, count = timed(lambda: len(graph.parse(data=triples, format="nt")), 1)
         print(f"rdflib loaded {count} triples in {seconds:.0f} s")
     queries = {name: path.read_text("utf-8") for name, path in EXAMPLES.items()}
-    queries["plain words"] = to_sparql(parse_search(WORDS, vocabularies(store)))
+    queries |= {words: to_sparql(parse_search(words, vocabularies(store))) for words in WORDS}
     for name, query in queries.items():
-        seconds, rows = timed(partial(ours, store, query), 3)
-        line = f"{name:22}{rows:6} rows {seconds:7.3f} s"
+        seconds, rows = timed(partial(ours, store, query))
+        asked = ("--example", name) if name in EXAMPLES else (name,)
+        whole, _ = timed(partial(vst, "query", "--store", options.store, *asked), clock=time.perf_counter)
+        line = f"{name[:26]:26}{rows:6} rows {seconds:8.4f} s   command {whole:5.2f} s"
         if options.rdflib and name in EXAMPLES:  # rdflib does not know LATERAL.
-            slower, their_rows = timed(partial(theirs, graph, query), 3)
-            line += f"   rdflib{their_rows:6} rows {slower:7.3f} s {slower / seconds:6.0f}×"
+            slower, their_rows = theirs(graph, query)
+            line += f"   rdflib{their_rows:6} rows {slower:7.3f} s {slower / seconds:6.1f}×"
         print(line, flush=True)
 
 

@@ -21,7 +21,7 @@ from vst_annotator import read_case
 from vst_annotator.reading.autosave import Autosave
 from vst_annotator.reading.decisions import WHOLE_CASE
 from vst_annotator.reading.session import Reading
-from vst_annotator.reports.formats import READABLE
+from vst_annotator.reports.formats import READABLE, read_report, write_report
 from vst_annotator.reports.report import Judgement
 from VSTAnnotatorLib.Scene.Session import Session
 
@@ -73,6 +73,19 @@ def write_pack(folder, scratch):
     (folder / "pack" / "card.html").unlink()  # Large, and never read back.
 
 
+def write_store(folder):
+    """The signed report, and a draft of its next version. Zipped, as opening a store may change it."""
+    signed = read_report(folder / "report.json")
+    with TemporaryDirectory() as scratch, ZipFile(folder / "store.zip", "w", ZIP_DEFLATED) as archive:
+        write_report(replace(signed, version=2, signature=None), Path(scratch, "amended.json"))
+        store = Path(scratch, "store")
+        vst("index", folder / "report.json", Path(scratch, "amended.json"), "--store", store)
+        for path in sorted(store.rglob("*")):
+            # RocksDB needs none of these, and its log names the machine.
+            if path.is_file() and not path.name.startswith(("LOG", "OPTIONS", "LOCK")):
+                archive.write(path, path.relative_to(store))
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).absolute()
     folder.mkdir()
@@ -81,3 +94,4 @@ if __name__ == "__main__":
         write_reports(folder, case)
         write_scene(folder, case, Path(scratch))
         write_pack(folder, Path(scratch))
+    write_store(folder)

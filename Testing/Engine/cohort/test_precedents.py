@@ -68,3 +68,20 @@ def test_a_store_and_a_folder_of_reports_give_the_same_precedents(tmp_path):
     write_report(REPORT, tmp_path / "own.json")
     done = vst("like", tmp_path / "own.json", "--store", tmp_path / "store", "--by", "terms", "--count", 1)
     assert "Reader A  shape: round" in done.stdout
+
+
+def test_two_readers_copies_of_a_case_both_show_and_their_draft_does_not(tmp_path):
+    draft = EARLIER[0]
+    copies = [
+        replace(draft, lesions=(decided(draft.lesions[0], "shape", shape, reader=reader),))
+        for reader, shape in (("Reader A", "round"), ("Reader B", "ovoid"))
+    ]
+    for number, report in enumerate([copies[0], draft, copies[1], copies[0]]):
+        write_report(report, tmp_path / "reports" / str(number) / "case.json")
+    index_reports(copies, tmp_path / "store")
+    for name in ("reports", "store"):
+        found = lesions_like(REPORT, OWN, read_precedents([tmp_path / name]))
+        assert sorted((*one.lesion.readers, *one.lesion.said["shape"]) for one in found) == [
+            ("Reader A", "round"),
+            ("Reader B", "ovoid"),
+        ]

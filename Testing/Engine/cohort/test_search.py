@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.reports import TIME, answers_of, decided, finding, report_of
+from support.reports import TERMS, TIME, answers_of, decided, finding, report_of
 from vst_annotator.cohort.indexing import index_reports
 from vst_annotator.cohort.queries import run_query
 from vst_annotator.cohort.search import parse_search
@@ -12,7 +12,7 @@ from vst_annotator.cohort.search_sparql import to_sparql
 from vst_annotator.cohort.store import open_store, vocabularies
 from vst_annotator.errors import InputError
 from vst_annotator.packs.storage import builtin_packs, load_pack
-from vst_annotator.packs.vocabulary import Scope
+from vst_annotator.packs.vocabulary import Scale, Scope, Term
 from vst_annotator.reports.report import Judgement, Signature, Verdict
 
 
@@ -81,6 +81,27 @@ def test_a_row_says_whose_word_each_value_is(store):
     rows = {row["lesion_id"]: row for row in search(store, "hypodense, segment VII")}
     assert (rows["a"]["density_status"], rows["a"]["segment_status"]) == ("accepted", "accepted in bulk")
     assert rows["b"]["density_status"] == "proposed"
+
+
+def test_a_size_is_searched_as_a_reader_corrected_it(tmp_path):
+    terms = TERMS | {"size": Term("size", "Long axis", Scale.NUMBER, unit="mm")}
+
+    def measured(name, outline_mm, reader_mm, **fields):
+        return decided(
+            finding(name, outline_mm, terms=terms, size=str(outline_mm)), "size", reader_mm, **fields
+        )
+
+    lesions = (
+        measured("up", 15, "25"),
+        measured("down", 30, "12"),
+        measured("edited", 40, "5", out_of_date=True),
+    )
+    index_reports([report_of(*lesions, terms=terms)], tmp_path)
+    rows = search(open_store(tmp_path), "over 20 mm")
+    assert [(row["lesion_id"], row["long_axis_mm"], row["long_axis_source"]) for row in rows] == [
+        ("edited", "40", "outline"),
+        ("up", "25", "reader"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,28 @@
 import contextlib
 import csv
+import gc
 import io
 import sys
 from dataclasses import replace
 from datetime import timedelta
+from itertools import count
 
 import pytest
+from pyoxigraph import DefaultGraph, RdfFormat
+from rdflib import Graph
 
 from support.command import vst
 from support.reports import TIME, decided, finding, report_of, typical_lesion
-from vst_annotator.cohort.indexing import Outcome, index_reports
+from vst_annotator.cohort import precedents
+from vst_annotator.cohort.copies import Outcome
+from vst_annotator.cohort.indexing import index_reports
+from vst_annotator.cohort.precedents import read_precedents
 from vst_annotator.cohort.queries import EXAMPLES, run_query
-from vst_annotator.cohort.store import open_store
+from vst_annotator.cohort.store import PREFIXES, open_store
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.extras import MissingExtra
 from vst_annotator.reports.formats import write_report
-from vst_annotator.reports.rdf.names import PREFIXES
-from vst_annotator.reports.rdf.syntax import to_graph
+from vst_annotator.reports.rdf.names import TERM, VALUE
 from vst_annotator.reports.report import Signature
 
 DRAFT = report_of(typical_lesion(), case_id='a/"b" <i>\n肝')
@@ -72,6 +78,44 @@ def test_a_run_that_was_cut_short_is_made_good_by_the_next(tmp_path):
     assert set(open_store(tmp_path / "cut")) == set(open_store(tmp_path / "whole"))
 
 
+def many_reports():
+    return [replace(report, id=f"r{number}") for report in (DRAFT, SIGNED, AMENDED) for number in range(4)]
+
+
+def held(folder):
+    return set(open_store(folder)), sorted(read_precedents([folder]), key=lambda past: past.id)
+
+
+@pytest.mark.parametrize("failing", [1, 2, 5])
+def test_many_loads_give_the_store_that_one_gives_even_if_one_is_not_recorded(tmp_path, monkeypatch, failing):
+    index_reports(many_reports(), tmp_path / "one")
+    monkeypatch.setattr("vst_annotator.cohort.loading._MOST_LOAD_BYTES", 50_000)
+    monkeypatch.setattr("vst_annotator.cohort.indexing._MOST_DEFERRED", 2)
+    write_bytes, calls = precedents.write_bytes, count(1)
+
+    def disk_fills_once(*arguments):
+        if next(calls) == failing:
+            raise OSError("No space left")
+        write_bytes(*arguments)
+
+    monkeypatch.setattr(precedents, "write_bytes", disk_fills_once)
+    with pytest.raises(OutputError, match="No space"):
+        index_reports(many_reports(), tmp_path / "many")
+    gc.collect()  # The error's traceback holds the store open.
+    (tmp_path / "many" / "loading-7.trig").write_text("left by a run that was killed")
+    index_reports(many_reports(), tmp_path / "many")
+    assert held(tmp_path / "many") == held(tmp_path / "one")
+    assert not list((tmp_path / "many").glob("*.trig"))
+
+
+def test_a_store_of_a_later_release_is_refused(tmp_path):
+    open_store(tmp_path, writing=True).update(
+        "INSERT DATA { <urn:vstannotator:store> vst:storeFormat 3 }", prefixes=PREFIXES
+    )
+    with pytest.raises(InputError, match="newer VSTAnnotator"):
+        open_store(tmp_path)
+
+
 def test_replacing_one_report_leaves_the_others_whole(tmp_path):
     index_reports([READ, replace(READ, id="other")], tmp_path)
     index_reports([replace(DRAFT, version=2)], tmp_path)
@@ -100,21 +144,41 @@ def cohort(tmp_path_factory):
     report = report_of(first, decided(finding("L-2", shape="ovoid", segment="II"), "shape", "round"))
     folder = tmp_path_factory.mktemp("store")
     index_reports([report], folder)
-    return open_store(folder), to_graph(report)
+    return open_store(folder)
+
+
+FOUND = {
+    "calcified-right-lobe": [["case-1", "L-1", "proposed", "41 HU darker than nearby liver"]],
+    "confirmed-hypodense": [["case-1", "L-1", "32.3"]],
+    "corrections": [[f"{TERM}shape", "ovoid", "round", "1"]],
+    "doubtful-shapes": [["case-1", "L-1", "0.8125"]],
+    "lesions-per-segment": [[f"{VALUE}segment.II", "1"], [f"{VALUE}segment.VII", "1"]],
+    "onlira-margins": [["ill defined", "1"]],
+}
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_each_example_finds_what_rdflib_finds_in_the_report(cohort, name):
-    store, graph = cohort
+def test_each_example_finds_what_the_report_says_and_so_does_rdflib(cohort, name):
     query = EXAMPLES[name].read_text("utf-8")
-    rows = [list(row.values()) for row in run_query(store, query).rows]
-    assert rows
-    assert rows == [list(map(str, row)) for row in graph.query(query, initNs=PREFIXES)]
+    assert [list(row.values()) for row in run_query(cohort, query).rows] == FOUND[name]
+    graph = Graph().parse(
+        data=cohort.dump(format=RdfFormat.N_TRIPLES, from_graph=DefaultGraph()), format="nt"
+    )
+    assert [list(map(str, row)) for row in graph.query(query, initNs=PREFIXES)] == FOUND[name]
+
+
+def test_a_decided_or_overruled_proposal_has_no_probability_to_rank_it_by(tmp_path):
+    index_reports([READ], tmp_path)
+    ranked = column(tmp_path, "SELECT ?value { ?lesion a vst:Lesion ; ?value 0.8125e0 }")
+    assert [iri.removeprefix(PREFIXES["probability"]) for iri in ranked] == [
+        "margin_definition.poorly-defined",
+        "uniformity.heterogeneous",
+    ]
 
 
 def test_every_form_of_query_gives_a_table(cohort):
-    assert list(run_query(cohort[0], "ASK { ?a a vst:Lesion }").rows) == [{"answer": "yes"}]
-    assert len(list(run_query(cohort[0], "CONSTRUCT WHERE { ?service a vst:Lesion }").rows)) == 2
+    assert list(run_query(cohort, "ASK { ?a a vst:Lesion }").rows) == [{"answer": "yes"}]
+    assert len(list(run_query(cohort, "CONSTRUCT WHERE { ?service a vst:Lesion }").rows)) == 2
 
 
 @pytest.mark.parametrize(
@@ -127,7 +191,7 @@ def test_every_form_of_query_gives_a_table(cohort):
 )
 def test_a_query_cannot_reach_out_or_change_the_store(cohort, query, message):
     with pytest.raises(InputError, match=message):
-        run_query(cohort[0], query)
+        run_query(cohort, query)
 
 
 def test_the_commands_index_past_a_bad_file_and_answer_in_csv(tmp_path):

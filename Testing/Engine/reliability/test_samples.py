@@ -1,11 +1,21 @@
 """What the first release stored still opens whole. The pack's and the scene's tests are with their kind."""
 
 from dataclasses import replace
+from zipfile import ZipFile
 
 import msgspec
 import pytest
+from pyoxigraph import Store
 
+from support.command import vst
 from support.damage import SAMPLES
+from support.dicom_files import save_series
+from support.image_files import GRID, abdomen
+from vst_annotator import read_case
+from vst_annotator.cohort.copies import Outcome
+from vst_annotator.cohort.indexing import index_reports
+from vst_annotator.cohort.precedents import read_precedents
+from vst_annotator.cohort.store import open_store, select
 from vst_annotator.reading.autosave import Autosave
 from vst_annotator.reports.formats import read_report
 from vst_annotator.reports.report import Judgement, Status
@@ -46,3 +56,46 @@ def test_an_autosave_gives_the_work_up_to_the_signature():
     # Features are added on signing.
     lesions = tuple(replace(lesion, features={}) for lesion in signed.lesions)
     assert recovered == replace(signed, signature=None, lesions=lesions)
+
+
+def test_a_segmentation_gives_the_outline_that_the_reader_kept(tmp_path):
+    ct, _ = abdomen()
+    save_series(tmp_path, ct, GRID.to_world([(k, 0, 0) for k in range(len(ct))]), GRID.spacing_mm[1:])
+    (lesion,) = read_case(tmp_path, [SAMPLES / "report.seg.dcm"]).lesions
+    assert [lesion.region.digest] == [
+        one.mask_hash for one in read_report(SAMPLES / "report.json").kept_lesions
+    ]
+
+
+@pytest.fixture
+def store(tmp_path):
+    with ZipFile(SAMPLES / "store.zip") as archive:
+        archive.extractall(tmp_path / "store")
+    return tmp_path / "store"
+
+
+def test_a_store_is_upgraded_once_and_loses_nothing(store):
+    stored = set(Store.read_only(str(store)))
+    first, second = (vst("query", "--store", store, "hypodense, over 5 mm", "--csv") for _ in range(2))
+    assert ("Upgrading" in first.stderr, "Upgrading" in second.stderr) == (True, False)
+    assert first.stdout == second.stdout
+    assert first.stdout.splitlines()[1].startswith("Läsion 肝,L-")
+    assert set(open_store(store)) > stored
+    assert select(
+        open_store(store), "?reader { GRAPH ?version { [] vst:signature/vst:reader ?reader } }"
+    ) == [("Reader A",)]
+
+
+def test_an_upgraded_store_has_what_a_new_one_has_and_takes_further_reports(store, tmp_path):
+    def shortcuts(folder):
+        return set(select(open_store(folder), "* { ?s ?p ?o FILTER NOT EXISTS { GRAPH ?g { ?s ?p ?o } } }"))
+
+    signed = read_report(SAMPLES / "report.json")
+    reports = [signed, replace(signed, version=2, signature=None)]
+    index_reports(reports, tmp_path / "new")
+    assert read_precedents([store]) == read_precedents([tmp_path / "new"])
+    assert index_reports(reports, store) == {Outcome.UNCHANGED: 2}
+    assert shortcuts(store) == shortcuts(tmp_path / "new")
+    assert index_reports([replace(signed, version=3, lesions=())], store) == {Outcome.ADDED: 1}
+    assert [(past.version, past.lesions) for past in read_precedents([store])] == [(3, ())]
+    assert not select(open_store(store), "?lesion { ?lesion vst:inCase ?case }")

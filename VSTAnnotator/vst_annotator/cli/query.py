@@ -37,7 +37,7 @@ def query(
     from vst_annotator.cohort.queries import run_query
     from vst_annotator.cohort.store import open_store, vocabularies
 
-    opened = open_store(store)
+    opened = open_store(store, on_upgrade=lambda: click.echo("Upgrading the store, once.", err=True))
     if terms:
         known = [term for vocabulary in vocabularies(opened) for term in vocabulary.values()]
         listed = dict.fromkeys((term.name, ", ".join(term.value_names) or term.unit) for term in known)

@@ -4,12 +4,22 @@ import hashlib
 import math
 import uuid
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from itertools import count
 from typing import NamedTuple
 
 import msgspec
 
+from vst_annotator.reports.rdf.graph import report_iri
 from vst_annotator.reports.report import Decision, Report
+
+
+class Outcome(StrEnum):
+    ADDED = "added"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+    STALE = "older than the store's"
 
 
 class State(NamedTuple):
@@ -46,7 +56,62 @@ class State(NamedTuple):
         return all(a.is_ahead_of(b, same_version=same_version) for a, b in ((self, other), (other, self)))
 
 
-def copy_ids(report_id: str) -> Iterator[str]:
+@dataclass(frozen=True)
+class Entry:
+    report: Report  # Under the ID of its copy.
+    state: State
+    outcome: Outcome
+    latest_before: int  # The copy's latest version until now; 0 if it had none.
+
+    @property
+    def is_news(self) -> bool:
+        return self.outcome in (Outcome.ADDED, Outcome.UPDATED)
+
+    @property
+    def is_latest(self) -> bool:
+        return self.report.version >= self.latest_before
+
+
+@dataclass
+class Register:
+    """The reports met so far."""
+
+    latest: dict[str, int] = field(default_factory=dict)  # The version, by the report's IRI.
+    states: dict[str, State] = field(default_factory=dict)  # By the IRI of the version's graph.
+
+    def enter(self, report: Report) -> Entry:
+        state, version = State.of(report), report.version
+        own_id = next(one for one in _copy_ids(report.id) if self._continues(report_iri(one), version, state))
+        iri = report_iri(own_id)
+        latest, known = self.latest.get(iri, 0), self.states.get(graph_iri(iri, version))
+        outcome = Outcome.UPDATED if known else Outcome.ADDED
+        if known and latest >= version:
+            if known.digest == state.digest:
+                outcome = Outcome.UNCHANGED
+            elif (known.progress, known.is_ahead_of(state)) > (state.progress, False):
+                outcome = Outcome.STALE
+        entry = Entry(replace(report, id=own_id), state, outcome, latest)
+        if entry.is_news:
+            self.latest[iri], self.states[graph_iri(iri, version)] = max(latest, version), state
+        return entry
+
+    def _continues(self, iri: str, version: int, state: State) -> bool:
+        """Whether `state` can go under this IRI without its work, or another reader's, being hidden."""
+        versions = (version, self.latest.get(iri, 0))
+        known = {each: one for each in versions if (one := self.states.get(graph_iri(iri, each)))}
+        if version in known and known[version].digest == state.digest:
+            return True
+        return not any(
+            state.has_parted_from(one, same_version=each == version) for each, one in known.items()
+        )
+
+
+def graph_iri(report: str, version: int) -> str:
+    """Of a version of the report that has the IRI `report`."""
+    return f"{report.removesuffix('report')}version{version}"
+
+
+def _copy_ids(report_id: str) -> Iterator[str]:
     """The report's own ID, then one for each further copy."""
     yield report_id
     for number in count(2):

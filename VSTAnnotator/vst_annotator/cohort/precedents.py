@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,6 +10,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from vst_annotator.cohort.copies import Register
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.learning.neighbours import nearest
@@ -20,6 +20,7 @@ from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.standing import standing_answers
 
 _FOLDER = "precedents"  # In a store: what this search needs of each report, so that it needs no database.
+_LOADS = f"load-{'[0-9]' * 9}.msgpack"
 _MEASUREMENTS = ("long_axis_mm", "short_axis_mm", "volume_ml", "mean_hu")
 # What is unknown counts as the mean difference between two lesions picked at random.
 _UNKNOWN_FEATURE, _UNKNOWN_TERM = 1 / 3, 1 / 2
@@ -64,19 +65,27 @@ class Precedent:
     distance: float  # From 0, the same in every respect, to 1.
 
 
-def keep_precedents(report: Report, store: Path) -> None:
-    name = hashlib.sha256(report.id.encode()).hexdigest()[:32]
-    write_bytes(store / _FOLDER / f"{name}.msgpack", msgspec.msgpack.encode(PastReport.of(report)))
+def keep_precedents(reports: Sequence[PastReport], store: Path) -> None:
+    """In one file. Its name sorts last, so it overrules what earlier files hold of the same reports."""
+    if reports:
+        numbers = (int(path.stem.removeprefix("load-")) for path in (store / _FOLDER).glob(_LOADS))
+        name = f"load-{max(numbers, default=0) + 1:09}.msgpack"
+        write_bytes(store / _FOLDER / name, msgspec.msgpack.encode(reports))
 
 
 def read_precedents(sources: Iterable[PathLike]) -> list[PastReport]:
-    """The latest version of each report in some stores, report files or folders of them."""
+    """The latest state of each report, and of each reader's copy, in stores, report files or folders."""
     found: list[PastReport] = []
+    register, from_files = Register(), {}
     for source in map(Path, sources):
         if (source / _FOLDER).is_dir():
-            found += map(_read_kept, sorted((source / _FOLDER).glob("[!.]*.msgpack")))
+            kept = map(_read_kept, sorted((source / _FOLDER).glob("[!.]*.msgpack")))
+            found += {past.id: past for some in kept for past in some}.values()
         else:
-            found += [PastReport.of(read_report(path)) for path in report_paths([source])]
+            for entry in map(register.enter, map(read_report, report_paths([source]))):
+                if entry.is_news and entry.is_latest:
+                    from_files[entry.report.id] = PastReport.of(entry.report)
+    found += from_files.values()
     found.sort(key=lambda past: (past.version, sum(len(lesion.said) for lesion in past.lesions)))
     return list({past.id: past for past in found}.values())
 
@@ -170,8 +179,10 @@ def _past_lesion(lesion: Finding, terms: Mapping[str, Term]) -> PastLesion:
     )
 
 
-def _read_kept(path: Path) -> PastReport:
+def _read_kept(path: Path) -> list[PastReport]:
+    """A store of format 1 has a file for each report."""
     try:
-        return msgspec.msgpack.decode(path.read_bytes(), type=PastReport)
+        kept = msgspec.msgpack.decode(path.read_bytes(), type=list[PastReport] | PastReport)
     except (OSError, msgspec.MsgspecError) as error:
         raise InputError(f"The store's file {path} is damaged ({error}). Index into a new store.") from error
+    return kept if isinstance(kept, list) else [kept]

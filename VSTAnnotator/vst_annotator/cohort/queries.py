@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vst_annotator.cohort.store import PREFIXES
 from vst_annotator.errors import InputError
-from vst_annotator.reports.rdf.names import PREFIXES
 
 EXAMPLES = {path.stem: path for path in sorted((Path(__file__).parent / "examples").glob("*.rq"))}
 

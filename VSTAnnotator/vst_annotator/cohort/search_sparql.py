@@ -7,7 +7,8 @@ from vst_annotator.cohort.search import Bound, Search
 from vst_annotator.packs.vocabulary import Scope, Term
 from vst_annotator.reports.rdf.names import VALUE, local, value_iri
 
-_MEASURES = {"long_axis_mm": "longAxisMm", "volume_ml": "volumeMl", "mean_hu": "meanHu"}
+_MEASURES = {"long_axis_mm": "statedLongAxisMm", "volume_ml": "volumeMl", "mean_hu": "meanHu"}
+_LEADING, _TRAILING = ("case_id", "lesion_id", *_MEASURES), ("long_axis_source", "report")
 _LESION, _REPORT = "?_lesion", "?report"
 _CURRENT = '"proposed", "accepted", "changed", "answered"'
 
@@ -46,14 +47,14 @@ def to_sparql(search: Search) -> str:
     patterns += [
         f"OPTIONAL {{ ?_lesion vst:{_MEASURES[name]} ?{name} }}" for name in _MEASURES if name not in bounded
     ]
+    patterns.append("OPTIONAL { ?_lesion vst:longAxisBy ?_by }")
     lines = [
         f"{{ {patterns[0]} }}",
         *(f"LATERAL {{ {one} }}" for one in patterns[1:] + query.statuses),
         *query.bindings,
+        'BIND (IF(BOUND(?_by), "reader", IF(BOUND(?long_axis_mm), "outline", "")) AS ?long_axis_source)',
     ]
-    columns = " ".join(
-        f"?{name}" for name in ("case_id", "lesion_id", *_MEASURES, *query.term_columns, "report")
-    )
+    columns = " ".join(f"?{name}" for name in (*_LEADING, *query.term_columns, *_TRAILING))
     return "\n  ".join([f"SELECT {columns} WHERE {{", *lines]) + "\n}\nORDER BY ?case_id ?lesion_id"
 
 
@@ -87,7 +88,7 @@ class _Query:
     def add_columns(self, term: Term) -> str:
         """The status is the answer's own, or "implied" where the value only follows from a narrower one."""
         name = local(term.name).replace("-", "_")
-        while {"case_id", "lesion_id", "report", *_MEASURES, *self.term_columns} & {name, f"{name}_status"}:
+        while {*_LEADING, *_TRAILING, *self.term_columns} & {name, f"{name}_status"}:
             name += "_"
         self.term_columns += [name, f"{name}_status"]
         answer, own, bulk = f"?_{name}_answer", f"?_{name}_own", f"?_{name}_bulk"
