@@ -2,7 +2,9 @@ import csv
 import os
 import subprocess
 import sys
+import threading
 import time
+import tracemalloc
 
 import numpy as np
 import psutil
@@ -11,8 +13,12 @@ from PIL import Image
 
 from support.cohorts import write_case, write_cohort
 from support.command import vst
+from support.damage import SAMPLES
 from vst_annotator.cohort.batch import run_batch
+from vst_annotator.cohort.batch_case import Outcome
+from vst_annotator.cohort.batch_rows import cases_of
 from vst_annotator.errors import InputError, OutputError
+from vst_annotator.imaging.table import read_table
 from vst_annotator.reading.session import Reading
 from vst_annotator.reading.worklist import Worklist
 from vst_annotator.reports.formats import read_report
@@ -40,6 +46,47 @@ def test_a_bad_case_is_listed_while_the_others_finish_and_names_stay_text(tmp_pa
     write_case(tmp_path, 4)
     assert "1 computed, 4 up to date" in vst("batch", table, "-o", out).stdout
     assert not (out / "failures.csv").exists()
+
+
+def test_one_bad_case_among_200_is_listed_and_199_finish(tmp_path):
+    write_case(tmp_path, "good")
+    (tmp_path / "bad.nrrd").write_bytes((tmp_path / "good.nrrd").read_bytes()[:500])
+    lines = [f"c{number},{'bad' if number == 77 else 'good'}.nrrd,good_mask.nrrd" for number in range(200)]
+    (tmp_path / "cases.csv").write_text("\n".join(["case_id,image,mask", *lines]))
+    done = vst("batch", tmp_path / "cases.csv", "-o", tmp_path, "--pack", SAMPLES / "pack", ok=False)
+    assert "199 computed" in done.stdout
+    (failure,) = rows_of(tmp_path / "failures.csv")
+    assert (failure["line"], failure["case_id"], "bad.nrrd" in failure["cause"]) == ("79", "c77", True)
+    assert [row["case_id"] for row in rows_of(tmp_path / "lesions.csv")] == [
+        f"c{number}" for number in range(200) if number != 77
+    ]
+
+
+def test_a_case_that_hangs_is_listed_while_the_others_finish(tmp_path, monkeypatch):
+    def process(settings, task):
+        if task.row.case_id == "stuck":
+            threading.Event().wait()
+        return Outcome({f"{task.row.case_id}.json": report})
+
+    report = (SAMPLES / "report.json").read_bytes()
+    monkeypatch.setattr("vst_annotator.cohort.batch.process", process)
+    summary = run_batch(write_cohort(tmp_path, ["a", "stuck", "b"]), tmp_path, jobs=1, minutes=0.02)
+    (failure,) = rows_of(tmp_path / "failures.csv")
+    assert (summary.computed, failure["case_id"]) == (2, "stuck")
+    assert "stopped after 0.02 minutes" in failure["cause"]
+
+
+def test_the_cases_wait_on_disk_and_outlast_a_change_to_the_table(tmp_path):
+    lines = [f"c{number // 2},a.nrrd,b.nrrd|c.nrrd,d.nrrd,portal" for number in range(2000)]
+    (table := tmp_path / "cases.csv").write_text("\n".join(["case_id,image,mask,mask_liver,phase", *lines]))
+    expected = read_table(table)[::2]
+    tracemalloc.start()
+    with cases_of(table, tmp_path) as cases:
+        _, peak_bytes = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        table.unlink()
+        assert list(cases) == list(cases) == expected
+    assert peak_bytes < 1.5 * 10**6
 
 
 def test_a_second_run_does_only_what_changed_and_keeps_decisions(tmp_path):

@@ -3,12 +3,12 @@ import socket
 import pytest
 
 from support.cohorts import dask_cluster, write_cohort
-from support.mortal import square
+from support.mortal import square, stuck
 from vst_annotator.cli.training import gather
 from vst_annotator.cohort.batch import run_batch
-from vst_annotator.cohort.workers import Died, ordered_map, run
+from vst_annotator.cohort.processes import Lost
+from vst_annotator.cohort.workers import ordered_map, run
 from vst_annotator.errors import InputError
-from vst_annotator.packs.problems import Recipe
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +29,19 @@ def test_an_item_that_kills_its_worker_is_named_and_the_others_finish(where, req
     results = list(run(square, [1, tmp_path / "once", 2, 3, 4, 5], **options))
     assert len(results) == 6
     results = dict(results)
-    assert isinstance(results.pop(3), Died)
+    assert results.pop(3) is Lost.DIED
     assert results == {1: 1, tmp_path / "once": "second try", 2: 4, 4: 16, 5: 25}
+
+
+@pytest.mark.parametrize("where", ["here", "dask"])
+def test_items_that_hang_in_every_worker_are_stopped_and_the_others_finish(where, request):
+    options = {"scheduler": request.getfixturevalue("scheduler")} if where == "dask" else {"jobs": 2}
+    results = dict(run(stuck, [0, 1, 2, 4, 5], seconds=1, **options))
+    assert results == {0: Lost.TIMED_OUT, 1: Lost.TIMED_OUT, 2: 4, 4: 16, 5: 25}
+
+
+def test_a_crash_within_the_time_limit_is_no_hang_on_a_cluster(scheduler):
+    assert dict(run(square, [2, 3], scheduler=scheduler, seconds=600)) == {2: 4, 3: Lost.DIED}
 
 
 def test_results_can_be_had_in_order_and_items_are_taken_as_needed():
@@ -53,7 +64,9 @@ def test_training_measures_the_same_features_on_a_cluster(scheduler, tmp_path):
     header, *lines = write_cohort(tmp_path, "abc").read_text().splitlines()
     (tmp_path / "cases.csv").write_text("\n".join([f"{header},rim", *(f"{line},thin" for line in lines)]))
     here, there = (
-        gather([tmp_path / "cases.csv"], Recipe(("rim",)), ["intensity"], None, scheduler=address)[0]
+        gather(
+            [tmp_path / "cases.csv"], ["rim"], (), None, "pmei", ["intensity"], None, (), 1, 0, None, address
+        )[0]
         for address in (None, scheduler)
     )
     assert [each.features for each in here] == [each.features for each in there]

@@ -30,6 +30,7 @@ _MOST_LISTED = 20
 @click.option(
     "--also", multiple=True, metavar="EXTENSION", help="A format to write beside the JSON, such as ttl."
 )
+@click.option("--minutes", default=30.0, show_default=True, help="A case that takes longer is stopped.")
 @options.jobs
 @options.scheduler
 def batch(
@@ -39,6 +40,7 @@ def batch(
     role: tuple[str, ...],
     no_split: bool,
     also: tuple[str, ...],
+    minutes: float,
     jobs: int | None,
     scheduler: str | None,
 ) -> None:
@@ -57,6 +59,7 @@ def batch(
             exports=also,
             jobs=jobs,
             scheduler=scheduler,
+            minutes=minutes,
             on_progress=show,
         )
     print(

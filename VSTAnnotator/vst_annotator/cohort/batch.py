@@ -12,16 +12,19 @@ from pathlib import Path
 
 from vst_annotator.cohort import workers
 from vst_annotator.cohort.batch_case import Outcome, Settings, Task, pack_hash, process, stamp_of
+from vst_annotator.cohort.batch_rows import cases_of
+from vst_annotator.cohort.processes import Lost
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.imaging.csv_files import write_csv
 from vst_annotator.imaging.table import Row
 from vst_annotator.packs.storage import builtin_packs, load_pack
-from vst_annotator.reading.case_list import distinct_cases, file_stem, latest_version, reported_rows
+from vst_annotator.reading.case_list import file_stem, latest_version
 from vst_annotator.reports import lesion_table
 from vst_annotator.reports.formats import FORMATS, is_reviewed, read_report
 
 REPORTS, LESIONS, FAILURES = "reports", "lesions.csv", "failures.csv"
+_MOST_MINUTES = 10_000
 
 
 @dataclass
@@ -48,6 +51,7 @@ def run_batch(
     exports: Iterable[str] = (),
     jobs: int | None = None,
     scheduler: str | None = None,
+    minutes: float = 30,
     on_progress: Callable[[Summary], None] = lambda _: None,
 ) -> Summary:
     """A bad case is listed in the Summary and in failures.csv; only what stops the whole run is raised."""
@@ -55,21 +59,28 @@ def run_batch(
     name = pack if pack in builtin_packs() else str(loaded.folder)
     settings = Settings(name, pack_hash(loaded), tuple(roles), split)
     extensions = _extensions(exports)
-    rows = distinct_cases(reported_rows(table, key_folder=output))
-    _prepare(output, Path(table))
-    summary = Summary(len(rows))
+    if not 0 < minutes <= _MOST_MINUTES:
+        raise InputError(f"A case's time limit must be over 0, and at most {_MOST_MINUTES:,} minutes.")
+    causes = {
+        Lost.DIED: workers.DIED,
+        Lost.TIMED_OUT: f"It was stopped after {minutes:g} minutes. If it is only slow, raise --minutes.",
+    }
+    with cases_of(Path(table), output) as cases:
+        _prepare(output, Path(table))
+        summary, folder = Summary(cases.count), output / REPORTS
 
-    def tasks() -> Iterator[Task]:
-        for row in rows:
-            if task := _plan(row, settings, extensions, output / REPORTS, summary):
-                yield task
+        def tasks() -> Iterator[Task]:
+            for row in cases:
+                if task := _plan(row, settings, extensions, folder, summary):
+                    yield task
+                on_progress(summary)
+
+        for task, result in workers.run(partial(process, settings), tasks(), jobs, scheduler, 60 * minutes):
+            _file(
+                task, Outcome(cause=causes[result]) if isinstance(result, Lost) else result, folder, summary
+            )
             on_progress(summary)
-
-    for task, outcome in workers.run(partial(process, settings), tasks(), jobs, scheduler):
-        outcome = Outcome(cause=workers.DIED) if isinstance(outcome, workers.Died) else outcome
-        _file(task, outcome, output / REPORTS, summary)
-        on_progress(summary)
-    write_csv(output / LESIONS, lesion_table.columns(loaded.terms), _lesions(rows, output / REPORTS, summary))
+        write_csv(output / LESIONS, lesion_table.columns(loaded.terms), _lesions(cases, folder, summary))
     _list_failures(output / FAILURES, summary)
     return summary
 
@@ -134,7 +145,7 @@ def _file(task: Task, outcome: Outcome, folder: Path, summary: Summary) -> None:
         summary.computed += 1
 
 
-def _lesions(rows: list[Row], folder: Path, summary: Summary) -> Iterator[dict[str, lesion_table.Cell]]:
+def _lesions(rows: Iterable[Row], folder: Path, summary: Summary) -> Iterator[dict[str, lesion_table.Cell]]:
     """From the files, in the table's order, so readers' decisions show and the order of work does not."""
     for row in rows:
         if row.case_id not in summary.failures and (path := latest_version(folder, row.case_id)):

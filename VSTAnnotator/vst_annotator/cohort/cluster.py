@@ -1,12 +1,16 @@
 """The workers of an existing Dask cluster."""
 
 import logging
+import multiprocessing
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import cache
 from typing import TypeVar
 
 from vst_annotator import __version__
+from vst_annotator.cohort.processes import Lost, Processes
 from vst_annotator.errors import InputError
 from vst_annotator.extras import import_extra
 from vst_annotator.imaging.patients import SECRET_VARIABLE, patient_key
@@ -21,12 +25,11 @@ _RECOUNT_SECONDS = 2
 class Cluster:
     """`jobs`, if given, limits the items in hand; otherwise each thread has one running and one waiting."""
 
-    def __init__(self, address: str, jobs: int | None) -> None:
+    def __init__(self, address: str, jobs: int | None, seconds: float | None) -> None:
         distributed = import_extra("distributed", "dask")
         # It logs a traceback for each lost connection, which our own message explains.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
-        self.death: type[BaseException] = distributed.KilledWorker
-        self._address, self._jobs = address, jobs
+        self._address, self._jobs, self._seconds = address, jobs, seconds
         try:
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
@@ -48,21 +51,23 @@ class Cluster:
             )
         return self._jobs or max(2 * self._threads, 1)
 
-    def submit(self, function: Callable[[T], R], item: T) -> Future[R]:
+    def submit(self, function: Callable[[T], R], item: T) -> Future[R | Lost]:
         from distributed import KilledWorker
 
         def relay(done: Future[R]) -> None:
             error = OSError("the connection was lost") if done.cancelled() else done.exception()
             if error is None:
                 future.set_result(done.result())
+            elif isinstance(error, KilledWorker):
+                future.set_result(Lost.DIED)
             else:
-                future.set_exception(
-                    error if isinstance(error, KilledWorker | InputError) else self._failed(error)
-                )
+                future.set_exception(error if isinstance(error, InputError) else self._failed(error))
 
-        future: Future[R] = Future()
+        future: Future[R | Lost] = Future()
         try:
-            self._executor.submit(_checked, self._setup, _Sealed(function, item)).add_done_callback(relay)
+            self._executor.submit(
+                _checked, self._setup, self._seconds, _Sealed(function, item)
+            ).add_done_callback(relay)
         except Exception as error:  # Dask raises plain Exception once its connection has closed.
             raise self._failed(error) from error
         return future
@@ -88,7 +93,7 @@ def _setup() -> tuple[str, str]:
     return __version__, patient_key("the same secret?")
 
 
-def _checked(expected: tuple[str, str], work: _Sealed) -> object:
+def _checked(expected: tuple[str, str], seconds: float | None, work: _Sealed) -> object:
     """Checked for each item, as a worker may join at any time."""
     version, secret = _setup()
     if version != expected[0]:
@@ -97,4 +102,13 @@ def _checked(expected: tuple[str, str], work: _Sealed) -> object:
         raise InputError(
             f"A Dask worker would give patients other pseudonyms. Set one {SECRET_VARIABLE} everywhere."
         )
-    return work.function(work.item)
+    if seconds is None:
+        return work.function(work.item)
+    # A thread cannot be stopped, and the worker is not ours to restart. So each thread has a process.
+    multiprocessing.current_process().daemon = False  # Or it may start none. Ours end with it all the same.
+    return _process(threading.get_ident(), seconds).submit(work.function, work.item).result()
+
+
+@cache
+def _process(thread: int, seconds: float) -> Processes:
+    return Processes(1, seconds)

@@ -7,10 +7,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import TextIO
 
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike, atomic_path
@@ -53,21 +55,25 @@ def parse_number(text: str) -> float | None:
 
 
 def read_csv(path: PathLike, required: Sequence[str], only: Container[str] | None = None) -> list[Record]:
+    return list(csv_records(path, required, only))
+
+
+def csv_records(
+    path: PathLike, required: Sequence[str], only: Container[str] | None = None
+) -> Iterator[Record]:
     """The rows below the header, which is the first row that holds every `required` column.
 
     Cells may be parted by commas, semicolons or tabs. Empty rows and repeats of the header are skipped.
     `only` names the column keys to keep, to save memory.
     """
-    try:
-        rows = _rows_from_header(_read_text(Path(path)), [column_key(name) for name in required], path)
+    with _opened(Path(path)) as file:
+        rows = _rows_from_header(file, [column_key(name) for name in required], path)
         _, header = next(rows)
         keys = [column_key(name) for name in header]
         if repeated := [key for key, count in Counter(keys).items() if key and count > 1]:
             raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
         keys = [key if only is None or key in only else "" for key in keys]
-        return list(_records((row for row in rows if row[1] != header), keys, path))
-    except csv.Error as error:
-        raise InputError(f"Cannot read {path}: {error}. Check its quotation marks.") from error
+        yield from _records((row for row in rows if row[1] != header), keys, path)
 
 
 def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -100,24 +106,29 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _read_text(path: Path) -> str:
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(
                 f"{path} is larger than {MOST_BYTES // 2**20} MiB, the limit for a table. Split it."
             )
-        return path.read_text("utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except csv.Error as error:
+        raise InputError(f"Cannot read {path}: {error}. Check its quotation marks.") from error
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        with path.open(encoding="utf-8", errors="replace") as file:
+            line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
         raise InputError(
             f'{path}, line {line}: the text is not UTF-8. Save the table as "CSV UTF-8".'
         ) from error
 
 
-def _rows(text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _rows(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for row in reader:
@@ -128,11 +139,14 @@ def _rows(text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[s
         raise csv.Error(f"line {line}: {error}") from error
 
 
-def _rows_from_header(text: str, required: list[str], path: PathLike) -> Iterator[tuple[int, list[str]]]:
+def _rows_from_header(file: TextIO, required: list[str], path: PathLike) -> Iterator[tuple[int, list[str]]]:
+    start = file.read(100_000)
     candidates = [
         (sum(key in map(column_key, cells) for key in required), -index, len(cells), delimiter, cells)
         for delimiter in ",;\t"
-        for index, (_, cells) in enumerate(islice(_rows(text[:100_000], delimiter, False), _HEADER_WITHIN))
+        for index, (_, cells) in enumerate(
+            islice(_rows(io.StringIO(start), delimiter, False), _HEADER_WITHIN)
+        )
     ]
     if not candidates:
         raise InputError(f"{path} is empty.")
@@ -141,7 +155,7 @@ def _rows_from_header(text: str, required: list[str], path: PathLike) -> Iterato
         missing = [key for key in required if key not in map(column_key, header)]
         lacks = " and no column ".join(missing)
         raise InputError(f"{path} has no column {lacks}. Its header reads: {', '.join(header)[:200]}")
-    return islice(_rows(text, delimiter, True), -above, None)
+    return islice(_rows(chain(io.StringIO(start + file.readline()), file), delimiter, True), -above, None)
 
 
 def _records(rows: Iterable[tuple[int, list[str]]], keys: list[str], path: PathLike) -> Iterator[Record]:

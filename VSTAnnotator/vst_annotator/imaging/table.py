@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,7 +11,14 @@ from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.imaging.assembly import parse_phase, whole_image
 from vst_annotator.imaging.case import Case, Phase, Role
-from vst_annotator.imaging.csv_files import Record, column_key, parse_number, read_csv, spelling_key
+from vst_annotator.imaging.csv_files import (
+    Record,
+    column_key,
+    csv_records,
+    parse_number,
+    read_csv,
+    spelling_key,
+)
 from vst_annotator.imaging.patients import patient_key
 from vst_annotator.imaging.pictures import is_picture
 from vst_annotator.imaging.reading import read_case
@@ -34,6 +41,9 @@ _RESERVED = {
     "series",
     "frame",
 }
+_UNLABELLED = {*_RESERVED, *_MASK_COLUMNS}
+_SPELT = {"reader", "fold"}  # Like labels, these take their column's usual spelling.
+_Spellings = dict[str, dict[str, tuple[str, ...]]]
 
 
 @dataclass(frozen=True)
@@ -76,21 +86,14 @@ def read_table(path: PathLike, *, images: bool = True, labels: bool = True) -> l
     path = Path(path).absolute()
     if path.is_dir():
         return _class_folders(path)
-    records = read_csv(
-        path,
-        ["case_id", "image"] if images else ["case_id"],
-        None if labels else {*_RESERVED, *_MASK_COLUMNS},
-    )
-    if not records:
-        raise InputError(f"{path} has a header but no rows.")
-    spellings = _usual_spellings(records)
-    rows = []
-    for record in records:
-        try:
-            rows.append(_row(record, path.parent, spellings))
-        except InputError as error:
-            raise InputError(f"{path}, line {record.line}: {error}") from error
-    return rows
+    records = read_csv(path, ["case_id", "image"] if images else ["case_id"], None if labels else _UNLABELLED)
+    return list(_rows(path, records, _usual_spellings(records)))
+
+
+def stream_table(path: PathLike) -> Iterator[Row]:
+    """The rows of a CSV without their labels, one in memory at a time."""
+    path = Path(path).absolute()
+    return _rows(path, csv_records(path, ["case_id", "image"], _UNLABELLED - _SPELT), {})
 
 
 def read_row(row: Row, *, roles: Iterable[str] = (), split: bool = True) -> Case:
@@ -114,16 +117,27 @@ def read_row(row: Row, *, roles: Iterable[str] = (), split: bool = True) -> Case
     return case if masked else whole_image(case)
 
 
+def _rows(path: Path, records: Iterable[Record], spellings: _Spellings) -> Iterator[Row]:
+    record = None
+    for record in records:
+        try:
+            yield _row(record, path.parent, spellings)
+        except InputError as error:
+            raise InputError(f"{path}, line {record.line}: {error}") from error
+    if record is None:
+        raise InputError(f"{path} has a header but no rows.")
+
+
 def _parts(cell: str) -> list[str]:
     return [
         " ".join(part.split()) for part in cell.split("|") if part.strip() and not _MISSING.fullmatch(cell)
     ]
 
 
-def _usual_spellings(records: list[Record]) -> dict[str, dict[str, tuple[str, ...]]]:
+def _usual_spellings(records: list[Record]) -> _Spellings:
     """For each column, each distinct cell's values in the spelling that the column uses most."""
     spellings = {}
-    for column in records[0].cells.keys() - (_RESERVED - {"reader", "fold"}) - _MASK_COLUMNS.keys():
+    for column in records[0].cells.keys() - (_UNLABELLED - _SPELT) if records else ():
         cells = Counter(record.cells[column] for record in records)
         uses: dict[str, Counter[str]] = defaultdict(Counter)
         for cell, count in cells.items():
@@ -139,7 +153,7 @@ def _usual_spellings(records: list[Record]) -> dict[str, dict[str, tuple[str, ..
     return spellings
 
 
-def _row(record: Record, folder: Path, spellings: dict[str, dict[str, tuple[str, ...]]]) -> Row:
+def _row(record: Record, folder: Path, spellings: _Spellings) -> Row:
     cells = record.cells
     if not cells["case_id"]:
         raise InputError("the row has no case_id.")

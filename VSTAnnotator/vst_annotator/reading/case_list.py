@@ -54,12 +54,16 @@ def reported_rows(table: PathLike, *, key_folder: Path | None = None, labels: bo
     return [replace(row, case_id=case_id) for case_id, row in named.items()]
 
 
+def case_key(case_id: str) -> str:
+    """Windows and macOS would give "A" and "a" one file."""
+    return unicodedata.normalize("NFC", case_id).casefold()
+
+
 def distinct_cases(rows: Iterable[Row]) -> list[Row]:
     """The first row of each case. It may be listed again, as for another reader, with the same inputs."""
     cases: dict[str, Row] = {}
     for row in rows:
-        # Windows and macOS would give "A" and "a" one file.
-        first = cases.setdefault(unicodedata.normalize("NFC", row.case_id).casefold(), row)
+        first = cases.setdefault(case_key(row.case_id), row)
         if first is not row and _inputs(first) != _inputs(row):
             raise InputError(
                 f"Lines {first.line} and {row.line} of the table give the case_id {first.case_id!r} and "
