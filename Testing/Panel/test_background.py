@@ -3,11 +3,13 @@
 import threading
 
 import pytest
+import qt
 
 from support.desktop.cases import LARGE, SMALL, liver_case
+from support.scenes import erase
 from vst_annotator import read_report
 from vst_annotator.anatomy import lesion_load
-from vst_annotator.reading import exporting
+from vst_annotator.reading import computing, exporting
 from vst_annotator.reading.autosave import Autosave
 from vst_annotator.reading.progress import is_pending
 
@@ -70,3 +72,21 @@ def test_the_liver_is_searched_in_the_background_when_a_verdict_leaves_one_lesio
     reader.wait()
     assert not is_pending(reader.report.lesions[0].answers)
     assert "the search found" in reader.report.lesions[0].answers["lesion_count"].proposal.reason
+
+
+@pytest.mark.parametrize("edit", [False, True])
+def test_signing_locks_the_panel_while_features_are_computed_and_yields_to_an_edit(reader, held, edit):
+    inputs = reader.annotate(liver_case(lesions=[LARGE]))
+    reader.panel.exit()  # Or it would compute them in a pause.
+    reader.press("A")
+    released = held(computing, "learner_for")
+    reader.click("sign")
+    reader.answer("Sign")
+    assert (reader["progress"].visible, reader["undo"].enabled) == (True, False)
+    if edit:
+        erase(inputs.segmentation, reader.report.lesions[0].segment_id, lambda k, j, i: i < 3)
+    released.set()
+    while reader.controller.exportJob.running:
+        qt.QTest.qWait(5)
+    assert (bool(reader.report.signature), bool(reader.report.lesions[0].features)) == (not edit, not edit)
+    assert (reader["open"].enabled, "not signed" in reader.notice) == (True, edit)

@@ -58,6 +58,7 @@ def test_a_whole_read_from_annotating_to_a_signed_export(reader, inputs, tmp_pat
     assert reader.notice.startswith("Everything is read")
     reader.click("sign")
     reader.answer("Sign")
+    reader.wait()
     reader.with_file(tmp_path / "report", lambda: reader.click("export.ttl"))
     exported = read_report(tmp_path / "report.ttl")
     assert exported == reader.report
@@ -167,6 +168,7 @@ def test_a_signed_report_is_kept_when_it_is_amended(reader, inputs):
     reader.click("sign")
     assert "will stay proposals" in reader.notice
     reader.answer("Sign")
+    reader.wait()
     signed = reader.report
     reader.press("A")
     assert ("signed" in reader.notice, reader.report) == (True, signed)

@@ -158,6 +158,7 @@ def test_every_disabled_control_says_why(reader, state):
     if state == "signed":
         reader.click("sign")
         reader.answer("Sign")
+        reader.wait()
     kinds = (qt.QPushButton, qt.QAction, qt.QLineEdit)
     disabled = [
         each for each in reader.descendants(reader.window) if type(each) in kinds and not each.enabled

@@ -61,6 +61,7 @@ def test_a_worklist_resumes_with_the_reader_s_corrections_and_keeps_readers_apar
     reader.press("A")
     reader.click("sign")
     reader.answer("Sign")
+    reader.wait()
     reader.click("nextCase")
     reader.wait()
     assert (

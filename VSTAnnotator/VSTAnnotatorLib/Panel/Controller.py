@@ -40,7 +40,7 @@ class Controller:
         self.listeners: list[Callable[[], None]] = []
         self.why = Reasons(self)
         self.notice = Notice(self.attempt)
-        # The report's, the tools', one that is not shown, and the exports'.
+        # The report's, the tools', one that is not shown, and that of exports and signing.
         self.jobs = [Job(self.attempt) for _each in range(4)]
         self.job, self.sideJob, self.quietJob, self.exportJob = self.jobs
         self._update: Update | None = None

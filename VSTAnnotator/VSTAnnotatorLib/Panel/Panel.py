@@ -121,6 +121,7 @@ class Panel:
             )
 
     def _refresh(self) -> None:
+        self.widget.enabled = not self.report.signing
         opened = self.controller.hasReport and self.review.isHidden()
         self.review.visible = self.controller.hasReport
         if opened:  # The keys work anywhere but in a text field, and need the reader's name.

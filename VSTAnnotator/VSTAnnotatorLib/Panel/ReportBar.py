@@ -7,11 +7,13 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
+from vst_annotator.errors import VSTError
 from vst_annotator.imaging.writing import write_labelmap
 from vst_annotator.reading.case_list import file_stem
+from vst_annotator.reading.computing import Result
 from vst_annotator.reading.decisions import WHOLE_CASE
 from vst_annotator.reading.editing import corrected_labels
-from vst_annotator.reading.exporting import Export
+from vst_annotator.reading.exporting import Export, missing_features
 from vst_annotator.reading.progress import progress
 from vst_annotator.reading.session import Reading
 from vst_annotator.reading.signing import why_not_signable
@@ -111,8 +113,33 @@ class ReportBar(Section):
         )
         if count := sum(part.total - part.decided for part in parts):
             text += " " + _("Open proposals, which will stay proposals: {count}.").format(count=count)
-        sign = partial(self.act, lambda: self.controller.reading.sign(), self.controller.why.noDecision)
+        sign = partial(self.act, self._sign, self.controller.why.noDecision, self._whyBusy)
         self.controller.notice.ask(text, {_("Sign"): sign, _("Not yet"): lambda: None})
+
+    @property
+    def signing(self) -> bool:
+        """The panel is locked meanwhile, so that what is signed is what the reader confirmed."""
+        return self.controller.exportJob.title == _("Signing")
+
+    def _sign(self) -> None:
+        """A signed report holds its reviewed lesions' features, which may take seconds."""
+        controller, reading = self.controller, self.controller.reading
+        session, case = controller.session, reading.case
+
+        def finish(features: list[Result]) -> None:
+            if (
+                controller.session is not session
+                or not (session and session.isCurrent)
+                or reading.case is not case
+            ):
+                raise VSTError(_("The case changed meanwhile, so the report was not signed."))
+            for result in features:
+                reading.take(result)
+            reading.sign()
+
+        controller.quietJob.cancel()
+        work = partial(missing_features, reading.report, reading.case, reading.pack)
+        controller.exportJob.run(_("Signing"), work, finish)
 
     def _amend(self) -> None:
         self.controller.reading.amend()
@@ -160,7 +187,7 @@ class ReportBar(Section):
         return "" if session and session.canUndo else _("There is nothing to undo.")
 
     def _whyBusy(self) -> str:
-        return _("Another export is being written.") if self.controller.exportJob.running else ""
+        return _("An export is still being written.") if self.controller.exportJob.running else ""
 
     def _whyNoImage(self) -> str:
         return "" if self.controller.inputs.volume else _("Choose the report's image first.")
