@@ -1,12 +1,15 @@
 """CPU time of the panel's actions on a small and a large case: python Testing/Benchmarks/panel_speed.py DATA
 
-"Longest stall" is the most that the main thread computes between two turns of the event loop.
+In brackets is the longest that the window's thread computes between two turns of the event loop.
+It fails if the panel has a button or a menu item that it has not timed.
 """
 
 import os
+import resource
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,67 +17,75 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support import desktop
 
+CASES = {"crlm_1100": "1 lesion", "lits_117": "70 lesions"}
 
-def measure(data, name, folder):
-    import qt
 
-    from support.desktop.reader import Reader
-    from support.scenes import erase
-    from vst_annotator.imaging.islands import islands
-    from vst_annotator.reading.progress import is_pending
-    from VSTAnnotatorLib.Scene import Segments
+class Clock:
+    def __init__(self):
+        self.cells = defaultdict(dict)
+        self.clicked, self.refusals = set(), []
 
-    def timed(title, action, until=None):
+    def watch(self, reader, case):
+        self.reader, self.case, click = reader, case, reader.click
+        reader.click = lambda name: (self.clicked.add(name), click(name))
+        notice, refuse = reader.controller.notice, reader.controller.notice.refuse
+        notice.refuse = lambda text: (
+            self.refusals.append(text),
+            print(case, text, file=sys.stderr),
+            refuse(text),
+        )
+
+    def time(self, title, action, until=None):
+        import qt
+
+        def cpu():  # Teaching runs in a process of its own.
+            return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
         turns, timer = [time.thread_time()], qt.QTimer()
         timer.connect("timeout()", lambda: turns.append(time.thread_time()))
         timer.start(0)
-        start = time.process_time()
+        start = cpu()
         action()
-        reader.wait(until)
+        self.reader.wait(until)
         turns.append(time.thread_time())
         timer.stop()
         stall = max(later - earlier for earlier, later in pairwise(turns))
-        print(f"{name:10} {title:28} {time.process_time() - start:6.2f} s   longest stall {stall:5.2f} s")
+        self.cells[title][self.case] = f"{cpu() - start:.2f} ({stall:.2f})" + ", refused" * bool(
+            self.refusals
+        )
+        self.refusals.clear()
 
-    def first_is_ready():
-        return reader.controller.hasReport and not is_pending(reader.report.lesions[0].answers)
+    def click(self, name, title="", path=None, until=None):
+        """The title is the control's own by default. `path` is typed into its file dialog."""
+        reader = self.reader
 
-    def click(control):
-        return lambda: reader.click(control)
+        def click():
+            reader.click(name)
 
-    reader = Reader()
-    reader.scene.load_volume(data / "liver-ct" / f"{name}_ct.nrrd")
-    outlines = reader.scene.load_segmentation(data / "liver-ct" / f"{name}_seg.nrrd")
-    for segment in Segments.withRoles(outlines):
-        reader.module.logic.setRole(outlines, segment.id, "liver" if segment.label == 1 else "lesion")
-    reader.wait()
-    timed("Annotate, to lesion 1", click("annotate"), first_is_ready)
-    timed("Annotate, the rest", lambda: None)
-    timed("Next and previous", lambda: reader.press("NP"))
-    timed("Accept a term", lambda: reader.press("Y"), lambda: True)
-    timed("Accept all, next", lambda: reader.press("A"), lambda: True)
-    reader.wait()
-    segment = next(each for each in Segments.segmentsOf(outlines) if each.role == "lesion")
-    voxel = max(islands(segment.region), key=lambda part: part.count).indices()[0]
-    erase(outlines, segment.id, lambda k, j, i: (k == voxel[0]) & (j == voxel[1]) & (i == voxel[2]))
-    timed("Update after an edit", lambda: None)
-    reader.open_tab("Outline")
-    reader.select("lesions", "1")
-    for control in ("refine", "similar", "couinaud"):
-        timed(reader[control].text, click(control))
-    for suffix in (".json", ".ttl", ".html"):
-        path, export = folder / f"{name}{suffix}", click(f"export{suffix}")
-        timed(f"Export {suffix}", lambda path=path, export=export: reader.with_file(path, export))
-    reader.close()
+        action = (lambda: reader.with_file(path, click, wait=False)) if path else click
+        self.time(title or reader[name].text.rstrip("…"), action, until)
 
 
-def main(data):
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
-        desktop.install()
-        for name in ("crlm_1100", "lits_117"):
-            measure(data, name, Path(home))
+def main(data, home):
+    os.environ.update(XDG_CONFIG_HOME=home, XDG_STATE_HOME=home, VST_CACHE=home)
+    desktop.install()
+    from support.desktop import tour
+    from support.desktop.reader import Reader
+
+    clock = Clock()
+    for name in CASES:
+        reader, folder = Reader(), Path(home, name)
+        clock.watch(reader, name)
+        tour.take(clock, data / "liver-ct", folder)
+        controls = tour.controls(reader)
+        reader.close()
+    print(f"| Action | {' | '.join(f'`{name}`, {size}' for name, size in CASES.items())} |\n|---|---|---|")
+    for title, cells in clock.cells.items():
+        print(f"| {title} | {' | '.join(cells.get(name, '') for name in CASES)} |")
+    if missing := controls - clock.clicked:
+        sys.exit(f"Not timed: {', '.join(sorted(missing))}.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]).resolve(), temporary)
