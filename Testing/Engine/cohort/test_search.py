@@ -8,7 +8,7 @@ from support.reports import TERMS, TIME, answers_of, decided, finding, report_of
 from vst_annotator.cohort.indexing import index_reports
 from vst_annotator.cohort.queries import run_query
 from vst_annotator.cohort.search import parse_search
-from vst_annotator.cohort.search_sparql import to_sparql
+from vst_annotator.cohort.search_sparql import count_sparql, to_sparql
 from vst_annotator.cohort.store import open_store, vocabularies
 from vst_annotator.errors import InputError
 from vst_annotator.packs.storage import builtin_packs, load_pack
@@ -57,6 +57,8 @@ def search(store, words):
         ("left lobe", "d"),
         ("right lobe, confirmed", "a e"),
         ("confirmed", "a e"),
+        ("confirmed, under 20 mm", "e"),
+        ("confirmed, signed", "a"),
         ("segment II or VI", "c d e"),
         ("not round", "c"),
         ("calcification", "c"),
@@ -69,12 +71,18 @@ def search(store, words):
         ("capsule distance under 5 mm", "a"),
         ("nodular liver, under 10 mm", "c"),
         ("signed", "a b"),
+        ("signed, round", "b"),
+        ("nodular liver", "c d e"),
+        ("no calcification, hyperdense", ""),
         ('case x" }, hyperdense', "c"),
         ("", "a b c d e pixels"),
     ],
 )
 def test_plain_words_find_the_lesions_that_they_describe(store, words, expected):
-    assert sorted(row["lesion_id"] for row in search(store, words)) == expected.split()
+    rows, asked = search(store, words), parse_search(words, vocabularies(store))
+    assert sorted(row["lesion_id"] for row in rows) == expected.split()
+    assert list(run_query(store, to_sparql(asked, most_rows=2)).rows) == rows[:2]
+    assert list(run_query(store, count_sparql(asked)).rows) == [{"rows": str(len(rows))}]
 
 
 def test_a_row_says_whose_word_each_value_is(store):

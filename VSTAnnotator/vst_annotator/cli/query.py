@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from vst_annotator.cli import options
-from vst_annotator.cli.results import show_results
+from vst_annotator.cli.results import MOST_ROWS, show_results
 from vst_annotator.errors import InputError
 
 
@@ -44,12 +44,15 @@ def query(
         rows = ({"term": name, "values": values} for name, values in listed)
         show_results(("term", "values"), rows, output, as_csv, most_rows=None)
         return
-    sparql = _example(example) if example or not words else _sparql(" ".join(words), opened)
+    text = " ".join(words)
+    sparql, total = _example(example) if example or not words else _sparql(text), None
+    if sparql is None:
+        sparql, total = _search(text, opened, is_brief=not (output or as_csv or show_sparql))
     if show_sparql:
         click.echo(sparql)
     else:
         results = run_query(opened, sparql)
-        show_results(results.columns, results.rows, output, as_csv)
+        show_results(results.columns, results.rows, output, as_csv, total=total)
 
 
 def _example(name: str | None) -> str:
@@ -62,11 +65,8 @@ def _example(name: str | None) -> str:
     return texts[name]
 
 
-def _sparql(text: str, store: Any) -> str:
+def _sparql(text: str) -> str | None:
     from vst_annotator.cohort.queries import is_sparql
-    from vst_annotator.cohort.search import parse_search
-    from vst_annotator.cohort.search_sparql import to_sparql
-    from vst_annotator.cohort.store import vocabularies
 
     if is_sparql(text):
         return text
@@ -75,6 +75,19 @@ def _sparql(text: str, store: Any) -> str:
             return Path(text).read_text("utf-8-sig")
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(f"Cannot read {text} as UTF-8 text: {error}.") from error
+    return None
+
+
+def _search(text: str, store: Any, is_brief: bool) -> tuple[str, int | None]:
+    """The query. For the terminal it fills in only the rows that are shown, and the rest are counted."""
+    from vst_annotator.cohort.queries import run_query
+    from vst_annotator.cohort.search import parse_search
+    from vst_annotator.cohort.search_sparql import count_sparql, to_sparql
+    from vst_annotator.cohort.store import vocabularies
+
     search = parse_search(text, vocabularies(store))
     click.echo(f"Searching for {search}", err=True)
-    return to_sparql(search)
+    if not is_brief:
+        return to_sparql(search), None
+    (counted,) = run_query(store, count_sparql(search)).rows
+    return to_sparql(search, MOST_ROWS), int(counted["rows"])

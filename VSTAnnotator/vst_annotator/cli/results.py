@@ -13,16 +13,20 @@ from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.rdf.names import PREFIXES, URN
 from vst_annotator.words import counted
 
+MOST_ROWS = 100
+
 
 def show_results(
     columns: Sequence[str],
     rows: Iterable[Mapping[str, str]],
     output: Path | None,
     as_csv: bool,
-    most_rows: int | None = 100,
+    most_rows: int | None = MOST_ROWS,
+    total: int | None = None,
 ) -> None:
+    """`total` is the number of all rows, if `rows` holds only those for the terminal."""
     if not (output or as_csv):
-        _print_table(columns, rows, most_rows)
+        _print_table(columns, rows, most_rows, total)
         return
     from vst_annotator.imaging.csv_files import csv_lines, write_csv
 
@@ -34,7 +38,9 @@ def show_results(
         raise OutputError(f"Results are written as CSV, so {output} should end in .csv.")
 
 
-def _print_table(columns: Sequence[str], rows: Iterable[Mapping[str, str]], most_rows: int | None) -> None:
+def _print_table(
+    columns: Sequence[str], rows: Iterable[Mapping[str, str]], most_rows: int | None, total: int | None
+) -> None:
     rows = iter(rows)
     lines = [
         list(columns),
@@ -44,7 +50,8 @@ def _print_table(columns: Sequence[str], rows: Iterable[Mapping[str, str]], most
     for line in lines:
         text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True))
         click.secho(text.rstrip(), bold=line is lines[0])
-    shown, rest = len(lines) - 1, sum(1 for _ in rows)
+    shown = len(lines) - 1
+    rest = sum(1 for _ in rows) if total is None else total - shown
     count = f"{shown} of {shown + rest} rows; --csv or -o gives all" if rest else counted(shown, "row")
     click.echo(count, err=True)
 

@@ -10,16 +10,43 @@ from vst_annotator.reports.rdf.names import VALUE, local, value_iri
 _MEASURES = {"long_axis_mm": "statedLongAxisMm", "volume_ml": "volumeMl", "mean_hu": "meanHu"}
 _LEADING, _TRAILING = ("case_id", "lesion_id", *_MEASURES), ("long_axis_source", "report")
 _LESION, _REPORT = "?_lesion", "?report"
+_IN_REPORT, _IN_CASE = "?_lesion vst:inReport ?report", "?_lesion vst:inCase ?case_id"
+_ORDER = "ORDER BY ?case_id ?lesion_id"
 _CURRENT = '"proposed", "accepted", "changed", "answered"'
 
 
-def to_sparql(search: Search) -> str:
+def to_sparql(search: Search, most_rows: int | None = None) -> str:
     """One row per lesion: its size, and the value and status of each term that was asked for.
 
     Oxigraph keeps no statistics to order its joins by. So the narrowest condition is put first, and
     each later step is LATERAL: looked up for the rows that are left.
     """
     query = _Query(search.confirmed)
+    found = [*_conditions(search, query), "?_lesion vst:id ?lesion_id"]
+    if most_rows:
+        found = [f"SELECT * {{ {_in_turn(found)} }} {_ORDER} LIMIT {most_rows}"]
+    bounded = [bound.quantity for bound in search.bounds]
+    details = [
+        _IN_REPORT,
+        *(
+            f"OPTIONAL {{ ?_lesion vst:{_MEASURES[name]} ?{name} }}"
+            for name in _MEASURES
+            if name not in bounded
+        ),
+        "OPTIONAL { ?_lesion vst:longAxisBy ?_by }",
+        *query.statuses,
+    ]
+    source = 'BIND (IF(BOUND(?_by), "reader", IF(BOUND(?long_axis_mm), "outline", "")) AS ?long_axis_source)'
+    columns = " ".join(f"?{name}" for name in (*_LEADING, *query.term_columns, *_TRAILING))
+    lines = [f"SELECT {columns} WHERE {{", _in_turn(found + details), *query.bindings, source]
+    return "\n  ".join(lines) + f"\n}}\n{_ORDER}"
+
+
+def count_sparql(search: Search) -> str:
+    return f"SELECT (COUNT(*) AS ?rows) {{ {_in_turn(_conditions(search, _Query(search.confirmed)))} }}"
+
+
+def _conditions(search: Search, query: "_Query") -> list[str]:
     choices = [(choice, query.add_columns(choice.term)) for choice in search.choices]
     steps = [(_share(choice), _owner(choice.term), query.choice(choice, name)) for choice, name in choices]
     steps += [
@@ -28,34 +55,23 @@ def to_sparql(search: Search) -> str:
     ]
     if search.case_ids:
         cases = " ".join(map(_quoted, search.case_ids))
-        steps.append((0, _REPORT, f"VALUES ?case_id {{ {cases} }} ?report vst:caseId ?case_id"))
+        steps.append((0, _LESION, f"VALUES ?case_id {{ {cases} }} {_IN_CASE}"))
     if search.signed:
         steps.append((0.9, _REPORT, "?report vst:signature ?_signature"))
+    if any(bound.quantity in ("volume_ml", "mean_hu") for bound in search.bounds):
+        steps.append((1, _REPORT, "?report vst:calibrated true"))
     if search.confirmed and not query.term_columns:
-        steps.append((1, _LESION, "?_lesion a vst:Lesion FILTER EXISTS { ?_lesion vst:confirmedAs ?_any }"))
+        steps.append((1, _LESION, "SELECT DISTINCT ?_lesion { ?_lesion vst:confirmedAs ?_any }"))
     steps.sort()
     first = [step for _, owner, step in steps if owner == steps[0][1]]
     then = [step for _, owner, step in steps if owner != steps[0][1]]
-    patterns = [
-        *first,
-        "?_lesion vst:inReport ?report",
-        *then,
-        "?_lesion vst:id ?lesion_id . ?report vst:caseId ?case_id",
-    ]
-    bounded = [name for name in _MEASURES if name in (bound.quantity for bound in search.bounds)]
-    patterns += ["?report vst:calibrated true"] if bounded else []  # Pixels are not millimetres.
-    patterns += [
-        f"OPTIONAL {{ ?_lesion vst:{_MEASURES[name]} ?{name} }}" for name in _MEASURES if name not in bounded
-    ]
-    patterns.append("OPTIONAL { ?_lesion vst:longAxisBy ?_by }")
-    lines = [
-        f"{{ {patterns[0]} }}",
-        *(f"LATERAL {{ {one} }}" for one in patterns[1:] + query.statuses),
-        *query.bindings,
-        'BIND (IF(BOUND(?_by), "reader", IF(BOUND(?long_axis_mm), "outline", "")) AS ?long_axis_source)',
-    ]
-    columns = " ".join(f"?{name}" for name in (*_LEADING, *query.term_columns, *_TRAILING))
-    return "\n  ".join([f"SELECT {columns} WHERE {{", *lines]) + "\n}\nORDER BY ?case_id ?lesion_id"
+    if any(owner == _REPORT for _, owner, _ in steps):
+        first.append(_IN_REPORT)
+    return [*first, *then, _IN_CASE]  # A finding that is no lesion now is in no case.
+
+
+def _in_turn(patterns: list[str]) -> str:
+    return "\n  LATERAL ".join(f"{{ {pattern} }}" for pattern in dict.fromkeys(patterns))
 
 
 class _Query:
