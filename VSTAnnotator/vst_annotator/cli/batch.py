@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import pathlib
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 import click
@@ -49,6 +51,7 @@ def batch(
     from vst_annotator.reading.case_list import KEY
     from vst_annotator.reports.lines import one_line
 
+    _let_paths_be_freed()
     with _progress() as show:
         summary = run_batch(
             table,
@@ -77,6 +80,12 @@ def batch(
         listed = sorted(summary.failures.items(), key=lambda failure: failure[1])[:_MOST_LISTED]
         lines = [one_line(f"{case_id} (line {line}): {cause}") for case_id, (line, cause) in listed]
         raise InputError("\n".join([f"These cases failed; {output / FAILURES} lists all.", *lines]))
+
+
+def _let_paths_be_freed() -> None:
+    """In Python 3.12 alone, pathlib interns each file's name for ever, so memory would grow."""
+    if sys.version_info[:2] == (3, 12):
+        vars(pathlib)["sys"] = SimpleNamespace(**vars(sys) | {"intern": str})
 
 
 @contextmanager
