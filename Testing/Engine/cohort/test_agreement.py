@@ -98,3 +98,16 @@ def test_the_command_writes_figures_a_plot_and_what_to_settle(tmp_path):
     assert measures == ["alpha (ordinal)", "weighted kappa"]
     assert (tmp_path / "d.csv").read_text().splitlines()[1:] == ["$grade$,2,,2,A: 3; B: 1,"]
     assert b"$grade$" in (tmp_path / "a.svg").read_bytes()
+
+
+def test_a_comma_that_may_part_thousands_is_refused_unless_the_column_shows_its_meaning(tmp_path):
+    def volumes(other):
+        (tmp_path / "t.csv").write_text(f"case_id;reader;volume\na;A;1,200\na;B;{other}\n")
+        (ratings,) = read_ratings(
+            [tmp_path / "t.csv"], (), (), {"volume": Term("volume", "", Scale.NUMBER)}
+        ).values()
+        return [rating.values for rating in ratings]
+
+    assert volumes("1,5") == [("1.2",), ("1.5",)]
+    with pytest.raises(InputError, match="line 2: the comma in 1,200"):
+        volumes("950")

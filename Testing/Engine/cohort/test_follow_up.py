@@ -95,6 +95,8 @@ def test_the_command_writes_pairs_that_a_reader_can_confirm(tmp_path):
     assert len(read_report(paths[1]).pairing.pairs) == 2
     table.write_text("".join(table.read_text().splitlines(True)[:-1]))
     assert "listed once" in vst("follow-up", *paths, "--pairs", table, ok=False).stderr
+    table.write_text(table.read_text() + "L-typo,\n")
+    assert "line 3: the earlier report" in vst("follow-up", *paths, "--pairs", table, ok=False).stderr
 
 
 def test_seventy_real_lesions_are_paired_with_a_deformed_copy(data):

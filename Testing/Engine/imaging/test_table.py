@@ -22,6 +22,8 @@ HEADER, *LINES = CLEAN.splitlines()
 SAVED_AGAIN = {
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace("0.5", "0,5").replace("1.25", "1,25"),
+    "a row of totals": CLEAN + "Total,,,1.75,,,6\n",
+    "unseen and full-width characters": CLEAN.replace("arterial,yes,3", "arterial,y\xades\u200b.\xa0,\uff13"),
     "tabs": CLEAN.replace(",", "\t"),
     "a separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "a title and empty rows": "My cases,,\n\n" + CLEAN.replace("\n", "\n,,,,,,\n\n"),
@@ -143,3 +145,21 @@ def test_a_patient_key_is_stable_at_one_site_and_differs_between_sites(monkeypat
     assert own == patient_key(" MRN-1 ") != patient_key("MRN-2")
     monkeypatch.setenv(SECRET_VARIABLE, "another site")
     assert own != patient_key("MRN-1")
+
+
+def test_a_last_case_that_is_called_total_is_a_case(tmp_path):
+    (tmp_path / "t.csv").write_text("case_id,image\na,a.nrrd\nTotal,total.nrrd\n")
+    assert [row.case_id for row in read_table(tmp_path / "t.csv")] == ["a", "Total"]
+
+
+@pytest.mark.parametrize("second", ["e\u0301 1,P", "é\xa01,P", "b,p"])
+def test_ids_that_only_look_alike_are_refused_with_their_lines(tmp_path, second):
+    (tmp_path / "t.csv").write_text(f"case_id,patient_id\né 1,P\n{second}\n", "utf-8")
+    with pytest.raises(InputError, match=r"lines 2 and 3: the \w+_id is spelt"):
+        read_table(tmp_path / "t.csv", images=False)
+
+
+def test_a_path_with_its_accents_taken_apart_finds_its_file(tmp_path):
+    (tmp_path / "é.nrrd").touch()
+    (tmp_path / "t.csv").write_text("case_id,image\na,e\u0301.nrrd\n", "utf-8")
+    assert read_table(tmp_path / "t.csv")[0].image.exists()

@@ -1,3 +1,4 @@
+import unicodedata
 from contextlib import suppress
 
 import pytest
@@ -62,4 +63,31 @@ def test_any_table_is_refused_or_reads_back_equal(tmp_path_factory, rows):
     with suppress(InputError):
         terms = read(folder, "\n".join(map(",".join, [COLUMNS, *rows])))
     write_vocabulary(folder / "again.csv", terms.values())
-    assert read_vocabulary(folder / "again.csv") == terms
+    assert read_vocabulary(folder / "again.csv", as_stored=True) == terms
+
+
+FRENCH = "term,value,meaning\nécho,1,très faible\nécho,2,nette\n"
+
+
+def terms_in(tmp_path, text, **options):
+    (tmp_path / "terms.csv").write_text(text, "utf-8")
+    return read_vocabulary(tmp_path / "terms.csv", **options)
+
+
+@pytest.mark.parametrize(
+    "text", [FRENCH + "Total,3,\n", unicodedata.normalize("NFD", FRENCH), FRENCH.replace(" ", "\xa0\u200b")]
+)
+def test_a_row_of_totals_and_characters_that_look_alike_change_nothing(tmp_path, text):
+    assert terms_in(tmp_path, text) == terms_in(tmp_path, FRENCH)
+    assert terms_in(tmp_path, text)["écho"].value_names == ("très faible", "nette")
+
+
+def test_a_row_of_totals_by_another_name_is_refused_and_a_term_called_total_is_kept(tmp_path):
+    with pytest.raises(InputError, match=r"line 4: .* row of totals"):
+        terms_in(tmp_path, FRENCH + "Yhteensä,3,\n")
+    assert terms_in(tmp_path, FRENCH + "total,0,\ntotal,1,\n")["total"].value_names == ("0", "1")
+
+
+def test_a_pack_keeps_the_names_that_its_models_know(tmp_path):
+    (term,) = terms_in(tmp_path, "term,value\nt,e\u0301\nt,a\nt,a.\n", as_stored=True).values()
+    assert term.value_names == ("e\u0301", "a", "a.")

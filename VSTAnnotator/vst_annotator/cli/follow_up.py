@@ -31,7 +31,7 @@ def follow_up(
     before, now = read_report(earlier), read_report(current)
     if confirm is not None and not pairs:
         raise InputError("Write the pairs with -o, check them, and confirm that file with --pairs.")
-    result = compare(before, now, table.read_pairs(pairs) if pairs else None)
+    result = compare(before, now, table.read_pairs(pairs, before, now) if pairs else None)
     if confirm is not None:
         now = confirm_pairs(now, confirm, before, result.pairs)
         write_report(now, current)

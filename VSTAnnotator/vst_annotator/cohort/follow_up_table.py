@@ -3,9 +3,10 @@
 from collections import Counter
 
 from vst_annotator.cohort.follow_up import FollowUp
+from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
-from vst_annotator.imaging.csv_files import read_csv
-from vst_annotator.reports.report import Pair
+from vst_annotator.imaging.csv_files import Record, read_csv, tidy
+from vst_annotator.reports.report import Pair, Report
 
 COLUMNS = ("earlier_id", "current_id", "course", "earlier_mm", "current_mm", "status", "terms_changed")
 
@@ -23,11 +24,19 @@ def rows(result: FollowUp) -> list[dict[str, str]]:
     return table
 
 
-def read_pairs(path: PathLike) -> list[Pair]:
-    def names(cell: str) -> tuple[str, ...]:
-        return tuple(name.strip() for name in cell.split("|") if name.strip())
+def read_pairs(path: PathLike, earlier: Report, current: Report) -> list[Pair]:
+    known = {
+        side: {tidy(lesion.id): lesion.id for lesion in report.kept_lesions}
+        for side, report in (("earlier", earlier), ("current", current))
+    }
 
-    return [Pair(names(row["earlier_id"]), names(row["current_id"])) for row in read_csv(path, COLUMNS[:2])]
+    def names(row: Record, side: str) -> tuple[str, ...]:
+        typed = list(filter(None, map(tidy, row[f"{side}_id"].split("|"))))
+        if unknown := [name for name in typed if name not in known[side]]:
+            raise InputError(f"{path}, line {row.line}: the {side} report has no lesion {unknown[0]!r}.")
+        return tuple(known[side][name] for name in typed)
+
+    return [Pair(names(row, "earlier"), names(row, "current")) for row in read_csv(path, COLUMNS[:2])]
 
 
 def summary(result: FollowUp) -> str:

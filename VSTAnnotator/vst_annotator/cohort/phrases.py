@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from vst_annotator.errors import InputError
+from vst_annotator.imaging.csv_files import tidy
 from vst_annotator.packs.vocabulary import Scale, Scope, Term, Value
 
 _FILLERS = frozenset({"a", "an", "the", "of", "in", "is", "to", "with", "lesion", "lesions"})
@@ -24,6 +25,7 @@ class Choice:
 
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> frozenset[str]:
+    text = tidy(text)
     text = re.sub(r"\b(segment\W+)([1-8])\b", lambda found: found[1] + _SEGMENTS[found[2]], text.casefold())
     words = frozenset(re.findall(r"[^\W_]+|[<>+]", text))
     return words - _FILLERS or words

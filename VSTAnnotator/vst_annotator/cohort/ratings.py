@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.csv_files import column_key, parse_number, spelling_key
+from vst_annotator.imaging.csv_files import column_key, may_be_thousands, parse_number, spelling_key
 from vst_annotator.imaging.geometry import Grid, Region
 from vst_annotator.imaging.matching import match_lesions
 from vst_annotator.imaging.placement import place
@@ -118,6 +118,8 @@ def _of_table(
         if not examples:
             continue
         term = term_of(key, examples, listed.get(key), key in graded)
+        if term.scale is Scale.NUMBER:
+            _require_clear_commas(path, labelled, key)
         spellings = value_spellings(term)
         ratings[term] = [
             Rating(
@@ -143,6 +145,16 @@ def _require_readers(path: Path, rows: Sequence[Row], beside_model: bool) -> Non
                 f"{path}, lines {first} and {row.line}: one reader rates {row.case_id!r} twice. "
                 "Give each lesion a case_id of its own, or each reading a reader of its own."
             )
+
+
+def _require_clear_commas(path: Path, rows: Sequence[Row], key: str) -> None:
+    """A cell such as 1,5 shows that the column's commas are decimal."""
+    cells = {value: row.line for row in rows for value in row.values(key) if "," in value}
+    if cells and all(map(may_be_thousands, cells)):
+        value, line = next(iter(cells.items()))
+        raise InputError(
+            f"{path}, line {line}: the comma in {value} may part thousands or decimals. Do without it."
+        )
 
 
 def _few_values(rows: Sequence[Row], key: str) -> bool:

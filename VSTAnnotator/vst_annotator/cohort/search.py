@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from vst_annotator.cohort.phrases import Choice, choose, is_known, number_term
 from vst_annotator.errors import InputError
+from vst_annotator.imaging.csv_files import may_be_thousands
 from vst_annotator.packs.vocabulary import Scale, Term
 
 _OPERATORS = {
@@ -112,7 +113,7 @@ def _others(choice: Choice) -> Choice:
 
 
 def _bound(name: str, operator: str, digits: str, unit: str, terms: list[Term]) -> Bound:
-    if re.fullmatch(r"[-−]?[1-9]\d{0,2},\d{3}", digits):
+    if may_be_thousands(digits):
         meanings = " or ".join(digits.replace(",", mark) for mark in ("", "."))
         raise InputError(f"{digits} may be {meanings}. Write one of those.")
     number = float(digits.replace(",", ".").replace("−", "-"))

@@ -20,6 +20,9 @@ from vst_annotator.files import PathLike, atomic_path
 MOST_BYTES = 256 * 2**20
 _HEADER_WITHIN = 20  # Rows; a title may stand above it.
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+_INVISIBLE = re.compile("[\x00-\x08\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt(ergebnis)?|ergebnis|totale|totaal|toplam")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -35,23 +38,33 @@ class Record:
         return self.cells.get(column_key(column), "")
 
 
+def tidy(text: str) -> str:
+    """Text that looks the same is the same: composed accents, single plain spaces, nothing invisible."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
 @lru_cache(maxsize=4096)
 def column_key(header: str) -> str:
     """`Case ID`, `case-id` and `case_id` are one header."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", header).strip().casefold())
+    return re.sub(r"[ _-]+", "_", _folded(header))
 
 
 def spelling_key(value: str) -> str:
-    """What stays of a value however it is typed: `Yes` and `yes `, or `3` and `3,0`, have one key."""
-    text = " ".join(unicodedata.normalize("NFC", value).casefold().split())
+    """What stays of a value however it is typed: `Yes` and `yes. `, or `3` and `3,0`, have one key."""
+    text = _folded(value)
     return f"{float(text.replace(',', '.')):.12g}" if _NUMBER.fullmatch(text) else text
 
 
 def parse_number(text: str) -> float | None:
     """A finite number with a decimal point or comma; None if the text is none."""
-    text = text.strip().replace("−", "-")
+    text = text.strip().translate(_FULL_WIDTH).replace("−", "-")
     number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
     return number if math.isfinite(number) else None
+
+
+def may_be_thousands(text: str) -> bool:
+    """Whether it is written like 1,200."""
+    return bool(re.fullmatch(r"[-−]?[1-9]\d{0,2},\d{3}", text))
 
 
 def read_csv(path: PathLike, required: Sequence[str], only: Container[str] | None = None) -> list[Record]:
@@ -63,8 +76,8 @@ def csv_records(
 ) -> Iterator[Record]:
     """The rows below the header, which is the first row that holds every `required` column.
 
-    Cells may be parted by commas, semicolons or tabs. Empty rows and repeats of the header are skipped.
-    `only` names the column keys to keep, to save memory.
+    Cells may be parted by commas, semicolons or tabs. Empty rows, repeats of the header and a last row of
+    totals are skipped. `only` names the column keys to keep, to save memory.
     """
     with _opened(Path(path)) as file:
         rows = _rows_from_header(file, [column_key(name) for name in required], path)
@@ -73,7 +86,7 @@ def csv_records(
         if repeated := [key for key, count in Counter(keys).items() if key and count > 1]:
             raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
         keys = [key if only is None or key in only else "" for key in keys]
-        yield from _records((row for row in rows if row[1] != header), keys, path)
+        yield from _records(_without_totals(row for row in rows if row[1] != header), keys, path)
 
 
 def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -87,6 +100,11 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> I
     yield _line(columns)
     for row in rows:
         yield _line([row.get(column) for column in columns])
+
+
+def _folded(text: str) -> str:
+    text = tidy(text).translate(_FULL_WIDTH).casefold()
+    return text.removesuffix(".") or text
 
 
 def _line(cells: Iterable[object]) -> str:
@@ -156,6 +174,24 @@ def _rows_from_header(file: TextIO, required: list[str], path: PathLike) -> Iter
         lacks = " and no column ".join(missing)
         raise InputError(f"{path} has no column {lacks}. Its header reads: {', '.join(header)[:200]}")
     return islice(_rows(chain(io.StringIO(start + file.readline()), file), delimiter, True), -above, None)
+
+
+def _without_totals(rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    """A spreadsheet's last row: a word such as "Total", which starts no other row, and then only numbers."""
+    last, is_name = None, False
+    for row in rows:
+        if last:
+            is_name = is_name or _says_total(last[1])
+            yield last
+        last = row
+    if last:
+        numbers = list(filter(None, last[1]))[1:]
+        if is_name or not _says_total(last[1]) or any(parse_number(cell) is None for cell in numbers):
+            yield last
+
+
+def _says_total(cells: list[str]) -> bool:
+    return bool(_TOTAL.fullmatch(next(filter(None, cells)).casefold()))
 
 
 def _records(rows: Iterable[tuple[int, list[str]]], keys: list[str], path: PathLike) -> Iterator[Record]:

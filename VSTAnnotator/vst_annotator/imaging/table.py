@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter, defaultdict
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,22 +11,14 @@ from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.imaging.assembly import parse_phase, whole_image
 from vst_annotator.imaging.case import Case, Phase, Role
-from vst_annotator.imaging.csv_files import (
-    Record,
-    column_key,
-    csv_records,
-    parse_number,
-    read_csv,
-    spelling_key,
-)
+from vst_annotator.imaging.csv_files import Record, column_key, csv_records, parse_number, read_csv, tidy
 from vst_annotator.imaging.patients import patient_key
 from vst_annotator.imaging.pictures import is_picture
 from vst_annotator.imaging.reading import read_case
+from vst_annotator.imaging.spellings import MISSING, Spellings, patient_id, usual_spellings
 from vst_annotator.imaging.volume_files import volume_suffix
 
 CLASS_TERM = "class"  # The one term of a folder that holds a folder per class.
-# What R, pandas and spreadsheets write where there is no value.
-_MISSING = re.compile(r"NA|<NA>|NULL|(?i:nan|#?n/a|#(div/0|value|ref|num|null)!|#name\?)")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 _MASK_COLUMNS = {f"mask_{role}": role for role in Role}
 _RESERVED = {
@@ -43,7 +35,6 @@ _RESERVED = {
 }
 _UNLABELLED = {*_RESERVED, *_MASK_COLUMNS}
 _SPELT = {"reader", "fold"}  # Like labels, these take their column's usual spelling.
-_Spellings = dict[str, dict[str, tuple[str, ...]]]
 
 
 @dataclass(frozen=True)
@@ -87,7 +78,10 @@ def read_table(path: PathLike, *, images: bool = True, labels: bool = True) -> l
     if path.is_dir():
         return _class_folders(path)
     records = read_csv(path, ["case_id", "image"] if images else ["case_id"], None if labels else _UNLABELLED)
-    return list(_rows(path, records, _usual_spellings(records)))
+    rows = list(_rows(path, records, usual_spellings(records, but=_UNLABELLED - _SPELT)))
+    for column in ("case_id", "patient_id"):
+        _require_one_spelling(path, rows, column)
+    return rows
 
 
 def stream_table(path: PathLike) -> Iterator[Row]:
@@ -117,7 +111,7 @@ def read_row(row: Row, *, roles: Iterable[str] = (), split: bool = True) -> Case
     return case if masked else whole_image(case)
 
 
-def _rows(path: Path, records: Iterable[Record], spellings: _Spellings) -> Iterator[Row]:
+def _rows(path: Path, records: Iterable[Record], spellings: Spellings) -> Iterator[Row]:
     record = None
     for record in records:
         try:
@@ -128,32 +122,20 @@ def _rows(path: Path, records: Iterable[Record], spellings: _Spellings) -> Itera
         raise InputError(f"{path} has a header but no rows.")
 
 
-def _parts(cell: str) -> list[str]:
-    return [
-        " ".join(part.split()) for part in cell.split("|") if part.strip() and not _MISSING.fullmatch(cell)
-    ]
+def _require_one_spelling(path: Path, rows: list[Row], column: str) -> None:
+    """Or one case, or one patient, would count as two."""
+    seen: dict[str, Row] = {}
+    for row in rows:
+        text = getattr(row, column)
+        first = seen.setdefault(tidy(text).casefold(), row)
+        if (other := getattr(first, column)) != text:
+            raise InputError(
+                f"{path}, lines {first.line} and {row.line}: the {column} is spelt {other!a} and {text!a}. "
+                "Spell it one way, or make the two clearly different."
+            )
 
 
-def _usual_spellings(records: list[Record]) -> _Spellings:
-    """For each column, each distinct cell's values in the spelling that the column uses most."""
-    spellings = {}
-    for column in records[0].cells.keys() - (_UNLABELLED - _SPELT) if records else ():
-        cells = Counter(record.cells[column] for record in records)
-        uses: dict[str, Counter[str]] = defaultdict(Counter)
-        for cell, count in cells.items():
-            for part in _parts(cell):
-                uses[spelling_key(part)][part] += count
-        usual = {
-            key: max(counts, key=lambda part: (counts[part], -len(part), part))
-            for key, counts in uses.items()
-        }
-        spellings[column] = {
-            cell: tuple(dict.fromkeys(usual[spelling_key(part)] for part in _parts(cell))) for cell in cells
-        }
-    return spellings
-
-
-def _row(record: Record, folder: Path, spellings: _Spellings) -> Row:
+def _row(record: Record, folder: Path, spellings: Spellings) -> Row:
     cells = record.cells
     if not cells["case_id"]:
         raise InputError("the row has no case_id.")
@@ -168,7 +150,7 @@ def _row(record: Record, folder: Path, spellings: _Spellings) -> Row:
         image=_path(folder, cells["image"]) if cells.get("image") else None,
         masks=tuple(_path(folder, part.strip()) for part in cells.get("mask", "").split("|") if part.strip()),
         role_masks={role: _path(folder, cells[key]) for key, role in _MASK_COLUMNS.items() if cells.get(key)},
-        patient_id="|".join(_parts(cells.get("patient_id", ""))),
+        patient_id=patient_id(cells.get("patient_id", "")),
         reader="|".join(values.pop("reader", ())),
         phase=parse_phase(cells["phase"]) if cells.get("phase") else None,
         fold="|".join(values.pop("fold", ())),
@@ -180,7 +162,7 @@ def _row(record: Record, folder: Path, spellings: _Spellings) -> Row:
 
 
 def _positive(record: Record, column: str) -> float | None:
-    if not (text := record.cells.get(column)) or _MISSING.fullmatch(text):
+    if not (text := record.cells.get(column)) or MISSING.fullmatch(text):
         return None
     number = parse_number(text.removesuffix("mm"))
     if number is None or number <= 0:
@@ -189,8 +171,12 @@ def _positive(record: Record, column: str) -> float | None:
 
 
 def _path(folder: Path, text: str) -> Path:
-    """A table from Windows parts its paths with backslashes."""
-    return folder / text.replace("\\", os.sep)
+    """A table from Windows parts its paths with backslashes, and macOS takes accents apart in names."""
+    path = folder / (text := text.replace("\\", os.sep))
+    if text.isascii():
+        return path
+    forms = (path, *(folder / unicodedata.normalize(form, text) for form in ("NFC", "NFD")))
+    return next(filter(os.path.exists, forms), path)
 
 
 def _class_folders(root: Path) -> list[Row]:

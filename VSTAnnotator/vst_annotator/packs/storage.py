@@ -41,7 +41,7 @@ def load_pack(name_or_path: PathLike) -> Pack:
         folder = _set_aside(folder)
     manifest = read_manifest(folder)
     try:
-        terms = read_vocabulary(pack_file(folder, VOCABULARY))
+        terms = read_vocabulary(pack_file(folder, VOCABULARY), as_stored=True)
         _validate(manifest, terms)
     except (InputError, PackError) as error:
         raise PackError(f"Cannot use the pack {folder}. {error}") from error

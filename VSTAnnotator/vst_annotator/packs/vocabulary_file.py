@@ -10,7 +10,15 @@ from typing import TypeVar
 
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
-from vst_annotator.imaging.csv_files import Record, column_key, read_csv, spelling_key, write_csv
+from vst_annotator.imaging.csv_files import (
+    Record,
+    column_key,
+    parse_number,
+    read_csv,
+    spelling_key,
+    tidy,
+    write_csv,
+)
 from vst_annotator.packs.vocabulary import Code, Scale, Scope, Term, Translation, Value
 
 E = TypeVar("E", bound=StrEnum)
@@ -20,15 +28,23 @@ _TRANSLATED = re.compile(r"meaning_([a-z]{2,3}(?:_[a-z]{2,4})?)")
 _SCHEMES = ("RADLEX", "SCT", "DCM", "ONLIRA")  # The exports know these, in any letter case.
 
 
-def read_vocabulary(path: PathLike) -> dict[str, Term]:
+def read_vocabulary(path: PathLike, *, as_stored: bool = False) -> dict[str, Term]:
+    """A pack's own is read `as_stored`, since its models know the names letter for letter."""
     records = read_csv(path, ["term", "value"])
+    if not as_stored:
+        records = [Record(one.line, {key: tidy(cell) for key, cell in one.cells.items()}) for one in records]
+        if not records:
+            raise InputError(f"{path} has a header but no rows.")
     if len(records) > MOST_ROWS:
         raise InputError(f"{path} has {len(records):,} rows; the limit for a vocabulary is {MOST_ROWS:,}.")
     by_term = defaultdict(list)
     for record in records:
         by_term[column_key(record["term"])].append(record)
     try:
-        return {term.name: term for term in map(_term, by_term.values())}
+        terms = {term.name: term for term in (_term(rows, as_stored) for rows in by_term.values())}
+        if len(terms) > 1 and not as_stored:
+            _refuse_totals(by_term[column_key(records[-1]["term"])])
+        return terms
     except InputError as error:
         raise InputError(f"{path}, {error}") from error
 
@@ -43,14 +59,21 @@ def value_spellings(term: Term) -> dict[str, str]:
     return {spelling_key(text): value.name for value in term.values for text in value.spellings}
 
 
-def _term(records: list[Record]) -> Term:
+def _refuse_totals(last_term: list[Record]) -> None:
+    """A row of totals under a word that the reader of tables does not know."""
+    row, *others = last_term
+    if not others and not row["scale"] and parse_number(row["value"]) is not None:
+        raise _fault(row, f'"{row["term"]}" looks like a row of totals. Delete it, or give the term a scale')
+
+
+def _term(records: list[Record], as_stored: bool) -> Term:
     name = mode(record["term"] for record in records)
     if not name:
         raise _fault(records[0], "the row names no term. Repeat the term on each of its rows")
     own = [record for record in records if not record["value"]]
     if len(own) > 1:
         raise _fault(own[1], f'"{name}" has a second row without a value')
-    values = _values([record for record in records if record["value"]])
+    values = _values([record for record in records if record["value"]], as_stored)
     scale = _choice(records, "scale", Scale.NOMINAL)
     if bool(values) == (scale is Scale.NUMBER):
         raise _fault(records[0], f'"{name}" must either list its values or have the scale "number"')
@@ -76,7 +99,7 @@ def default_label(name: str) -> str:
     return f"{name[0].upper()}{name[1:]}".replace("_", " ")
 
 
-def _values(records: list[Record]) -> tuple[Value, ...]:
+def _values(records: list[Record], as_stored: bool) -> tuple[Value, ...]:
     values = []
     taken: set[str] = set()
     for record in records:
@@ -84,7 +107,8 @@ def _values(records: list[Record]) -> tuple[Value, ...]:
         if "|" in key + name:
             raise _fault(record, f'the value "{name}" holds a |, which parts several values in a table')
         translations = _translations(record)
-        spellings = set(map(spelling_key, (key, name, *(other.text for other in translations))))
+        texts = (key, name, *(other.text for other in translations))
+        spellings = set(map(str.casefold if as_stored else spelling_key, texts))
         if spellings & taken:
             raise _fault(record, f'"{min(spellings & taken)}" is already a value of "{record["term"]}"')
         taken |= spellings
