@@ -57,6 +57,18 @@ def test_an_entity_reads_no_other_file(tmp_path):
     assert term_of_branch(tmp_path / "o.owl", "a").value_names == ("b",)
 
 
+def test_radlex_names_and_classes_that_are_described_in_passing_are_found(tmp_path):
+    (tmp_path / "o.owl").write_text(
+        '<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:x="http://radlex.org/RID/" '
+        'xmlns:s="http://www.w3.org/2000/01/rdf-schema#" xml:base="http://radlex.org/RID/">'
+        '<s:Class r:about="RID1"><s:label>RID1</s:label><x:Preferred_name>margin</x:Preferred_name>'
+        '<x:Related><s:Class r:about="RID2" s:label="smooth"><s:subClassOf r:resource="RID1"/></s:Class>'
+        '</x:Related></s:Class><x:RID1 r:about="RID3"/></r:RDF>'
+    )
+    term = term_of_branch(tmp_path / "o.owl", "margin")
+    assert (term.name, term.value_names) == ("margin", ("smooth", "RID3"))
+
+
 def test_the_command_reads_a_real_ontology(data, tmp_path):
     vst("vocabulary", data / "terms" / "onlira.owl", "Segment", "--term", "class", "-o", tmp_path / "v.csv")
     assert "SegmentVIII" in read_vocabulary(tmp_path / "v.csv")["class"].value_names

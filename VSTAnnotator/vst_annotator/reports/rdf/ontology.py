@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from io import BytesIO
 from pathlib import Path
 from urllib.parse import quote
+from xml.etree import ElementTree
 
 from rdflib import OWL, RDF, RDFS, SKOS, Graph, Literal, URIRef
 
@@ -12,10 +13,13 @@ from vst_annotator.errors import InputError
 from vst_annotator.imaging.csv_files import spelling_key
 from vst_annotator.packs.vocabulary import Code, Term, Value
 from vst_annotator.packs.vocabulary_file import MOST_ROWS, default_label
-from vst_annotator.reports.rdf.names import IRI_SCHEME
+from vst_annotator.reports.rdf.names import IRI_SCHEME, RADLEX
 
 MOST_BYTES = 200 * 2**20
 _MOST_LISTED = 8
+_LABELS = (URIRef(f"{RADLEX}Preferred_name"), SKOS.prefLabel, RDFS.label)  # RadLex's labels are mere IDs.
+_USED = set(map(str, (RDF.type, RDFS.subClassOf, OWL.deprecated, *_LABELS)))
+_NAMING = (f"{{{RDF}}}about", f"{{{RDF}}}ID", "about", "ID")
 
 
 def term_of_branch(path: Path, branch: str, name: str = "") -> Term:
@@ -68,12 +72,30 @@ def _read(path: Path) -> Graph:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     try:
-        return Graph().parse(BytesIO(content), format=syntax, publicID="urn:base")
+        content = _without_detail(content) if syntax == "xml" else content
+        return Graph("SimpleMemory").parse(BytesIO(content), format=syntax, publicID="urn:base")
     except Exception as error:  # Its parsers raise a dozen types on malformed input.
         cause = " ".join(str(error).split())[:200]
         raise InputError(
             f"Cannot read {path}: {cause}. Save it as RDF/XML (.owl) or Turtle (.ttl)."
         ) from error
+
+
+def _without_detail(content: bytes) -> bytes:
+    """RDF/XML less what says nothing of names or hierarchy. That is most of it, and rdflib reads slowly."""
+    root = ElementTree.fromstring(content)
+    if root.tag != f"{{{RDF}}}RDF":
+        return content
+    for node in root:
+        node[:] = [said for said in node if _matters(said)]
+    root[:] = [node for node in root if len(node) or any(map(node.get, _NAMING))]
+    return ElementTree.tostring(root)
+
+
+def _matters(said: ElementTree.Element) -> bool:
+    if len(said):  # It describes another node in passing.
+        return any(inner.get(name) for inner in said.iter() for name in _NAMING)
+    return said.tag[1:].replace("}", "") in _USED
 
 
 def _find(graph: Graph, parents: list[URIRef], branch: str, path: Path) -> URIRef:
@@ -90,9 +112,7 @@ def _find(graph: Graph, parents: list[URIRef], branch: str, path: Path) -> URIRe
 
 
 def _label(graph: Graph, node: URIRef) -> str:
-    labels = [
-        label for kind in (SKOS.prefLabel, RDFS.label) for label in sorted(graph.objects(node, kind), key=str)
-    ]
+    labels = [label for kind in _LABELS for label in sorted(graph.objects(node, kind), key=str)]
     labels.sort(key=lambda label: not (getattr(label, "language", None) or "en").startswith("en"))
     return " ".join(str(labels[0] if labels else "").replace("|", "/").split()) or _local(node)
 
