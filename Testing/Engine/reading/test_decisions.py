@@ -44,6 +44,7 @@ def test_a_decision_stands_beside_the_proposal_with_its_readers_name(term, value
         ("density", "dark", "Choose from: hypodense"),
         ("density", ["hypodense", "isodense"], "takes one value"),
         ("contents", [], "takes a value"),
+        ("size", "-12", "cannot be negative"),
         ("size", "nan", "takes a number"),
         ("size", "1,5", "takes a number"),
         ("vein", "open", "not asked here"),

@@ -56,9 +56,9 @@ def capsule(case: Case) -> Capsule:
 def _without_holes(liver: Region) -> Region:
     """Masks often leave out the large vessels, whose walls are no capsule."""
     voxels = liver.voxels.copy()
-    for plane, rows, columns in zip(voxels, voxels.any(axis=2), voxels.any(axis=1), strict=True):
-        if rows.any():
-            part = plane[_span(rows), _span(columns)]
+    for plane in voxels:
+        if (rows := plane.any(axis=1)).any():
+            part = plane[_span(rows), _span(plane.any(axis=0))]
             labels, count = ndimage.label(~padded(part))
             if count > 1:
                 part |= labels[1:-1, 1:-1] > 1

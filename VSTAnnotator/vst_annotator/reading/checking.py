@@ -8,6 +8,8 @@ from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.report import Pair, Report
 
+_MAGNITUDES = ("mm", "mL", "deg")  # Units of lengths, volumes and arcs.
+
 
 def checked_pairs(earlier: Report, current: Report, pairs: Sequence[Pair]) -> tuple[Pair, ...]:
     """Each lesion of both reports must be in exactly one pair."""
@@ -34,6 +36,8 @@ def checked_values(term: Term, values: str | Sequence[str]) -> tuple[str, ...]:
             number = math.nan
         if not math.isfinite(number):
             raise InputError(f"{term.label} takes a number such as 12.5, not {given[0]!r}.")
+        if number < 0 and term.unit in _MAGNITUDES:
+            raise InputError(f"{term.label} cannot be negative, as {given[0]} {term.unit} is.")
         return (f"{number:.15g}",)
     for value in given:
         if value not in term.value_names:
