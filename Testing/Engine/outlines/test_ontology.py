@@ -54,7 +54,8 @@ def test_an_entity_reads_no_other_file(tmp_path):
         '<r:Description r:about="urn:x:b"><s:label>b&e;</s:label><s:subClassOf r:resource="urn:x:a"/>'
         "</r:Description></r:RDF>"
     )
-    assert term_of_branch(tmp_path / "o.owl", "a").value_names == ("b",)
+    with pytest.raises(InputError, match="undefined entity &e;"):
+        term_of_branch(tmp_path / "o.owl", "a")
 
 
 def test_radlex_names_and_classes_that_are_described_in_passing_are_found(tmp_path):

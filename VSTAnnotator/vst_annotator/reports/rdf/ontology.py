@@ -61,7 +61,7 @@ def term_of_branch(path: Path, branch: str, name: str = "") -> Term:
 
 
 def _read(path: Path) -> Graph:
-    """Only the file itself: its imports and external entities are not followed."""
+    """Only the file itself: its imports are not followed, and an external entity is refused."""
     syntax = "turtle" if path.suffix.lower() in (".ttl", ".nt", ".n3") else "xml"
     try:
         if (size := path.stat().st_size) > MOST_BYTES:
