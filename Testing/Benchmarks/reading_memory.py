@@ -1,4 +1,4 @@
-"""Peak memory and CPU time of `vst annotate` to RDF on a 512 × 512 × 1,000 CT with 200 lesions.
+"""Peak memory and time of `vst annotate` to RDF on a 512 × 512 × 1,000 CT with 200 lesions.
 
 Usage: python reading_memory.py SCRATCH_FOLDER
 """
@@ -7,20 +7,22 @@ import resource
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import psutil
 
-from vst_annotator.cli import app
 from vst_annotator.imaging.case import Lesion, Role
 from vst_annotator.imaging.geometry import Grid, Region, box_between
 from vst_annotator.imaging.image import Image
 from vst_annotator.imaging.reading import read_case
 from vst_annotator.imaging.writing import write_image, write_labelmap
 from vst_annotator.packs.storage import load_pack
-from vst_annotator.reports.annotation import annotate_in_steps
+from vst_annotator.packs.subject import Subject
+from vst_annotator.reports.annotation import describe
 
 SPACING_MM = np.array([0.4, 0.7, 0.7])
 GRID = Grid.axial((1000, 512, 512), SPACING_MM)
@@ -63,13 +65,18 @@ def write(folder):
 
 
 def annotate(folder, suffix):
+    """Pages that the command's processes share count once."""
     files = [folder / f"ct{suffix}", folder / f"seg{suffix}", "-o", folder / "report.ttl"]
     options = ["--quiet", "--phase=portal", *(f"--role={role}" for role in ROLES)]
-    app(["annotate", *map(str, files), *options], standalone_mode=False)
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    print(
-        f"{suffix}: {time.process_time():.1f} CPU s, peak {peak_mb:.0f} MB of {3 * CT_MB + 300:.0f} allowed"
-    )
+    start, peak = time.perf_counter(), 0
+    command = psutil.Popen([sys.executable, "-m", "vst_annotator", "annotate", *files, *options])
+    while command.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_full_info().pss for each in (command, *command.children())))
+        time.sleep(0.05)
+    assert command.returncode == 0
+    peak = max(peak, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+    print(f"{suffix}: {time.perf_counter() - start:.1f} s, {peak / 1e6:.0f} of {3 * CT_MB + 300:.0f} MB")
 
 
 def pace(folder):
@@ -88,7 +95,8 @@ def pace(folder):
         anatomy={Role.LIVER: moved(whole.liver)},
     )
     for case in (cropped, whole):
-        ends = [time.process_time() for _ in islice(annotate_in_steps(case, load_pack("liver-ct")), 21)]
+        findings = map(describe, map(Subject(case, load_pack("liver-ct")).of, case.lesions))
+        ends = [time.process_time() for _ in islice(findings, 21)]
         print(
             f"{case.image.voxels.size / 1e6:.0f} million voxels, {len(case.lesions)} lesions: "
             f"{1000 * np.median(np.diff(ends)):.0f} CPU ms a lesion (median of 20)"

@@ -12,7 +12,7 @@ from support.nodules import nodule, write_volume
 from vst_annotator.imaging import csv_files
 from vst_annotator.learning import arrays
 from vst_annotator.packs.storage import MOST_MANIFEST_BYTES
-from vst_annotator.reports import validation
+from vst_annotator.reports import content
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Needs Linux's resource limits.")
 CAP = 400 * 2**20  # Of data, which leaves out the libraries' code.
@@ -41,7 +41,7 @@ def grown(path, size):
 
 
 def test_a_report_past_the_limit(tmp_path):
-    path = grown(tmp_path / "a.ttl", validation.MOST_BYTES + 1)
+    path = grown(tmp_path / "a.ttl", content.MOST_BYTES + 1)
     assert "128 MB at most" in refusal("follow-up", path, path)
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support.reports import TERMS, TIME, decided, finding, report_of, typical_lesion
 from vst_annotator.errors import InputError, OutputError
-from vst_annotator.reports import validation
+from vst_annotator.reports import content
 from vst_annotator.reports.formats import FORMATS, check_outputs, read_report, write_report
 from vst_annotator.reports.report import Judgement, Signature, Verdict
 
@@ -111,7 +111,7 @@ def test_a_missing_or_oversized_report_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="Cannot read"):
         read_report(tmp_path / "report.json")
     write_report(DRAFT, tmp_path / "report.json")
-    monkeypatch.setattr(validation, "MOST_BYTES", 100)
+    monkeypatch.setattr(content, "MOST_BYTES", 100)
     with pytest.raises(InputError, match="at most"):
         read_report(tmp_path / "report.json")
 

@@ -1,6 +1,5 @@
 """The count of lesions like this one, as a feature for learners."""
 
-from vst_annotator.anatomy.similar import find_similar
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.features.patch import Patch
 from vst_annotator.imaging.case import Case
@@ -8,6 +7,8 @@ from vst_annotator.imaging.case import Case
 
 def candidate_count(case: Case) -> int:
     """One search serves all lesions of a case. Call it as `patch.shared_by_case(candidate_count)`."""
+    from vst_annotator.anatomy.similar import find_similar  # Only a lone lesion needs it.
+
     return len(find_similar(case))
 
 

@@ -6,7 +6,7 @@ from importlib import import_module
 import click
 
 from vst_annotator import __version__
-from vst_annotator.cli.startup import spare_collections
+from vst_annotator.cli.startup import brisk_process
 from vst_annotator.errors import VSTError
 
 COMMANDS: tuple[str, ...] = (
@@ -56,9 +56,9 @@ def app() -> None:
 
 
 def main() -> None:
-    spare_collections()
     try:
-        app(prog_name="vst")
+        with brisk_process():
+            app(prog_name="vst")
     except VSTError as error:
         sys.exit(f"vst: {error}")
     except MemoryError:

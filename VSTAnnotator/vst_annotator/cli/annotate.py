@@ -1,13 +1,16 @@
 """`vst annotate`"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from vst_annotator.cli import options
+from vst_annotator.cli import options, startup
 from vst_annotator.cli.findings import print_findings
-from vst_annotator.cli.startup import defer_unused_modules
 from vst_annotator.errors import InputError
+
+if TYPE_CHECKING:
+    from vst_annotator.packs.pack import Pack
 
 
 @click.command
@@ -39,6 +42,9 @@ from vst_annotator.errors import InputError
 @options.pixel_mm
 @options.series
 @options.frame
+@click.option(
+    "--jobs", type=click.IntRange(1), default=4, metavar="N", help="The most cores to use, on Linux."
+)
 @click.option("-q", "--quiet", is_flag=True, help="Do not print the findings.")
 def annotate(
     image: Path,
@@ -55,43 +61,54 @@ def annotate(
     pixel_mm: float | None,
     series: str | None,
     frame: int | None,
+    jobs: int,
     quiet: bool,
 ) -> None:
     """Propose terms for each outlined lesion, print the findings and write reports."""
-    defer_unused_modules()
+    startup.prepare_libraries()
     from vst_annotator.imaging.reading import read_case
-    from vst_annotator.packs.storage import load_pack
-    from vst_annotator.reports import annotation
     from vst_annotator.reports.formats import check_outputs, write_report
 
     phase_files = [assignment.partition("=")[2] for assignment in phase_image]
-    loaded = load_pack(pack)
-    if not (masks or box or box_mm or loaded.describes_whole_images):
-        raise InputError(
-            f"The pack {pack} describes outlined lesions. Give a MASK after the image, or --box."
+    check_outputs(outputs, [image, *masks, *phase_files])
+    with startup.meanwhile(_load, pack) as loading:
+        if not (masks or box or box_mm or loading.result().describes_whole_images):
+            raise InputError(
+                f"The pack {pack} describes outlined lesions. Give a MASK after the image, or --box."
+            )
+        case = read_case(
+            image,
+            masks,
+            roles=role,
+            split=not no_split,
+            phase=phase,
+            phase_images=phase_image,
+            case_id=case_id,
+            pixel_mm=pixel_mm,
+            series=series,
+            frame=frame,
         )
-    check_outputs(outputs, [image, *masks, *phase_files, *loaded.folder.iterdir()])
-    case = read_case(
-        image,
-        masks,
-        roles=role,
-        split=not no_split,
-        phase=phase,
-        phase_images=phase_image,
-        case_id=case_id,
-        pixel_mm=pixel_mm,
-        series=series,
-        frame=frame,
-    )
+    from vst_annotator.reports import annotation
+
+    loaded = loading.result()
     if box or box_mm:
         from vst_annotator.outlines.box import parse_box, with_boxed_lesion
 
         boxes = [parse_box(text, case.image) for text in box] + [parse_box(text) for text in box_mm]
         for corners_mm in boxes:
             case = with_boxed_lesion(case, corners_mm)
-    check_outputs(outputs, case.image.dicom_files, case)
-    report = annotation.annotate(case, loaded)
+    check_outputs(outputs, [*case.image.dicom_files, *loaded.folder.iterdir()], case)
+    report = annotation.annotate(case, loaded, jobs=jobs)
     for path in outputs:
         write_report(report, path, case)
     if not quiet:
         print_findings(report)
+
+
+def _load(pack: str) -> "Pack":
+    from vst_annotator.packs.models import model_families
+    from vst_annotator.packs.storage import load_pack
+
+    loaded = load_pack(pack)
+    model_families(loaded)  # This reads its models, once for all processes.
+    return loaded

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import pathlib
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 import click
 
-from vst_annotator.cli import options
+from vst_annotator.cli import options, startup
 from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,7 +30,7 @@ _MOST_LISTED = 20
 @click.option(
     "--also", multiple=True, metavar="EXTENSION", help="A format to write beside the JSON, such as ttl."
 )
-@click.option("--minutes", default=30.0, show_default=True, help="A case that takes longer is stopped.")
+@click.option("--minutes", default=30.0, help="A case that takes longer is stopped.")
 @options.jobs
 @options.scheduler
 def batch(
@@ -51,7 +49,7 @@ def batch(
     from vst_annotator.reading.case_list import KEY
     from vst_annotator.reports.lines import one_line
 
-    _let_paths_be_freed()
+    startup.let_paths_be_freed()
     with _progress() as show:
         summary = run_batch(
             table,
@@ -80,12 +78,6 @@ def batch(
         listed = sorted(summary.failures.items(), key=lambda failure: failure[1])[:_MOST_LISTED]
         lines = [one_line(f"{case_id} (line {line}): {cause}") for case_id, (line, cause) in listed]
         raise InputError("\n".join([f"These cases failed; {output / FAILURES} lists all.", *lines]))
-
-
-def _let_paths_be_freed() -> None:
-    """In Python 3.12 alone, pathlib interns each file's name for ever, so memory would grow."""
-    if sys.version_info[:2] == (3, 12):
-        vars(pathlib)["sys"] = SimpleNamespace(**vars(sys) | {"intern": str})
 
 
 @contextmanager

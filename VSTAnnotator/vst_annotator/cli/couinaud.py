@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from vst_annotator.cli import options
+from vst_annotator.cli import options, startup
 
 
 @click.command
@@ -12,6 +12,7 @@ from vst_annotator.cli import options
 @options.labelmap
 def couinaud(liver_mask: Path, output: Path) -> None:
     """Estimate the Couinaud segments from a liver's outline, and write them as labels 1 to 8."""
+    startup.prepare_libraries()
     from vst_annotator.anatomy.couinaud import SEGMENT_NAMES, estimate_segments
     from vst_annotator.errors import InputError
     from vst_annotator.files import require_other_file

@@ -4,7 +4,6 @@ The outline runs through the middle of the voxels' faces, so a row of ten voxels
 """
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.imaging.geometry import Grid, Region, Vector, as_vector
 
@@ -34,6 +33,8 @@ def lesion_axes(region: Region, grid: Grid) -> tuple[Line, Line]:
 
 def _longest_piece(voxels: np.ndarray, pixel_mm: np.ndarray) -> tuple[int, np.ndarray]:
     """The slice and mask of the longest piece, so that no axis spans the liver between two pieces."""
+    from scipy import ndimage  # Slow to import, and opening a report needs only `Line`.
+
     labels, _ = ndimage.label(voxels, _IN_PLANE)
     # Only the ends of a run of voxels can be extreme in any direction.
     inner = np.zeros_like(voxels)

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -22,6 +23,7 @@ __all__ = ["build_case", "image_from_array", "image_from_slices", "image_hash", 
 
 _LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the liver for it to lie in the liver.
 _HASHED_VOXELS = 2**20
+_hashes: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
 
 
 def build_case(
@@ -73,8 +75,10 @@ def parse_phase(name: str) -> Phase:
 
 def image_hash(image: Image) -> str:
     """From an even sample of the values, so it costs the same for any scan and ignores their storage type."""
-    sample = image.voxels.reshape(-1)[:: image.voxels.size // _HASHED_VOXELS | 1].astype("<f4")
-    return hashlib.sha256(repr(image.grid.shape).encode() + sample.tobytes()).hexdigest()[:12]
+    if image not in _hashes:
+        sample = image.voxels.reshape(-1)[:: image.voxels.size // _HASHED_VOXELS | 1].astype("<f4")
+        _hashes[image] = hashlib.sha256(repr(image.grid.shape).encode() + sample.tobytes()).hexdigest()[:12]
+    return _hashes[image]
 
 
 def overlap_notes(segments: list[Segment], grid: Grid) -> list[str]:

@@ -49,6 +49,7 @@ def column_key(header: str) -> str:
     return re.sub(r"[ _-]+", "_", _folded(header))
 
 
+@lru_cache(maxsize=1024)
 def spelling_key(value: str) -> str:
     """What stays of a value however it is typed: `Yes` and `yes. `, or `3` and `3,0`, have one key."""
     text = _folded(value)

@@ -4,6 +4,7 @@ import io
 import math
 import zipfile
 import zlib
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -63,17 +64,24 @@ def read_npz(path: Path, kind: type[T]) -> T:
 
 def _array(content: bytes) -> np.ndarray:
     """Unlike `np.load`, this allocates nothing on the word of a header."""
+    start = 10 + int.from_bytes(content[8:10], "little")  # Magic, version and the header's length come first.
+    shape, dtype = _header(content[:start])
+    if dtype.kind not in "biuf" or max(shape, default=0) > MOST_BYTES:
+        raise ValueError("an array holds something other than numbers")
+    if math.prod(shape) * dtype.itemsize != len(content) - start:
+        raise ValueError("an array is not of its stated size")
+    array = np.frombuffer(content, dtype, offset=start).reshape(shape)
+    if not np.isfinite(array).all():
+        raise ValueError("a number is not finite")
+    return array.astype(np.float32) if dtype == np.float16 else array
+
+
+@lru_cache(maxsize=256)  # Most arrays share one, and parsing it takes longer than reading them.
+def _header(content: bytes) -> tuple[tuple[int, ...], np.dtype]:
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
     try:
         shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
     except Exception as error:  # NumPy lets its parser's many kinds of error through.
         raise ValueError("an array's header is damaged") from error
-    if dtype.kind not in "biuf" or max(shape, default=0) > MOST_BYTES:
-        raise ValueError("an array holds something other than numbers")
-    if math.prod(shape) * dtype.itemsize != len(content) - stream.tell():
-        raise ValueError("an array is not of its stated size")
-    array = np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)
-    if not np.isfinite(array).all():
-        raise ValueError("a number is not finite")
-    return array.astype(np.float32) if dtype == np.float16 else array
+    return shape, dtype

@@ -13,8 +13,9 @@ from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.imaging.case import Case
 from vst_annotator.reports import json_format
+from vst_annotator.reports.content import read_content
 from vst_annotator.reports.report import Answer, Finding, Report
-from vst_annotator.reports.validation import check_findings, read_content
+from vst_annotator.reports.validation import check_findings
 
 MOST_EDITS = 500  # After these the file is written afresh, so that it stays small.
 

@@ -4,18 +4,23 @@ A format is a module with `write(report, path, case)`. It has `read(path)` if a 
 from it, and `check(case)`, which raises a VSTError, if it cannot be written for every case.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, require_other_file
 from vst_annotator.imaging.case import Case
-from vst_annotator.reports.report import Report
-from vst_annotator.reports.validation import read_content
+from vst_annotator.reports.content import read_content
+
+if TYPE_CHECKING:  # Outputs are checked before SciPy has loaded.
+    from vst_annotator.reports.report import Report
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Format:
 
 _HOLDS_WORK = "{} holds a reader's decisions or signature. Choose another name for the output."
 _READER_IN_TABLE = rb"(?m)[,;](accepted|changed|answered|cannot assess|out of date)( in bulk)?([,;]|\r?$)"
-_READER_IN_RDF = rb"[:#]Person\b"
+_READER_IN_RDF = rb"Person\b(?<=[:#]Person)"  # A pattern that begins with a word is found ten times as fast.
 
 FORMATS = {
     ".ttl": Format("Turtle", "rdf.turtle", _READER_IN_RDF),

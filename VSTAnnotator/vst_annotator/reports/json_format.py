@@ -6,8 +6,9 @@ import msgspec
 
 from vst_annotator.files import write_bytes
 from vst_annotator.imaging.case import Case
+from vst_annotator.reports.content import read_content
 from vst_annotator.reports.report import Report
-from vst_annotator.reports.validation import read_content, validated
+from vst_annotator.reports.validation import validated
 
 
 def encode(report: Report) -> bytes:

@@ -1,9 +1,7 @@
 """What every stored report must pass before it is used, whatever its format."""
 
-import codecs
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,18 +12,8 @@ from vst_annotator.imaging.geometry import Grid
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Report, Status
 
-MOST_BYTES = 128 * 2**20
 _FARTHEST_MM = 1e12
 DECISION_STATUSES = (Status.ACCEPTED, Status.CHANGED, Status.ANSWERED, Status.CANNOT_ASSESS)
-
-
-def read_content(path: Path) -> bytes:
-    try:
-        if (size := path.stat().st_size) > MOST_BYTES:
-            raise InputError(f"{path} has {size >> 20} MB; a report may have {MOST_BYTES >> 20} MB at most.")
-        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def validated(load: Callable[[], Any], source: str) -> Report:

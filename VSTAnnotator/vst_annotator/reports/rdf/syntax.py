@@ -14,10 +14,11 @@ from rdflib import Graph, Literal, URIRef
 
 from vst_annotator.files import write_bytes
 from vst_annotator.imaging.case import Case
+from vst_annotator.reports.content import read_content
 from vst_annotator.reports.rdf.graph import document_prefixes, document_triples, report_fields
 from vst_annotator.reports.rdf.names import PREFIXES, XSD, Node, Triple, Typed
 from vst_annotator.reports.report import Report
-from vst_annotator.reports.validation import read_content, validated
+from vst_annotator.reports.validation import validated
 
 _SYNTAXES = {".ttl": "turtle", ".rdf": "xml", ".jsonld": "json-ld"}
 
