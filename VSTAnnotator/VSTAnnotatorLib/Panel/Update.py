@@ -12,7 +12,6 @@ from slicer.i18n import tr as _
 from vst_annotator.errors import InputError
 from vst_annotator.reading import progress
 from vst_annotator.reading.decisions import WHOLE_CASE
-from vst_annotator.reading.recounting import Recount
 from vst_annotator.reading.updating import require_same_image
 from vst_annotator.reports.report import Report
 from VSTAnnotatorLib import Desktop
@@ -35,7 +34,6 @@ class Update:
         self._first = self._offerRecovery if recover else self._proceed
         self._tried: tuple[object, ...] = ()
         self._featured: Report | None = None
-        self._recounted: Recount | None = None
 
     def start(self) -> None:
         self._tried = self.session.time()
@@ -50,20 +48,11 @@ class Update:
             self._tried = session.time()
             waiting = session.applied and session.applied.inputs != session.inputs
             controller.attempt(controller.refresh if waiting else self.start)
-        elif session.reading.recount is not self._recounted and not controller.job.running:
-            controller.attempt(self._searchLiver)
         elif session.reading.report is not self._featured and not any(job.running for job in controller.jobs):
             # A reviewed lesion's features are computed in the pauses, so that signing need not wait for them.
             self._featured = session.reading.report
             if session.reading.report.readers and not pendingCount(session.reading.report):
                 controller.quietJob.stream("features", session.reading.work(), session.reading.take)
-
-    def _searchLiver(self) -> None:
-        """Once for each verdict or undo that leaves a lone lesion, so that Cancel stops it for good."""
-        reading = self.controller.reading
-        self._recounted = recount = reading.recount
-        if recount and recount.slow_terms:
-            self.controller.job.stream(_("Searching the liver"), recount.search(), reading.take)
 
     def _offerRecovery(self, snapshot: Snapshot) -> None:
         """Before anything is applied, as that would write over the file."""
@@ -140,7 +129,6 @@ class Update:
         controller.select(_inView(reading.report, before, controller.lesionId))
         count = max(1, pendingCount(reading.report))
         controller.job.stream(_("Annotating"), reading.work(), reading.take, count)
-        self._recounted = reading.recount
 
 
 def pendingCount(report: Report) -> int:

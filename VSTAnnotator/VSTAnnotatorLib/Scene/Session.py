@@ -48,7 +48,7 @@ class Session:
         self, inputs: Inputs, report: Report | None = None, autosave: Autosave | None = None
     ) -> None:
         self.inputs, self.autosave = inputs, autosave
-        self.reading = Reading(report, autosave=autosave, defer=True) if report else None
+        self.reading = Reading(report, autosave=autosave) if report else None
         self.applied: Snapshot | None = None
         self._images: dict[tuple[object, ...], Callable[[], Image]] = {}
         self._stored: tuple[Report, Inputs] | None = None
@@ -105,9 +105,7 @@ class Session:
         self, snapshot: Snapshot, choices: Mapping[str, int] | None = None, reader: str = ""
     ) -> Reading:
         """Tie the report to a snapshot. `choices` answers the reading's questions on splits and merges."""
-        reading = self.reading or Reading(
-            empty_report(snapshot.case, snapshot.pack), autosave=self.autosave, defer=True
-        )
+        reading = self.reading or Reading(empty_report(snapshot.case, snapshot.pack), autosave=self.autosave)
         reading.reader = reader
         reading.update(snapshot.case, snapshot.pack, choices)
         reading.case = reading.case and replace(reading.case, id=reading.report.case_id)
@@ -170,7 +168,7 @@ class Session:
     def adopt(self, report: Report) -> None:
         """Continue with another report of the same image. The next `apply` ties it to the scene."""
         reader = self.reading.reader if self.reading else ""
-        self.reading = Reading(report, reader, autosave=self.autosave, defer=True)
+        self.reading = Reading(report, reader, autosave=self.autosave)
         self.applied, self._exchange = None, None
         if self.autosave:
             self.autosave.save(report, reader)

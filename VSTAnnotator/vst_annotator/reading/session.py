@@ -29,27 +29,17 @@ UNDO_STEPS = 200
 
 
 class Reading:
-    """Every edit replaces `report`, can be undone, and is autosaved. Use it from one thread.
-
-    With `defer`, an edit that leaves a lone lesion does not search the liver, but leaves that to `work`.
-    """
+    """Every edit replaces `report`, can be undone, and is autosaved. Use it from one thread."""
 
     def __init__(
-        self,
-        report: Report,
-        reader: str = "",
-        *,
-        blind: bool = False,
-        autosave: Autosave | None = None,
-        defer: bool = False,
+        self, report: Report, reader: str = "", *, blind: bool = False, autosave: Autosave | None = None
     ) -> None:
         self.report, self.reader, self.blind, self.autosave = report, reader, blind, autosave
         self.case: Case | None = None  # Its lesions have the IDs and the order of the report's.
         self.pack: Pack | None = None
         self.flags: dict[str, tuple[Flag, ...]] = {}  # Doubts on each outline, as `work` finds them.
         self._history: deque[Report] = deque(maxlen=UNDO_STEPS)
-        self.recount: Recount | None = None
-        self._defer = defer
+        self._recount = Recount()
         self._seen: set[tuple[str, str]] = set()
 
     @classmethod
@@ -80,7 +70,7 @@ class Reading:
         }
         if report != self.report:
             self._history.clear()  # Its reports describe other outlines.
-            self._set(report, defer=True)
+            self._set(report)
 
     def work(self) -> Iterator[computing.Result]:
         """What is left to compute. Iterate in any thread, stop at will, and hand each result to `take`."""
@@ -90,8 +80,7 @@ class Reading:
         if self.report.signature:
             return flags
         inputs = self.report, self.case, self.pack
-        search = recount.search() if (recount := self._recount_of(self.report)) else ()
-        return chain(search, computing.compute_proposals(*inputs), flags, computing.compute_features(*inputs))
+        return chain(computing.compute_proposals(*inputs), flags, computing.compute_features(*inputs))
 
     def take(self, result: computing.Result) -> None:
         """A result that a later `update` or a signature has overtaken is dropped."""
@@ -101,7 +90,7 @@ class Reading:
             self.flags[result.lesion_id] = result.flags
         elif not self.report.signature:
             self._history = deque((computing.take(each, result) for each in self._history), UNDO_STEPS)
-            self._set(computing.take(self.report, result), defer=True)
+            self._set(computing.take(self.report, result))
 
     def finish(self) -> None:
         """Do all the `work` now."""
@@ -185,23 +174,12 @@ class Reading:
             self._history.append(self.report)
             self._set(report)
 
-    def _set(self, report: Report, defer: bool = False) -> None:
-        if recount := self._recount_of(report):
-            if not (defer or self._defer):
-                list(recount.search())
-            report = recount.applied(report, self._is_miscounted(report))
+    def _set(self, report: Report) -> None:
+        kept = len(report.kept_lesions)
+        miscounted = kept != len(report.lesions) or kept != len(self.report.kept_lesions)
+        # At once, though a lone lesion's search takes a moment: no export may hold the old count.
+        if miscounted and self.case and self.pack and not report.signature:
+            report = self._recount(report, self.case, self.pack)
         self.report = report
         if self.autosave:
             self.autosave.save(report, self.reader)
-
-    def _recount_of(self, report: Report) -> Recount | None:
-        """None where the proposals count the report's lesions as it is."""
-        if report.signature or not (self.case and self.pack):
-            return None
-        if not (self.recount and self.recount.fits(report, self.case, self.pack)):
-            self.recount = Recount(report, self.case, self.pack) if self._is_miscounted(report) else None
-        return self.recount
-
-    def _is_miscounted(self, report: Report) -> bool:
-        kept = len(report.kept_lesions)
-        return kept != len(report.lesions) or kept != len(self.report.kept_lesions)
