@@ -8,10 +8,8 @@ import qt
 from support.desktop.cases import LARGE, SMALL, liver_case
 from support.scenes import erase
 from vst_annotator import read_report
-from vst_annotator.anatomy import lesion_load
 from vst_annotator.reading import computing, exporting
 from vst_annotator.reading.autosave import Autosave
-from vst_annotator.reading.progress import is_pending
 
 
 @pytest.fixture
@@ -59,19 +57,36 @@ def test_an_export_that_fails_after_the_scene_was_closed_says_so(reader, held, t
     reader.scene.mrml.Clear(False)
     released.set()
     reader.wait()
-    assert "Cannot write" in reader.notice
+    assert "Cannot write" in reader["exportFailure"].text
 
 
-def test_the_liver_is_searched_in_the_background_when_a_verdict_leaves_one_lesion(reader, held):
-    reader.annotate(liver_case(lesions=(LARGE, SMALL)))
-    released = held(lesion_load, "find_similar")
-    reader.press("ND")
-    reader.wait(lambda: reader["progress"].visible)
-    assert reader.rows("lesions")[0][4] == "waiting"
+def test_a_failed_export_stays_in_view_until_the_next(reader, held, tmp_path):
+    reader.annotate(liver_case())
+    released = held(exporting, "write_report")
+    reader.with_file(tmp_path / "a.html", lambda: reader.click("export.html"), wait=False)
+    (tmp_path / "a.html").mkdir()
     released.set()
     reader.wait()
-    assert not is_pending(reader.report.lesions[0].answers)
-    assert "the search found" in reader.report.lesions[0].answers["lesion_count"].proposal.reason
+    reader.press("N")
+    assert (reader["exportFailure"].visible, "Cannot write" in reader["exportFailure"].text) == (True, True)
+    reader.with_file(tmp_path / "b.html", lambda: reader.click("export.html"))
+    assert not reader["exportFailure"].visible
+
+
+def test_a_finished_export_leaves_a_question_open(reader, held, tmp_path):
+    reader.annotate(liver_case())
+    released = held(exporting, "write_report")
+    reader.with_file(tmp_path / "a.html", lambda: reader.click("export.html"), wait=False)
+    reader.click("sign")
+    released.set()
+    reader.wait()
+    assert reader.notice.startswith("Sign as")
+
+
+def test_a_count_that_a_verdict_overtakes_is_out_of_date_at_once(reader):
+    reader.annotate(liver_case(lesions=(LARGE, SMALL)))
+    reader.press("AD")
+    assert reader.report.lesions[0].answers["lesion_count"].status == "out of date"
 
 
 @pytest.mark.parametrize("edit", [False, True])

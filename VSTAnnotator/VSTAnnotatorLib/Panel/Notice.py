@@ -26,6 +26,10 @@ class Notice:
         self._layout.addWidget(self.label)
         self.clear()
 
+    @property
+    def asking(self) -> bool:
+        return bool(self._actions)
+
     def tell(self, text: str) -> None:
         self._show(text, Widgets.BLUE, {})
 

@@ -1,27 +1,20 @@
 """Undoing, signing, amending, opening and exporting."""
 
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 from slicer.i18n import tr as _
 
 from vst_annotator.errors import VSTError
-from vst_annotator.imaging.writing import write_labelmap
-from vst_annotator.reading.case_list import file_stem
 from vst_annotator.reading.computing import Result
 from vst_annotator.reading.decisions import WHOLE_CASE
-from vst_annotator.reading.editing import corrected_labels
-from vst_annotator.reading.exporting import Export, missing_features
+from vst_annotator.reading.exporting import missing_features
 from vst_annotator.reading.progress import progress
-from vst_annotator.reading.session import Reading
 from vst_annotator.reading.signing import why_not_signable
 from vst_annotator.reports.formats import FORMATS, READABLE, read_report
-from vst_annotator.reports.text import dictate
-from VSTAnnotatorLib import Desktop, Widgets
+from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.Exports import Exports
 from VSTAnnotatorLib.Panel.Section import Section
 
 
@@ -30,6 +23,7 @@ class ReportBar(Section):
         super().__init__(controller)
         self.status = Widgets.label()
         self.status.objectName = "status"
+        self.exports = exports = Exports(controller, self.widget)
         undo = self.button("undo", _("Undo"), self._undo, controller.why.noReport, self._whyNoUndo, key="U")
         self.sign = self.button(
             "sign",
@@ -41,18 +35,18 @@ class ReportBar(Section):
         tip = _("Make a new version. The signed one is kept.")
         self.amend = self.button("amend", _("Amend"), self._amend, controller.why.noReport, tip=tip)
         export, menu = self.menuButton("export", _("Export"))
-        may = (self._whyNoExport, controller.why.hidden)
-        self.menuItem(menu, "copyText", _("Copy the text"), self._copyText, *may)
+        may = (exports.whyNoExport, controller.why.hidden)
+        self.menuItem(menu, "copyText", _("Copy the text"), exports.copyText, *may)
         menu.addSeparator()
         for suffix, entry in FORMATS.items():
             self.menuItem(
                 menu,
                 f"export{suffix}",
                 f"{entry.title} ({suffix})…",
-                partial(self._export, suffix),
+                partial(exports.export, suffix),
                 *may,
                 self._whyBusy,
-                partial(self._whyNotAs, suffix),
+                partial(exports.whyNotAs, suffix),
             )
         menu.addSeparator()
         tip = _("A label per lesion, without those that are no lesion.")
@@ -60,7 +54,7 @@ class ReportBar(Section):
             menu,
             "exportMask",
             _("Corrected mask…"),
-            self._exportMask,
+            exports.exportMask,
             controller.why.stale,
             self._whyBusy,
             tip=tip,
@@ -69,10 +63,11 @@ class ReportBar(Section):
         reopen = self.button(
             "open", _("Open…"), self._open, controller.why.inWorklist, self._whyNoImage, tip=tip
         )
-        self.add(self.status, Widgets.row(undo, reopen, export, self.sign, self.amend))
+        self.add(exports.failure, self.status, Widgets.row(undo, reopen, export, self.sign, self.amend))
 
     def refresh(self) -> None:
         super().refresh()
+        self.exports.failure.visible = bool(self.exports.failure.text)
         report = self.controller.report if self.controller.hasReport else None
         signature = report and report.signature
         self.sign.visible, self.amend.visible, self.status.visible = (
@@ -145,39 +140,6 @@ class ReportBar(Section):
         self.controller.reading.amend()
         self.controller.update()
 
-    def _copyText(self) -> None:
-        Desktop.copyText(dictate(self.controller.report))
-        self.controller.notice.tell(_("The report's text is on the clipboard."))
-
-    def _export(self, suffix: str) -> None:
-        reading = self.controller.reading
-        if path := Dialogs.saveFile(
-            self.widget, FORMATS[suffix].title, file_stem(reading.report.case_id), suffix
-        ):
-            self._write(path, reading.saving(path), partial(self._saved, reading))
-
-    def _saved(self, reading: Reading, done: Export) -> None:
-        """A reading that was closed meanwhile must not write over the autosave of its successor."""
-        if self.controller.hasReport and self.controller.reading is reading:
-            reading.saved(done)
-
-    def _exportMask(self) -> None:
-        report, image = self.controller.report, self.controller.case.image
-        stem = f"{file_stem(report.case_id)}-lesions"
-        if path := Dialogs.saveFile(
-            self.widget, _("Corrected mask"), stem, ".nrrd", ".nii.gz", ".nii", ".mha"
-        ):
-            self._write(
-                path, lambda: write_labelmap(path, image, corrected_labels(report)), lambda done: None
-            )
-
-    def _write(self, path: Path, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        def finish(done: Any) -> None:
-            then(done)
-            self.controller.notice.tell(_("Wrote {path}.").format(path=path))
-
-        self.controller.exportJob.run(_("Exporting"), work, finish)
-
     def _open(self) -> None:
         if path := Dialogs.openFile(self.widget, _("Report"), READABLE):
             self.controller.sideJob.run(_("Opening"), partial(read_report, path), self.controller.openForeign)
@@ -191,13 +153,3 @@ class ReportBar(Section):
 
     def _whyNoImage(self) -> str:
         return "" if self.controller.inputs.volume else _("Choose the report's image first.")
-
-    def _whyNoExport(self) -> str:
-        """A signed report describes the outlines as they were signed, whatever became of them."""
-        signed = self.controller.hasReport and self.controller.report.signature
-        return "" if signed else self.controller.why.stale()
-
-    def _whyNotAs(self, suffix: str) -> str:
-        if suffix == ".dcm" and not (self.controller.reading.case and self.controller.case.image.dicom_files):
-            return _("DICOM refers to its source images, so the volume must come from the DICOM database.")
-        return ""

@@ -1,0 +1,85 @@
+"""What the Export menu does. Files are written in the background."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import qt
+from slicer.i18n import tr as _
+
+from vst_annotator.errors import VSTError
+from vst_annotator.imaging.writing import write_labelmap
+from vst_annotator.reading.case_list import file_stem
+from vst_annotator.reading.editing import corrected_labels
+from vst_annotator.reading.exporting import Export
+from vst_annotator.reading.session import Reading
+from vst_annotator.reports.formats import FORMATS
+from vst_annotator.reports.text import dictate
+from VSTAnnotatorLib import Desktop, Widgets
+from VSTAnnotatorLib.Panel import Dialogs
+from VSTAnnotatorLib.Panel.Controller import Controller
+
+
+class Exports:
+    def __init__(self, controller: Controller, parent: qt.QWidget) -> None:
+        self.controller, self._parent = controller, parent
+        self.failure = Widgets.label()
+        self.failure.objectName = "exportFailure"
+        self.failure.styleSheet = f"background: rgba{Widgets.RED}; border-radius: 3px; padding: 4px"
+
+    def copyText(self) -> None:
+        Desktop.copyText(dictate(self.controller.report))
+        self.controller.notice.tell(_("The report's text is on the clipboard."))
+
+    def export(self, suffix: str) -> None:
+        reading = self.controller.reading
+        if path := Dialogs.saveFile(
+            self._parent, FORMATS[suffix].title, file_stem(reading.report.case_id), suffix
+        ):
+            self._write(path, reading.saving(path), partial(self._saved, reading))
+
+    def _saved(self, reading: Reading, done: Export) -> None:
+        """A reading that was closed meanwhile must not write over the autosave of its successor."""
+        if self.controller.hasReport and self.controller.reading is reading:
+            reading.saved(done)
+
+    def exportMask(self) -> None:
+        report, image = self.controller.report, self.controller.case.image
+        stem = f"{file_stem(report.case_id)}-lesions"
+        if path := Dialogs.saveFile(
+            self._parent, _("Corrected mask"), stem, ".nrrd", ".nii.gz", ".nii", ".mha"
+        ):
+            self._write(
+                path, lambda: write_labelmap(path, image, corrected_labels(report)), lambda done: None
+            )
+
+    def _write(self, path: Path, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        """The reader goes on meanwhile. So a failure stays in view, and an open question is not replaced."""
+
+        def attempt() -> Any:
+            try:
+                return work()
+            except VSTError as error:
+                return error
+
+        def finish(done: Any) -> None:
+            if isinstance(done, VSTError):
+                self.failure.text = str(done)
+                return
+            then(done)
+            if not self.controller.notice.asking:
+                self.controller.notice.tell(_("Wrote {path}.").format(path=path))
+
+        self.failure.text = ""
+        self.controller.exportJob.run(_("Exporting"), attempt, finish)
+
+    def whyNoExport(self) -> str:
+        """A signed report describes the outlines as they were signed, whatever became of them."""
+        signed = self.controller.hasReport and self.controller.report.signature
+        return "" if signed else self.controller.why.stale()
+
+    def whyNotAs(self, suffix: str) -> str:
+        if suffix == ".dcm" and not (self.controller.reading.case and self.controller.case.image.dicom_files):
+            return _("DICOM refers to its source images, so the volume must come from the DICOM database.")
+        return ""
