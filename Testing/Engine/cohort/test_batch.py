@@ -130,7 +130,7 @@ def test_a_killed_run_loses_and_repeats_no_finished_case_and_leaves_no_worker(tm
 
 
 def test_one_id_for_two_cases_is_refused_before_any_work(tmp_path):
-    with pytest.raises(InputError, match="Lines 2 and 3"):
+    with pytest.raises(InputError, match="lines 2 and 3"):
         run_batch(write_cohort(tmp_path, ["a", "A"]), tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
@@ -161,3 +161,10 @@ def test_only_the_key_names_the_files_of_a_folder_per_class(tmp_path):
         "case_files.csv"
     ]
     assert [item.case_id for item in Worklist(films, tmp_path / "study", "Reader A").items] == list(key)
+
+
+@pytest.mark.parametrize("second", ["b\u200b,b.nrrd,p2", "c,c.nrrd,P1"])
+def test_ids_that_only_look_alike_are_refused_before_any_work(tmp_path, second):
+    (tmp_path / "t.csv").write_text(f"case_id,image,patient_id\nb,b.nrrd,p1\n{second}\n", "utf-8")
+    with pytest.raises(InputError, match="lines 2 and 3"), cases_of(tmp_path / "t.csv", tmp_path):
+        pass

@@ -147,6 +147,12 @@ def test_a_patient_key_is_stable_at_one_site_and_differs_between_sites(monkeypat
     assert own != patient_key("MRN-1")
 
 
+def test_a_last_row_whose_label_is_total_is_a_case_and_no_and_no_dot_are_two_columns(tmp_path):
+    (tmp_path / "t.csv").write_text("occlusion,case_id,No,No.\npartial,1,1,1\ntotal,2,2,2\n")
+    rows = read_table(tmp_path / "t.csv", images=False)
+    assert [row.values("occlusion") for row in rows] == [("partial",), ("total",)]
+
+
 def test_a_last_case_that_is_called_total_is_a_case(tmp_path):
     (tmp_path / "t.csv").write_text("case_id,image\na,a.nrrd\nTotal,total.nrrd\n")
     assert [row.case_id for row in read_table(tmp_path / "t.csv")] == ["a", "Total"]

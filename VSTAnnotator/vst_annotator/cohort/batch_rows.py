@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from vst_annotator.errors import OutputError
-from vst_annotator.imaging.table import Row, stream_table
+from vst_annotator.imaging.table import Row, Spelling, stream_table
 from vst_annotator.reading.case_list import case_key, distinct_cases, reported_rows
 
 _ENCODE = msgspec.msgpack.Encoder(enc_hook=os.fsencode).encode
@@ -22,7 +22,6 @@ class Cases:
 
     def __init__(self, database: sqlite3.Connection, rows: Iterable[Row]) -> None:
         self._database, self.count = database, 0
-        database.execute("PRAGMA cache_size = -256")  # kB
         database.execute("CREATE TABLE cases (key TEXT UNIQUE, row BLOB)")
         for row in rows:
             key = case_key(row.case_id)
@@ -39,11 +38,19 @@ class Cases:
 @contextmanager
 def cases_of(table: Path, key_folder: Path) -> Iterator[Cases]:
     """A bad table is refused here, before any work."""
-    rows = reported_rows(table, key_folder=key_folder) if table.is_dir() else stream_table(table)
-    with closing(
-        sqlite3.connect("")
-    ) as database:  # A temporary file, which even a killed run does not leave.
+    # A temporary file, which even a killed run does not leave.
+    with closing(sqlite3.connect("")) as database:
+
+        def first_seen(key: str, spelling: Spelling) -> Spelling:
+            database.execute("INSERT OR IGNORE INTO spellings VALUES (?, ?, ?)", [key, *spelling])
+            return database.execute("SELECT line, text FROM spellings WHERE key = ?", [key]).fetchone()
+
+        rows = (
+            reported_rows(table, key_folder=key_folder) if table.is_dir() else stream_table(table, first_seen)
+        )
         try:
+            database.execute("PRAGMA cache_size = -256")  # kB
+            database.execute("CREATE TABLE spellings (key TEXT UNIQUE, line INTEGER, text TEXT)")
             cases = Cases(database, rows)
         except sqlite3.OperationalError as error:
             raise OutputError(f"Cannot keep the table in the folder for temporary files: {error}.") from error

@@ -53,6 +53,7 @@ def column_key(header: str) -> str:
 def spelling_key(value: str) -> str:
     """What stays of a value however it is typed: `Yes` and `yes. `, or `3` and `3,0`, have one key."""
     text = _folded(value)
+    text = text.removesuffix(".") or text
     return f"{float(text.replace(',', '.')):.12g}" if _NUMBER.fullmatch(text) else text
 
 
@@ -86,8 +87,9 @@ def csv_records(
         keys = [column_key(name) for name in header]
         if repeated := [key for key, count in Counter(keys).items() if key and count > 1]:
             raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
+        naming = keys.index(column_key(required[0]))
         keys = [key if only is None or key in only else "" for key in keys]
-        yield from _records(_without_totals(row for row in rows if row[1] != header), keys, path)
+        yield from _records(_without_totals((row for row in rows if row[1] != header), naming), keys, path)
 
 
 def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -104,8 +106,7 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> I
 
 
 def _folded(text: str) -> str:
-    text = tidy(text).translate(_FULL_WIDTH).casefold()
-    return text.removesuffix(".") or text
+    return tidy(text).translate(_FULL_WIDTH).casefold()
 
 
 def _line(cells: Iterable[object]) -> str:
@@ -177,22 +178,26 @@ def _rows_from_header(file: TextIO, required: list[str], path: PathLike) -> Iter
     return islice(_rows(chain(io.StringIO(start + file.readline()), file), delimiter, True), -above, None)
 
 
-def _without_totals(rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
-    """A spreadsheet's last row: a word such as "Total", which starts no other row, and then only numbers."""
+def _without_totals(rows: Iterable[tuple[int, list[str]]], naming: int) -> Iterator[tuple[int, list[str]]]:
+    """A spreadsheet's last row: a word such as "Total", which starts no other row, and then only numbers.
+
+    A row that has anything else in the column `naming` is a real one, whatever its other cells say.
+    """
+
+    def says_total(cells: list[str]) -> bool:
+        first = next(filter(None, cells))
+        return bool(_TOTAL.fullmatch(first.casefold())) and "".join(cells[naming : naming + 1]) in ("", first)
+
     last, is_name = None, False
     for row in rows:
         if last:
-            is_name = is_name or _says_total(last[1])
+            is_name = is_name or says_total(last[1])
             yield last
         last = row
     if last:
         numbers = list(filter(None, last[1]))[1:]
-        if is_name or not _says_total(last[1]) or any(parse_number(cell) is None for cell in numbers):
+        if is_name or not says_total(last[1]) or any(parse_number(cell) is None for cell in numbers):
             yield last
-
-
-def _says_total(cells: list[str]) -> bool:
-    return bool(_TOTAL.fullmatch(next(filter(None, cells)).casefold()))
 
 
 def _records(rows: Iterable[tuple[int, list[str]]], keys: list[str], path: PathLike) -> Iterator[Record]:

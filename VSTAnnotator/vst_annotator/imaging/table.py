@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -35,6 +35,9 @@ _RESERVED = {
 }
 _UNLABELLED = {*_RESERVED, *_MASK_COLUMNS}
 _SPELT = {"reader", "fold"}  # Like labels, these take their column's usual spelling.
+
+Spelling = tuple[int, str]  # A line, and how an ID is written on it.
+FirstSeen = Callable[[str, Spelling], Spelling]  # Like `dict.setdefault`.
 
 
 @dataclass(frozen=True)
@@ -78,16 +81,14 @@ def read_table(path: PathLike, *, images: bool = True, labels: bool = True) -> l
     if path.is_dir():
         return _class_folders(path)
     records = read_csv(path, ["case_id", "image"] if images else ["case_id"], None if labels else _UNLABELLED)
-    rows = list(_rows(path, records, usual_spellings(records, but=_UNLABELLED - _SPELT)))
-    for column in ("case_id", "patient_id"):
-        _require_one_spelling(path, rows, column)
-    return rows
+    seen: dict[str, Spelling] = {}
+    return list(_rows(path, records, usual_spellings(records, but=_UNLABELLED - _SPELT), seen.setdefault))
 
 
-def stream_table(path: PathLike) -> Iterator[Row]:
+def stream_table(path: PathLike, first_seen: FirstSeen) -> Iterator[Row]:
     """The rows of a CSV without their labels, one in memory at a time."""
     path = Path(path).absolute()
-    return _rows(path, csv_records(path, ["case_id", "image"], _UNLABELLED - _SPELT), {})
+    return _rows(path, csv_records(path, ["case_id", "image"], _UNLABELLED - _SPELT), {}, first_seen)
 
 
 def read_row(row: Row, *, roles: Iterable[str] = (), split: bool = True) -> Case:
@@ -111,26 +112,28 @@ def read_row(row: Row, *, roles: Iterable[str] = (), split: bool = True) -> Case
     return case if masked else whole_image(case)
 
 
-def _rows(path: Path, records: Iterable[Record], spellings: Spellings) -> Iterator[Row]:
+def _rows(
+    path: Path, records: Iterable[Record], spellings: Spellings, first_seen: FirstSeen
+) -> Iterator[Row]:
     record = None
     for record in records:
         try:
-            yield _row(record, path.parent, spellings)
+            row = _row(record, path.parent, spellings)
         except InputError as error:
             raise InputError(f"{path}, line {record.line}: {error}") from error
+        _require_one_spelling(path, row, first_seen)
+        yield row
     if record is None:
         raise InputError(f"{path} has a header but no rows.")
 
 
-def _require_one_spelling(path: Path, rows: list[Row], column: str) -> None:
+def _require_one_spelling(path: Path, row: Row, first_seen: FirstSeen) -> None:
     """Or one case, or one patient, would count as two."""
-    seen: dict[str, Row] = {}
-    for row in rows:
-        text = getattr(row, column)
-        first = seen.setdefault(tidy(text).casefold(), row)
-        if (other := getattr(first, column)) != text:
+    for column, text in (("case_id", row.case_id), ("patient_id", row.patient_id)):
+        line, other = first_seen(f"{column} {tidy(text).casefold()}", (row.line, text))
+        if other != text:
             raise InputError(
-                f"{path}, lines {first.line} and {row.line}: the {column} is spelt {other!a} and {text!a}. "
+                f"{path}, lines {line} and {row.line}: the {column} is spelt {other!a} and {text!a}. "
                 "Spell it one way, or make the two clearly different."
             )
 
