@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from support.command import vst
-from support.reports import decided, finding, report_of
+from support.reports import TERMS, decided, finding, report_of
 from vst_annotator.cohort.indexing import index_reports
 from vst_annotator.cohort.precedents import PastReport, lesions_like, read_precedents
 from vst_annotator.errors import InputError
-from vst_annotator.packs.vocabulary import Term
+from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.formats import write_report
 
 
@@ -85,3 +85,9 @@ def test_two_readers_copies_of_a_case_both_show_and_their_draft_does_not(tmp_pat
             ("Reader A", "round"),
             ("Reader B", "ovoid"),
         ]
+
+
+def test_an_earlier_lesion_has_the_size_that_its_reader_gave():
+    terms = TERMS | {"size": Term("size", "Long axis", Scale.NUMBER, unit="mm")}
+    (past,) = PastReport.of(report_of(decided(finding(terms=terms), "size", "33"), terms=terms)).lesions
+    assert past.features["long_axis_mm"] == 33

@@ -64,6 +64,15 @@ def test_a_helpers_error_is_raised_here_and_no_helper_is_left(tmp_path):
     assert set(psutil.Process().children()) <= before
 
 
+def test_helpers_serve_a_process_that_ignores_its_childrens_ends():
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        with helped_map(abs, [-1, -2], int, 1) as finish:
+            assert finish() == [1, 2]
+    finally:
+        signal.signal(signal.SIGCHLD, before)
+
+
 def test_the_command_writes_the_same_report_with_and_without_helpers(data, tmp_path):
     files = [data / "liver-ct" / f"lits_117_{part}.nrrd" for part in ("ct", "seg")]
     for jobs in (1, 2):

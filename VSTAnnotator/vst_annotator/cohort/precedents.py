@@ -17,6 +17,7 @@ from vst_annotator.learning.neighbours import nearest
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.formats import read_report, report_paths
 from vst_annotator.reports.report import Finding, Report
+from vst_annotator.reports.size import stated_axes
 from vst_annotator.reports.standing import standing_answers
 
 _FOLDER = "precedents"  # In a store: what this search needs of each report, so that it needs no database.
@@ -53,7 +54,7 @@ class PastReport:
 
     @classmethod
     def of(cls, report: Report) -> PastReport:
-        lesions = tuple(_past_lesion(lesion, report.terms) for lesion in report.kept_lesions)
+        lesions = tuple(_past_lesion(lesion, report) for lesion in report.kept_lesions)
         case = report.case_id, report.patient_key, report.calibrated
         return cls(report.id, report.version, *case, tuple(report.terms), lesions)
 
@@ -110,7 +111,7 @@ def lesions_like(
     ]
     if not candidates:
         return []
-    own, others = _past_lesion(lesion, report.terms), [one for _, one in candidates]
+    own, others = _past_lesion(lesion, report), [one for _, one in candidates]
     parts = []
     if Basis(by) is not Basis.TERMS:
         parts.append(_feature_differences(own.features | dict(features or {}), others))
@@ -167,9 +168,12 @@ def _difference(term: Term, ours: tuple[str, ...], theirs: tuple[str, ...] | Non
     return 1 - len({*ours} & {*theirs}) / len({*ours, *theirs})
 
 
-def _past_lesion(lesion: Finding, terms: Mapping[str, Term]) -> PastLesion:
-    measured = {name: getattr(lesion.measurements, name) for name in _MEASUREMENTS}
-    answers = standing_answers(lesion.answers, terms)
+def _past_lesion(lesion: Finding, report: Report) -> PastLesion:
+    sizes = [axis.length for axis in stated_axes(report, lesion)]
+    measured = dict(
+        zip(_MEASUREMENTS, (*sizes, lesion.measurements.volume_ml, lesion.measurements.mean_hu), strict=True)
+    )
+    answers = standing_answers(lesion.answers, report.terms)
     return PastLesion(
         lesion.id,
         {name: value for name, value in measured.items() if value is not None} | lesion.features,

@@ -60,8 +60,7 @@ def _fork(work: Callable[[], Any], stack: ExitStack) -> BinaryIO:
     pipe = stack.enter_context(os.fdopen(reading, "rb"))
     with os.fdopen(writing, "wb") as results:
         if child := os.fork():
-            stack.callback(os.waitpid, child, 0)
-            stack.callback(os.kill, child, signal.SIGKILL)
+            stack.callback(_end, child)
             return pipe
         try:
             pipe.close()
@@ -69,3 +68,10 @@ def _fork(work: Callable[[], Any], stack: ExitStack) -> BinaryIO:
             results.close()
         finally:
             os._exit(0)
+
+
+def _end(child: int) -> None:
+    with suppress(ProcessLookupError, ChildProcessError):  # Where SIGCHLD is ignored, it leaves no trace.
+        if not os.waitpid(child, os.WNOHANG)[0]:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
