@@ -50,7 +50,7 @@ def test_a_report_below_the_limit_that_memory_cannot_hold(tmp_path):
     assert "not enough memory to open" in refusal("follow-up", tmp_path / "a.json", tmp_path / "a.json")
 
 
-@pytest.mark.parametrize(("excess", "message"), [(1, "larger than 256 MiB"), (0, "not enough memory")])
+@pytest.mark.parametrize(("excess", "message"), [(1, "larger than 256 MiB"), (0, "no column case_id")])
 def test_a_table_at_and_past_the_limit(tmp_path, excess, message):
     path = grown(tmp_path / "a.csv", csv_files.MOST_BYTES + excess)
     assert message in refusal("batch", path, "-o", tmp_path / "out")

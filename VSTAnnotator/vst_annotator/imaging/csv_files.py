@@ -174,7 +174,8 @@ def _rows_from_header(file: TextIO, required: list[str], path: PathLike) -> Iter
     if found < len(required):
         missing = [key for key in required if key not in map(column_key, header)]
         lacks = " and no column ".join(missing)
-        raise InputError(f"{path} has no column {lacks}. Its header reads: {', '.join(header)[:200]}")
+        shown = "".join(filter(str.isprintable, ", ".join(header)[:200]))
+        raise InputError(f"{path} has no column {lacks}. Its header reads: {shown}")
     return islice(_rows(chain(io.StringIO(start + file.readline()), file), delimiter, True), -above, None)
 
 
