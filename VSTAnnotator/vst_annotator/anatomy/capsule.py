@@ -9,7 +9,7 @@ from vst_annotator.anatomy.surfaces import Surface
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.patch import Patch
 from vst_annotator.imaging.case import Case, require_liver
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.imaging.geometry import Region, span
 from vst_annotator.imaging.morphology import padded
 
 DIRECTIONS = 300
@@ -47,9 +47,8 @@ def capsule(case: Case) -> Capsule:
     axes = np.array(grid.steps_mm) / np.array(grid.spacing_mm)[:, None]
     normals = _directions(flat=liver.voxels.shape[0] == 1) @ axes
     points = points[:: len(points) // MOST_ENVELOPE_POINTS + 1]
-    reaches_mm = np.max(
-        [(normals @ part.T).max(axis=1) for part in np.array_split(points, len(points) // 256 + 1)], axis=0
-    )
+    parts = np.array_split(points, len(points) // 256 + 1)  # So that each product stays in the cache.
+    reaches_mm = np.max([(normals @ part.T).max(axis=1) for part in parts], axis=0)
     return Capsule(surface, normals, reaches_mm, grid.to_world(liver.centroid))
 
 
@@ -58,15 +57,11 @@ def _without_holes(liver: Region) -> Region:
     voxels = liver.voxels.copy()
     for plane in voxels:
         if (rows := plane.any(axis=1)).any():
-            part = plane[_span(rows), _span(plane.any(axis=0))]
+            part = plane[span(rows), span(plane.any(axis=0))]
             labels, count = ndimage.label(~padded(part))
             if count > 1:
                 part |= labels[1:-1, 1:-1] > 1
     return Region(liver.start, voxels)
-
-
-def _span(used: np.ndarray) -> slice:
-    return slice(used.argmax(), used.size - used[::-1].argmax())
 
 
 def _directions(*, flat: bool) -> np.ndarray:

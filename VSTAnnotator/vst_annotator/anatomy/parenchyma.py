@@ -7,7 +7,7 @@ import numpy as np
 from vst_annotator.anatomy.filters import bounded, every, grown, smoothed, strides
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.tools import ranks
-from vst_annotator.imaging.case import VESSEL_ROLES, Case, require_liver
+from vst_annotator.imaging.case import Case, require_liver
 from vst_annotator.imaging.geometry import Region, covered
 
 SAMPLE_STEPS_MM = (4.0, 1.5, 1.5)
@@ -39,7 +39,7 @@ def parenchyma(case: Case) -> Parenchyma:
     values = smoothed(bounded(case.image.voxels[box][picks]), (np.inf, *spacing[1:]), 4.0)
     excluded = ~sampled([liver]) | sampled([lesion.region for lesion in case.lesions])
     clear = ~grown(excluded, spacing, CLEARANCE_MM)
-    tissue = clear & ~sampled([case.anatomy[role] for role in VESSEL_ROLES if role in case.anatomy])
+    tissue = clear & ~sampled(case.vessels)
     if np.count_nonzero(tissue) < LEAST_SAMPLES:
         raise NotAssessable("The mask holds too little liver that is clear of lesions.")
     return Parenchyma(

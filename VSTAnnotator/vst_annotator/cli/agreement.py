@@ -13,13 +13,10 @@ from vst_annotator.errors import InputError, OutputError
 
 
 @click.command
-@click.argument(
+@options.paths(
     "sources",
-    type=options.PATH,
-    nargs=-1,
-    required=True,
-    metavar="TABLE|REPORTS...",
-    help="Reviewed reports; or a CSV with a row per case and reader, with or without reports.",
+    "TABLE|REPORTS...",
+    "Reviewed reports; or a CSV with a row per case and reader, with or without reports.",
 )
 @click.option("--terms", multiple=True, metavar="A,B", help="Default: all.")
 @options.ordinal

@@ -10,14 +10,7 @@ from vst_annotator.errors import InputError, OutputError
 
 
 @click.command
-@click.argument(
-    "sources",
-    type=options.PATH,
-    nargs=-1,
-    required=True,
-    metavar="DICOM...",
-    help="Radiographs, or folders of them.",
-)
+@options.paths("sources", "DICOM...", "Radiographs, or folders of them.")
 @options.pack("radiograph")
 @click.option(
     "--least-probability",

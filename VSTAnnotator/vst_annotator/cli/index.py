@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command
-@click.argument("reports", type=options.PATH, nargs=-1, required=True, help="Reports, or folders of them.")
+@options.paths("reports", "REPORTS...", "Reports, or folders of them.")
 @options.store
 def index(reports: tuple[Path, ...], store: Path) -> None:
     """Put reports into a store that `vst query` searches. Indexing them again changes nothing."""

@@ -7,11 +7,10 @@ from typing import Any
 import click
 
 PATH = click.Path(path_type=Path)
+MASKS_HELP = "Label maps, segmentations, or a folder of masks."
 
 image = click.argument("image", type=PATH, help="NRRD, NIfTI, MetaImage, a DICOM folder or a picture.")
-masks = click.argument(
-    "masks", type=PATH, nargs=-1, metavar="[MASK]...", help="Label maps, segmentations, or a folder of masks."
-)
+masks = click.argument("masks", type=PATH, nargs=-1, metavar="[MASK]...", help=MASKS_HELP)
 role = click.option(
     "--role",
     multiple=True,
@@ -49,6 +48,11 @@ vocabulary = click.option(
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes the folds and all chance."
 )
+
+
+def paths(name: str, metavar: str, text: str) -> Callable[[Any], Any]:
+    """An argument of one path or more."""
+    return click.argument(name, type=PATH, nargs=-1, required=True, metavar=metavar, help=text)
 
 
 def pack(default: str = "liver-ct") -> Callable[[Any], Any]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from vst_annotator.cli import options
+from vst_annotator.words import counted
 
 
 @click.command
@@ -97,7 +98,7 @@ def refine(
         write_csv(summary, slide_tables.SUMMARY_COLUMNS, totals)
     if report:
         write_report(findings, report, case)
-    print(f"Refined {len(refined)} object{'' if len(refined) == 1 else 's'}. Wrote {output}.")
+    print(f"Refined {counted(len(refined), 'object')}. Wrote {output}.")
     for row in totals[:-1]:
         share = f"  {row['share']:4.0%}, proposed" if row.get("share") is not None else ""
         print(f"{row['count']:5}  {row['class']}{share}")

@@ -5,18 +5,12 @@ from pathlib import Path
 import click
 
 from vst_annotator.cli import options, startup
+from vst_annotator.words import counted
 
 
 @click.command
 @options.image
-@click.argument(
-    "masks",
-    type=options.PATH,
-    nargs=-1,
-    required=True,
-    metavar="MASK...",
-    help="Label maps, segmentations, or a folder of masks.",
-)
+@options.paths("masks", "MASK...", options.MASKS_HELP)
 @options.labelmap
 @options.role
 @click.option("--lesion", metavar="ID", help="The lesion to match. Default: the largest.")
@@ -52,7 +46,7 @@ def similar(
         raise InputError(f'There is no lesion "{lesion}". The lesions are: {", ".join(lesions)}.')
     candidates = find_similar(case, lesions.get(lesion or ""), method=method, in_plane=in_plane)
     write_labelmap(output, case.image, {label: found.region for label, found in enumerate(candidates, 1)})
-    print(f"{len(candidates)} candidate{'' if len(candidates) == 1 else 's'}.")
+    print(f"{counted(len(candidates), 'candidate')}.")
     grid = case.image.grid
     for label, found in enumerate(candidates, 1):
         place = ", ".join(f"{mm:.0f}" for mm in grid.to_world(found.region.centroid))

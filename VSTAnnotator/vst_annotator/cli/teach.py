@@ -31,7 +31,7 @@ COLUMNS = (
 
 
 @click.command
-@click.argument("reports", type=options.PATH, nargs=-1, required=True, help="Reviewed reports, or folders.")
+@options.paths("reports", "REPORTS...", "Reviewed reports, or folders.")
 @click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="PACK", help="The new pack's folder."
 )

@@ -20,14 +20,7 @@ if TYPE_CHECKING:
 
 _WORTH_WORKERS = 200  # Fewer rows are measured in about the time that workers take to start.
 _OPTIONS = (
-    click.argument(
-        "sources",
-        type=options.PATH,
-        nargs=-1,
-        required=True,
-        metavar="TABLE|REPORTS...",
-        help="A CSV of labelled lesions, or reviewed reports.",
-    ),
+    options.paths("sources", "TABLE|REPORTS...", "A CSV of labelled lesions, or reviewed reports."),
     click.option("--terms", multiple=True, required=True, metavar="A,B", help="The terms to learn."),
     options.ordinal,
     options.vocabulary,

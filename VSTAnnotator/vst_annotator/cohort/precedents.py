@@ -22,7 +22,6 @@ from vst_annotator.reports.standing import standing_answers
 
 _FOLDER = "precedents"  # In a store: what this search needs of each report, so that it needs no database.
 _LOADS = f"load-{'[0-9]' * 9}.msgpack"
-_MEASUREMENTS = ("long_axis_mm", "short_axis_mm", "volume_ml", "mean_hu")
 # What is unknown counts as the mean difference between two lesions picked at random.
 _UNKNOWN_FEATURE, _UNKNOWN_TERM = 1 / 3, 1 / 2
 
@@ -169,10 +168,13 @@ def _difference(term: Term, ours: tuple[str, ...], theirs: tuple[str, ...] | Non
 
 
 def _past_lesion(lesion: Finding, report: Report) -> PastLesion:
-    sizes = [axis.length for axis in stated_axes(report, lesion)]
-    measured = dict(
-        zip(_MEASUREMENTS, (*sizes, lesion.measurements.volume_ml, lesion.measurements.mean_hu), strict=True)
-    )
+    long, short = stated_axes(report, lesion)
+    measured = {
+        "long_axis_mm": long.length,
+        "short_axis_mm": short.length,
+        "volume_ml": lesion.measurements.volume_ml,
+        "mean_hu": lesion.measurements.mean_hu,
+    }
     answers = standing_answers(lesion.answers, report.terms)
     return PastLesion(
         lesion.id,

@@ -95,7 +95,7 @@ def _elongation(patch: Patch, border: Border, semi_axes_mm: np.ndarray) -> float
     short_mm, long_mm = semi_axes_mm
     if patch.is_flat:
         return float(long_mm / short_mm)
-    areas = np.count_nonzero(patch.lesion.region.voxels, axis=(1, 2))
+    areas = patch.lesion.region.profiles[0]
     thickness_mm = patch.spacing_mm[0]
     height_mm = 0.75 * thickness_mm * areas.sum() / areas.max()  # An ellipsoid's semi-axis.
     doubt_mm = 0.3 * thickness_mm + 0.4 * border.section.pixel_mm.max() + 0.04 * height_mm

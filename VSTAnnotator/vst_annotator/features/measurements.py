@@ -19,9 +19,7 @@ class Measurements:
     voxel_count: int
     slice_count: int = 0
     centroid_mm: Vector | None = None
-    volume_ml: float | None = (
-        None  # Voxel count × voxel volume; a picture, or one section of a lesion, has none.
-    )
+    volume_ml: float | None = None  # Voxel count × voxel volume; none for a picture or a lesion's section.
     area_mm2: float | None = None  # On the slice where it is largest.
     long_axis_mm: float | None = None
     short_axis_mm: float | None = None

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.imaging.case import VESSEL_ROLES, Case, Lesion
+from vst_annotator.imaging.case import Case, Lesion
 from vst_annotator.imaging.geometry import Box, Vector, covered
 
 T = TypeVar("T")
@@ -47,9 +47,7 @@ class Window:
     @cached_property
     def vessels(self) -> np.ndarray:
         """Outlined vessels; empty if none was given."""
-        return covered(
-            (self.case.anatomy[role] for role in VESSEL_ROLES if role in self.case.anatomy), self.box
-        )
+        return covered(self.case.vessels, self.box)
 
 
 class Patch:

@@ -82,6 +82,10 @@ class Case:
     def liver(self) -> Region | None:
         return self.anatomy.get(Role.LIVER)
 
+    @property
+    def vessels(self) -> list[Region]:
+        return [self.anatomy[role] for role in VESSEL_ROLES if role in self.anatomy]
+
 
 def require_liver(case: Case) -> Region:
     if case.liver is None or not case.liver.count:

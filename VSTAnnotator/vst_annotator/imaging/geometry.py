@@ -30,6 +30,12 @@ def box_between(start: ArrayLike, stop: ArrayLike) -> Box:
     return first, second, third
 
 
+def span(used: ArrayLike) -> slice:
+    """From the first true entry to the last. There must be one."""
+    indices = np.flatnonzero(used)
+    return slice(int(indices[0]), int(indices[-1]) + 1)
+
+
 @dataclass(frozen=True)
 class Grid:
     """A lattice of voxel centres: `origin_mm` is that of voxel 0, `steps_mm[a]` one step along axis a."""

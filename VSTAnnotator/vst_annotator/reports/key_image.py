@@ -28,7 +28,7 @@ class KeyImage:
 def key_image(image: Image, lesion: Finding) -> KeyImage:
     region, measured, view = lesion.outline.region(), lesion.measurements, Hanging.of(image)
     lines = [image.grid.to_index(line) for line in (measured.long_axis, measured.short_axis) if line]
-    areas = np.count_nonzero(region.voxels, axis=(1, 2))
+    areas = region.profiles[0]
     index = round(lines[0][0][0]) if lines else region.start[0] + int(areas.argmax())
     mask = view.hang(region.within(box_between((index, 0, 0), (index + 1, *image.grid.shape[1:])))[0])
     is_whole = bool(mask.all())

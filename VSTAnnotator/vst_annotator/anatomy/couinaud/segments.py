@@ -14,7 +14,7 @@ from vst_annotator.anatomy.filters import every, strides
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.tools.separable import along_axes
 from vst_annotator.imaging.case import COUINAUD_ROLES, Case
-from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.imaging.geometry import Grid, Region, span
 
 SEGMENT_NAMES = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII")
 GAP_MM = 10.0  # How far from a lesion to look, where the user's segments leave it out.
@@ -166,9 +166,7 @@ class EstimatedSegments(LiverSegments):
         depth = max(1, _SLAB_VOXELS // voxels[0].size)
         for first in range(0, len(voxels), depth):
             matrices = (across[first : first + depth], rows[::stride], columns[::stride])
-            used = [
-                slice(nodes[0], nodes[-1] + 1) for nodes in (np.flatnonzero(m.any(axis=0)) for m in matrices)
-            ]
+            used = [span(matrix.any(axis=0)) for matrix in matrices]
             needed = [matrix[:, part] for matrix, part in zip(matrices, used, strict=True)]
             yield along_axes(self.nodes[:, *used], needed), voxels[first : first + depth]
 

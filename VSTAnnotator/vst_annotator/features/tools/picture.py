@@ -15,7 +15,7 @@ _MOST_ASPECT = 1.3
 def whole_picture(patch: Patch) -> np.ndarray:
     """The outline's extent on its largest slice, from 0 to 1. Call it as `patch.shared(whole_picture)`."""
     region = patch.lesion.region
-    areas = np.count_nonzero(region.voxels, axis=(1, 2))
+    areas = region.profiles[0]
     largest = np.flatnonzero(areas == areas.max())  # All of a whole volume's slices; the middle one is taken.
     picture = patch.case.image.voxels[region.box][largest[largest.size // 2]].astype(np.float32)
     if min(picture.shape) < _LEAST_PIXELS:

@@ -129,7 +129,7 @@ def slab_of(patch: Patch) -> Slab:
     region, spacing = patch.lesion.region, np.array(patch.spacing_mm[1:])
     if region.voxels.shape[1:] == patch.case.image.grid.shape[1:]:
         raise NotAssessable("The outline spans the whole image, so it has no surroundings.")
-    areas = np.count_nonzero(region.voxels, axis=(1, 2)).astype(float)
+    areas = region.profiles[0].astype(float)
     shares = np.cumsum(areas**2) / np.sum(areas**2)
     slices, counts = np.unique(np.searchsorted(shares, _SLICE_QUANTILES), return_counts=True)
     points = np.argwhere(region.voxels[slices].any(axis=0))

@@ -46,7 +46,7 @@ def _cut_note(subject: Subject) -> str:
 def _may_be_wider_beyond(subject: Subject) -> bool:
     """A lesion that has narrowed by the last slice has shown its widest."""
     region, shape = subject.lesion.region, subject.case.image.grid.shape
-    areas = np.count_nonzero(region.voxels, axis=(1, 2))
+    areas = region.profiles[0]
     at_edge = np.zeros(len(areas), bool)
     at_edge[0] |= region.start[0] == 0
     at_edge[-1] |= region.stop[0] == shape[0]
