@@ -111,14 +111,14 @@ class VSTAnnotatorLogic(ScriptedLoadableModuleLogic):
         return node and Inputs.reportOf(node)
 
     def setRole(self, segmentation: slicer.vtkMRMLSegmentationNode, segmentId: str, role: str) -> None:
-        from vst_annotator.imaging.role_options import parse_role
+        from vst_annotator.case.role_options import parse_role
         from VSTAnnotatorLib.Scene import Segments
 
         Segments.setRole(segmentation, segmentId, parse_role(role))
 
     def loadDemo(self, scene: slicer.vtkMRMLScene) -> Inputs:
         """Draw the liver phantom and its outlines into the scene."""
-        from vst_annotator.simulation.phantom import demo_case
+        from vst_annotator.organs.liver.simulation.phantom import demo_case
         from VSTAnnotatorLib.Scene import Drawing
 
         case = demo_case()
@@ -136,7 +136,7 @@ class VSTAnnotatorTest(ScriptedLoadableModuleTest):
 
         Installation.ensure()
         import vst_annotator
-        from vst_annotator.simulation.phantom import demo_case
+        from vst_annotator.organs.liver.simulation.phantom import demo_case
 
         self.delayDisplay("Annotating the phantom")
         logic = VSTAnnotatorLogic()

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+from vst_annotator.case.geometry import Region, box_between
+from vst_annotator.case.matching import dice
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.geometry import Region, box_between
-from vst_annotator.imaging.matching import dice
 from vst_annotator.outlines.box import outline_from_box, threshold_in_box
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

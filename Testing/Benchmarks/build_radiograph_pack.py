@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from vst_annotator.cli.training import print_figures
-from vst_annotator.imaging.table import read_row, read_table
+from vst_annotator.io.tables.table import read_row, read_table
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.learning.learners import default_families
 from vst_annotator.learning.learners.picture import PictureKernel

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 
-from vst_annotator.features.covariance import AXES
-from vst_annotator.features.keypoints import WORDS
-from vst_annotator.features.patch import Patch
-from vst_annotator.features.tools.sift import CODEBOOK, descriptors
-from vst_annotator.imaging.table import read_row, read_table
+from vst_annotator.features.pictures.covariance import AXES
+from vst_annotator.features.pictures.keypoints import WORDS
+from vst_annotator.features.pictures.sift import CODEBOOK, descriptors
+from vst_annotator.io.tables.table import read_row, read_table
+from vst_annotator.measure.patch import Patch
 
 
 def main(data):

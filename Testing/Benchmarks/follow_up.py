@@ -11,11 +11,11 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.later_study import later_study, share_right
-from vst_annotator.cohort.follow_up import follow_up
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.cohort.follow_up.changes import follow_up
+from vst_annotator.io.cases import read_case
 from vst_annotator.packs.storage import load_pack
-from vst_annotator.reading.session import Reading
 from vst_annotator.reports.report import Pair
+from vst_annotator.review.session import Reading
 
 COPIES = 10
 

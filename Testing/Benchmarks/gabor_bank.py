@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.features.organgabor import BANK
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.features.papers.organgabor import BANK
+from vst_annotator.io.cases import read_case
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support.gabor_reference import gabor_by_fft

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 from pydicom import uid
 
-from vst_annotator.cohort.body_parts import is_known
-from vst_annotator.cohort.header_check import check_header
-from vst_annotator.imaging.table import read_row, read_table
+from vst_annotator.io.tables.table import read_row, read_table
+from vst_annotator.organs.radiograph.body_parts import is_known
+from vst_annotator.organs.radiograph.header_check import check_header
 from vst_annotator.packs.storage import load_pack
 
 sys.path.append(str(Path(__file__).parents[1]))

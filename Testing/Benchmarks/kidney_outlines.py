@@ -19,12 +19,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import jaccard
 from vst_annotator.features.extraction import extract_features
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import jaccard
-from vst_annotator.imaging.reading import read_image, read_labels
-from vst_annotator.imaging.table import CLASS_TERM
+from vst_annotator.io.cases import read_image, read_labels
+from vst_annotator.io.tables.table import CLASS_TERM
 from vst_annotator.outlines.blocks import balanced
 from vst_annotator.outlines.rays import steps_for
 from vst_annotator.outlines.refining import refine_outline

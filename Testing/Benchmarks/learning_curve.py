@@ -13,15 +13,15 @@ from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.imaging.table import read_row, read_table
+from vst_annotator.io.tables.table import read_row, read_table
 from vst_annotator.learning.learners import default_families
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.models import learned_terms, model_of
 from vst_annotator.packs.problems import Recipe, matrix
 from vst_annotator.packs.training import train, write_pack
 from vst_annotator.packs.vocabulary_file import read_vocabulary, value_spellings
-from vst_annotator.reading.session import Reading
-from vst_annotator.reading.teaching import teach
+from vst_annotator.review.session import Reading
+from vst_annotator.review.teaching import teach
 
 TERMS = ("subtlety", "sphericity", "margin", "lobulation", "spiculation", "texture")
 FIRST, STEPS = 30, (30, 100, 300, 1000)

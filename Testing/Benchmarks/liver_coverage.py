@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.anatomy.coverage import MOST_CUT_OFF, face_terms
-from vst_annotator.imaging.reading import read_image
+from vst_annotator.io.cases import read_image
+from vst_annotator.organs.liver.anatomy.coverage import MOST_CUT_OFF, face_terms
 
 BANDS = ((0, 0.005), (0.005, 0.03), (0.03, 0.07), (0.07, 0.1), (0.1, 0.3))
 

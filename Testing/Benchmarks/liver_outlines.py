@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import dice, jaccard
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import dice, jaccard
 from vst_annotator.outlines.contrast import Settings
 from vst_annotator.outlines.refining import refine_outline
 

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.io.cases import read_case
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Scope

@@ -11,10 +11,10 @@ from pathlib import Path
 from scipy import ndimage
 
 import vst_annotator as vst
-from vst_annotator.imaging.case import Lesion, Role
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.case.case import Lesion, Role
+from vst_annotator.case.geometry import Region
+from vst_annotator.organs.liver.simulation.liver_models import CANDIDATES
 from vst_annotator.packs.subject import Subject
-from vst_annotator.simulation.liver_models import CANDIDATES
 
 CROSS = ndimage.generate_binary_structure(3, 1)
 GROWTHS = {"a pixel in plane": CROSS[1:2], "a voxel in 3D": CROSS}

@@ -23,8 +23,8 @@ from pathlib import Path
 
 import platformdirs
 
-from vst_annotator.imaging.reading import read_case
-from vst_annotator.imaging.writing import write_labelmap
+from vst_annotator.io.cases import read_case
+from vst_annotator.io.volumes.writing import write_labelmap
 
 JOBS = Path(__file__).parent / "peer_jobs"
 ROLES = ("liver=1", "lesion=2")

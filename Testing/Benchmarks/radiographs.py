@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from vst_annotator.features.family import asked_families
-from vst_annotator.imaging.csv_files import write_csv
-from vst_annotator.imaging.table import read_table
+from vst_annotator.io.tables.csv_files import write_csv
+from vst_annotator.io.tables.table import read_table
 from vst_annotator.learning.learners import default_families
 from vst_annotator.learning.targets import splits
 from vst_annotator.packs.captions import with_keywords

@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from vst_annotator.imaging.case import Lesion, Role
-from vst_annotator.imaging.geometry import Grid, Region, box_between
-from vst_annotator.imaging.image import Image
-from vst_annotator.imaging.reading import read_case
-from vst_annotator.imaging.writing import write_image, write_labelmap
+from vst_annotator.case.case import Lesion, Role
+from vst_annotator.case.geometry import Grid, Region, box_between
+from vst_annotator.case.image import Image
+from vst_annotator.io.cases import read_case
+from vst_annotator.io.volumes.writing import write_image, write_labelmap
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.reports.annotation import describe
@@ -35,7 +35,7 @@ ROLES = ["liver=1", "lesion=2"]
 
 def scan():
     """The demo's abdomen on the large grid, with 200 dark balls of 11 mm in its liver."""
-    from vst_annotator.simulation.abdomen import draw_abdomen
+    from vst_annotator.organs.liver.simulation.abdomen import draw_abdomen
 
     abdomen, random = draw_abdomen((2.5, 1, 1)), np.random.default_rng(0)
     axes = zip(GRID.shape, SPACING_MM / abdomen.grid.spacing_mm, abdomen.grid.shape, strict=True)

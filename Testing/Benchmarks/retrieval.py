@@ -14,7 +14,7 @@ import numpy as np
 
 from vst_annotator.cohort.precedents import PastReport, lesions_like
 from vst_annotator.features.cache import cached_features
-from vst_annotator.imaging.table import read_row, read_table
+from vst_annotator.io.tables.table import read_row, read_table
 from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Scope, Term

@@ -13,17 +13,17 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from vst_annotator.anatomy.similar.evidence import components
-from vst_annotator.anatomy.similar.field import liver_field
-from vst_annotator.anatomy.similar.search import MODEL_PATH, Judges, find_similar, primary_contrast
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import jaccard
 from vst_annotator.errors import NotAssessable
-from vst_annotator.features.patch import Patch
 from vst_annotator.files import write_bytes
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import jaccard
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.learning.conversion import from_network
 from vst_annotator.learning.forms import Chain, standardising
+from vst_annotator.measure.patch import Patch
+from vst_annotator.organs.liver.similar.evidence import components
+from vst_annotator.organs.liver.similar.field import liver_field
+from vst_annotator.organs.liver.similar.search import MODEL_PATH, Judges, find_similar, primary_contrast
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.liver_scenes import CASES, degraded, real_case, real_scene, simulated_scene, thickened

@@ -27,14 +27,14 @@ import numpy as np
 import pyoxigraph
 import rdflib
 
-from vst_annotator.cohort.queries import EXAMPLES, run_query
-from vst_annotator.cohort.search import parse_search
-from vst_annotator.cohort.search_sparql import to_sparql
-from vst_annotator.cohort.store import PREFIXES, open_store, vocabularies
-from vst_annotator.features.measurements import Measurements
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.image import Image
+from vst_annotator.case.case import Case
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.image import Image
+from vst_annotator.cohort.store.database import PREFIXES, open_store, vocabularies
+from vst_annotator.cohort.store.queries import EXAMPLES, run_query
+from vst_annotator.cohort.store.search import parse_search
+from vst_annotator.cohort.store.search_sparql import to_sparql
+from vst_annotator.measure.measurements import Measurements
 from vst_annotator.packs.proposal import Proposal, Source
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.vocabulary import Term

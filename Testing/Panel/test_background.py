@@ -8,8 +8,8 @@ import qt
 from support.desktop.cases import LARGE, SMALL, liver_case
 from support.scenes import erase
 from vst_annotator import read_report
-from vst_annotator.reading import computing, exporting
-from vst_annotator.reading.autosave import Autosave
+from vst_annotator.review import computing, exporting
+from vst_annotator.review.autosave import Autosave
 
 
 @pytest.fixture

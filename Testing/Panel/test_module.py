@@ -16,7 +16,7 @@ import VSTAnnotator
 from support.desktop.application import calls
 from support.desktop.cases import liver_case
 from vst_annotator.extras import import_extra
-from vst_annotator.reading import computing
+from vst_annotator.review import computing
 from VSTAnnotatorLib import Installation
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from support.desktop.cases import LARGE, MISSED, SHAPE, SMALL, SPACING, TOUCHING, liver_case
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import dice
-from vst_annotator.imaging.reading import read_image
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import dice
+from vst_annotator.io.cases import read_image
 from vst_annotator.reports.report import Judgement, Status
 from VSTAnnotatorLib.Scene import Drawing, Segments
 

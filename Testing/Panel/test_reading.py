@@ -11,8 +11,8 @@ from support.desktop.application import calls
 from support.desktop.cases import liver_case
 from support.scenes import erase
 from vst_annotator import read_report, write_report
-from vst_annotator.reading.progress import progress
 from vst_annotator.reports.report import Judgement, Status
+from vst_annotator.review.progress import progress
 from VSTAnnotatorLib.Scene import Inputs, Markups
 
 

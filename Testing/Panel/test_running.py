@@ -10,9 +10,9 @@ import qt
 from support.desktop.cases import LARGE, LIVER, SMALL, liver_case
 from support.phantoms import case_of
 from vst_annotator import read_case
-from vst_annotator.imaging.case import Phase
-from vst_annotator.reading import computing
-from vst_annotator.reading.progress import is_pending
+from vst_annotator.case.case import Phase
+from vst_annotator.review import computing
+from vst_annotator.review.progress import is_pending
 from VSTAnnotatorLib.Scene import Inputs
 
 NAME = 'a/"b" <i> & c'

@@ -10,12 +10,12 @@ from support.desktop.cases import LARGE, LIVER, MISSED, SMALL, TOUCHING, ball, l
 from support.phantoms import ball_case, ellipsoid
 from support.scenes import erase
 from vst_annotator import annotate, load_pack, read_case, read_report
-from vst_annotator.imaging.assembly import whole_image
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.reading import read_image
-from vst_annotator.imaging.writing import write_image, write_labelmap
-from vst_annotator.reading.session import Reading
-from vst_annotator.simulation.phantom import demo_case
+from vst_annotator.case.assembly import whole_image
+from vst_annotator.case.geometry import Region
+from vst_annotator.io.cases import read_image
+from vst_annotator.io.volumes.writing import write_image, write_labelmap
+from vst_annotator.organs.liver.simulation.phantom import demo_case
+from vst_annotator.review.session import Reading
 from VSTAnnotatorLib.Scene import Drawing, Geometry, Inputs, Segments
 
 

@@ -18,11 +18,11 @@ from support.nodules import write_nodule_table
 from support.reads import A, B, small_pack
 from support.scenes import Scene
 from vst_annotator import read_case
-from vst_annotator.reading.autosave import Autosave
-from vst_annotator.reading.decisions import WHOLE_CASE
-from vst_annotator.reading.session import Reading
 from vst_annotator.reports.formats import READABLE, read_report, write_report
 from vst_annotator.reports.report import Judgement
+from vst_annotator.review.autosave import Autosave
+from vst_annotator.review.decisions import WHOLE_CASE
+from vst_annotator.review.session import Reading
 from VSTAnnotatorLib.Scene.Session import Session
 
 

@@ -11,9 +11,9 @@ from PIL import Image as Picture
 
 from support.phantoms import ball_case, ellipsoid
 from support.scenes import erase, matrix
+from vst_annotator.case.assembly import build_case
+from vst_annotator.case.case import Role
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.assembly import build_case
-from vst_annotator.imaging.case import Role
 from vst_annotator.reports.report import Status
 from VSTAnnotatorLib.Scene import Drawing, Geometry, Segments, Volumes
 from VSTAnnotatorLib.Scene.Inputs import Inputs, latestReportNode, reportOf

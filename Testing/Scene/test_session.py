@@ -7,11 +7,11 @@ from support.command import vst
 from support.phantoms import ball_case, case_of, ellipsoid
 from support.scenes import erase
 from vst_annotator import read_case, read_report
+from vst_annotator.case.case import Phase, Role
+from vst_annotator.case.geometry import Region
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.case import Phase, Role
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.reading.decisions import SignedError
 from vst_annotator.reports.report import Status
+from vst_annotator.review.decisions import SignedError
 from VSTAnnotatorLib.Scene import Drawing, Segments
 from VSTAnnotatorLib.Scene import Inputs as Stored
 from VSTAnnotatorLib.Scene.Inputs import Inputs

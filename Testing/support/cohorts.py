@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from support.phantoms import case_of, ellipsoid
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.writing import write_image, write_labelmap
+from vst_annotator.case.geometry import Region
+from vst_annotator.io.volumes.writing import write_image, write_labelmap
 
 SHAPE = (12, 40, 40)
 

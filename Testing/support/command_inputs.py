@@ -12,8 +12,8 @@ from support.dicom_files import save_dicom
 from support.liver_scenes import real_case
 from support.phantoms import ball_case
 from vst_annotator import Reading, annotate, load_pack, write_report
-from vst_annotator.imaging.table import read_row, read_table
-from vst_annotator.imaging.writing import write_labelmap
+from vst_annotator.io.tables.table import read_row, read_table
+from vst_annotator.io.volumes.writing import write_labelmap
 
 NODULE_COUNTS, FILM_COUNTS = (50, 250), (1, 100)
 

@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from support.phantoms import ellipsoid
-from vst_annotator.imaging.geometry import Grid
+from vst_annotator.case.geometry import Grid
 
 SHAPE, SPACING = (16, 36, 40), (2.0, 0.7, 0.7)
 GRID = Grid.axial(SHAPE, SPACING, (-101.3, 20.7, 1300.1))

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.imaging.case import Case, Lesion, Role
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.image import Image
+from vst_annotator.case.case import Case, Lesion, Role
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.image import Image
 
 PAD = 14
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from support.phantoms import case_of, ellipsoid
-from vst_annotator.imaging.case import Phase
+from vst_annotator.case.case import Phase
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.subject import Subject
 

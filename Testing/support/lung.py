@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from vst_annotator.features.family import resolve_families
-from vst_annotator.imaging.csv_files import read_csv, write_csv
-from vst_annotator.imaging.table import read_table
+from vst_annotator.io.tables.csv_files import read_csv, write_csv
+from vst_annotator.io.tables.table import read_table
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.problems import Recipe
 from vst_annotator.packs.storage import BUILTIN, VOCABULARY

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from support.phantoms import case_of
 from vst_annotator.features.family import family
-from vst_annotator.imaging.csv_files import write_csv
+from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.packs.examples import Example
 
 SPACING = (2.0, 0.7, 0.7)

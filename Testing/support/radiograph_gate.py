@@ -4,11 +4,11 @@ import numpy as np
 from PIL import Image
 
 from support.not_radiology import made_up, real
+from vst_annotator.case.assembly import whole_image
+from vst_annotator.case.case import Case
+from vst_annotator.case.stacking import image_from_picture
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.cache import cached_features
-from vst_annotator.imaging.assembly import whole_image
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.stacking import image_from_picture
 from vst_annotator.learning.learners.picture import PictureKernel
 from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.rules.pictures import Gate, radiological

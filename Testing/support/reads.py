@@ -8,7 +8,7 @@ from support.phantoms import case_of, ellipsoid
 from vst_annotator.packs.pack import Predictor
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.vocabulary import Scale, Scope, Term, Value
-from vst_annotator.reading.session import Reading
+from vst_annotator.review.session import Reading
 
 SHAPE = (30, 60, 100)
 A, B = "Reader A", "Reader B"

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from vst_annotator.features.measurements import Measurements
-from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.measure.measurements import Measurements
 from vst_annotator.packs.proposal import Proposal, Source
 from vst_annotator.packs.vocabulary import Code, Scale, Scope, Term, Value
 from vst_annotator.reports.outline import Outline

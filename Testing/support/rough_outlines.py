@@ -9,9 +9,9 @@ from scipy import ndimage
 from skimage.draw import polygon
 
 from support.liver_scenes import real_case
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.reading import read_image, read_labels
+from vst_annotator.case.case import Case
+from vst_annotator.case.geometry import Region
+from vst_annotator.io.cases import read_image, read_labels
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,8 +14,8 @@ __version__ = "0.1.0"
 # Resolved on first use, so that importing the package costs nothing.
 _PUBLIC = {
     "VSTError": "errors",
-    "Case": "imaging.case",
-    "read_case": "imaging.reading",
+    "Case": "case.case",
+    "read_case": "io.cases",
     "extract_features": "features.extraction",
     "refine_outline": "outlines.refining",
     "Pack": "packs.pack",
@@ -24,8 +24,8 @@ _PUBLIC = {
     "annotate": "reports.annotation",
     "read_report": "reports.formats",
     "write_report": "reports.formats",
-    "Reading": "reading.session",
-    "run_batch": "cohort.batch",
+    "Reading": "review.session",
+    "run_batch": "cohort.batch.run",
 }
 __all__ = list(_PUBLIC)
 

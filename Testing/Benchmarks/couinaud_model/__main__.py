@@ -13,13 +13,13 @@ from fitting import fit
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from vst_annotator.anatomy.couinaud.model import MODEL_PATH, SEGMENTS, Model
-from vst_annotator.anatomy.couinaud.segments import estimate_segments
+from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.files import write_bytes
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.reading import read_image
+from vst_annotator.io.cases import read_image
 from vst_annotator.learning.arrays import to_npz
+from vst_annotator.organs.liver.couinaud.model import MODEL_PATH, SEGMENTS, Model
+from vst_annotator.organs.liver.couinaud.segments import estimate_segments
 
 FOLDS, MEMBERS = 5, 3
 TURNS = {"upright": None, "15° about L": 0, "15° about P": 1, "15° about S": 2}

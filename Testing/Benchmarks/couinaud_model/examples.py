@@ -6,9 +6,9 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from vst_annotator.anatomy.couinaud.lattice import Lattice, lattice_of
-from vst_annotator.anatomy.couinaud.model import SEGMENTS
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.case.geometry import Region
+from vst_annotator.organs.liver.couinaud.lattice import Lattice, lattice_of
+from vst_annotator.organs.liver.couinaud.model import SEGMENTS
 
 RESECTIONS = {
     "right hepatectomy": (5, 6, 7, 8),

@@ -5,7 +5,7 @@ import torch
 from examples import sample
 from torch.nn.functional import cross_entropy, dropout
 
-from vst_annotator.anatomy.couinaud.network import WIDTH, forward, layer_sizes
+from vst_annotator.organs.liver.couinaud.network import WIDTH, forward, layer_sizes
 
 RATE, DECAY, MOMENTUM = 6e-3, 0.2, 0.9
 DISTANCE_WEIGHT = 3.0

@@ -2,10 +2,10 @@
 
 import warm
 
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.image import Image
 from vst_annotator.features.extraction import extract_features
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.image import Image
 
 
 def prepare(voxels, mask):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from vst_annotator.anatomy.clouds import Cloud
+from vst_annotator.measure.clouds import Cloud
 
 COUNTS = st.sampled_from([1, 7, 300, 5000])
 

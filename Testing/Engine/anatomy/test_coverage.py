@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from support.liver_scenes import real_case
-from vst_annotator.anatomy.coverage import cut_off_share, require_whole_liver
+from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import NotAssessable
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.reading import read_image
+from vst_annotator.io.cases import read_image
+from vst_annotator.organs.liver.anatomy.coverage import cut_off_share, require_whole_liver
 
 
 @pytest.fixture(scope="module")

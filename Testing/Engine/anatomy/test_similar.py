@@ -7,11 +7,11 @@ import SimpleITK as sitk
 from support.command import vst
 from support.liver_scenes import real_case, real_scene
 from support.phantoms import case_of, ellipsoid
-from vst_annotator.anatomy.similar import find_similar
-from vst_annotator.anatomy.similar.paper import best_threshold, criterion
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import dice
 from vst_annotator.errors import InputError, NotAssessable
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import dice
+from vst_annotator.organs.liver.similar import find_similar
+from vst_annotator.organs.liver.similar.paper import best_threshold, criterion
 
 SHAPE, SPACING = (45, 120, 120), (2, 1, 1)
 PRIMARY, BESIDE, ABOVE = (

@@ -8,9 +8,9 @@ from sklearn.metrics import cohen_kappa_score
 
 from support.command import vst
 from support.reads import LEFT, RIGHT, A, B, ball, started
-from vst_annotator.cohort.agreement import agreements
-from vst_annotator.cohort.agreement_output import disagreements
-from vst_annotator.cohort.ratings import Rating, read_ratings
+from vst_annotator.cohort.agreement.output import disagreements
+from vst_annotator.cohort.agreement.ratings import Rating, read_ratings
+from vst_annotator.cohort.agreement.statistics import agreements
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale, Term
 

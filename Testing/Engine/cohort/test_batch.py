@@ -14,14 +14,14 @@ from PIL import Image
 from support.cohorts import write_case, write_cohort
 from support.command import vst
 from support.damage import SAMPLES
-from vst_annotator.cohort.batch import run_batch
-from vst_annotator.cohort.batch_case import Outcome
-from vst_annotator.cohort.batch_rows import cases_of
+from vst_annotator.cohort.batch.case import Outcome
+from vst_annotator.cohort.batch.rows import cases_of
+from vst_annotator.cohort.batch.run import run_batch
 from vst_annotator.errors import InputError, OutputError
-from vst_annotator.imaging.table import read_table
-from vst_annotator.reading.session import Reading
-from vst_annotator.reading.worklist import Worklist
+from vst_annotator.io.tables.table import read_table
 from vst_annotator.reports.formats import read_report
+from vst_annotator.review.session import Reading
+from vst_annotator.review.worklist import Worklist
 
 
 def rows_of(path):
@@ -69,7 +69,7 @@ def test_a_case_that_hangs_is_listed_while_the_others_finish(tmp_path, monkeypat
         return Outcome({f"{task.row.case_id}.json": report})
 
     report = (SAMPLES / "report.json").read_bytes()
-    monkeypatch.setattr("vst_annotator.cohort.batch.process", process)
+    monkeypatch.setattr("vst_annotator.cohort.batch.run.process", process)
     summary = run_batch(write_cohort(tmp_path, ["a", "stuck", "b"]), tmp_path, jobs=1, minutes=0.02)
     (failure,) = rows_of(tmp_path / "failures.csv")
     assert (summary.computed, failure["case_id"]) == (2, "stuck")

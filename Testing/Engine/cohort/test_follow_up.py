@@ -8,11 +8,11 @@ from support.later_study import later_study, share_right
 from support.phantoms import case_of
 from support.reads import LEFT, RIGHT, SHAPE, A, ball, outlined, small_pack
 from support.reports import decided, finding, report_of
-from vst_annotator.cohort.follow_up import Course, follow_up, repaired
+from vst_annotator.cohort.follow_up.changes import Course, follow_up, repaired
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.reading import read_case
-from vst_annotator.reading.session import Reading
+from vst_annotator.io.cases import read_case
 from vst_annotator.reports.formats import read_report, write_report
+from vst_annotator.review.session import Reading
 
 
 def reading_of(case, origin_mm=(0.0, 0.0, 0.0)):

@@ -4,8 +4,8 @@ import pytest
 
 from support.command import vst
 from support.reports import TERMS, decided, finding, report_of
-from vst_annotator.cohort.indexing import index_reports
 from vst_annotator.cohort.precedents import PastReport, lesions_like, read_precedents
+from vst_annotator.cohort.store.indexing import index_reports
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.formats import write_report

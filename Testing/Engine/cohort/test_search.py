@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.reports import TERMS, TIME, answers_of, decided, finding, report_of
-from vst_annotator.cohort.indexing import index_reports
-from vst_annotator.cohort.queries import run_query
-from vst_annotator.cohort.search import parse_search
-from vst_annotator.cohort.search_sparql import count_sparql, to_sparql
-from vst_annotator.cohort.store import open_store, vocabularies
+from vst_annotator.cohort.store.database import open_store, vocabularies
+from vst_annotator.cohort.store.indexing import index_reports
+from vst_annotator.cohort.store.queries import run_query
+from vst_annotator.cohort.store.search import parse_search
+from vst_annotator.cohort.store.search_sparql import count_sparql, to_sparql
 from vst_annotator.errors import InputError
 from vst_annotator.packs.storage import builtin_packs, load_pack
 from vst_annotator.packs.vocabulary import Scale, Scope, Term

@@ -14,11 +14,11 @@ from rdflib import Graph
 from support.command import vst
 from support.reports import TIME, decided, finding, report_of, typical_lesion
 from vst_annotator.cohort import precedents
-from vst_annotator.cohort.copies import Outcome
-from vst_annotator.cohort.indexing import index_reports
 from vst_annotator.cohort.precedents import read_precedents
-from vst_annotator.cohort.queries import EXAMPLES, run_query
-from vst_annotator.cohort.store import PREFIXES, open_store
+from vst_annotator.cohort.store.copies import Outcome
+from vst_annotator.cohort.store.database import PREFIXES, open_store
+from vst_annotator.cohort.store.indexing import index_reports
+from vst_annotator.cohort.store.queries import EXAMPLES, run_query
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.extras import MissingExtra
 from vst_annotator.reports.formats import write_report
@@ -89,8 +89,8 @@ def held(folder):
 @pytest.mark.parametrize("failing", [1, 2, 5])
 def test_many_loads_give_the_store_that_one_gives_even_if_one_is_not_recorded(tmp_path, monkeypatch, failing):
     index_reports(many_reports(), tmp_path / "one")
-    monkeypatch.setattr("vst_annotator.cohort.loading._MOST_LOAD_BYTES", 50_000)
-    monkeypatch.setattr("vst_annotator.cohort.indexing._MOST_DEFERRED", 2)
+    monkeypatch.setattr("vst_annotator.cohort.store.loading._MOST_LOAD_BYTES", 50_000)
+    monkeypatch.setattr("vst_annotator.cohort.store.indexing._MOST_DEFERRED", 2)
     write_bytes, calls = precedents.write_bytes, count(1)
 
     def disk_fills_once(*arguments):

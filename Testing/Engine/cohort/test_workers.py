@@ -5,7 +5,7 @@ import pytest
 from support.cohorts import dask_cluster, write_cohort
 from support.mortal import square, stuck
 from vst_annotator.cli.training import gather
-from vst_annotator.cohort.batch import run_batch
+from vst_annotator.cohort.batch.run import run_batch
 from vst_annotator.cohort.processes import Lost
 from vst_annotator.cohort.workers import ordered_map, run
 from vst_annotator.errors import InputError

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from support.phantoms import ball_case
+from vst_annotator.case.geometry import Grid
 from vst_annotator.features import cache
 from vst_annotator.features.cache import cache_file, cached_features
 from vst_annotator.features.extraction import Features, extract_features
-from vst_annotator.imaging.geometry import Grid
 
 CASE = ball_case(5)
 

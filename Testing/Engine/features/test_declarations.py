@@ -3,10 +3,10 @@ import pytest
 
 from support.feature_tables import PAGE, page
 from support.phantoms import ball_case
+from vst_annotator.case.stacking import image_from_picture
 from vst_annotator.features import FAMILY_NAMES
 from vst_annotator.features.family import family, family_name
 from vst_annotator.features.units import in_units_of
-from vst_annotator.imaging.stacking import image_from_picture
 
 
 @pytest.mark.parametrize("name", FAMILY_NAMES)

@@ -10,7 +10,7 @@ from support.command import vst
 from support.phantoms import case_of
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.features.family import family
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.io.cases import read_case
 
 
 def pairs(text):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from support.phantoms import ball_case, case_of, ellipsoid
 from vst_annotator.features.extraction import Features
-from vst_annotator.features.measurements import measure
-from vst_annotator.features.patch import Patch
+from vst_annotator.measure.measurements import measure
+from vst_annotator.measure.patch import Patch
 
 
 def measured(mask, spacing=(1, 1, 1)):

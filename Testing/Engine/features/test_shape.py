@@ -11,7 +11,7 @@ from skimage import measure
 
 from support.phantoms import case_of, ellipsoid
 from vst_annotator.features.extraction import extract_features
-from vst_annotator.features.tools import mesh
+from vst_annotator.measure import mesh
 
 masks = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=6)).filter(np.any)
 spacings = st.tuples(*[st.sampled_from([0.5, 0.8, 1.0, 5.0])] * 3)

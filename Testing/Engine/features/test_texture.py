@@ -7,11 +7,10 @@ from skimage.feature import local_binary_pattern
 
 from support.gabor_reference import gabor_by_fft
 from support.phantoms import ball_case, case_of
-from vst_annotator.features import lesiongabor, organgabor, sigmoid
+from vst_annotator.case.case import Case
 from vst_annotator.features.extraction import extract_features
-from vst_annotator.features.tools import descriptors
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.features.papers import descriptors, lesiongabor, organgabor, sigmoid
+from vst_annotator.io.cases import read_case
 
 Y, X = np.mgrid[-50:51, -50:51]
 RADIUS = np.hypot(X, Y)

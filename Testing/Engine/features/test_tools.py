@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 
-from vst_annotator.features.tools import ranks
-from vst_annotator.features.tools.separable import blurred
-from vst_annotator.imaging.morphology import with_corners, with_faces
+from vst_annotator.measure import ranks
+from vst_annotator.measure.morphology import with_corners, with_faces
+from vst_annotator.measure.separable import blurred
 
 SHAPES = array_shapes(min_dims=3, max_dims=3, max_side=7)
 VOLUMES = arrays(np.float32, SHAPES, elements=st.floats(-1000, 3000, width=32))

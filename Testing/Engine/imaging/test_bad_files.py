@@ -12,7 +12,7 @@ from PIL import Image
 from support.command import vst
 from support.image_files import abdomen, save
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.reading import read_case, read_image
+from vst_annotator.io.cases import read_case, read_image
 
 CT, LABELS = abdomen()
 
@@ -121,7 +121,8 @@ def run_limited(limit, size, code):
     script = f"""
 import resource, sys, numpy as np, SimpleITK
 from vst_annotator.errors import VSTError
-from vst_annotator.imaging import reading, writing
+from vst_annotator.io import cases as reading
+from vst_annotator.io.volumes import writing
 resource.setrlimit(resource.{limit}, ({size}, {size}))
 def attempt(action, *arguments):
     try:

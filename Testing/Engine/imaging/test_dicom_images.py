@@ -8,10 +8,10 @@ from pydicom import uid
 
 from support.dicom_files import item, save_dicom, save_enhanced, save_series, tool
 from support.image_files import GRID, abdomen, save, stored_as
+from vst_annotator.case.geometry import Grid
+from vst_annotator.case.patients import patient_key
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.geometry import Grid
-from vst_annotator.imaging.patients import patient_key
-from vst_annotator.imaging.reading import read_case, read_image
+from vst_annotator.io.cases import read_case, read_image
 
 CT, LABELS = abdomen()
 ORIGINS = GRID.to_world([(k, 0, 0) for k in range(len(CT))])

@@ -7,9 +7,9 @@ import SimpleITK as sitk
 from support.dicom_files import save_series, save_structure_set, tool
 from support.dicom_segs import EMPTY, save_seg, shuffle_frames
 from support.image_files import GRID, abdomen, save, summary
+from vst_annotator.case.geometry import Region
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.io.cases import read_case
 
 CT, LABELS = abdomen()
 LABELS[7:9][LABELS[7:9] == 2] = 1  # So that the lesion segment omits frames in its midst.

@@ -9,13 +9,13 @@ from scipy.spatial.transform import Rotation
 
 from support.image_files import GRID, ORDERS, abdomen, save, stored_as, summary
 from support.phantoms import ellipsoid
+from vst_annotator.case.assembly import build_case, image_from_array
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.orientation import grid_from_affine
+from vst_annotator.case.segments import segments_of_labels
 from vst_annotator.errors import InputError, OutputError
-from vst_annotator.imaging.assembly import build_case, image_from_array
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.orientation import grid_from_affine
-from vst_annotator.imaging.reading import read_case, read_image, read_labels
-from vst_annotator.imaging.segments import segments_of_labels
-from vst_annotator.imaging.writing import write_image, write_labelmap
+from vst_annotator.io.cases import read_case, read_image, read_labels
+from vst_annotator.io.volumes.writing import write_image, write_labelmap
 
 CT, LABELS = abdomen()
 ROLES = ["liver=1", "lesion=2"]

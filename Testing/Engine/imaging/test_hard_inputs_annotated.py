@@ -11,8 +11,8 @@ from support.command import vst
 from support.dicom_files import save_series
 from support.image_files import ORDERS, save, save_segmentation, stored_as
 from support.phantoms import ellipsoid
-from vst_annotator.imaging.geometry import Grid
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.case.geometry import Grid
+from vst_annotator.io.cases import read_case
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import FORMATS, read_report

@@ -6,11 +6,11 @@ import pytest
 
 from support.liver_scenes import CASES, real_case
 from support.phantoms import case_of, ellipsoid
+from vst_annotator.case.geometry import box_between
+from vst_annotator.case.hounsfield import is_hounsfield, require_hounsfield
 from vst_annotator.errors import NotAssessable
-from vst_annotator.imaging.geometry import box_between
-from vst_annotator.imaging.hounsfield import is_hounsfield, require_hounsfield
-from vst_annotator.imaging.reading import read_image
-from vst_annotator.simulation.phantom import demo_case
+from vst_annotator.io.cases import read_image
+from vst_annotator.organs.liver.simulation.phantom import demo_case
 
 SHAPE = (20, 48, 48)
 BALL, BODY = ellipsoid(SHAPE, (1, 1, 1), 8), ellipsoid(SHAPE, (1, 1, 1), (50, 16, 20))

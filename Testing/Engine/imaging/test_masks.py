@@ -6,12 +6,12 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 
 from support.image_files import GRID, abdomen, save, save_segmentation
+from vst_annotator.case.assembly import whole_image
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.islands import islands
+from vst_annotator.case.labels import regions_by_label
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.assembly import whole_image
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.islands import islands
-from vst_annotator.imaging.labels import regions_by_label
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.io.cases import read_case
 
 CT, LABELS = abdomen()
 LESIONS = LABELS == 2

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import Change, match_lesions
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import Change, match_lesions
 
 
 def bars(**spans):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from support.phantoms import case_of
+from vst_annotator.case.assembly import build_case
+from vst_annotator.case.case import Phase
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.assembly import build_case
-from vst_annotator.imaging.case import Phase
 
 
 def test_a_phase_of_another_patient_is_refused():

@@ -4,10 +4,10 @@ import SimpleITK as sitk
 from PIL import Image
 
 from support.image_files import abdomen, save
+from vst_annotator.case.geometry import Grid
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.geometry import Grid
-from vst_annotator.imaging.reading import read_case, read_image
-from vst_annotator.imaging.writing import write_labelmap
+from vst_annotator.io.cases import read_case, read_image
+from vst_annotator.io.volumes.writing import write_labelmap
 
 GREY = np.random.default_rng(0).integers(0, 256, (30, 40), np.uint8)
 MASK = np.zeros_like(GREY)

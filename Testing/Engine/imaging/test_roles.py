@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from support.image_files import GRID, abdomen, save, save_segmentation
+from vst_annotator.case.case import Role
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.names import role_of_file_name, role_of_name
+from vst_annotator.case.roles import suggested_roles
+from vst_annotator.case.segments import Segment, Terminology
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.case import Role
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.names import role_of_file_name, role_of_name
-from vst_annotator.imaging.reading import read_case
-from vst_annotator.imaging.roles import suggested_roles
-from vst_annotator.imaging.segments import Segment, Terminology
+from vst_annotator.io.cases import read_case
 
 CT, LABELS = abdomen()
 CORNER = np.zeros_like(LABELS)

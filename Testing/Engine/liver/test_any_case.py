@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from support.liver import liver_pack
 from support.phantoms import case_of, ellipsoid
-from vst_annotator.imaging.case import Phase, Role
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.case.case import Phase, Role
+from vst_annotator.case.geometry import Region
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Scale
 

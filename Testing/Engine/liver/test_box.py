@@ -5,9 +5,9 @@ import pytest
 
 from support.command import vst
 from support.liver import Scene
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import dice
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import dice
 from vst_annotator.outlines.box import outline_from_box, parse_box, with_boxed_lesion
 
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import ndimage
 
 from support.liver import Scene, asking, liver_pack
-from vst_annotator.imaging.case import Phase
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.case.case import Phase
+from vst_annotator.io.cases import read_case
 from vst_annotator.packs.subject import Subject
 
 

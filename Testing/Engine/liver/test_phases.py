@@ -5,7 +5,7 @@ import pytest
 
 from support.liver import Scene, asking
 from support.phantoms import case_of
-from vst_annotator.imaging.case import Phase
+from vst_annotator.case.case import Phase
 
 LIVER_HU = {Phase.UNENHANCED: 55, Phase.ARTERIAL: 75, Phase.PORTAL: 115, Phase.DELAYED: 95}
 PLACE = np.array([4, -8, 20])

@@ -3,7 +3,7 @@
 import pytest
 
 from support.liver import Scene, liver_pack
-from vst_annotator.imaging.case import Phase
+from vst_annotator.case.case import Phase
 from vst_annotator.packs.proposal import Proposal, Source
 from vst_annotator.packs.subject import Subject
 

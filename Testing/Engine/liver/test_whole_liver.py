@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from support.liver import Scene
-from vst_annotator.imaging.case import Phase
+from vst_annotator.case.case import Phase
 
 
 @pytest.mark.parametrize(

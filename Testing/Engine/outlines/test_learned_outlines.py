@@ -8,10 +8,10 @@ from skimage.feature import graycomatrix, graycoprops
 
 from support.command import vst
 from support.phantoms import case_of, ellipsoid
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import jaccard
 from vst_annotator.errors import InputError, PackError
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import jaccard
-from vst_annotator.imaging.reading import read_case
+from vst_annotator.io.cases import read_case
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.outlines import convnet
 from vst_annotator.outlines.blocks import BLOCK, block_features

@@ -5,14 +5,14 @@ import SimpleITK as sitk
 from support.command import vst
 from support.phantoms import ball_case, case_of, ellipsoid
 from support.rough_outlines import liver_trials
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import dice, jaccard
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import dice, jaccard
+from vst_annotator.organs.liver.simulation.phantom import demo_case
 from vst_annotator.outlines.forces import Force, edges, signed_distance, towards
 from vst_annotator.outlines.refining import refine_labels, refine_outline
 from vst_annotator.outlines.snake import Snake
 from vst_annotator.outlines.view import View
-from vst_annotator.simulation.phantom import demo_case
 
 PICTURE, UNIT = (1, 100, 100), (1, 1, 1)
 

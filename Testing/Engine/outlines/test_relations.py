@@ -4,7 +4,7 @@ from PIL import Image
 
 from support.command import vst
 from support.phantoms import ellipsoid
-from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.outlines.naming import name_objects
 from vst_annotator.outlines.relations import NEIGHBOURS, relations
 

@@ -4,8 +4,8 @@ import pytest
 
 from support.nodules import SPACING, nodule, nodule_case
 from support.phantoms import case_of
+from vst_annotator.case.case import Phase
 from vst_annotator.errors import InputError, NotAssessable
-from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.image_kind import ImageKind, checks_for
 from vst_annotator.packs.rules import checks
 from vst_annotator.packs.subject import Subject

@@ -5,7 +5,7 @@ from support.lung import GRADED, TERMS
 from support.nodules import SPACING, nodule, nodule_case
 from support.phantoms import ball_case, case_of
 from vst_annotator import annotate, load_pack
-from vst_annotator.imaging.table import read_row, read_table
+from vst_annotator.io.tables.table import read_row, read_table
 
 PACK = load_pack("lung-nodule-ct")
 

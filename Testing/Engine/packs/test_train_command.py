@@ -9,7 +9,7 @@ from support.nodules import SPACING, nodule, nodule_case, write_nodule_table
 from support.phantoms import case_of
 from vst_annotator import annotate, load_pack
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.table import read_table
+from vst_annotator.io.tables.table import read_table
 from vst_annotator.packs.examples import examples_of_rows
 
 TERMS = ("--terms", "border,density,rare", "--ordinal", "density")

@@ -14,10 +14,10 @@ from support.command import vst
 from support.radiograph_gate import picture_case
 from support.radiographs import drawn
 from vst_annotator.errors import InputError, VSTError
-from vst_annotator.features import inception
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.features.family import asked_families
-from vst_annotator.features.tools.pretrained import WEIGHTS, Pretrained, deep
+from vst_annotator.features.pictures import inception
+from vst_annotator.features.pictures.pretrained import WEIGHTS, Pretrained, deep
 
 needs_deep = pytest.mark.skipif(
     not (os.environ.get("VST_REQUIRE_DEEP") or (find_spec("torch") and find_spec("transformers"))),

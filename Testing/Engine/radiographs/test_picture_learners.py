@@ -9,7 +9,7 @@ from support.command import vst
 from support.radiograph_gate import picture_case
 from support.radiographs import KINDS, class_folders, drawn
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.table import read_table
+from vst_annotator.io.tables.table import read_table
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.learning.fitting import fit_model
 from vst_annotator.learning.learners import find_learner

@@ -15,18 +15,18 @@ from support.not_radiology import made_up
 from support.phantoms import ball_case
 from support.radiograph_gate import picture_case
 from support.radiographs import class_folders, drawn
-from vst_annotator.cohort.body_parts import can_agree
-from vst_annotator.cohort.header_check import Verdict, check_header
-from vst_annotator.imaging.assembly import build_case, whole_image
-from vst_annotator.imaging.stacking import image_from_picture
-from vst_annotator.imaging.table import read_table
+from vst_annotator.case.assembly import build_case, whole_image
+from vst_annotator.case.stacking import image_from_picture
+from vst_annotator.io.tables.table import read_table
+from vst_annotator.organs.radiograph.body_parts import can_agree
+from vst_annotator.organs.radiograph.header_check import Verdict, check_header
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.problems import Recipe
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.training import train, write_pack
-from vst_annotator.reading.session import Reading
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import read_report, write_report
+from vst_annotator.review.session import Reading
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ import pytest
 
 from support.damage import places, with_other_bytes, with_other_value
 from support.phantoms import ball_case
+from vst_annotator.case.case import Phase
 from vst_annotator.errors import PackError
-from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.storage import BUILTIN, load_pack
 from vst_annotator.reports import json_format
 from vst_annotator.reports.annotation import annotate

@@ -10,11 +10,11 @@ import pytest
 
 from support.damage import SAMPLES, places, touching_only, with_other_bytes, with_other_value
 from vst_annotator.errors import InputError
-from vst_annotator.reading.autosave import Autosave
-from vst_annotator.reading.signing import why_not_signable
 from vst_annotator.reports import json_format
 from vst_annotator.reports.formats import READABLE, read_report, write_report
 from vst_annotator.reports.outline import Outline
+from vst_annotator.review.autosave import Autosave
+from vst_annotator.review.signing import why_not_signable
 
 REPORT = read_report(SAMPLES / "report.json")
 

@@ -15,14 +15,14 @@ from support.dicom_files import save_series
 from support.failing_disk import CUT_OFF, DONE, KILLED, REFUSED, killed_at, with_room_for
 from support.image_files import GRID, abdomen, save
 from support.reads import small_pack
-from vst_annotator.imaging.reading import read_case
-from vst_annotator.imaging.writing import write_labelmap
+from vst_annotator.io.cases import read_case
+from vst_annotator.io.volumes.writing import write_labelmap
 from vst_annotator.packs.models import model_file, model_of
 from vst_annotator.packs.storage import load_pack, save_pack
-from vst_annotator.reading.autosave import Autosave
-from vst_annotator.reading.session import Reading
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import FORMATS, read_report, report_paths, write_report
+from vst_annotator.review.autosave import Autosave
+from vst_annotator.review.session import Reading
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 

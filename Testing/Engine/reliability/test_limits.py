@@ -9,7 +9,7 @@ import pytest
 from support.command import vst
 from support.damage import SAMPLES
 from support.nodules import nodule, write_volume
-from vst_annotator.imaging import csv_files
+from vst_annotator.io.tables import csv_files
 from vst_annotator.learning import arrays
 from vst_annotator.packs.storage import MOST_MANIFEST_BYTES
 from vst_annotator.reports import content

@@ -12,13 +12,13 @@ from support.damage import SAMPLES
 from support.dicom_files import save_series
 from support.image_files import GRID, abdomen
 from vst_annotator import read_case
-from vst_annotator.cohort.copies import Outcome
-from vst_annotator.cohort.indexing import index_reports
 from vst_annotator.cohort.precedents import read_precedents
-from vst_annotator.cohort.store import open_store, select
-from vst_annotator.reading.autosave import Autosave
+from vst_annotator.cohort.store.copies import Outcome
+from vst_annotator.cohort.store.database import open_store, select
+from vst_annotator.cohort.store.indexing import index_reports
 from vst_annotator.reports.formats import read_report
 from vst_annotator.reports.report import Judgement, Status
+from vst_annotator.review.autosave import Autosave
 
 
 def holds(now, stored):

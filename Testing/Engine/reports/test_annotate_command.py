@@ -6,7 +6,7 @@ import pytest
 from support.command import vst
 from support.phantoms import ball_case
 from support.reports import decided
-from vst_annotator.imaging.writing import write_image, write_labelmap
+from vst_annotator.io.volumes.writing import write_image, write_labelmap
 from vst_annotator.reports.formats import read_report, write_report
 
 EXTENSIONS = (".ttl", ".rdf", ".jsonld", ".json", ".csv", ".html", ".txt")

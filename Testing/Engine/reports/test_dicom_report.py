@@ -15,11 +15,11 @@ from support.command import vst
 from support.dicom_files import save_dicom, save_enhanced, save_series, tool
 from support.image_files import GRID, abdomen, save, stored_as
 from support.phantoms import ellipsoid
+from vst_annotator.case.case import Lesion
+from vst_annotator.case.geometry import Region
 from vst_annotator.errors import InputError, OutputError
-from vst_annotator.imaging.case import Lesion
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.reading import read_case, read_image
-from vst_annotator.imaging.writing import write_labelmap
+from vst_annotator.io.cases import read_case, read_image
+from vst_annotator.io.volumes.writing import write_labelmap
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import check_outputs, read_report, write_report

@@ -9,13 +9,13 @@ from PIL import Image as Pillow
 
 from support.phantoms import ball_case, ellipsoid
 from support.reports import TIME, decided, report_of, typical_lesion
+from vst_annotator.case.assembly import image_from_array
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.image import Image
 from vst_annotator.errors import OutputError
-from vst_annotator.features.measurements import measure
-from vst_annotator.features.patch import Patch
-from vst_annotator.imaging.assembly import image_from_array
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.image import Image
+from vst_annotator.measure.measurements import measure
+from vst_annotator.measure.patch import Patch
 from vst_annotator.reports.hanging import Hanging
 from vst_annotator.reports.key_image import SIZE, key_image
 from vst_annotator.reports.outline import Outline

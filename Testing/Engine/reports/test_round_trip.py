@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from support.reports import decided, report_of, typical_lesion
-from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.packs.vocabulary import Scale, Term, Value
 from vst_annotator.reports.formats import read_report, write_report
 from vst_annotator.reports.outline import Outline

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from support.reports import TIME, answers_of, decided, finding, report_of, typical_lesion
-from vst_annotator.features.measurements import Measurements
+from vst_annotator.measure.measurements import Measurements
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Scale, Scope, Term, Value
 from vst_annotator.reports.report import Answer, Judgement, Signature, Verdict

@@ -6,11 +6,11 @@ from scipy import ndimage
 
 from support.phantoms import case_of
 from vst_annotator import annotate, write_report
+from vst_annotator.case.case import Phase
 from vst_annotator.features.extraction import extract_features
-from vst_annotator.imaging.case import Phase
+from vst_annotator.organs.liver.simulation.liver_models import CANDIDATES, FAMILIES
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.subject import Subject
-from vst_annotator.simulation.liver_models import CANDIDATES, FAMILIES
 
 Z, Y, X = np.ogrid[-35:35.1, -40:40.1:0.8, -40:40.1:0.8]
 RADIUS, ANGLE = np.sqrt(Z**2 + Y**2 + X**2), np.arctan2(Y, X)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from support.phantoms import case_of, ellipsoid
-from vst_annotator.imaging.case import Phase
+from vst_annotator.case.case import Phase
 
 SHAPE, SPACING = (24, 60, 90), (2.5, 1.5, 1.5)
 

@@ -11,10 +11,10 @@ import slicer
 from support.dicom_files import save_as_series
 from support.scenes import erase
 from vst_annotator import read_report, write_report
-from vst_annotator.imaging.islands import islands
-from vst_annotator.imaging.reading import read_image
-from vst_annotator.reading.progress import is_pending
+from vst_annotator.case.islands import islands
+from vst_annotator.io.cases import read_image
 from vst_annotator.reports.formats import FORMATS
+from vst_annotator.review.progress import is_pending
 from VSTAnnotatorLib.Scene import Drawing, Geometry, Segments
 
 # They only open a menu or a dialog, answer a question, are one of several alike, or fill in a field.

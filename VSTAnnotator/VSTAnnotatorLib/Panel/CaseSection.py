@@ -9,8 +9,8 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from vst_annotator.case.case import Phase
 from vst_annotator.errors import VSTError
-from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.storage import builtin_packs, load_pack
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel import Dialogs

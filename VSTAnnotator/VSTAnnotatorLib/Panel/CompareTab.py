@@ -6,11 +6,11 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
+from vst_annotator.case.assembly import build_case
+from vst_annotator.case.case import Lesion
 from vst_annotator.cohort.precedents import Basis, Precedent, lesions_like, read_precedents
 from vst_annotator.features.extraction import extract_features
-from vst_annotator.imaging.assembly import build_case
-from vst_annotator.imaging.case import Lesion
-from vst_annotator.reading.comparison import Comparison, compare
+from vst_annotator.review.comparison import Comparison, compare
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.CaseSection import SEGMENTATIONS

@@ -10,13 +10,13 @@ import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
+from vst_annotator.case.case import Case, Lesion
 from vst_annotator.errors import VSTError
 from vst_annotator.extras import MissingExtra
-from vst_annotator.imaging.case import Case, Lesion
 from vst_annotator.packs.storage import builtin_packs, load_pack
-from vst_annotator.reading.autosave import Autosave
-from vst_annotator.reading.session import Reading
 from vst_annotator.reports.report import Finding, Report
+from vst_annotator.review.autosave import Autosave
+from vst_annotator.review.session import Reading
 from VSTAnnotatorLib import Desktop, Installation
 from VSTAnnotatorLib.Panel.Job import Job
 from VSTAnnotatorLib.Panel.Notice import Action, Notice

@@ -9,13 +9,13 @@ import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.errors import VSTError
-from vst_annotator.imaging.writing import write_labelmap
-from vst_annotator.reading.case_list import file_stem
-from vst_annotator.reading.editing import corrected_labels
-from vst_annotator.reading.exporting import Export
-from vst_annotator.reading.session import Reading
+from vst_annotator.io.volumes.writing import write_labelmap
 from vst_annotator.reports.formats import FORMATS
 from vst_annotator.reports.text import dictate
+from vst_annotator.review.case_list import file_stem
+from vst_annotator.review.editing import corrected_labels
+from vst_annotator.review.exporting import Export
+from vst_annotator.review.session import Reading
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller

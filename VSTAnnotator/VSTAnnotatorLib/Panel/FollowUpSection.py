@@ -4,8 +4,8 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from vst_annotator.cohort import follow_up_table
-from vst_annotator.cohort.follow_up import Change, Course, FollowUp, follow_up, repaired
+from vst_annotator.cohort.follow_up import table as follow_up_table
+from vst_annotator.cohort.follow_up.changes import Change, Course, FollowUp, follow_up, repaired
 from vst_annotator.errors import VSTError
 from vst_annotator.reports.formats import READABLE, read_report
 from vst_annotator.reports.report import Report

@@ -5,10 +5,10 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from vst_annotator.reading.decisions import WHOLE_CASE
-from vst_annotator.reading.progress import Progress, progress
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.size import stated_axes
+from vst_annotator.review.decisions import WHOLE_CASE
+from vst_annotator.review.progress import Progress, progress
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section

@@ -5,9 +5,9 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from vst_annotator.imaging.case import Lesion
-from vst_annotator.imaging.geometry import Region, as_vector
-from vst_annotator.reading.editing import split_lesion
+from vst_annotator.case.case import Lesion
+from vst_annotator.case.geometry import Region, as_vector
+from vst_annotator.review.editing import split_lesion
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section

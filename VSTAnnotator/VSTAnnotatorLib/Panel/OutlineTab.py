@@ -4,10 +4,10 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from vst_annotator.imaging.case import COUINAUD_ROLES
-from vst_annotator.reading.editing import merge_lesions, split_lesion
-from vst_annotator.reading.progress import next_open
+from vst_annotator.case.case import COUINAUD_ROLES
 from vst_annotator.reports.report import Judgement
+from vst_annotator.review.editing import merge_lesions, split_lesion
+from vst_annotator.review.progress import next_open
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.LesionList import LesionList
@@ -103,7 +103,7 @@ class OutlineTab(Section):
         self.controller.exchange(chosen, [Drawing.oneLesion(chosen[0].name, merged)])
 
     def _findSimilar(self) -> None:
-        from vst_annotator.anatomy.similar import Candidate, find_similar
+        from vst_annotator.organs.liver.similar import Candidate, find_similar
 
         def offer(candidates: tuple[Candidate, ...]) -> None:
             name, note = _("Similar lesion {number}"), _("score {score:.2f}")
@@ -120,7 +120,7 @@ class OutlineTab(Section):
         self.controller.sideJob.run(_("Searching the liver"), search, offer)
 
     def _couinaud(self) -> None:
-        from vst_annotator.anatomy.couinaud import SEGMENT_NAMES, liver_segments
+        from vst_annotator.organs.liver.couinaud import SEGMENT_NAMES, liver_segments
 
         case, volume = self.controller.case, self.controller.inputs.volume
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from slicer.i18n import tr as _
 
-from vst_annotator.reading.decisions import WHOLE_CASE
+from vst_annotator.review.decisions import WHOLE_CASE
 
 if TYPE_CHECKING:
     from VSTAnnotatorLib.Panel.Controller import Controller

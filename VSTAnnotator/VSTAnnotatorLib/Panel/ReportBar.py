@@ -5,12 +5,12 @@ from functools import partial
 from slicer.i18n import tr as _
 
 from vst_annotator.errors import VSTError
-from vst_annotator.reading.computing import Result
-from vst_annotator.reading.decisions import WHOLE_CASE
-from vst_annotator.reading.exporting import missing_features
-from vst_annotator.reading.progress import progress
-from vst_annotator.reading.signing import why_not_signable
 from vst_annotator.reports.formats import FORMATS, READABLE, read_report
+from vst_annotator.review.computing import Result
+from vst_annotator.review.decisions import WHOLE_CASE
+from vst_annotator.review.exporting import missing_features
+from vst_annotator.review.progress import progress
+from vst_annotator.review.signing import why_not_signable
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller

@@ -5,7 +5,7 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from vst_annotator.imaging.case import Role
+from vst_annotator.case.case import Role
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import slicer
 from slicer.i18n import tr as _
 
-from vst_annotator.imaging.case import Lesion
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.case.case import Lesion
+from vst_annotator.case.geometry import Region
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
-from vst_annotator.imaging.csv_files import read_csv
+from vst_annotator.io.tables.csv_files import read_csv
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Command import Command

@@ -6,8 +6,8 @@ import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.packs.proposal import Proposal, Source
-from vst_annotator.reading.rows import Row
 from vst_annotator.reports.report import Status
+from vst_annotator.review.rows import Row
 from VSTAnnotatorLib import Widgets
 
 FOLDED = "\0"  # No group has this name.

@@ -6,11 +6,11 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from vst_annotator.reading.decisions import WHOLE_CASE
-from vst_annotator.reading.progress import next_open, progress
-from vst_annotator.reading.rows import Row
 from vst_annotator.reports.phrasing import lesion_words
 from vst_annotator.reports.report import Status
+from vst_annotator.review.decisions import WHOLE_CASE
+from vst_annotator.review.progress import next_open, progress
+from vst_annotator.review.rows import Row
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section

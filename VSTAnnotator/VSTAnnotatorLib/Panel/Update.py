@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from slicer.i18n import tr as _
 
 from vst_annotator.errors import InputError
-from vst_annotator.reading import progress
-from vst_annotator.reading.decisions import WHOLE_CASE
-from vst_annotator.reading.updating import require_same_image
 from vst_annotator.reports.report import Report
+from vst_annotator.review import progress
+from vst_annotator.review.decisions import WHOLE_CASE
+from vst_annotator.review.updating import require_same_image
 from VSTAnnotatorLib import Desktop
 from VSTAnnotatorLib.Panel.Notice import Action
 from VSTAnnotatorLib.Scene import Drawing

@@ -7,7 +7,7 @@ import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.packs.vocabulary import Scale
-from vst_annotator.reading.rows import Row
+from vst_annotator.review.rows import Row
 from VSTAnnotatorLib import Widgets
 
 MOST_BUTTONS = 9

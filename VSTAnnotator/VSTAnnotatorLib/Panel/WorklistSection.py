@@ -6,9 +6,9 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from vst_annotator.imaging.case import Case
-from vst_annotator.reading.worklist import Item, State, Worklist
+from vst_annotator.case.case import Case
 from vst_annotator.reports.report import Report
+from vst_annotator.review.worklist import Item, State, Worklist
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller

@@ -7,11 +7,11 @@ import numpy as np
 import slicer
 import vtk
 
-from vst_annotator.imaging.case import COUINAUD_ROLES, Case, Lesion, Role
-from vst_annotator.imaging.geometry import Grid, Region, as_vector
-from vst_annotator.imaging.hounsfield import is_hounsfield
-from vst_annotator.imaging.islands import islands
-from vst_annotator.imaging.segments import ROLE_TAG, WHOLE_TAG, segments_of_labels
+from vst_annotator.case.case import COUINAUD_ROLES, Case, Lesion, Role
+from vst_annotator.case.geometry import Grid, Region, as_vector
+from vst_annotator.case.hounsfield import is_hounsfield
+from vst_annotator.case.islands import islands
+from vst_annotator.case.segments import ROLE_TAG, WHOLE_TAG, segments_of_labels
 from vst_annotator.reports.report import Report
 from VSTAnnotatorLib.Scene import Geometry, Segments, Volumes
 from VSTAnnotatorLib.Scene.Inputs import PHASE, Inputs

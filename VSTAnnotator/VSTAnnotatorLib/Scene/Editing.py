@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import slicer
 
+from vst_annotator.case.case import Lesion
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.islands import islands
+from vst_annotator.case.placement import place
+from vst_annotator.case.segments import Segment
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.case import Lesion
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.islands import islands
-from vst_annotator.imaging.placement import place
-from vst_annotator.imaging.segments import Segment
 from VSTAnnotatorLib.Scene import Drawing, Segments
 
 

@@ -8,8 +8,8 @@ import vtk
 from numpy.typing import ArrayLike
 from vtk.util import numpy_support
 
-from vst_annotator.imaging.geometry import Grid
-from vst_annotator.imaging.orientation import grid_from_affine
+from vst_annotator.case.geometry import Grid
+from vst_annotator.case.orientation import grid_from_affine
 
 
 def flipped(points: ArrayLike) -> np.ndarray:

@@ -9,7 +9,7 @@ from pathlib import Path
 import slicer
 import vtk
 
-from vst_annotator.imaging.case import Phase
+from vst_annotator.case.case import Phase
 from vst_annotator.reports import json_format
 from vst_annotator.reports.report import Report
 

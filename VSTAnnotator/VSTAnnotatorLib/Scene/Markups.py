@@ -4,9 +4,9 @@ import numpy as np
 import slicer
 import vtk
 
+from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import InputError
-from vst_annotator.features.measurements import Measurements
-from vst_annotator.imaging.geometry import Grid, Region
+from vst_annotator.measure.measurements import Measurements
 from VSTAnnotatorLib.Scene import Drawing, Geometry
 
 AXES = {"long": (1.0, 0.35, 0.35), "short": (0.35, 0.8, 1.0)}

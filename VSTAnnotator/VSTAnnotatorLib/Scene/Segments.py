@@ -8,12 +8,12 @@ import numpy as np
 import slicer
 import vtk
 
+from vst_annotator.case.case import Role
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.labels import regions_by_label
+from vst_annotator.case.roles import suggested_roles
+from vst_annotator.case.segments import ROLE_TAG, WHOLE_TAG, Segment, Terminology
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.case import Role
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.labels import regions_by_label
-from vst_annotator.imaging.roles import suggested_roles
-from vst_annotator.imaging.segments import ROLE_TAG, WHOLE_TAG, Segment, Terminology
 from VSTAnnotatorLib.Scene import Geometry
 
 LABELMAP = "Binary labelmap"

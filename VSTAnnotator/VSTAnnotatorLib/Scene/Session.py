@@ -9,17 +9,17 @@ from typing import Any
 
 import slicer
 
+from vst_annotator.case.assembly import build_case, parse_phase, whole_image
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.image import Image
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.assembly import build_case, parse_phase, whole_image
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.image import Image
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import load_pack
-from vst_annotator.reading.autosave import Autosave
-from vst_annotator.reading.decisions import require_unsigned
-from vst_annotator.reading.session import Reading
 from vst_annotator.reports.annotation import empty_report
 from vst_annotator.reports.report import Report
+from vst_annotator.review.autosave import Autosave
+from vst_annotator.review.decisions import require_unsigned
+from vst_annotator.review.session import Reading
 from VSTAnnotatorLib.Scene import Drawing, Editing, Segments, Volumes
 from VSTAnnotatorLib.Scene.Inputs import Inputs, inputsOf, latestReportNode, reportOf, store
 

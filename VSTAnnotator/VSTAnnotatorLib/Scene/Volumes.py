@@ -12,11 +12,11 @@ import numpy as np
 import slicer
 import vtk
 
+from vst_annotator.case.image import Image
+from vst_annotator.case.patients import patient_key
+from vst_annotator.case.stacking import image_from_array, image_from_picture, image_from_slices
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.image import Image
-from vst_annotator.imaging.patients import patient_key
-from vst_annotator.imaging.reading import read_image
-from vst_annotator.imaging.stacking import image_from_array, image_from_picture, image_from_slices
+from vst_annotator.io.cases import read_image
 from VSTAnnotatorLib.Scene import Geometry
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")

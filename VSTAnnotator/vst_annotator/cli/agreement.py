@@ -38,10 +38,10 @@ def agreement(
     as_csv: bool,
 ) -> None:
     """Per term, how well readers agree with each other and with the model."""
-    from vst_annotator.cohort import agreement_output as outputs
-    from vst_annotator.cohort.agreement import Agreement, agreements
-    from vst_annotator.cohort.ratings import read_ratings
-    from vst_annotator.imaging.csv_files import write_csv
+    from vst_annotator.cohort.agreement import output as outputs
+    from vst_annotator.cohort.agreement.ratings import read_ratings
+    from vst_annotator.cohort.agreement.statistics import Agreement, agreements
+    from vst_annotator.io.tables.csv_files import write_csv
     from vst_annotator.packs.vocabulary_file import read_vocabulary
 
     taken = {path.resolve() for path in (*sources, vocabulary) if path}

@@ -66,7 +66,7 @@ def annotate(
 ) -> None:
     """Propose terms for each outlined lesion, print the findings and write reports."""
     startup.prepare_libraries()
-    from vst_annotator.imaging.reading import read_case
+    from vst_annotator.io.cases import read_case
     from vst_annotator.reports.formats import check_outputs, write_report
 
     phase_files = [assignment.partition("=")[2] for assignment in phase_image]

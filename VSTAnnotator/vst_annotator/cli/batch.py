@@ -14,7 +14,7 @@ from vst_annotator.cli import options, startup
 from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:
-    from vst_annotator.cohort.batch import Summary
+    from vst_annotator.cohort.batch.run import Summary
 
 _MOST_LISTED = 20
 
@@ -45,9 +45,9 @@ def batch(
     scheduler: str | None,
 ) -> None:
     """Annotate every case of a table. Run it again to do only what is new, changed or failed."""
-    from vst_annotator.cohort.batch import FAILURES, LESIONS, run_batch
-    from vst_annotator.reading.case_list import KEY
+    from vst_annotator.cohort.batch.run import FAILURES, LESIONS, run_batch
     from vst_annotator.reports.lines import one_line
+    from vst_annotator.review.case_list import KEY
 
     startup.let_paths_be_freed()
     with _progress() as show:

@@ -27,9 +27,9 @@ def check_headers(
     from dataclasses import asdict, fields
 
     from vst_annotator.cli.progress import track
-    from vst_annotator.cohort.header_check import Comparison, Verdict, check_header
-    from vst_annotator.imaging.csv_files import write_csv
-    from vst_annotator.imaging.dicom.stacks import files_in
+    from vst_annotator.io.dicom.stacks import files_in
+    from vst_annotator.io.tables.csv_files import write_csv
+    from vst_annotator.organs.radiograph.header_check import Comparison, Verdict, check_header
     from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports.lines import one_line
 

@@ -13,12 +13,12 @@ from vst_annotator.cli import options, startup
 def couinaud(liver_mask: Path, output: Path) -> None:
     """Estimate the Couinaud segments from a liver's outline, and write them as labels 1 to 8."""
     startup.prepare_libraries()
-    from vst_annotator.anatomy.couinaud import SEGMENT_NAMES, estimate_segments
+    from vst_annotator.case.geometry import Region
     from vst_annotator.errors import InputError
     from vst_annotator.files import require_other_file
-    from vst_annotator.imaging.geometry import Region
-    from vst_annotator.imaging.reading import read_image, read_labels
-    from vst_annotator.imaging.writing import write_labelmap
+    from vst_annotator.io.cases import read_image, read_labels
+    from vst_annotator.io.volumes.writing import write_labelmap
+    from vst_annotator.organs.liver.couinaud import SEGMENT_NAMES, estimate_segments
 
     require_other_file(output, [liver_mask])
     image = read_image(liver_mask, frame=1)  # Only for its grid: a segmentation may have several layers.

@@ -22,13 +22,13 @@ REPORT_NAMES = ("report.html", "report.txt", "report.ttl", "report.json", "lesio
 def demo(output: Path) -> None:
     """Draw a liver phantom, annotate it, print the findings and write the reports."""
     startup.prepare_libraries()
-    from vst_annotator.imaging.case import Role
-    from vst_annotator.imaging.geometry import Region
-    from vst_annotator.imaging.writing import write_image, write_labelmap
+    from vst_annotator.case.case import Role
+    from vst_annotator.case.geometry import Region
+    from vst_annotator.io.volumes.writing import write_image, write_labelmap
+    from vst_annotator.organs.liver.simulation.phantom import demo_case
     from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports.annotation import annotate
     from vst_annotator.reports.formats import check_outputs, write_report
-    from vst_annotator.simulation.phantom import demo_case
 
     reports = [output / f"phantom_{name}" for name in REPORT_NAMES]
     check_outputs(reports, [])

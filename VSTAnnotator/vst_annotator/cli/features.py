@@ -42,10 +42,10 @@ def features(
     """Write a table with a row for each lesion and a column for each feature."""
     startup.prepare_libraries()
     import vst_annotator.packs  # noqa: F401  It offers the families that search the liver.
+    from vst_annotator.case.assembly import whole_image
     from vst_annotator.features.family import asked_families
     from vst_annotator.features.table import write_feature_table
-    from vst_annotator.imaging.assembly import whole_image
-    from vst_annotator.imaging.reading import read_case
+    from vst_annotator.io.cases import read_case
 
     chosen = asked_families(families)
     if output.suffix.lower() != ".csv":

@@ -22,11 +22,11 @@ def follow_up(
     earlier: Path, current: Path, pairs: Path | None, confirm: str | None, output: Path | None, as_csv: bool
 ) -> None:
     """Match lesions to an earlier report: new, gone, grown, shrunk, and the sum of long axes."""
-    from vst_annotator.cohort import follow_up_table as table
-    from vst_annotator.cohort.follow_up import follow_up as compare
-    from vst_annotator.reading.decisions import confirm_pairs
+    from vst_annotator.cohort.follow_up import table
+    from vst_annotator.cohort.follow_up.changes import follow_up as compare
     from vst_annotator.reports.formats import read_report, write_report
     from vst_annotator.reports.lines import one_line
+    from vst_annotator.review.decisions import confirm_pairs
 
     before, now = read_report(earlier), read_report(current)
     if confirm is not None and not pairs:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @options.store
 def index(reports: tuple[Path, ...], store: Path) -> None:
     """Put reports into a store that `vst query` searches. Indexing them again changes nothing."""
-    from vst_annotator.cohort.indexing import index_reports
+    from vst_annotator.cohort.store.indexing import index_reports
     from vst_annotator.reports.formats import read_report, report_paths
 
     paths, failures = report_paths(reports), []

@@ -27,7 +27,7 @@ def learn_outlines(
 ) -> None:
     """Learn to refine outlines, and to tell classes of object, from images with exact masks."""
     from vst_annotator.errors import InputError
-    from vst_annotator.imaging.table import CLASS_TERM, read_table
+    from vst_annotator.io.tables.table import CLASS_TERM, read_table
     from vst_annotator.outlines.rays import steps_for
     from vst_annotator.packs.outline_training import CLASS_LEARNER, Course, write_outlining_pack
     from vst_annotator.packs.storage import CARD, require_replaceable

@@ -85,9 +85,9 @@ def _find(report: "Report", wanted: str) -> "Finding":
 def _features(
     report: "Report", finding: "Finding", path: Path, pixel_mm: float | None, series: str | None
 ) -> dict[str, float]:
+    from vst_annotator.case.case import Case, Lesion
     from vst_annotator.features.extraction import extract_features
-    from vst_annotator.imaging.case import Case, Lesion
-    from vst_annotator.imaging.reading import read_image
+    from vst_annotator.io.cases import read_image
 
     image = read_image(path, series=series, pixel_mm=pixel_mm)
     if not report.describes(image.grid):

@@ -14,11 +14,11 @@ from vst_annotator.cli import options
 @options.labelmap
 def name_objects(example: Path, mask: Path, output: Path) -> None:
     """Give a mask's objects the labels that they have in an example, by where they lie from one another."""
+    from vst_annotator.case.islands import islands
     from vst_annotator.files import require_other_file
-    from vst_annotator.imaging.islands import islands
-    from vst_annotator.imaging.mask_files import read_segments
-    from vst_annotator.imaging.reading import read_image, read_labels
-    from vst_annotator.imaging.writing import write_labelmap
+    from vst_annotator.io.cases import read_image, read_labels
+    from vst_annotator.io.masks import read_segments
+    from vst_annotator.io.volumes.writing import write_labelmap
     from vst_annotator.outlines import naming
 
     require_other_file(output, [example, mask])

@@ -34,8 +34,8 @@ def query(
     as_csv: bool,
 ) -> None:
     """Search a store's lesions, in plain words or in SPARQL."""
-    from vst_annotator.cohort.queries import run_query
-    from vst_annotator.cohort.store import open_store, vocabularies
+    from vst_annotator.cohort.store.database import open_store, vocabularies
+    from vst_annotator.cohort.store.queries import run_query
 
     opened = open_store(store, on_upgrade=lambda: click.echo("Upgrading the store, once.", err=True))
     if terms:
@@ -56,7 +56,7 @@ def query(
 
 
 def _example(name: str | None) -> str:
-    from vst_annotator.cohort.queries import EXAMPLES
+    from vst_annotator.cohort.store.queries import EXAMPLES
 
     texts = {key: path.read_text("utf-8") for key, path in EXAMPLES.items()}
     if name not in texts:
@@ -66,7 +66,7 @@ def _example(name: str | None) -> str:
 
 
 def _sparql(text: str) -> str | None:
-    from vst_annotator.cohort.queries import is_sparql
+    from vst_annotator.cohort.store.queries import is_sparql
 
     if is_sparql(text):
         return text
@@ -80,10 +80,10 @@ def _sparql(text: str) -> str | None:
 
 def _search(text: str, store: Any, is_brief: bool) -> tuple[str, int | None]:
     """The query. For the terminal it fills in only the rows that are shown, and the rest are counted."""
-    from vst_annotator.cohort.queries import run_query
-    from vst_annotator.cohort.search import parse_search
-    from vst_annotator.cohort.search_sparql import count_sparql, to_sparql
-    from vst_annotator.cohort.store import vocabularies
+    from vst_annotator.cohort.store.database import vocabularies
+    from vst_annotator.cohort.store.queries import run_query
+    from vst_annotator.cohort.store.search import parse_search
+    from vst_annotator.cohort.store.search_sparql import count_sparql, to_sparql
 
     search = parse_search(text, vocabularies(store))
     click.echo(f"Searching for {search}", err=True)

@@ -55,13 +55,13 @@ def refine(
     """Turn rough outlines into exact ones, and measure and classify the objects."""
     from dataclasses import replace
 
+    from vst_annotator.case.case import Lesion, Role
+    from vst_annotator.case.islands import islands
     from vst_annotator.errors import InputError
     from vst_annotator.files import require_other_file
-    from vst_annotator.imaging.case import Lesion, Role
-    from vst_annotator.imaging.csv_files import write_csv
-    from vst_annotator.imaging.islands import islands
-    from vst_annotator.imaging.reading import read_case, read_labels
-    from vst_annotator.imaging.writing import write_labelmap
+    from vst_annotator.io.cases import read_case, read_labels
+    from vst_annotator.io.tables.csv_files import write_csv
+    from vst_annotator.io.volumes.writing import write_labelmap
     from vst_annotator.outlines.refining import refine_labels
     from vst_annotator.packs.outlining import NO_PACK, outliner_of
     from vst_annotator.packs.storage import load_pack

@@ -28,7 +28,7 @@ def show_results(
     if not (output or as_csv):
         _print_table(columns, rows, most_rows, total)
         return
-    from vst_annotator.imaging.csv_files import csv_lines, write_csv
+    from vst_annotator.io.tables.csv_files import csv_lines, write_csv
 
     if output is None:
         sys.stdout.buffer.writelines(line.encode() for line in csv_lines(columns, rows))

@@ -33,11 +33,11 @@ def similar(
 ) -> None:
     """Search the liver for lesions like an outlined one. Writes one label per candidate, the best as 1."""
     startup.prepare_libraries()
-    from vst_annotator.anatomy.similar import find_similar
     from vst_annotator.errors import InputError
     from vst_annotator.files import require_other_file
-    from vst_annotator.imaging.reading import read_case
-    from vst_annotator.imaging.writing import write_labelmap
+    from vst_annotator.io.cases import read_case
+    from vst_annotator.io.volumes.writing import write_labelmap
+    from vst_annotator.organs.liver.similar import find_similar
 
     require_other_file(output, [image, *masks])
     case = read_case(image, masks, roles=role, pixel_mm=pixel_mm, series=series, frame=frame)

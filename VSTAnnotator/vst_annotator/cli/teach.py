@@ -14,7 +14,7 @@ from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError, OutputError
 
 if TYPE_CHECKING:
-    from vst_annotator.reading.teaching import Lesson
+    from vst_annotator.review.teaching import Lesson
 
 COLUMNS = (
     "term",
@@ -39,11 +39,11 @@ COLUMNS = (
 @click.option("--comparison", type=options.PATH, metavar="FILE.csv", help="Write the figures here too.")
 def teach(reports: tuple[Path, ...], output: Path, pack: str, comparison: Path | None) -> None:
     """Improve a pack with readers' decisions, and compare old and new on the same unseen lesions."""
-    from vst_annotator.imaging.csv_files import write_csv
+    from vst_annotator.io.tables.csv_files import write_csv
     from vst_annotator.packs.storage import load_pack, require_replaceable
     from vst_annotator.packs.training import write_pack
-    from vst_annotator.reading import teaching
-    from vst_annotator.reading.opinions import read_reports
+    from vst_annotator.review import teaching
+    from vst_annotator.review.opinions import read_reports
 
     old = load_pack(pack)
     if output.resolve() == old.folder.resolve():

@@ -62,7 +62,7 @@ def recipe_of(
     seed: int,
     readers: int,
 ) -> Recipe:
-    from vst_annotator.imaging.csv_files import column_key
+    from vst_annotator.io.tables.csv_files import column_key
     from vst_annotator.learning.learners import DEFAULT_LEARNER, find_learner
     from vst_annotator.packs.problems import Recipe
     from vst_annotator.packs.vocabulary_file import read_vocabulary
@@ -78,7 +78,7 @@ def recipe_of(
 
 def _usual_learner(sources: Sequence[Path]) -> str | None:
     """Whole pictures have a learner of their own."""
-    from vst_annotator.imaging.table import read_table
+    from vst_annotator.io.tables.table import read_table
     from vst_annotator.learning.learners import PICTURE_LEARNER
 
     if _holds_reports(sources[0]):
@@ -104,7 +104,7 @@ def gather(
     """The examples, and the recipe with the vocabulary that reports bring along."""
     from vst_annotator.cohort.workers import ordered_map
     from vst_annotator.features.family import asked_families, resolve_families
-    from vst_annotator.imaging.table import read_table
+    from vst_annotator.io.tables.table import read_table
     from vst_annotator.learning.learners import default_families
     from vst_annotator.packs.examples import examples_of_rows
 
@@ -117,8 +117,8 @@ def gather(
     if all(map(_holds_reports, sources)):
         if keywords:
             raise InputError("--keywords goes with a TABLE, not with reports.")
-        from vst_annotator.reading.examples import examples_of_reports, vocabulary_of
-        from vst_annotator.reading.opinions import read_reports
+        from vst_annotator.review.examples import examples_of_reports, vocabulary_of
+        from vst_annotator.review.opinions import read_reports
 
         reports = read_reports(sources)
         examples = examples_of_reports(
@@ -141,8 +141,8 @@ def gather(
 
 def _holds_reports(path: Path) -> bool:
     """A folder mostly of images is a folder per class, which may well hold some JSON file."""
-    from vst_annotator.imaging.pictures import is_picture
-    from vst_annotator.imaging.volume_files import volume_suffix
+    from vst_annotator.io.volumes.files import volume_suffix
+    from vst_annotator.io.volumes.pictures import is_picture
     from vst_annotator.reports.formats import IN_FOLDERS, READABLE
 
     if path.is_dir():
@@ -165,7 +165,7 @@ def print_figures(evaluations: Mapping[str, Evaluation], left_out: Mapping[str, 
 
 
 def names_of(lists: Sequence[str]) -> tuple[str, ...]:
-    from vst_annotator.imaging.csv_files import column_key
+    from vst_annotator.io.tables.csv_files import column_key
 
     names = (name.strip() for text in lists for name in text.split(","))
     return tuple({column_key(name): name for name in names if name}.values())

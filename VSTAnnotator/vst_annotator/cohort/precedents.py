@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from vst_annotator.cohort.copies import Register
+from vst_annotator.cohort.store.copies import Register
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.learning.neighbours import nearest

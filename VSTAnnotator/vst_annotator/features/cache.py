@@ -17,10 +17,10 @@ import numpy as np
 import platformdirs
 
 from vst_annotator import __version__
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.image import Image
 from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features
 from vst_annotator.features.family import family, resolve_families
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.image import Image
 
 LIMIT_BYTES = 1 << 30
 _Entry = list[float | str]  # A value or a reason for each feature of a family.

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable, Mapping
 
+from vst_annotator.case.case import Case, Lesion
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import family, family_name, resolve_families
-from vst_annotator.features.patch import Patch
-from vst_annotator.imaging.case import Case, Lesion
+from vst_annotator.measure.patch import Patch
 
 DEFAULT_FAMILIES = ("intensity", "shape", "glcm")
 

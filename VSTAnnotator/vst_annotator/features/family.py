@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from importlib import import_module
 
 from vst_annotator.errors import InputError, NotAssessable
-from vst_annotator.features import FAMILY_NAMES, FAMILY_SETS
-from vst_annotator.features.patch import Patch
+from vst_annotator.features import FAMILY_MODULES, FAMILY_NAMES, FAMILY_SETS
+from vst_annotator.measure.patch import Patch
 
 # What a family computes, by the features' short names. A value that cannot be had is its reason.
 Values = Mapping[str, float | NotAssessable]
@@ -88,7 +88,7 @@ def family(name: str) -> Family:
     if name not in FAMILY_NAMES:
         choices = ", ".join((*FAMILY_NAMES, *_JOINED, *FAMILY_SETS))
         raise InputError(f"There is no feature family {name!r}. Choose from: {choices}.")
-    return import_module(f"vst_annotator.features.{name}").FAMILY
+    return import_module(f"vst_annotator.{FAMILY_MODULES[name]}").FAMILY
 
 
 def family_name(feature_name: str) -> str:

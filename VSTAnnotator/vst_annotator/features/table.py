@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from vst_annotator.case.case import Case
 from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features, extract_features
 from vst_annotator.features.family import family
 from vst_annotator.files import PathLike
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.csv_files import write_csv
+from vst_annotator.io.tables.csv_files import write_csv
 
 _CENTROID = ("centroid_l_mm", "centroid_p_mm", "centroid_s_mm")
 _LEADING = ("case_id", "lesion_id", "segment", "voxel_count", *_CENTROID)

@@ -2,8 +2,8 @@
 
 import re
 
-from vst_annotator.imaging.hounsfield import is_hounsfield
-from vst_annotator.imaging.image import Image
+from vst_annotator.case.hounsfield import is_hounsfield
+from vst_annotator.case.image import Image
 
 
 def in_units_of(image: Image | None, phrase: str) -> str:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from vst_annotator.case.hounsfield import is_hounsfield
+from vst_annotator.case.image import Image
 from vst_annotator.features.family import feature
 from vst_annotator.features.units import in_units_of
-from vst_annotator.imaging.hounsfield import is_hounsfield
-from vst_annotator.imaging.image import Image
 from vst_annotator.learning.model import Model
 from vst_annotator.learning.precedents import by_precedent
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Box, Grid, Region
+from vst_annotator.case.image import Image
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.geometry import Box, Grid, Region
-from vst_annotator.imaging.image import Image
 from vst_annotator.outlines.contrast import Settings, Surroundings
 from vst_annotator.outlines.refining import smoothed
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
+from vst_annotator.case.case import Case
+from vst_annotator.case.geometry import Box, Region
+from vst_annotator.case.hounsfield import is_hounsfield
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.geometry import Box, Region
-from vst_annotator.imaging.hounsfield import is_hounsfield
 
 BLUR_MM = 0.8
 LEAST_CONTRAST_HU = 8.0

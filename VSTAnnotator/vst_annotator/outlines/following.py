@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.geometry import Region
+from vst_annotator.case.case import Case
+from vst_annotator.case.geometry import Region
 from vst_annotator.outlines.contrast import Settings, Surroundings, Tones, radius_mm
 
 MOST_RADII = 2.5  # From the first slice.

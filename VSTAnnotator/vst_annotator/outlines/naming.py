@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.geometry import Grid, Region
 from vst_annotator.outlines.relations import relations
 
 MOST_OBJECTS = 40

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
+from vst_annotator.case.case import Case
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.image import Image
+from vst_annotator.case.islands import islands
+from vst_annotator.case.matching import jaccard
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.image import Image
-from vst_annotator.imaging.islands import islands
-from vst_annotator.imaging.matching import jaccard
 from vst_annotator.outlines.blocks import Blocks
 from vst_annotator.outlines.contrast import Settings, Surroundings
 from vst_annotator.outlines.following import followed

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vst_annotator.imaging.geometry import Grid, Region, box_between
-from vst_annotator.imaging.morphology import with_corners
+from vst_annotator.case.geometry import Grid, Region, box_between
+from vst_annotator.measure.morphology import with_corners
 
 NEIGHBOURS = 6  # Directions are told to the nearest only, so that their number grows as that of the objects.
 INSIDE_SHARE = 0.95

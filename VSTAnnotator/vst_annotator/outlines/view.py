@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from PIL import Image as Pillow
 
-from vst_annotator.imaging.geometry import Box, Region, box_between
-from vst_annotator.imaging.image import Image
+from vst_annotator.case.geometry import Box, Region, box_between
+from vst_annotator.case.image import Image
 
 RADIUS = 26.0  # Of the circle with the outline's area, in the view's pixels, as all lengths in a view are.
 MARGIN = 2.0  # Around the outline's extent, in radii.

@@ -4,7 +4,7 @@ from vst_annotator.features.family import Family, join_family
 
 
 def _lesion_load() -> Family:
-    from vst_annotator.anatomy.lesion_load import FAMILY
+    from vst_annotator.organs.liver.anatomy.lesion_load import FAMILY
 
     return FAMILY
 

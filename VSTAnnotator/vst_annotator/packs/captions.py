@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vst_annotator.errors import InputError
 from vst_annotator.features.family import family_name
-from vst_annotator.imaging.table import read_table
+from vst_annotator.io.tables.table import read_table
 from vst_annotator.learning.keywords import Captioned
 from vst_annotator.learning.learners import find_learner
 from vst_annotator.learning.learners.multimodal import Multimodal

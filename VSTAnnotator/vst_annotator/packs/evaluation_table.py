@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from vst_annotator.files import PathLike
-from vst_annotator.imaging.csv_files import write_csv
+from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.learning.metrics import FIGURE_TITLES, Evaluation
 
 _FIRST = ("term", "n", "accuracy", "majority_accuracy", "balanced_accuracy", "kappa")

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from vst_annotator.case.case import Case, Lesion
 from vst_annotator.errors import InputError, VSTError
 from vst_annotator.features.cache import cached_features
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.table import Row, read_row
+from vst_annotator.io.tables.table import Row, read_row
 from vst_annotator.packs.image_kind import ImageKind
 
 # Like `map`: results come in order, and the function and items can be sent to other processes.

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.hounsfield import is_hounsfield
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.hounsfield import is_hounsfield
 from vst_annotator.packs.pack import Step
 
 _RARE = 0.05

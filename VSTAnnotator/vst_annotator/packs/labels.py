@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.csv_files import parse_number, spelling_key
+from vst_annotator.io.tables.csv_files import parse_number, spelling_key
 from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.vocabulary import Scale, Scope, Term, Value

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.islands import islands
 from vst_annotator.errors import InputError, VSTError
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.files import PathLike
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.islands import islands
-from vst_annotator.imaging.reading import read_image, read_labels
-from vst_annotator.imaging.table import CLASS_TERM, Row
+from vst_annotator.io.cases import read_image, read_labels
+from vst_annotator.io.tables.table import CLASS_TERM, Row
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.outlines.blocks import labelled_blocks, train_blocks
 from vst_annotator.outlines.rays import Lesson, train_rays

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.csv_files import column_key
+from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.learning.fitting import fit_model
 from vst_annotator.learning.learners import DEFAULT_LEARNER, Learner
 from vst_annotator.learning.model import Model

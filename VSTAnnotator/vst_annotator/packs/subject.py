@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from vst_annotator.case.case import Case, Lesion
 from vst_annotator.errors import NotAssessable, PackError
 from vst_annotator.features.extraction import Features
-from vst_annotator.imaging.case import Case, Lesion
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import find_rule

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
-from vst_annotator.imaging.csv_files import (
+from vst_annotator.io.tables.csv_files import (
     Record,
     column_key,
     parse_number,

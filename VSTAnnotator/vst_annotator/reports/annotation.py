@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from vst_annotator import __version__
-from vst_annotator.features.measurements import Measurements, measure
-from vst_annotator.features.patch import Patch
-from vst_annotator.imaging.assembly import image_hash, whole_image
-from vst_annotator.imaging.case import Case, Lesion
-from vst_annotator.imaging.geometry import Region, Vector, as_vector
-from vst_annotator.imaging.stacking import IN_PIXELS
+from vst_annotator.case.assembly import image_hash, whole_image
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Region, Vector, as_vector
+from vst_annotator.case.stacking import IN_PIXELS
+from vst_annotator.measure.measurements import Measurements, measure
+from vst_annotator.measure.patch import Patch
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Scope

@@ -14,9 +14,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, require_other_file
-from vst_annotator.imaging.case import Case
 from vst_annotator.reports.content import read_content
 
 if TYPE_CHECKING:  # Outputs are checked before SciPy has loaded.

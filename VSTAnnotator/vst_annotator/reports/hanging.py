@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.imaging.image import Image
+from vst_annotator.case.image import Image
 
 _SIDES = ("RL", "AP", "IS")  # The negative and positive end of each LPS axis.
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 
+from vst_annotator.case.case import Case
 from vst_annotator.files import write_bytes
-from vst_annotator.imaging.case import Case
 from vst_annotator.reports.content import read_content
 from vst_annotator.reports.report import Report
 from vst_annotator.reports.validation import validated

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from vst_annotator.imaging.geometry import box_between
-from vst_annotator.imaging.image import Image
+from vst_annotator.case.geometry import box_between
+from vst_annotator.case.image import Image
 from vst_annotator.reports.hanging import Hanging
 from vst_annotator.reports.report import Finding
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.csv_files import write_csv
+from vst_annotator.case.case import Case
+from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.report import Answer, Report
 from vst_annotator.reports.size import stated_axes

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.imaging.geometry import Index, Region, as_index
+from vst_annotator.case.geometry import Index, Region, as_index
 
 
 @dataclass(frozen=True)

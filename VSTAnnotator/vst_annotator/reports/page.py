@@ -9,9 +9,9 @@ from pathlib import Path
 
 import jinja2
 
+from vst_annotator.case.case import Case
 from vst_annotator.errors import OutputError
 from vst_annotator.files import write_bytes
-from vst_annotator.imaging.case import Case
 from vst_annotator.reports import wording
 from vst_annotator.reports.key_image import key_image
 from vst_annotator.reports.phrasing import is_remarkable, lesion_words

@@ -8,9 +8,9 @@ from enum import StrEnum
 
 import numpy as np
 
-from vst_annotator.features.measurements import Measurements
-from vst_annotator.imaging.case import Phase
-from vst_annotator.imaging.geometry import Grid, Vector
+from vst_annotator.case.case import Phase
+from vst_annotator.case.geometry import Grid, Vector
+from vst_annotator.measure.measurements import Measurements
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.outline import Outline

@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.matching import dice, jaccard
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.csv_files import spelling_key
-from vst_annotator.imaging.geometry import Region
-from vst_annotator.imaging.matching import dice, jaccard
-from vst_annotator.imaging.table import CLASS_TERM
+from vst_annotator.io.tables.csv_files import spelling_key
+from vst_annotator.io.tables.table import CLASS_TERM
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.report import Finding, Report, Status
 

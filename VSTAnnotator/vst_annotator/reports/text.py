@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from vst_annotator.case.case import Case
 from vst_annotator.files import write_bytes
-from vst_annotator.imaging.case import Case
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports import wording
 from vst_annotator.reports.lines import one_line

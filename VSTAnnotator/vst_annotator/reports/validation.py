@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
+from vst_annotator.case import limits
+from vst_annotator.case.geometry import Grid
 from vst_annotator.errors import InputError
-from vst_annotator.imaging import limits
-from vst_annotator.imaging.geometry import Grid
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Report, Status
 

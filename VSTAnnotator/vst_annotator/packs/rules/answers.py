@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
-from vst_annotator.imaging.case import Phase
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
 

@@ -1,9 +1,9 @@
 """What must hold before a pack answers. Each check raises NotAssessable with the reason."""
 
+from vst_annotator.case.case import Phase
+from vst_annotator.case.hounsfield import require_hounsfield
 from vst_annotator.errors import NotAssessable
-from vst_annotator.features.measurements import measure
-from vst_annotator.imaging.case import Phase
-from vst_annotator.imaging.hounsfield import require_hounsfield
+from vst_annotator.measure.measurements import measure
 from vst_annotator.packs.image_kind import cut_edges
 from vst_annotator.packs.subject import Subject
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.features.measurements import measure
+from vst_annotator.measure.measurements import measure
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import number, require_millimetres
 from vst_annotator.packs.rules.checks import uncut

@@ -8,10 +8,10 @@ from typing import Any
 import highdicom as hd
 from pydicom import Dataset, uid
 
+from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import atomic_path
-from vst_annotator.imaging.case import Case
-from vst_annotator.imaging.dicom.files import Frame, read_header, reading
+from vst_annotator.io.dicom.files import Frame, read_header, reading
 from vst_annotator.reports import json_format
 from vst_annotator.reports.dicom.content import content, root
 from vst_annotator.reports.dicom.items import encoded, set_sequence

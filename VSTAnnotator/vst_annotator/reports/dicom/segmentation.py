@@ -7,12 +7,12 @@ import highdicom as hd
 import numpy as np
 from pydicom.sr.codedict import codes
 
-from vst_annotator.imaging.dicom.files import Frame, origins_of
-from vst_annotator.imaging.geometry import Grid, Region
-from vst_annotator.imaging.limits import check_size
-from vst_annotator.imaging.orientation import grid_of
-from vst_annotator.imaging.placement import place
-from vst_annotator.imaging.rectify import even_grid, normal_of
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.limits import check_size
+from vst_annotator.case.orientation import grid_of
+from vst_annotator.case.placement import place
+from vst_annotator.case.rectify import even_grid, normal_of
+from vst_annotator.io.dicom.files import Frame, origins_of
 from vst_annotator.reports.dicom.source import headers_of
 from vst_annotator.reports.dicom.strings import short_text
 from vst_annotator.reports.dicom.tracking import site_of, tracking_uid

@@ -6,11 +6,11 @@ import numpy as np
 from pydicom import Dataset
 from pydicom.valuerep import DA, TM
 
+from vst_annotator.case.image import Image
 from vst_annotator.errors import OutputError
-from vst_annotator.imaging.dicom.files import Frame, origins_of, reading
-from vst_annotator.imaging.dicom.series import frame_values
-from vst_annotator.imaging.dicom.stacks import find_stacks
-from vst_annotator.imaging.image import Image
+from vst_annotator.io.dicom.files import Frame, origins_of, reading
+from vst_annotator.io.dicom.series import frame_values
+from vst_annotator.io.dicom.stacks import find_stacks
 
 _REQUIRED = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
 _MAY_BE_EMPTY = (

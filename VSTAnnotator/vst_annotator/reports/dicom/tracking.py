@@ -5,7 +5,7 @@ import uuid
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from vst_annotator.imaging.case import Role
+from vst_annotator.case.case import Role
 from vst_annotator.reports.report import Finding, Report
 
 

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from rdflib import OWL, RDF, RDFS, SKOS, Graph, Literal, URIRef
 
 from vst_annotator.errors import InputError
-from vst_annotator.imaging.csv_files import spelling_key
+from vst_annotator.io.tables.csv_files import spelling_key
 from vst_annotator.packs.vocabulary import Code, Term, Value
 from vst_annotator.packs.vocabulary_file import MOST_ROWS, default_label
 from vst_annotator.reports.rdf.names import IRI_SCHEME, RADLEX

@@ -12,8 +12,8 @@ from xml.parsers import expat
 
 from rdflib import Graph, Literal, URIRef
 
+from vst_annotator.case.case import Case
 from vst_annotator.files import write_bytes
-from vst_annotator.imaging.case import Case
 from vst_annotator.reports.content import read_content
 from vst_annotator.reports.rdf.graph import document_prefixes, document_triples, report_fields
 from vst_annotator.reports.rdf.names import PREFIXES, XSD, Node, Triple, Typed

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import msgspec
 
+from vst_annotator.case.case import Case
 from vst_annotator.files import write_bytes
-from vst_annotator.imaging.case import Case
 from vst_annotator.reports.rdf.graph import document_prefixes, document_triples
 from vst_annotator.reports.rdf.literals import BOOLEAN, DOUBLE, INTEGER
 from vst_annotator.reports.rdf.names import TYPE, Node, Triple

@@ -1,0 +1,43 @@
+from dataclasses import replace
+
+from support.liver import Scene, liver_pack
+from support.reads import LEFT, RIGHT, A, ball, outlined
+from vst_annotator.reports.report import Judgement, Status
+from vst_annotator.review.session import Reading
+
+THIRD = ball(40, 4, 20)
+
+
+def started(case):
+    terms = {name: liver_pack().terms[name] for name in ("lesion_load", "lesion_count", "tumour_burden")}
+    reading = Reading.start(case, replace(liver_pack(), terms=terms), A)
+    reading.finish()
+    return reading
+
+
+def counts(reading):
+    return [finding.answers["lesion_count"].value for finding in reading.report.kept_lesions]
+
+
+def test_lesions_that_were_not_edited_count_one_that_was_added_or_erased():
+    reading = started(outlined(LEFT, RIGHT))
+    reading.accept(reading.report.lesions[0].id, "lesion_count")
+    reading.update(outlined(LEFT, RIGHT, THIRD), reading.pack)
+    reading.finish()
+    assert [each.answers["lesion_count"].proposal.value for each in reading.report.lesions] == ["3"] * 3
+    assert reading.report.lesions[0].answers["lesion_count"].status is Status.OUT_OF_DATE
+    reading.update(outlined(RIGHT, THIRD), reading.pack)
+    assert counts(reading) == ["2"] * 2
+
+
+def test_an_outline_that_is_no_lesion_is_neither_counted_nor_tumour():
+    scene = Scene()
+    masks = [scene.ball(radius, (0, 0, x), hu=40) for radius, x in ((14, 0), (7, -30), (6, 30))]
+    reading = started(scene.case(*masks))
+    before = reading.report
+    reading.judge(before.lesions[0].id, Judgement.NOT_A_LESION)
+    assert counts(reading) == ["2"] * 2
+    burden = 100 * (masks[1] | masks[2]).sum() / scene.liver.sum()
+    assert reading.report.answers["tumour_burden"].value == f"{burden:.1f}"
+    reading.undo()
+    assert reading.report == before

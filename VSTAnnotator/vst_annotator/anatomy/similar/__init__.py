@@ -1,5 +1,0 @@
-"""The search of a liver for lesions like one that is outlined."""
-
-from vst_annotator.anatomy.similar.search import Candidate, find_similar
-
-__all__ = ["Candidate", "find_similar"]

@@ -1,0 +1,1 @@
+"""A Case: an image with its geometry, its lesions, and the other outlines by role."""

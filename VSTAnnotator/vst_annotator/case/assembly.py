@@ -1,0 +1,158 @@
+"""From arrays to a Case: the one path that files and the Slicer scene share. Nothing here touches a file."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from vst_annotator.case.case import COUINAUD_ROLES, Case, Lesion, Phase, Role
+from vst_annotator.case.geometry import Grid, Region, box_between
+from vst_annotator.case.image import Image
+from vst_annotator.case.islands import islands, largest_first
+from vst_annotator.case.limits import check_lesion_count
+from vst_annotator.case.placement import extent_text, lost_share, place
+from vst_annotator.case.roles import assign_roles
+from vst_annotator.case.segments import Segment
+from vst_annotator.case.stacking import image_from_array, image_from_slices
+from vst_annotator.errors import InputError
+
+__all__ = ["build_case", "image_from_array", "image_from_slices", "image_hash", "parse_phase", "whole_image"]
+
+_LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the liver for it to lie in the liver.
+_HASHED_VOXELS = 2**20
+_hashes: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
+
+
+def build_case(
+    image: Image,
+    segments: Sequence[Segment] = (),
+    *,
+    roles: Iterable[str] = (),
+    split: bool = True,
+    phase: Phase | str | None = None,
+    other_phases: Mapping[Phase, Image] | None = None,
+    case_id: str | None = None,
+) -> Case:
+    """Give the segments their roles, place them on the image, and split the lesions into islands."""
+    for other_phase, other in (other_phases or {}).items():
+        if image.patient_key and other.patient_key and other.patient_key != image.patient_key:
+            raise InputError(
+                f"The {other_phase} phase is another patient's. Give a series of the same study."
+            )
+    assigned, notes = assign_roles(segments, roles)
+    used = [segment for segment in assigned if segment.role is not Role.IGNORE]
+    notes += overlap_notes(used, image.grid)
+    lesions = _lesions([segment for segment in used if segment.role is Role.LESION], image.grid, split)
+    if segments and not lesions:
+        notes.append("No segment is a lesion.")
+    return Case(
+        case_id or f"case-{image_hash(image)}",
+        image,
+        lesions,
+        _anatomy(used, lesions, image.grid),
+        parse_phase(phase) if phase else None,
+        dict(other_phases or {}),
+        image.patient_key,
+        (*image.notes, *notes),
+    )
+
+
+def whole_image(case: Case) -> Case:
+    """The case with the whole image as its one object, for packs that describe pictures."""
+    region = Region((0, 0, 0), np.ones(case.image.grid.shape, bool))
+    return replace(case, lesions=(Lesion.of(region, "Whole image"),))
+
+
+def parse_phase(name: str) -> Phase:
+    try:
+        return Phase(name.strip().lower())
+    except ValueError:
+        raise InputError(f'"{name}" is no phase. The phases are: {", ".join(Phase)}.') from None
+
+
+def image_hash(image: Image) -> str:
+    """From an even sample of the values, so it costs the same for any scan and ignores their storage type."""
+    if image not in _hashes:
+        sample = image.voxels.reshape(-1)[:: image.voxels.size // _HASHED_VOXELS | 1].astype("<f4")
+        _hashes[image] = hashlib.sha256(repr(image.grid.shape).encode() + sample.tobytes()).hexdigest()[:12]
+    return _hashes[image]
+
+
+def overlap_notes(segments: list[Segment], grid: Grid) -> list[str]:
+    """What share of each segment lies beyond the image. Refuses a mask that misses the image altogether."""
+    lost = {
+        segment: lost_share(segment.region, segment.grid, grid)
+        for segment in segments
+        if segment.region.count
+    }
+    placed = {segment.source for segment, share in lost.items() if share < 1}
+    for segment in lost:
+        if segment.source not in placed and (not placed or segment.role in (Role.LESION, Role.LIVER)):
+            raise InputError(
+                f"{segment.source or 'The segmentation'} outlines nothing inside the image. The mask spans "
+                f"{extent_text(segment.grid)}; the image spans {extent_text(grid)}. "
+                "Check that they belong together, and that both kept their origin."
+            )
+    return [
+        f"{max(100 * share, 0.1):.3g}% of {segment.title} ({segment.role}) is lost outside the image."
+        for segment, share in lost.items()
+        if share
+    ]
+
+
+def _lesions(segments: list[Segment], grid: Grid, split: bool) -> tuple[Lesion, ...]:
+    found: list[Lesion] = []
+    for segment in segments:
+        # Split before placing, so that each island knows what it lost.
+        apart = split and not segment.whole and segment.region.count
+        parts = islands(segment.region) if apart else [segment.region]
+        check_lesion_count(len(found) + len(parts))
+        for part in parts:
+            lost = lost_share(part, segment.grid, grid)
+            if lost < 1:
+                found.append(Lesion.of(place(part, segment.grid, grid), segment.name, segment.id, lost))
+    found.sort(key=lambda lesion: (largest_first(lesion.region), lesion.segment_id))
+    seen: Counter[str] = Counter()
+    for index, lesion in enumerate(found):
+        seen[lesion.id] += 1
+        if seen[lesion.id] > 1:
+            found[index] = replace(lesion, id=f"{lesion.id}-{seen[lesion.id]}")
+    return tuple(found)
+
+
+def _anatomy(segments: list[Segment], lesions: tuple[Lesion, ...], grid: Grid) -> dict[Role, Region]:
+    anatomy = {}
+    for role in Role:
+        parts = [
+            place(s.region, s.grid, grid) for s in segments if s.role is role and role is not Role.LESION
+        ]
+        if parts and (region := Region.union(*parts)).count:
+            anatomy[role] = region
+    if not anatomy:
+        return anatomy
+    if Role.LIVER in anatomy:
+        liver = anatomy.pop(Role.LIVER)
+    else:
+        liver = Region.union(*(anatomy[role] for role in COUINAUD_ROLES if role in anatomy))
+    if not liver.count:
+        return anatomy
+    inside = [lesion.region for lesion in lesions if lesion.region.count and _lies_in(lesion.region, liver)]
+    return {Role.LIVER: Region.union(liver, *inside), **anatomy}
+
+
+def _lies_in(lesion: Region, liver: Region) -> bool:
+    box = box_between(np.subtract(lesion.start, 1), np.add(lesion.stop, 1))
+    mask, organ = lesion.within(box), liver.within(box)
+    if 2 * np.count_nonzero(mask & organ) >= lesion.count:
+        return True
+    shell = np.zeros_like(mask)
+    # Faces within the slices only: a liver may be drawn on fewer slices than it has.
+    shell[:, 1:] |= mask[:, :-1]
+    shell[:, :-1] |= mask[:, 1:]
+    shell[:, :, 1:] |= mask[:, :, :-1]
+    shell[:, :, :-1] |= mask[:, :, 1:]
+    shell &= ~mask
+    return bool(np.count_nonzero(shell & organ) >= _LEAST_CONTACT * np.count_nonzero(shell))

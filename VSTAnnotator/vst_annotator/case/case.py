@@ -1,0 +1,93 @@
+"""A Case: an image, its lesions, and the anatomy that was outlined around them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from vst_annotator.case.geometry import Region
+from vst_annotator.case.image import Image
+from vst_annotator.errors import NotAssessable
+
+
+class Role(StrEnum):
+    """What a segment outlines."""
+
+    LESION = "lesion"
+    LIVER = "liver"
+    GALLBLADDER = "gallbladder"
+    SEGMENT_1 = "segment_1"
+    SEGMENT_2 = "segment_2"
+    SEGMENT_3 = "segment_3"
+    SEGMENT_4 = "segment_4"
+    SEGMENT_5 = "segment_5"
+    SEGMENT_6 = "segment_6"
+    SEGMENT_7 = "segment_7"
+    SEGMENT_8 = "segment_8"
+    VESSELS = "vessels"  # Vessels of the liver that were not told apart.
+    PORTAL_VEIN = "portal_vein"
+    LEFT_PORTAL_VEIN = "left_portal_vein"
+    RIGHT_PORTAL_VEIN = "right_portal_vein"
+    HEPATIC_VEIN = "hepatic_vein"
+    LEFT_HEPATIC_VEIN = "left_hepatic_vein"
+    MIDDLE_HEPATIC_VEIN = "middle_hepatic_vein"
+    RIGHT_HEPATIC_VEIN = "right_hepatic_vein"
+    INFERIOR_VENA_CAVA = "inferior_vena_cava"
+    HEPATIC_ARTERY = "hepatic_artery"
+    IGNORE = "ignore"
+
+
+COUINAUD_ROLES = tuple(role for role in Role if role.startswith("segment_"))
+VESSEL_ROLES = tuple(role for role in Role if role.endswith(("vessels", "vein", "cava", "artery")))
+
+
+class Phase(StrEnum):
+    UNENHANCED = "unenhanced"
+    ARTERIAL = "arterial"
+    PORTAL = "portal"
+    DELAYED = "delayed"
+
+
+@dataclass(frozen=True, eq=False)
+class Lesion:
+    """One outlined object, on the grid of its case's image."""
+
+    id: str
+    region: Region
+    name: str = ""  # Of its segment, which other lesions may share.
+    segment_id: str = ""
+    lost_share: float = 0.0  # Of the outline, where it reached beyond the image.
+
+    @classmethod
+    def of(cls, region: Region, name: str = "", segment_id: str = "", lost_share: float = 0.0) -> Lesion:
+        """A lesion whose ID comes from its voxels, so renaming a segment or erasing a neighbour keeps it."""
+        return cls(f"L-{region.digest[:8]}", region, name, segment_id, lost_share)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """Lesions come largest first. The liver, if given, includes the lesions inside it."""
+
+    id: str
+    image: Image
+    lesions: tuple[Lesion, ...]
+    anatomy: Mapping[Role, Region] = field(default_factory=dict)
+    phase: Phase | None = None
+    other_phases: Mapping[Phase, Image] = field(default_factory=dict)  # Each on its own grid.
+    patient_key: str = ""
+    notes: tuple[str, ...] = ()  # What the reader should know of the input; never a path or a name.
+
+    @property
+    def liver(self) -> Region | None:
+        return self.anatomy.get(Role.LIVER)
+
+    @property
+    def vessels(self) -> list[Region]:
+        return [self.anatomy[role] for role in VESSEL_ROLES if role in self.anatomy]
+
+
+def require_liver(case: Case) -> Region:
+    if case.liver is None or not case.liver.count:
+        raise NotAssessable("Needs a liver mask.")
+    return case.liver

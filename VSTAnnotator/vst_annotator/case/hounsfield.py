@@ -1,0 +1,86 @@
+"""Whether an image's values are Hounsfield units. Most formats do not say, so the values must."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from vst_annotator.case.image import Image
+from vst_annotator.errors import NotAssessable
+
+_SAMPLE, _SLICES = 100_000, 12
+_reasons: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
+
+
+def require_hounsfield(image: Image) -> None:
+    """Raise NotAssessable, with the reason, unless the image is a CT in HU."""
+    if not is_hounsfield(image):
+        raise NotAssessable(f"The image is not in Hounsfield units: {_reasons[image]}.")
+
+
+def is_hounsfield(image: Image) -> bool:
+    if image not in _reasons:
+        _reasons[image] = _doubt_of_source(image) or _doubt_of_values(image.voxels)
+    return not _reasons[image]
+
+
+def _doubt_of_source(image: Image) -> str:
+    if image.modality not in ("", "CT"):
+        return f"its modality is {image.modality}, not CT"
+    if image.colour is not None:
+        return "it is a colour picture"
+    if image.voxels.itemsize == 1:
+        return "it has 8 bits a pixel, as a windowed picture has"
+    if image.picture and image.voxels.dtype.kind == "u" and not image.modality:
+        return "it is a picture, which cannot hold negative values"
+    return ""
+
+
+def _doubt_of_values(voxels: np.ndarray) -> str:
+    values = voxels.flat[:: voxels.size // _SAMPLE | 1].astype(np.float32)
+    values = np.sort(values[np.isfinite(values)])
+    if not values.size:
+        return "it holds no numbers"
+
+    def share(low: float, high: float) -> float:
+        return float(np.searchsorted(values, high, "right") - np.searchsorted(values, low)) / values.size
+
+    lowest, median, upper, highest = (values[int(q * (values.size - 1))] for q in (0, 0.5, 0.99, 1))
+    if lowest >= -15 and highest <= 15:
+        return f"its values run only from {lowest:.3g} to {highest:.3g}, as if normalised"
+    # Soft tissue near 1,024 and no fat below 0. Air may still seem present, as padding moves too.
+    if share(874, 1274) > 0.1 and share(-200, -30) < 0.02 and share(874, 1274) > 2 * share(400, 800):
+        return (
+            "its soft tissue lies near 1,024, as in a CT stored with an offset (subtract 1,024 if it is one)"
+        )
+    if lowest >= 0 and highest == 255 and (lowest == 0 or share(255, 255) > 0.001):
+        return "its values lie between 0 and exactly 255, as in a windowed picture"
+    if share(-np.inf, -30) < 0.001 and median > 350:
+        return (
+            f"half of its values exceed {median:.0f} and none is fat or air, as in MR or a CT with an offset"
+        )
+    varied = np.count_nonzero(np.diff(values)) > 32
+    # Noise takes water below 0 HU; only a magnitude or a window stops dead there.
+    floored = lowest <= 2 and share(0, 0.1 * upper) > 0.1
+    if varied and lowest >= 0 and floored:
+        return "it has a dark background but no negative values, as in MR or a windowed picture"
+    # Enhanced liver stays below this; lung that is stored with an offset does not.
+    if varied and lowest >= 0 and share(175, np.inf) > 0.25 and upper > 400:
+        return f"its values spread from {lowest:.0f} to {upper:.0f}, as in MR or a CT with an offset"
+    if lowest >= 0 and median >= 85 and upper > 400 and _has_lung_vessels(voxels, median):
+        return (
+            "it looks like lung and its vessels, in a CT stored with an offset (subtract 1,024 if it is one)"
+        )
+    return ""
+
+
+def _has_lung_vessels(voxels: np.ndarray, background: float) -> bool:
+    """Bright spots are strewn over each slice, out to its edges. A liver lesion's calcium stays inside it."""
+    from scipy import ndimage
+
+    slices = voxels[:: -(-len(voxels) // _SLICES)]
+    spots = at_edge = 0
+    for plane in slices:
+        labels, count = ndimage.label(plane > background + 75, np.ones((3, 3)))
+        spots += count
+        at_edge += len({*labels[[0, -1]].flat, *labels[:, [0, -1]].flat} - {0})
+    return spots >= 5 * len(slices) and at_edge >= 2 * len(slices)

@@ -1,0 +1,38 @@
+"""An image with its geometry."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vst_annotator.case.geometry import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """Parallel slices of one size, in order, which may be tilted or unevenly spaced."""
+
+    size: tuple[int, ...]  # Rows and columns.
+    origins_mm: np.ndarray  # Of each slice's first pixel.
+    pixel_steps_mm: np.ndarray  # To the next row, and to the next column.
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """Voxels as (slice, row, column) on an orthogonal, evenly spaced grid; a picture is one slice.
+
+    Slices lie in the acquisition plane, and each axis points along +L, +P or +S as nearly as it can,
+    so nothing downstream depends on the order in which a file stored its voxels.
+    """
+
+    voxels: np.ndarray
+    grid: Grid
+    stored_grid: Grid | None = None  # The input's own grid, on which label maps are written.
+    colour: np.ndarray | None = None  # (slice, row, column, RGB), where `voxels` is its grey.
+    calibrated: bool = True  # False for a picture without spacing: lengths are then pixels.
+    stack: Stack | None = None  # The input's own slices, if they had to be resampled.
+    picture: bool = False  # The source has no place in the patient: a PNG, a JPEG, a plain radiograph.
+    modality: str = ""  # As DICOM spells it, if the source says.
+    dicom_files: tuple[Path, ...] = ()
+    patient_key: str = ""  # A pseudonym, if the source names a patient.
+    notes: tuple[str, ...] = ()  # What was done to the input that its reader should know.

@@ -1,0 +1,1 @@
+"""Annotating a TABLE of cases."""

@@ -1,0 +1,117 @@
+"""One case of a batch run, as a worker does it. Workers write nothing that lasts: they hand back bytes."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from vst_annotator import __version__
+from vst_annotator.case.patients import patient_key
+from vst_annotator.errors import PackError, VSTError
+from vst_annotator.io.tables.table import Row, read_row
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.storage import load_pack
+from vst_annotator.reports import json_format
+from vst_annotator.reports.annotation import annotate
+from vst_annotator.reports.formats import write_report
+from vst_annotator.review.case_list import file_stem
+
+_DETACHED_HEADERS = (".nhdr", ".mhd", ".hdr")
+
+
+@dataclass(frozen=True)
+class Settings:
+    pack: str  # A built-in name or an absolute path.
+    pack_hash: str
+    roles: tuple[str, ...] = ()
+    split: bool = True
+
+
+@dataclass(frozen=True)
+class Task:
+    row: Row
+    exports: tuple[str, ...] = ()  # Extensions to write beside the JSON.
+    earlier_hash: str = ""  # Of the report that is there already.
+    reviewed: bool = False  # That report must stay, so the inputs are only compared.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """With neither files nor a cause, the inputs were only touched, and the earlier report stands."""
+
+    files: dict[str, bytes] = field(default_factory=dict)  # By name; the JSON report comes last.
+    cause: str = ""
+
+
+def process(settings: Settings, task: Task) -> Outcome:
+    row = task.row
+    try:
+        stamp, content = stamp_of(row, settings), _content_hash(row, settings)
+        if task.earlier_hash.endswith(f"-{content}"):
+            return Outcome()
+        if task.reviewed:
+            return Outcome(cause="The inputs have changed.")
+        case = read_row(row, roles=settings.roles, split=settings.split)
+        report = annotate(case, _pack(settings.pack, settings.pack_hash))
+        report = replace(report, input_hash=f"{stamp}-{content}")
+        stem, files = file_stem(row.case_id), {}
+        if task.exports:
+            with tempfile.TemporaryDirectory() as folder:
+                for extension in task.exports:
+                    write_report(report, Path(folder, stem + extension), case)
+                files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        return Outcome(files | {f"{stem}.json": json_format.encode(report)})
+    except VSTError as error:
+        return Outcome(cause=str(error))
+    except Exception as error:  # noqa: BLE001 (whatever one case raises, the others must finish)
+        return Outcome(cause=f"Unexpected {type(error).__name__}: {error}")
+
+
+def stamp_of(row: Row, settings: Settings) -> str:
+    """A hash that costs no reading. Where it differs from a report's, the files' content decides."""
+    stats = [file.stat() for _, file in _files(row)]
+    return _hash(row, settings, [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats])
+
+
+def pack_hash(pack: Pack) -> str:
+    files = sorted(path for path in pack.folder.rglob("*") if path.suffix in (".json", ".csv", ".npz"))
+    return hashlib.sha256("".join(map(_file_hash, files)).encode()).hexdigest()
+
+
+def _content_hash(row: Row, settings: Settings) -> str:
+    return _hash(row, settings, [_file_hash(file) for _, file in _files(row)])
+
+
+def _hash(row: Row, settings: Settings, of_files: object) -> str:
+    """The names of files count, as they can give roles; their folders do not, so data may be moved."""
+    inputs = (row.case_id, patient_key(row.patient_id), row.phase, row.pixel_mm, row.series, row.frame)
+    files = ([name for name, _ in _files(row)], list(row.role_masks), of_files)
+    parts = (__version__, settings.pack_hash, settings.roles, settings.split, inputs, files)
+    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
+
+
+def _files(row: Row) -> Iterator[tuple[str, Path]]:
+    """A missing file is left for the reader of images to name."""
+    for path in row.paths:
+        if path.is_dir():
+            files = sorted(path.rglob("*"))
+        elif path.suffix.lower() in _DETACHED_HEADERS and path.exists():
+            files = sorted(file for file in path.parent.iterdir() if file.name.startswith(f"{path.stem}."))
+        else:
+            files = [path]
+        yield from ((file.relative_to(path.parent).as_posix(), file) for file in files if file.is_file())
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(maxsize=2)
+def _pack(name: str, expected_hash: str) -> Pack:
+    pack = load_pack(name)
+    if pack_hash(pack) != expected_hash:
+        raise PackError(f"The worker's copy of the pack {name} differs. Share one copy, and run again.")
+    return pack

@@ -1,0 +1,161 @@
+"""A TABLE of cases to a folder of reports and one lesion table.
+
+The reports are the only state: each names its inputs by a hash and is written whole or not at all,
+so a run can be killed at any moment and started again.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from vst_annotator.cohort import workers
+from vst_annotator.cohort.batch.case import Outcome, Settings, Task, pack_hash, process, stamp_of
+from vst_annotator.cohort.batch.rows import cases_of
+from vst_annotator.cohort.processes import Lost
+from vst_annotator.errors import InputError, OutputError
+from vst_annotator.files import PathLike, write_bytes
+from vst_annotator.io.tables.csv_files import write_csv
+from vst_annotator.io.tables.table import Row
+from vst_annotator.packs.storage import builtin_packs, load_pack
+from vst_annotator.reports import lesion_table
+from vst_annotator.reports.formats import FORMATS, is_reviewed, read_report
+from vst_annotator.review.case_list import file_stem, latest_version
+
+REPORTS, LESIONS, FAILURES = "reports", "lesions.csv", "failures.csv"
+_MOST_MINUTES = 10_000
+
+
+@dataclass
+class Summary:
+    total: int
+    computed: int = 0
+    up_to_date: int = 0
+    reviewed: int = 0  # Left as they are, because they hold a reader's work.
+    changed_since_review: list[str] = field(default_factory=list)  # Those of them with other inputs now.
+    failures: dict[str, tuple[int, str]] = field(default_factory=dict)  # Line and cause, by case.
+
+    @property
+    def done(self) -> int:
+        return self.computed + self.up_to_date + self.reviewed + len(self.failures)
+
+
+def run_batch(
+    table: PathLike,
+    output: PathLike,
+    pack: str = "liver-ct",
+    *,
+    roles: Iterable[str] = (),
+    split: bool = True,
+    exports: Iterable[str] = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    minutes: float = 30,
+    on_progress: Callable[[Summary], None] = lambda _: None,
+) -> Summary:
+    """A bad case is listed in the Summary and in failures.csv; only what stops the whole run is raised."""
+    output, loaded = Path(output), load_pack(pack)
+    name = pack if pack in builtin_packs() else str(loaded.folder)
+    settings = Settings(name, pack_hash(loaded), tuple(roles), split)
+    extensions = _extensions(exports)
+    if not 0 < minutes <= _MOST_MINUTES:
+        raise InputError(f"A case's time limit must be over 0, and at most {_MOST_MINUTES:,} minutes.")
+    causes = {
+        Lost.DIED: workers.DIED,
+        Lost.TIMED_OUT: f"It was stopped after {minutes:g} minutes. If it is only slow, raise --minutes.",
+    }
+    with cases_of(Path(table), output) as cases:
+        _prepare(output, Path(table))
+        summary, folder = Summary(cases.count), output / REPORTS
+
+        def tasks() -> Iterator[Task]:
+            for row in cases:
+                if task := _plan(row, settings, extensions, folder, summary):
+                    yield task
+                on_progress(summary)
+
+        for task, result in workers.run(partial(process, settings), tasks(), jobs, scheduler, 60 * minutes):
+            _file(
+                task, Outcome(cause=causes[result]) if isinstance(result, Lost) else result, folder, summary
+            )
+            on_progress(summary)
+        write_csv(output / LESIONS, lesion_table.columns(loaded.terms), _lesions(cases, folder, summary))
+    _list_failures(output / FAILURES, summary)
+    return summary
+
+
+def _extensions(exports: Iterable[str]) -> set[str]:
+    extensions = {f".{name.strip().lstrip('.').lower()}" for name in exports} - {".json"}
+    if unknown := extensions - FORMATS.keys():
+        raise InputError(f"{min(unknown)} names no format. Choose from: {', '.join(FORMATS)}.")
+    return extensions
+
+
+def _prepare(output: Path, table: Path) -> None:
+    if table.resolve() in ((output / LESIONS).resolve(), (output / FAILURES).resolve()):
+        raise OutputError(f"The run would overwrite its own table, {table}. Choose another output folder.")
+    try:
+        (output / REPORTS).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"Cannot make the folder {output}: {error.strerror}.") from error
+
+
+def _plan(row: Row, settings: Settings, exports: set[str], folder: Path, summary: Summary) -> Task | None:
+    """The work that a case needs, if any."""
+    path = latest_version(folder, row.case_id)
+    if not path:
+        return Task(row, tuple(exports))
+    # Exports of earlier runs are renewed with their report, so that none describes other inputs.
+    present = {suffix for suffix in FORMATS.keys() - {".json"} if path.with_suffix(suffix).exists()}
+    task = Task(row, tuple(exports | present))
+    try:
+        report = read_report(path)
+        same = report.input_hash.startswith(f"{stamp_of(row, settings)}-")
+    except (InputError, OSError) as error:
+        with suppress(InputError):
+            if not is_reviewed(path):
+                return task
+        summary.failures[row.case_id] = row.line, f"{error} The report may hold a reader's work, and is kept."
+        return None
+    if report.readers:
+        summary.reviewed += 1
+        return Task(row, (), report.input_hash, reviewed=True) if report.input_hash and not same else None
+    if exports - present:
+        return task
+    summary.up_to_date += same
+    return None if same else replace(task, earlier_hash=report.input_hash)
+
+
+def _file(task: Task, outcome: Outcome, folder: Path, summary: Summary) -> None:
+    row = task.row
+    if task.reviewed:
+        if outcome.cause:
+            summary.changed_since_review.append(row.case_id)
+    elif outcome.cause:
+        summary.failures[row.case_id] = row.line, outcome.cause
+    elif not outcome.files:
+        summary.up_to_date += 1
+    elif is_reviewed(folder / f"{file_stem(row.case_id)}.json"):  # A reader saved while the case was running.
+        summary.reviewed += 1
+    else:
+        for name, content in outcome.files.items():
+            if not is_reviewed(folder / name):
+                write_bytes(folder / name, content)
+        summary.computed += 1
+
+
+def _lesions(rows: Iterable[Row], folder: Path, summary: Summary) -> Iterator[dict[str, lesion_table.Cell]]:
+    """From the files, in the table's order, so readers' decisions show and the order of work does not."""
+    for row in rows:
+        if row.case_id not in summary.failures and (path := latest_version(folder, row.case_id)):
+            yield from lesion_table.rows(read_report(path))
+
+
+def _list_failures(path: Path, summary: Summary) -> None:
+    listed = sorted((line, case_id, cause) for case_id, (line, cause) in summary.failures.items())
+    if listed:
+        columns = ("line", "case_id", "cause")
+        write_csv(path, columns, (dict(zip(columns, failure, strict=True)) for failure in listed))
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Comparing two studies of one patient."""

@@ -1,0 +1,1 @@
+"""The cohort store: indexing reports, and searching them."""

@@ -1,0 +1,85 @@
+"""The cohort store: reports as triples in an Oxigraph database on disk.
+
+Each version of a report is a named graph. The default graph holds the latest version of each report with
+its shortcuts, and the vocabularies, so a query that names no graph counts every lesion once.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from vst_annotator.errors import InputError, OutputError
+from vst_annotator.extras import import_extra
+from vst_annotator.files import PathLike
+from vst_annotator.packs.vocabulary import Term
+from vst_annotator.reports.rdf import names
+
+STORE_FORMAT = 2  # The first has no shortcuts, and does not state its format.
+PROBABILITY = f"{names.URN}probability:"
+PREFIXES = names.PREFIXES | {"probability": PROBABILITY}
+_FORMAT_IS = f"<{names.URN}store> vst:storeFormat"
+
+
+def open_store(
+    folder: PathLike, *, writing: bool = False, on_upgrade: Callable[[], None] = lambda: None
+) -> Any:
+    """The `pyoxigraph.Store` in `folder`, upgraded. Writing creates it, but never among other files."""
+    folder = Path(folder)
+    store = _open(folder, writing)
+    found = max((int(one) for (one,) in select(store, f"?format {{ {_FORMAT_IS} ?format }}")), default=1)
+    if found > STORE_FORMAT:
+        raise InputError(f"The store {folder} has format {found}. Try a newer VSTAnnotator.")
+    if found == STORE_FORMAT:
+        return store
+    if writing:
+        _upgrade(store, folder)
+        return store
+    on_upgrade()
+    try:
+        _upgrade(_open(folder, writing=True), folder)
+    except InputError as error:
+        raise InputError(f"The store must be upgraded once, which needs leave to write. {error}") from error
+    return _open(folder, writing=False)
+
+
+def select(store: Any, query: str) -> list[tuple[str, ...]]:
+    return [tuple(term.value for term in row) for row in store.query(f"SELECT {query}", prefixes=PREFIXES)]
+
+
+def vocabularies(store: Any) -> list[dict[str, Term]]:
+    return list(vocabularies_by_iri(store).values())
+
+
+def vocabularies_by_iri(store: Any) -> dict[str, dict[str, Term]]:
+    found = select(store, "?vocabulary ?terms { ?vocabulary vst:asJson ?terms } ORDER BY ?vocabulary")
+    return {iri: msgspec.json.decode(terms, type=dict[str, Term]) for iri, terms in found}
+
+
+def _open(folder: Path, writing: bool) -> Any:
+    oxigraph = import_extra("pyoxigraph", "store")
+    try:
+        if not (folder / "CURRENT").is_file():
+            if not writing:
+                raise InputError(f"{folder} is not a store. Make one with: vst index REPORTS --store DIR")
+            if folder.exists() and any(folder.iterdir()):
+                raise OutputError(f"{folder} holds other files. Give the store a folder of its own.")
+            folder.mkdir(parents=True, exist_ok=True)
+        return oxigraph.Store(str(folder)) if writing else oxigraph.Store.read_only(str(folder))
+    except (OSError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot open the store {folder}. Is `vst index` running on it? ({error})"
+        ) from error
+
+
+def _upgrade(store: Any, folder: Path) -> None:
+    """The format is stated last, so an upgrade that was cut short is done again."""
+    from vst_annotator.cohort.store.upgrade import add_shortcuts
+
+    try:
+        add_shortcuts(store, folder)
+        store.update(f"INSERT DATA {{ {_FORMAT_IS} {STORE_FORMAT} }}", prefixes=PREFIXES)
+        store.flush()
+    except OSError as error:
+        raise OutputError(f"Cannot write to the store {folder}: {error}.") from error

@@ -1,0 +1,56 @@
+"""Asking the store in SPARQL."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vst_annotator.cohort.store.database import PREFIXES
+from vst_annotator.errors import InputError
+
+EXAMPLES = {path.stem: path for path in sorted((Path(__file__).parent / "examples").glob("*.rq"))}
+
+_OPENING = re.compile(r"(?:\s|#[^\n]*\n)*+(?:prefix|base|select|ask|construct|describe)\b", re.IGNORECASE)
+# Strings, IRIs, comments, variables and prefixed names, in which the word is no keyword; then the keyword.
+_SERVICE = re.compile(
+    r"""\"{3}(?:\\.|[^\\])*?\"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
+    r"|<[^<>\"\s]*>|#[^\n\r]*|[?$:](?:\\.|[\w-])*|(?P<keyword>service)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Results:
+    columns: tuple[str, ...]
+    rows: Iterator[dict[str, str]]  # Worked out as they are taken.
+
+
+def is_sparql(text: str) -> bool:
+    return bool(_OPENING.match(text))
+
+
+def run_query(store: Any, sparql: str) -> Results:
+    """Any form of query, as a table. The prefixes of a report need not be declared."""
+    if any(found["keyword"] for found in _SERVICE.finditer(sparql)):
+        raise InputError("SERVICE would send a query over the network, which VSTAnnotator never does.")
+    try:
+        found = store.query(sparql, prefixes=PREFIXES)
+    except (SyntaxError, OSError, RuntimeError) as error:
+        raise InputError(f"The query cannot be run: {' '.join(str(error).split())[:200]}") from error
+    if not hasattr(found, "__iter__"):
+        return Results(("answer",), iter([{"answer": "yes" if found else "no"}]))
+    variables = getattr(found, "variables", None)
+    columns = (
+        ("subject", "predicate", "object") if variables is None else tuple(one.value for one in variables)
+    )
+    return Results(columns, _rows(columns, found))
+
+
+def _rows(columns: tuple[str, ...], solutions: Any) -> Iterator[dict[str, str]]:
+    try:
+        for solution in solutions:
+            cells = ("" if term is None else getattr(term, "value", term) for term in solution)
+            yield dict(zip(columns, cells, strict=True))
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"The query failed: {error}") from error

@@ -1,8 +1,0 @@
-"""The lesion's intensity moments, solidity and convexity."""
-
-from vst_annotator.features.family import Family
-from vst_annotator.features.tools.descriptors import SUMMARY
-
-FAMILY = Family(
-    "lesion", "The lesion's intensity moments, solidity and convexity.", SUMMARY.features, SUMMARY.of_lesion
-)

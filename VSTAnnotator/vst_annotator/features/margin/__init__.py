@@ -1,0 +1,1 @@
+"""A lesion's margin, sampled along rays."""

@@ -1,0 +1,1 @@
+"""The feature sets of the published methods."""

@@ -1,0 +1,14 @@
+"""A 3D Gabor bank on the liver, at 3 wavelengths and 8 directions."""
+
+from vst_annotator.features.family import Family
+from vst_annotator.features.papers.descriptors import Descriptor, GaborBank
+
+BANK = GaborBank((6, 12, 24), 8)
+_STRIPES = Descriptor(BANK.features, BANK.describe)
+
+FAMILY = Family(
+    "organgabor",
+    "A 3D Gabor bank on the liver, at 3 wavelengths and 8 directions.",
+    _STRIPES.liver_features,
+    _STRIPES.of_liver,
+)

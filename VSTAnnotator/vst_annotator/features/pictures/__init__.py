@@ -1,0 +1,1 @@
+"""Features of whole radiographs and of structures in biopsies."""

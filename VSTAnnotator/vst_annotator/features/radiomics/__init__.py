@@ -1,0 +1,1 @@
+"""Intensity, shape and texture, as IBSI defines them."""

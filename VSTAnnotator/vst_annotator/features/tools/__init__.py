@@ -1,1 +1,0 @@
-"""The arithmetic that several feature families share."""

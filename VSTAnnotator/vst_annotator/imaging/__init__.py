@@ -1,1 +1,0 @@
-"""Images, masks and their geometry, and reading them into a Case."""

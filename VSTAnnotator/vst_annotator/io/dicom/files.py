@@ -1,0 +1,114 @@
+"""Opening DICOM files, and finding where each of their frames lies."""
+
+import struct
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydicom
+from pydicom import Dataset
+from pydicom.errors import BytesLengthException, InvalidDicomError
+
+from vst_annotator.case.limits import check_size, out_of_memory
+from vst_annotator.errors import InputError
+
+# pydicom parses lazily, and has no error of its own for a damaged or missing value.
+_DAMAGE = (
+    *(InvalidDicomError, BytesLengthException, OSError, EOFError, struct.error, zlib.error, StopIteration),
+    *(AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RuntimeError),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One picture of a file. An ordinary CT file has one."""
+
+    path: Path
+    header: Dataset
+    index: int
+    origin_mm: np.ndarray | None  # None if it has no place in the patient.
+    pixel_steps_mm: np.ndarray  # To the next row, and to the next column.
+
+    def get(self, group: str, keyword: str) -> Any:
+        return frame_attribute(self.header, self.index, group, keyword)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever a damaged file raises into a refusal that names it."""
+    try:
+        with warnings.catch_warnings():
+            # Real files break small rules all the time, and the warnings may quote a patient's name.
+            warnings.filterwarnings("ignore", module="(pydicom|highdicom).*")
+            yield
+    except MemoryError as error:
+        raise out_of_memory(path) from error
+    except _DAMAGE as error:
+        cause = str(error).partition("\n")[0].rstrip(".")[:200]
+        raise InputError(f"Cannot read {path}: the DICOM file is cut short or damaged ({cause}).") from error
+
+
+def is_dicom(path: Path) -> bool:
+    with reading(path), path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM" or path.suffix.lower() == ".dcm"
+
+
+def read_header(path: Path) -> Dataset:
+    """The file's data set, whose pixels stay on disk until they are asked for."""
+    if not is_dicom(path):
+        raise InputError(
+            f"Cannot read {path}: it is not NRRD, NIfTI, MetaImage, DICOM, PNG, JPEG, TIFF or BMP. "
+            "Unpack it first if it is an archive."
+        )
+    with reading(path):
+        header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
+        if "SOPInstanceUID" not in header and "DirectoryRecordSequence" not in header:
+            raise ValueError("it has no SOP Instance UID")
+    return header
+
+
+def frames_of(path: Path, header: Dataset) -> list[Frame]:
+    with reading(path):
+        count = int(header.get("NumberOfFrames") or 1)
+        check_size((header.Columns, header.Rows, count), max(1, header.BitsAllocated // 8), str(path))
+        if count > path.stat().st_size:
+            raise ValueError(f"it claims {count:,} frames")
+        return [_frame(path, header, index, count) for index in range(count)]
+
+
+def frame_attribute(header: Dataset, index: int, group: str, keyword: str) -> Any:
+    """An attribute of a frame: from its own functional group, the shared one, or the file. None if empty."""
+    own = header.get("PerFrameFunctionalGroupsSequence")
+    for groups in (*([own[index]] if own else []), *header.get("SharedFunctionalGroupsSequence", [])):
+        if (items := groups.get(group)) and keyword in items[0]:
+            header = items[0]
+            break
+    value = header.get(keyword)
+    return None if value in ("", []) else value
+
+
+def _frame(path: Path, header: Dataset, index: int, count: int) -> Frame:
+    position = frame_attribute(header, index, "PlanePositionSequence", "ImagePositionPatient")
+    cosines = frame_attribute(header, index, "PlaneOrientationSequence", "ImageOrientationPatient")
+    spacing = frame_attribute(header, index, "PixelMeasuresSequence", "PixelSpacing")
+    if not (position and cosines and spacing) or (
+        count > 1 and "PerFrameFunctionalGroupsSequence" not in header
+    ):
+        return Frame(path, header, index, None, np.zeros((2, 3)))
+    directions = np.array(cosines, float).reshape(2, 3)[::-1]
+    origin, pixel_steps = (
+        np.array(position, float).reshape(3),
+        directions * np.array(spacing, float).reshape(2, 1),
+    )
+    if not (np.isfinite(origin).all() and np.linalg.norm(np.cross(*pixel_steps)) > 0):
+        raise ValueError("its position, orientation or pixel spacing is not valid")
+    return Frame(path, header, index, origin, pixel_steps)
+
+
+def origins_of(frames: list[Frame]) -> np.ndarray:
+    return np.array([frame.origin_mm for frame in frames])

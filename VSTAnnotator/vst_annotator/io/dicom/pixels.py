@@ -1,0 +1,73 @@
+"""Decoding the frames of a DICOM file."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pydicom
+from pydicom import uid
+from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut, get_decoder, iter_pixels
+
+from vst_annotator.io.dicom.files import Frame
+from vst_annotator.io.rescaling import rescaled
+
+_PROJECTIONS = ("CR", "DX", "MG", "RG", "XA", "RF", "IO", "PX")
+_IMAGE_PIXEL_GROUP = slice(0x00280002, 0x00280104)
+# pydicom decodes these only with a plug-in that Slicer lacks.
+_NEED_GDCM = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit)
+
+
+def stored_frames(path: Path) -> Iterator[np.ndarray]:
+    """Each frame's values as they are stored; colour as RGB."""
+    dataset = pydicom.dcmread(path, force=True)
+    syntax = dataset.file_meta.setdefault("TransferSyntaxUID", uid.ImplicitVRLittleEndian).value
+    if syntax in _NEED_GDCM or not get_decoder(syntax).is_available:
+        yield from _decoded_by_gdcm(dataset)
+    elif dataset.PhotometricInterpretation == "PALETTE COLOR" and dataset.get("Modality") != "SEG":
+        yield from (apply_color_lut(pixels, dataset) for pixels in iter_pixels(dataset))
+    elif dataset.BitsAllocated == 1 and dataset.Rows * dataset.Columns % 8:
+        # pydicom loses its place when it steps through frames that end inside a byte.
+        yield from dataset.pixel_array.reshape(-1, dataset.Rows, dataset.Columns)
+    else:
+        yield from iter_pixels(dataset)
+
+
+def real_values(frame: Frame, stored: np.ndarray) -> np.ndarray:
+    """HU for CT. A radiograph is as a viewer first shows it: through its stored window, with bright bone."""
+    header = frame.header
+    slope = float(frame.get("PixelValueTransformationSequence", "RescaleSlope") or 1)
+    intercept = float(frame.get("PixelValueTransformationSequence", "RescaleIntercept") or 0)
+    # A CT's values are HU however it asks to be shown.
+    inverted = header.PhotometricInterpretation == "MONOCHROME1" and header.get("Modality") != "CT"
+    if header.get("Modality") in _PROJECTIONS and stored.ndim == 2 and _has_window(header):
+        shown = apply_voi_lut(np.rint(apply_modality_lut(stored, header)).astype(np.int32), header)
+        black, white = apply_voi_lut(np.array([-(2**20), 2**20], np.int32), header).astype(float)
+        return rescaled(np.rint(black + white - shown if inverted else shown).astype(np.int32), 1.0, 0.0)
+    if inverted:
+        mirror = -1 if header.PixelRepresentation else 2**header.BitsStored - 1
+        slope, intercept = -slope, intercept + slope * mirror
+    return rescaled(stored, slope, intercept)
+
+
+def _has_window(header: pydicom.Dataset) -> bool:
+    width = np.ravel(header.get("WindowWidth") or 0)[0]
+    return bool(header.get("VOILUTSequence") or (width > 1 and header.get("WindowCenter") is not None))
+
+
+def _decoded_by_gdcm(dataset: pydicom.Dataset) -> np.ndarray:
+    """GDCM is shown the pixels alone, so it neither rescales nor inverts, and no name reaches the disk."""
+    import SimpleITK as sitk
+
+    bare = dataset[_IMAGE_PIXEL_GROUP]
+    bare.pop("PixelSpacing", None)
+    bare.add(dataset["PixelData"])
+    bare.file_meta = pydicom.FileMetaDataset()
+    bare.file_meta.TransferSyntaxUID = dataset.file_meta.TransferSyntaxUID
+    bare.SOPClassUID = uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
+    bare.SOPInstanceUID = uid.generate_uid()
+    if bare.PhotometricInterpretation == "MONOCHROME1":
+        bare.add_new("PhotometricInterpretation", "CS", "MONOCHROME2")
+    with tempfile.TemporaryDirectory() as folder:
+        bare.save_as(path := Path(folder, "pixels.dcm"), enforce_file_format=True)
+        return sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))

@@ -1,0 +1,1 @@
+"""CSV files, and the TABLE that lists cases."""

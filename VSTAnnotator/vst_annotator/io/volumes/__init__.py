@@ -1,0 +1,1 @@
+"""Images in NRRD, NIfTI, MetaImage and picture files."""

@@ -1,0 +1,132 @@
+"""Reading NRRD, NIfTI and MetaImage files."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vst_annotator.case.geometry import Grid
+from vst_annotator.case.limits import check_size, out_of_memory
+from vst_annotator.case.orientation import grid_from_affine
+from vst_annotator.errors import InputError
+from vst_annotator.io.volumes.nifti import nifti_voxels, sheared_affine
+
+READERS = {
+    ".nrrd": "NrrdImageIO",
+    ".nhdr": "NrrdImageIO",
+    ".nii": "NiftiImageIO",
+    ".nii.gz": "NiftiImageIO",
+    ".mha": "MetaImageIO",
+    ".mhd": "MetaImageIO",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """A file's content as it is stored."""
+
+    voxels: np.ndarray  # (k, j, i), and a fourth axis for channels, layers or frames.
+    grid: Grid
+    fields: dict[str, str]
+    flat: bool  # The file has two dimensions.
+    colour: bool  # The fourth axis holds channels.
+
+
+def volume_suffix(path: Path) -> str | None:
+    return next((suffix for suffix in READERS if path.name.lower().endswith(suffix)), None)
+
+
+def read_volume(path: Path) -> Volume:
+    kind = READERS[volume_suffix(path) or ""]
+    try:
+        with quiet_itk(streams=kind == "MetaImageIO"):
+            reader, fields = _header(path, kind)
+            dimension, channels = reader.GetDimension(), reader.GetNumberOfComponents()
+            if dimension not in (2, 3, 4) or (dimension == 4 and channels > 1):
+                raise InputError(
+                    f"{path} has {dimension + (channels > 1)} dimensions. Save one volume of it."
+                )
+            if kind == "NiftiImageIO":
+                voxels = nifti_voxels(path, fields, reader.GetSize()[::-1], channels)
+            else:
+                voxels = np.asarray(_Owner(reader.Execute()))
+    except (RuntimeError, OSError, MemoryError, TypeError) as error:  # TypeError: a path that is no Unicode.
+        if isinstance(error, MemoryError) or "allocate" in str(error):
+            raise out_of_memory(path) from error
+        cause = str(error).strip().rpartition("\n")[2].rpartition("): ")[2].rstrip(".")
+        raise InputError(
+            f"Cannot read {path}: it is cut short, damaged or of another format ({cause})."
+        ) from error
+    voxels = voxels[None] if dimension == 2 else np.moveaxis(voxels, 0, 3) if dimension == 4 else voxels
+    sheared = sheared_affine(fields) if kind == "NiftiImageIO" else None
+    try:
+        grid = grid_from_affine(voxels.shape[:3], _affine(reader) if sheared is None else sheared)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return Volume(voxels, grid, fields, dimension == 2, 1 < channels <= 4 and voxels.dtype == np.uint8)
+
+
+def _header(path: Path, kind: str) -> tuple[Any, dict[str, str]]:
+    import SimpleITK as sitk
+
+    # ITK refuses a sheared NIfTI matrix unless it is told otherwise.
+    os.environ.setdefault("ITK_NIFTI_SFORM_PERMISSIVE", "1")
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO(kind)
+    reader.SetFileName(str(path))
+    reader.ReadImageInformation()
+    pixel_type = sitk.GetPixelIDValueAsString(reader.GetPixelID())
+    if "complex" in pixel_type or not (bits := re.search(r"(\d+)-bit", pixel_type)):
+        raise OSError("its voxels are no real numbers")
+    check_size(reader.GetSize(), reader.GetNumberOfComponents() * int(bits[1]) // 8, str(path))
+    # Older files hold names in other encodings, which SimpleITK passes on as surrogates.
+    texts = {
+        key: reader.GetMetaData(key).encode(errors="surrogateescape") for key in reader.GetMetaDataKeys()
+    }
+    return reader, {key: text.decode(errors="replace") for key, text in texts.items()}
+
+
+@contextmanager
+def quiet_itk(*, streams: bool = True) -> Iterator[None]:
+    """We report what matters ourselves. Some of ITK's libraries print straight to the process's `streams`."""
+    import SimpleITK as sitk
+
+    with ExitStack() as undo:
+        undo.callback(
+            sitk.ProcessObject.SetGlobalWarningDisplay, sitk.ProcessObject.GetGlobalWarningDisplay()
+        )
+        sitk.ProcessObject.SetGlobalWarningDisplay(False)
+        if streams and threading.current_thread() is threading.main_thread():
+            sink = undo.enter_context(Path(os.devnull).open("wb"))
+            for stream in (1, 2):
+                with suppress(OSError):  # A windowed program has none.
+                    undo.callback(os.close, saved := os.dup(stream))
+                    undo.callback(os.dup2, saved, stream)
+                    os.dup2(sink.fileno(), stream)
+        yield
+
+
+class _Owner:
+    """Keeps an ITK image alive for as long as an array looks at its buffer, which saves a copy."""
+
+    def __init__(self, image: Any) -> None:
+        import SimpleITK as sitk
+
+        self.image = image
+        self.__array_interface__ = sitk.GetArrayViewFromImage(image).__array_interface__
+
+
+def _affine(reader: Any) -> np.ndarray:
+    dimension = reader.GetDimension()
+    used = min(dimension, 3)
+    affine = np.eye(4)
+    steps = np.reshape(reader.GetDirection(), (dimension, dimension)) * reader.GetSpacing()
+    affine[:used, :used] = steps[:used, :used]
+    affine[:used, 3] = reader.GetOrigin()[:used]
+    return affine

@@ -1,0 +1,1 @@
+"""The measurements that features, rules and outliners share. Each is defined once."""

@@ -1,0 +1,98 @@
+"""A lesion with its surroundings, cropped before any work, and shared by all feature families."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Box, Vector, covered
+from vst_annotator.errors import NotAssessable
+
+T = TypeVar("T")
+FLAT = "The outline lies on one slice, so its third dimension is unknown."
+_BY_CASE: WeakKeyDictionary[Case, dict[Callable[[Case], Any], Any]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """Arrays of one shape over a box of the case's grid."""
+
+    case: Case
+    lesion: Lesion
+    box: Box
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        return self.case.image.voxels[self.box].astype(np.float32)
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        return self.lesion.region.within(self.box)
+
+    @cached_property
+    def liver(self) -> np.ndarray | None:
+        return None if self.case.liver is None else self.case.liver.within(self.box)
+
+    @cached_property
+    def other_lesions(self) -> np.ndarray:
+        return covered((other.region for other in self.case.lesions if other is not self.lesion), self.box)
+
+    @cached_property
+    def vessels(self) -> np.ndarray:
+        """Outlined vessels; empty if none was given."""
+        return covered(self.case.vessels, self.box)
+
+
+class Patch:
+    """What feature families are given."""
+
+    def __init__(self, case: Case, lesion: Lesion) -> None:
+        self.case = case
+        self.lesion = lesion
+        self.spacing_mm: Vector = case.image.grid.spacing_mm
+        self._shared: dict[Callable[[Patch], Any], Any] = {}
+
+    def window(self, margin_mm: ArrayLike = 0.0) -> Window:
+        """The lesion's extent with a margin (one, or one per axis), as far as the image reaches."""
+        return Window(self.case, self.lesion, self.lesion.region.padded_box(self.case.image.grid, margin_mm))
+
+    def shared(self, compute: Callable[[Patch], T]) -> T:
+        """`compute(self)`, worked out once however many families need it."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return self._shared[compute]
+
+    def shared_by_case(self, compute: Callable[[Case], T]) -> T:
+        """`compute(case)`, worked out once for all its lesions. The result must not refer to the case."""
+        results = _BY_CASE.setdefault(self.case, {})
+        if compute not in results:
+            results[compute] = compute(self.case)
+        return results[compute]
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The lesion's voxel values, less any that are not numbers."""
+        region = self.lesion.region
+        values = self.case.image.voxels[region.box][region.voxels].astype(np.float64)
+        values = values[np.isfinite(values)]
+        if not values.size:
+            raise NotAssessable("No voxel of the lesion holds a number.")
+        return values
+
+    @cached_property
+    def largest_slice(self) -> int:
+        """The index, in the image, of the slice on which the lesion has its largest area."""
+        region = self.lesion.region
+        return region.start[0] + int(region.profiles[0].argmax())
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the lesion is drawn on one slice, so that nothing is known of its third dimension."""
+        return self.lesion.region.voxels.shape[0] == 1

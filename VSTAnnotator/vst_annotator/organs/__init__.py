@@ -1,0 +1,1 @@
+"""What is particular to one organ or one kind of image."""

@@ -1,0 +1,1 @@
+"""The liver, its vessels and phases, and a lesion's place among them."""

@@ -1,0 +1,1 @@
+"""The features from which the appearance of a liver lesion is learned."""

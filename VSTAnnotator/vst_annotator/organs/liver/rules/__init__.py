@@ -1,0 +1,1 @@
+"""The rules that answer the measured terms of `liver-ct`."""

@@ -1,0 +1,54 @@
+"""How much of a lesion is fluid."""
+
+import numpy as np
+
+from vst_annotator.case.case import Phase
+from vst_annotator.errors import NotAssessable
+from vst_annotator.measure import ranks
+from vst_annotator.organs.liver.anatomy.interior import interior
+from vst_annotator.organs.liver.rules.density import partial_volume_hu
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules.answers import settings_of
+from vst_annotator.packs.subject import Subject
+from vst_annotator.packs.vocabulary import Term
+
+MOST_UNDECIDED_SHARE = 0.4
+
+
+def composition(
+    subject: Subject, term: Term, *, solid_from_hu: float, pure_share: float, predominant_share: float
+) -> Proposal:
+    limits, inside = settings_of(subject, "attenuation"), subject.features.patch.shared(interior)
+    water_hu, solid_hu = limits["water_up_to_hu"], solid_from_hu + partial_volume_hu(subject)
+    values = inside.core_hu[inside.core_hu >= limits["fat_below_hu"]]
+    if values.size < inside.core_hu.size / 2:
+        raise NotAssessable("Most of the core is fat or gas.")
+    median = ranks.median(values)
+    if (
+        water_hu < median < solid_hu
+        and np.mean((values > water_hu) & (values < solid_hu)) > MOST_UNDECIDED_SHARE
+    ):
+        raise NotAssessable(f"At {median:.0f} HU the core may be thick fluid or poorly perfused tissue.")
+    border_hu = (water_hu + solid_hu) / 2
+    fluid = float(np.mean(values < border_hu))
+    evidence = f"{fluid:.0%} of the core is fluid, under {border_hu:.0f} HU."
+    if fluid >= predominant_share:
+        return Proposal.measured("cystic" if fluid >= pure_share else "predominantly cystic", evidence)
+    has_baseline = Phase.UNENHANCED in (subject.case.phase, *subject.case.other_phases)
+    if has_baseline and subject.proposal("enhancement").value == "nonenhancing":
+        raise NotAssessable(
+            f"At {median:.0f} HU without enhancement, it may be thick fluid, blood or dead tissue."
+        )
+    if fluid > 1 - predominant_share:
+        return Proposal.measured("mixed solid and cystic", evidence)
+    return Proposal.measured("solid" if fluid <= 1 - pure_share else "predominantly solid", evidence)
+
+
+def require_fluid(subject: Subject) -> None:
+    """Stop a question that is asked only of a lesion with a fluid part."""
+    composition = subject.answer("composition")
+    if "cystic" not in composition:
+        raise NotAssessable(f"Does not apply: the lesion is {composition}.")
+
+
+RULES = (composition,)

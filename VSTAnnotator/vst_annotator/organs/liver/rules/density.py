@@ -1,0 +1,67 @@
+"""A lesion's attenuation: against the liver, and on the Hounsfield scale."""
+
+import numpy as np
+
+from vst_annotator.errors import NotAssessable
+from vst_annotator.measure import ranks
+from vst_annotator.measure.measurements import measure
+from vst_annotator.organs.liver.anatomy.interior import interior
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.subject import Subject
+from vst_annotator.packs.vocabulary import Term
+
+# The most liver that the core of a lesion under three slices across still holds, by partial volume.
+PARTIAL_VOLUME_SHARE = 0.15
+PARTIAL_VOLUME_SLICES = 3
+HOMOGENEOUS_SPREAD_HU = 40  # Between the 10th and 90th percentiles of the smoothed core.
+
+
+def density(subject: Subject, term: Term, *, isodense_within_hu: float) -> Proposal:
+    core, liver = subject.features["contrast_core_hu"], subject.features["contrast_liver_hu"]
+    difference = round(core) - round(liver)
+    against = f"nearby liver ({round(core)} against {round(liver)} HU)"
+    if difference < -isodense_within_hu:
+        return Proposal.measured("hypodense", f"{-difference} HU darker than {against}.")
+    if difference > isodense_within_hu:
+        return Proposal.measured("hyperdense", f"{difference} HU brighter than {against}.")
+    if _slices_across(subject) < 1:
+        raise NotAssessable(f"Close to {against}, but narrower than a slice, which would hide a difference.")
+    return Proposal.measured("isodense", f"Within {isodense_within_hu:g} HU of {against}.")
+
+
+def attenuation(
+    subject: Subject, term: Term, *, gas_below_hu: float, fat_below_hu: float, water_up_to_hu: float
+) -> Proposal:
+    core = round(subject.features["contrast_core_hu"])
+    measured = f"The core measures {core} HU"
+    if core <= gas_below_hu:
+        raise NotAssessable(f"{measured}, which is gas or lung.")
+    if core < fat_below_hu:
+        return Proposal.measured("fat", f"{measured}; fat is under {fat_below_hu:g} HU.")
+    if core <= water_up_to_hu:
+        low, high = ranks.percentiles(subject.features.patch.shared(interior).core_hu, 10, 90)
+        if high - low > HOMOGENEOUS_SPREAD_HU and low < fat_below_hu:
+            raise NotAssessable(f"{measured}, but as a mixture of {low:.0f} to {high:.0f} HU.")
+        return Proposal.measured("water", f"{measured}; water is {fat_below_hu:g} to {water_up_to_hu:g} HU.")
+    if core - partial_volume_hu(subject) <= water_up_to_hu:
+        raise NotAssessable(f"{measured}, which partial volume could make of water. Needs thinner slices.")
+    return Proposal.measured("soft tissue", f"{measured}; soft tissue is over {water_up_to_hu:g} HU.")
+
+
+def partial_volume_hu(subject: Subject) -> float:
+    """How far the liver above and below a small lesion may have raised its core."""
+    if _slices_across(subject) >= PARTIAL_VOLUME_SLICES:
+        return 0.0
+    subject.features.compute(["contrast"])
+    return PARTIAL_VOLUME_SHARE * max(0.0, -subject.features.values.get("contrast_difference_hu", 0.0))
+
+
+def _slices_across(subject: Subject) -> float:
+    """The lesion's width in slice thicknesses; a single picture has no thickness to speak of."""
+    patch = subject.features.patch
+    if subject.case.image.grid.shape[0] == 1:
+        return np.inf
+    return (patch.shared(measure).short_axis_mm or 0.0) / patch.spacing_mm[0]
+
+
+RULES = (density, attenuation)

@@ -1,0 +1,60 @@
+"""The liver's attenuation, uniformity and contour."""
+
+import numpy as np
+
+from vst_annotator.case.case import Phase
+from vst_annotator.errors import NotAssessable
+from vst_annotator.organs.liver.anatomy.nodularity import surface_roughness_mm
+from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules.answers import change, following, number, require_phase
+from vst_annotator.packs.subject import Subject
+from vst_annotator.packs.vocabulary import Term
+
+LEAST_BLOCKS = 10
+
+
+def attenuation(subject: Subject, term: Term) -> Proposal:
+    return number(subject.shared(parenchyma).median_hu, "The median, away from lesions and the capsule.")
+
+
+def density_change(
+    subject: Subject,
+    term: Term,
+    *,
+    portal_least_hu: float,
+    unenhanced_least_hu: float,
+    unenhanced_most_hu: float,
+) -> Proposal:
+    median = round(subject.shared(parenchyma).median_hu)
+    if require_phase(subject, Phase.PORTAL, Phase.UNENHANCED) is Phase.PORTAL:
+        evidence = f"{median} HU in the portal phase; under {portal_least_hu:g} HU is low."
+        return change(median, portal_least_hu, np.inf, evidence)
+    evidence = f"{median} HU unenhanced; normal is {unenhanced_least_hu:g} to {unenhanced_most_hu:g} HU."
+    return change(median, unenhanced_least_hu, unenhanced_most_hu, evidence)
+
+
+def steatosis(subject: Subject, term: Term) -> Proposal:
+    value = "suggested" if subject.answer("liver_density") == "decreased" else "not suggested"
+    basis = subject.proposal("liver_density")
+    return following(basis, value, basis.evidence)
+
+
+def uniformity(subject: Subject, term: Term, *, heterogeneous_from_hu: float) -> Proposal:
+    blocks = subject.shared(parenchyma).block_hu
+    if blocks.size < LEAST_BLOCKS:
+        raise NotAssessable("The mask holds too little liver to compare its regions.")
+    low, high = (round(value) for value in np.percentile(blocks, (5, 95)))
+    value = "heterogeneous" if high - low >= heterogeneous_from_hu else "homogeneous"
+    return Proposal.measured(value, f"Outside the outlined lesions, its regions measure {low} to {high} HU.")
+
+
+def contour(subject: Subject, term: Term, *, smooth_below_mm: float, nodular_from_mm: float) -> Proposal:
+    roughness = surface_roughness_mm(subject.case, subject.shared(parenchyma).median_hu)
+    evidence = f"Where it borders fat, the surface strays {roughness:.2f} mm from a smooth line"
+    if smooth_below_mm <= roughness < nodular_from_mm:
+        raise NotAssessable(f"{evidence}, which is borderline.")
+    return Proposal.measured("smooth" if roughness < smooth_below_mm else "nodular", f"{evidence}.")
+
+
+RULES = (attenuation, density_change, steatosis, uniformity, contour)

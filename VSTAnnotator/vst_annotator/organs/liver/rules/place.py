@@ -1,0 +1,35 @@
+"""Where in the liver's depth a lesion lies."""
+
+from vst_annotator.errors import NotAssessable
+from vst_annotator.organs.liver.anatomy.capsule import capsule
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules.answers import following, require_millimetres, yes_no
+from vst_annotator.packs.subject import Subject
+from vst_annotator.packs.vocabulary import Term
+
+
+def subcapsular(subject: Subject, term: Term, *, within_mm: float) -> Proposal:
+    require_millimetres(subject)
+    clearance = round(subject.shared(capsule).clearance_mm(subject.features.patch), 1)
+    evidence = f"{clearance:.1f} mm from the capsule." if clearance else "It reaches the capsule."
+    return yes_no(clearance < within_mm, evidence)
+
+
+def central(subject: Subject, term: Term, *, central_from_depth: float) -> Proposal:
+    """Central is as deep as a given share of the depth of the liver's own centre."""
+    require_millimetres(subject)
+    liver, lesion = subject.shared(capsule), subject.lesion.region
+    if not lesion.overlap(liver.surface.region):
+        raise NotAssessable("The lesion lies outside the liver.")
+    depth = liver.depth_mm(subject.case.image.grid.to_world(lesion.centroid))
+    least = central_from_depth * liver.depth_mm(liver.centre_mm)
+    evidence = f"Its centre lies {depth:.0f} mm deep; in this liver, central starts at {least:.0f} mm."
+    return yes_no(depth >= least, evidence)
+
+
+def peripheral(subject: Subject, term: Term) -> Proposal:
+    value, basis = "yes" if subject.answer("central") == "no" else "no", subject.proposal("central")
+    return following(basis, value, basis.evidence)
+
+
+RULES = (subcapsular, central, peripheral)

@@ -1,0 +1,5 @@
+"""The search of a liver for lesions like one that is outlined."""
+
+from vst_annotator.organs.liver.similar.search import Candidate, find_similar
+
+__all__ = ["Candidate", "find_similar"]

@@ -1,0 +1,78 @@
+"""The slow half of an update. It touches only the Case and the Pack, so it can run in a thread."""
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field, replace
+
+from vst_annotator.case.case import Case
+from vst_annotator.learning.learners import DEFAULT_LEARNER, OWN_FAMILIES, default_families
+from vst_annotator.packs.models import learned_terms, model_families, model_of
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.subject import Subject
+from vst_annotator.reports.report import Answer, Report, Status
+from vst_annotator.review.decisions import WHOLE_CASE, answers_of, with_answers, with_finding
+from vst_annotator.review.flags import Flag, flags
+from vst_annotator.review.progress import has_decisions, is_pending
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The proposals, the features or the flags of one lesion or of the whole case."""
+
+    case: Case
+    pack: Pack
+    lesion_id: str
+    proposals: dict[str, Proposal] = field(default_factory=dict)
+    features: dict[str, float] = field(default_factory=dict)
+    flags: tuple[Flag, ...] | None = None
+
+
+def compute_proposals(report: Report, case: Case, pack: Pack) -> Iterator[Result]:
+    """What is out of date, a lesion at a time. The case's lesions carry the report's IDs."""
+    whole = Subject(case, pack)
+    for finding, lesion in zip(report.lesions, case.lesions, strict=True):
+        if is_pending(finding.answers):
+            yield Result(case, pack, finding.id, whole.of(lesion).proposals())
+    if is_pending(report.answers):
+        yield Result(case, pack, WHOLE_CASE, whole.proposals())
+
+
+def compute_features(report: Report, case: Case, pack: Pack) -> Iterator[Result]:
+    """The features of each reviewed lesion that lacks them."""
+    whole = Subject(case, pack)
+    for finding, lesion in zip(report.lesions, case.lesions, strict=True):
+        if has_decisions(finding) and not finding.features and not finding.dismissed:
+            features = whole.of(lesion).features
+            features.compute((*model_families(pack), *default_families(learner_for(pack))))
+            yield Result(case, pack, finding.id, features=features.values)
+
+
+def learner_for(pack: Pack) -> str:
+    """The default, unless the pack's models need features of their own, as those of whole pictures do."""
+    learners = (model_of(pack, term).learner for term in learned_terms(pack))
+    return next((name for name in learners if name in OWN_FAMILIES), DEFAULT_LEARNER)
+
+
+def compute_flags(case: Case, pack: Pack, known: Container[str]) -> Iterator[Result]:
+    for lesion in case.lesions:
+        if lesion.id not in known:
+            yield Result(case, pack, lesion.id, flags=flags(case, lesion))
+
+
+def take(report: Report, result: Result) -> Report:
+    """The report with a result in it. Decisions that were made meanwhile stay."""
+    if result.features:
+        return with_finding(
+            report, result.lesion_id, lambda finding: replace(finding, features=result.features)
+        )
+    answers = answers_of(report, result.lesion_id)
+    changed = {term: renewed(answers[term], proposal) for term, proposal in result.proposals.items()}
+    return with_answers(report, result.lesion_id, changed)
+
+
+def renewed(answer: Answer, proposal: Proposal) -> Answer:
+    decision = answer.decision
+    # "Accepted" beside another proposal would vouch for words that the reader never saw.
+    if decision and decision.status is Status.ACCEPTED and set(decision.values) != set(proposal.values):
+        decision = replace(decision, out_of_date=True)
+    return Answer(proposal, decision)

@@ -1,0 +1,203 @@
+"""What a reader can say. Each function gives a new Report."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from vst_annotator.errors import InputError, VSTError
+from vst_annotator.reports.report import (
+    Answer,
+    Decision,
+    Finding,
+    FormerDecision,
+    Judgement,
+    Pair,
+    Pairing,
+    Report,
+    Status,
+    Verdict,
+)
+from vst_annotator.review.checking import checked_pairs, checked_values
+
+WHOLE_CASE = ""  # In place of a lesion ID: the questions on the liver, its vessels or the whole image.
+
+
+class SignedError(VSTError):
+    """The report is signed, and changes only by being amended."""
+
+
+def decide(
+    report: Report,
+    reader: str,
+    lesion_id: str,
+    term: str,
+    values: str | Sequence[str],
+    *,
+    blind: bool = False,
+) -> Report:
+    """Enter the reader's own values. `blind` says that the reader has not seen the proposal."""
+    answer = answer_of(report, lesion_id, term)
+    values = checked_values(report.terms[term], values)
+    return _enter(report, lesion_id, {term: _decision(reader, answer, values, blind=blind)})
+
+
+def accept(report: Report, reader: str, lesion_id: str, term: str) -> Report:
+    """Accept what is shown: the proposal or, where a decision is out of date, that decision."""
+    answer = answer_of(report, lesion_id, term)
+    if answer.decision and answer.decision.out_of_date and not answer.out_of_date:
+        return _enter(report, lesion_id, {term: _confirmed(reader, answer, answer.decision)})
+    if answer.out_of_date or not answer.proposal.values:
+        raise InputError(f"{report.terms[term].label} has no current proposal to accept. Choose a value.")
+    return decide(report, reader, lesion_id, term, answer.proposal.values)
+
+
+def accept_all(report: Report, reader: str, lesion_id: str) -> Report:
+    """Accept, in bulk, all that is still open, and with it the lesion's outline."""
+    answers = answers_of(report, lesion_id)
+    _require_computed(answers)
+    entered = {}
+    for term, answer in answers.items():
+        if answer.decision and answer.decision.out_of_date:
+            entered[term] = replace(_confirmed(reader, answer, answer.decision), bulk=True)
+        elif answer.status is Status.PROPOSED:
+            entered[term] = replace(_decision(reader, answer, answer.proposal.values), bulk=True)
+    report = _enter(report, lesion_id, entered)
+    if lesion_id == WHOLE_CASE or finding_of(report, lesion_id).verdict:
+        return report
+    verdict = Verdict(reader_name(reader), now(), Judgement.GOOD, bulk=True)
+    return with_finding(report, lesion_id, lambda finding: replace(finding, verdict=verdict))
+
+
+def cannot_assess(report: Report, reader: str, lesion_id: str, term: str) -> Report:
+    return _enter(report, lesion_id, {term: _decision(reader, answer_of(report, lesion_id, term), ())})
+
+
+def comment(report: Report, reader: str, lesion_id: str, term: str, text: str) -> Report:
+    """A comment belongs to a decision, so that it always has a name and a time."""
+    decision = answer_of(report, lesion_id, term).decision
+    if not decision or decision.reader != reader_name(reader):
+        raise InputError(f"Decide {report.terms[term].label} first: a comment goes with your own decision.")
+    return _enter(report, lesion_id, {term: replace(decision, comment=text.strip())})
+
+
+def mark_rest_normal(
+    report: Report, reader: str, lesion_id: str = WHOLE_CASE, *, blind: bool = False
+) -> Report:
+    """Enter, in bulk, the normal value of each open term that has one.
+
+    An abnormal proposal on show stays open, so that one action never overrules a measurement unread.
+    """
+    answers, entered = answers_of(report, lesion_id), {}
+    if not blind:
+        _require_computed(answers)
+    for term, answer in answers.items():
+        normal = (report.terms[term].normal,)
+        if all(normal) and not answer.decision and (blind or answer.proposal.values in ((), normal)):
+            entered[term] = replace(_decision(reader, answer, normal, blind=blind), bulk=True)
+    return _enter(report, lesion_id, entered)
+
+
+def judge(report: Report, reader: str, lesion_id: str, judgement: Judgement) -> Report:
+    """Give an outline its verdict."""
+    verdict = Verdict(reader_name(reader), now(), Judgement(judgement))
+    return with_finding(report, lesion_id, lambda finding: replace(finding, verdict=verdict))
+
+
+def confirm_pairs(report: Report, reader: str, earlier: Report, pairs: Sequence[Pair]) -> Report:
+    """Confirm which lesions of an earlier study these are."""
+    require_unsigned(report)
+    return replace(
+        report, pairing=Pairing(reader_name(reader), now(), earlier.id, checked_pairs(earlier, report, pairs))
+    )
+
+
+def finding_of(report: Report, lesion_id: str) -> Finding:
+    for finding in report.lesions:
+        if finding.id == lesion_id:
+            return finding
+    raise InputError(f"The report has no lesion {lesion_id!r}.")
+
+
+def answers_of(report: Report, lesion_id: str) -> dict[str, Answer]:
+    return report.answers if lesion_id == WHOLE_CASE else finding_of(report, lesion_id).answers
+
+
+def answer_of(report: Report, lesion_id: str, term: str) -> Answer:
+    answers = answers_of(report, lesion_id)
+    if term not in answers:
+        raise InputError(f"{term!r} is not asked here. Choose from: {', '.join(answers)}.")
+    return answers[term]
+
+
+def with_finding(report: Report, lesion_id: str, change: Callable[[Finding], Finding]) -> Report:
+    require_unsigned(report)
+    old = finding_of(report, lesion_id)
+    return replace(report, lesions=tuple(change(old) if each is old else each for each in report.lesions))
+
+
+def with_answers(report: Report, lesion_id: str, changed: Mapping[str, Answer]) -> Report:
+    require_unsigned(report)
+    answers = {**answers_of(report, lesion_id), **changed}
+    if lesion_id == WHOLE_CASE:
+        return replace(report, answers=answers)
+    return with_finding(report, lesion_id, lambda finding: replace(finding, answers=answers))
+
+
+def require_unsigned(report: Report) -> None:
+    if report.signature:
+        raise SignedError(
+            f"{report.signature.reader} has signed this report. Amend it to make a new version."
+        )
+
+
+def reader_name(reader: str) -> str:
+    if name := " ".join(reader.split()):
+        return name
+    raise InputError("Enter the reader's name first: each decision carries it.")
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def _require_computed(answers: Mapping[str, Answer]) -> None:
+    if any(answer.out_of_date for answer in answers.values()):
+        raise InputError("These proposals are not computed yet. Update the report first.")
+
+
+def _decision(reader: str, answer: Answer, values: tuple[str, ...], *, blind: bool = False) -> Decision:
+    if not values:
+        status = Status.CANNOT_ASSESS
+    elif blind or not answer.proposal.values:
+        status = Status.ANSWERED
+    else:
+        status = Status.ACCEPTED if set(values) == set(answer.proposal.values) else Status.CHANGED
+    reader, earlier = reader_name(reader), answer.decision
+    return Decision(
+        reader, now(), status, values, earlier.comment if earlier and earlier.reader == reader else ""
+    )
+
+
+def _confirmed(reader: str, answer: Answer, earlier: Decision) -> Decision:
+    return _decision(reader, answer, earlier.values)
+
+
+def _enter(report: Report, lesion_id: str, entered: Mapping[str, Decision]) -> Report:
+    answers = answers_of(report, lesion_id)
+    former = [
+        FormerDecision(lesion_id, term, earlier, reason)
+        for term, decision in entered.items()
+        if (earlier := answers[term].decision) and (reason := _why_kept(answers[term], earlier, decision))
+    ]
+    changed = {term: replace(answers[term], decision=decision) for term, decision in entered.items()}
+    report = with_answers(report, lesion_id, changed)
+    return replace(report, former_decisions=(*report.former_decisions, *former)) if former else report
+
+
+def _why_kept(answer: Answer, earlier: Decision, later: Decision) -> str:
+    """A reader's slip is simply replaced; a colleague's word and a blind answer stay on record."""
+    if earlier.reader != later.reader:
+        return f"Replaced by {later.reader}."
+    if earlier.status is Status.ANSWERED and later.status is not Status.ANSWERED and answer.proposal.values:
+        return "Replaced after the proposal was seen."
+    return ""

@@ -1,0 +1,50 @@
+"""Keeping the proposals that count lesions true, as lesions are added, erased or judged to be none."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from vst_annotator.case.case import Case
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.subject import Subject
+from vst_annotator.reports.report import Answer, Report
+from vst_annotator.review.computing import renewed
+from vst_annotator.review.decisions import WHOLE_CASE
+
+COUNTING_RULES = ("load.lesion_load", "load.lesion_count", "liver_size.tumour_burden")
+
+
+class Recount:
+    """It remembers its proposals for as long as the case, the pack and the kept lesions stay the same."""
+
+    def __init__(self) -> None:
+        self._basis: tuple[object, ...] = ()
+        self._subjects: dict[str, Subject] = {}
+
+    def __call__(self, report: Report, case: Case, pack: Pack) -> Report:
+        """The report with those proposals made from its kept lesions. The case's lesions carry its IDs."""
+        kept = {finding.id for finding in report.kept_lesions}
+        if self._basis != (case, pack, kept):
+            whole = Subject(replace(case, lesions=tuple(x for x in case.lesions if x.id in kept)), pack)
+            self._basis = case, pack, kept
+            self._subjects = {WHOLE_CASE: whole} | {x.id: whole.of(x) for x in whole.case.lesions}
+        terms = [name for name, step in pack.manifest.predictors.items() if step.rule in COUNTING_RULES]
+        lesions = tuple(
+            replace(finding, answers=finding.answers | changed)
+            if finding.id in kept and (changed := self._changed(finding.id, finding.answers, terms))
+            else finding
+            for finding in report.lesions
+        )
+        changed = self._changed(WHOLE_CASE, report.answers, terms)
+        return replace(
+            report, lesions=lesions, answers=report.answers | changed if changed else report.answers
+        )
+
+    def _changed(self, lesion_id: str, answers: Mapping[str, Answer], terms: list[str]) -> dict[str, Answer]:
+        """What is still to be computed is left until it arrives."""
+        current = [term for term in terms if term in answers and not answers[term].out_of_date]
+        proposals = {term: self._subjects[lesion_id].proposal(term) for term in current}
+        return {
+            term: renewed(answers[term], proposal)
+            for term, proposal in proposals.items()
+            if proposal != answers[term].proposal
+        }

@@ -1,0 +1,185 @@
+"""One reader at one report: the object that a user interface holds."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from vst_annotator.case.case import Case
+from vst_annotator.errors import InputError
+from vst_annotator.files import PathLike
+from vst_annotator.packs.pack import Pack
+from vst_annotator.reports.annotation import empty_report
+from vst_annotator.reports.formats import READABLE
+from vst_annotator.reports.report import Judgement, Pair, Report
+from vst_annotator.review import computing, decisions, signing, updating
+from vst_annotator.review.autosave import Autosave
+from vst_annotator.review.decisions import WHOLE_CASE
+from vst_annotator.review.exporting import Export, export, missing_features
+from vst_annotator.review.flags import Flag
+from vst_annotator.review.progress import is_pending
+from vst_annotator.review.recounting import Recount
+from vst_annotator.review.rows import Row, row_of
+from vst_annotator.review.tangles import Question
+
+UNDO_STEPS = 200
+
+
+class Reading:
+    """Every edit replaces `report`, can be undone, and is autosaved. Use it from one thread."""
+
+    def __init__(
+        self, report: Report, reader: str = "", *, blind: bool = False, autosave: Autosave | None = None
+    ) -> None:
+        self.report, self.reader, self.blind, self.autosave = report, reader, blind, autosave
+        self.case: Case | None = None  # Its lesions have the IDs and the order of the report's.
+        self.pack: Pack | None = None
+        self.flags: dict[str, tuple[Flag, ...]] = {}  # Doubts on each outline, as `work` finds them.
+        self._history: deque[Report] = deque(maxlen=UNDO_STEPS)
+        self._recount = Recount()
+        self._seen: set[tuple[str, str]] = set()
+
+    @classmethod
+    def start(
+        cls,
+        case: Case,
+        pack: Pack,
+        reader: str = "",
+        *,
+        blind: bool = False,
+        autosave: Autosave | None = None,
+    ) -> Reading:
+        """A new report that lists and measures every lesion; `work` then brings the proposals."""
+        reading = cls(empty_report(case, pack), reader, blind=blind, autosave=autosave)
+        reading.update(case, pack)
+        return reading
+
+    def questions(self, case: Case) -> tuple[Question, ...]:
+        """What the reader must say of split and merged lesions before `update`."""
+        return updating.questions(self.report, case)
+
+    def update(self, case: Case, pack: Pack, choices: Mapping[str, int] | None = None) -> None:
+        """Tie the report to `case`, and mark what has changed as out of date."""
+        report, self.case = updating.update(self.report, case, pack, self.reader, choices or {}, self.case)
+        self.pack = pack
+        self.flags = {
+            f.id: self.flags[f.id] for f in report.lesions if f.id in self.flags and not is_pending(f.answers)
+        }
+        if report != self.report:
+            self._history.clear()  # Its reports describe other outlines.
+            self._set(report)
+
+    def work(self) -> Iterator[computing.Result]:
+        """What is left to compute. Iterate in any thread, stop at will, and hand each result to `take`."""
+        if not self.case or not self.pack:
+            return iter(())
+        flags = computing.compute_flags(self.case, self.pack, set(self.flags))
+        if self.report.signature:
+            return flags
+        inputs = self.report, self.case, self.pack
+        return chain(computing.compute_proposals(*inputs), flags, computing.compute_features(*inputs))
+
+    def take(self, result: computing.Result) -> None:
+        """A result that a later `update` or a signature has overtaken is dropped."""
+        if result.case is not self.case or result.pack is not self.pack:
+            return
+        if result.flags is not None:
+            self.flags[result.lesion_id] = result.flags
+        elif not self.report.signature:
+            self._history = deque((computing.take(each, result) for each in self._history), UNDO_STEPS)
+            self._set(computing.take(self.report, result))
+
+    def finish(self) -> None:
+        """Do all the `work` now."""
+        for result in self.work():
+            self.take(result)
+
+    def rows(self, lesion_id: str) -> list[Row]:
+        """The terms to show. A proposal that is returned counts as seen from then on."""
+        answers = decisions.answers_of(self.report, lesion_id)
+        rows = [row_of(self.report.terms[name], answer, self.blind) for name, answer in answers.items()]
+        self._seen |= {(lesion_id, row.term.name) for row in rows if row.proposal and row.proposal.values}
+        return rows
+
+    def decide(self, lesion_id: str, term: str, values: str | Sequence[str]) -> None:
+        blind = self.blind and (lesion_id, term) not in self._seen
+        self._edit(decisions.decide(self.report, self.reader, lesion_id, term, values, blind=blind))
+
+    def accept(self, lesion_id: str, term: str) -> None:
+        if not decisions.answer_of(self.report, lesion_id, term).decision:
+            self._require_sight()
+        self._edit(decisions.accept(self.report, self.reader, lesion_id, term))
+
+    def accept_all(self, lesion_id: str) -> None:
+        self._require_sight()
+        self._edit(decisions.accept_all(self.report, self.reader, lesion_id))
+
+    def cannot_assess(self, lesion_id: str, term: str) -> None:
+        self._edit(decisions.cannot_assess(self.report, self.reader, lesion_id, term))
+
+    def comment(self, lesion_id: str, term: str, text: str) -> None:
+        self._edit(decisions.comment(self.report, self.reader, lesion_id, term, text))
+
+    def mark_rest_normal(self, lesion_id: str = WHOLE_CASE) -> None:
+        self._edit(decisions.mark_rest_normal(self.report, self.reader, lesion_id, blind=self.blind))
+
+    def judge(self, lesion_id: str, judgement: Judgement) -> None:
+        self._edit(decisions.judge(self.report, self.reader, lesion_id, judgement))
+
+    def confirm_pairs(self, earlier: Report, pairs: Sequence[Pair]) -> None:
+        self._edit(decisions.confirm_pairs(self.report, self.reader, earlier, pairs))
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._history)
+
+    def undo(self) -> None:
+        if self._history:
+            self._set(self._history.pop())
+
+    def sign(self) -> None:
+        for result in missing_features(self.report, self.case, self.pack):
+            self.take(result)
+        signed = signing.sign(self.report, self.reader)
+        self._history.clear()
+        self._set(signed)
+
+    def amend(self) -> None:
+        self._set(signing.amend(self.report))
+
+    def save(self, path: PathLike) -> None:
+        """Export in the extension's format. A file that can be reopened replaces the autosave."""
+        self.saved(self.saving(path)())
+
+    def saving(self, path: PathLike) -> Callable[[], Export]:
+        """The slow part of `save`, for the report as it is now. Call it in any thread, and then `saved`."""
+        return partial(export, self.report, self.case, self.pack, Path(path))
+
+    def saved(self, done: Export) -> None:
+        """The autosave stays if it holds an edit that the file lacks."""
+        for result in done.features:
+            self.take(result)
+        if self.autosave and done.path.suffix.lower() in READABLE and done.report == self.report:
+            self.autosave.discard(self.report, self.reader)
+
+    def _require_sight(self) -> None:
+        if self.blind:
+            raise InputError("Proposals are hidden in blind mode. Choose a value instead.")
+
+    def _edit(self, report: Report) -> None:
+        if report != self.report:
+            self._history.append(self.report)
+            self._set(report)
+
+    def _set(self, report: Report) -> None:
+        kept = len(report.kept_lesions)
+        miscounted = kept != len(report.lesions) or kept != len(self.report.kept_lesions)
+        # At once, though a lone lesion's search takes a moment: no export may hold the old count.
+        if miscounted and self.case and self.pack and not report.signature:
+            report = self._recount(report, self.case, self.pack)
+        self.report = report
+        if self.autosave:
+            self.autosave.save(report, self.reader)

@@ -1,0 +1,35 @@
+"""Signing a report, and amending it as a new version."""
+
+from dataclasses import replace
+
+from vst_annotator.errors import InputError
+from vst_annotator.reports.report import Report, Signature
+from vst_annotator.review.decisions import WHOLE_CASE, now, reader_name, require_unsigned
+from vst_annotator.review.progress import progress
+
+
+def sign(report: Report, reader: str) -> Report:
+    """Proposals that the reader left open stay proposals: a signature accepts nothing."""
+    require_unsigned(report)
+    if reason := why_not_signable(report):
+        raise InputError(reason)
+    return replace(report, signature=Signature(reader_name(reader), now()))
+
+
+def why_not_signable(report: Report) -> str:
+    """Empty if the report can be signed."""
+    if report.signature:
+        return "The report is signed already."
+    parts = [progress(report, each) for each in (*(finding.id for finding in report.lesions), WHOLE_CASE)]
+    if any(part.pending for part in parts):
+        return "Some proposals are not computed yet. Update the report first."
+    if count := sum(part.out_of_date for part in parts if not part.dismissed):
+        return f"Decisions that are out of date: {count}. Confirm or change them first."
+    return ""
+
+
+def amend(report: Report) -> Report:
+    """The next version, unsigned, with all the decisions of the signed one."""
+    if not report.signature:
+        raise InputError("Only a signed report is amended. This one can be edited as it is.")
+    return replace(report, version=report.version + 1, created=now(), signature=None)

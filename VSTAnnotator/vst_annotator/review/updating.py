@@ -1,0 +1,182 @@
+"""The quick half of an update: tying a report to an edited Case, and marking what must be computed again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from vst_annotator.case.assembly import image_hash
+from vst_annotator.case.case import Case, Lesion, Role
+from vst_annotator.case.geometry import Region
+from vst_annotator.errors import InputError
+from vst_annotator.measure.measurements import measure
+from vst_annotator.measure.patch import Patch
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.vocabulary import Scope, Term
+from vst_annotator.reports.annotation import empty_report, reported_measurements
+from vst_annotator.reports.outline import Outline
+from vst_annotator.reports.report import Answer, Finding, FormerDecision, Judgement, Report, Verdict
+from vst_annotator.review.checking import checked_values
+from vst_annotator.review.decisions import WHOLE_CASE, now, reader_name, require_unsigned
+from vst_annotator.review.progress import has_decisions
+from vst_annotator.review.tangles import Heirs, Question, chosen_heirs, trace
+
+PENDING = Answer(Proposal.not_assessed("Not computed yet."), out_of_date=True)
+GONE = "The outline was erased, split or merged."
+
+
+def questions(report: Report, case: Case) -> tuple[Question, ...]:
+    require_same_image(report, case)
+    return trace(report, case.lesions)[1]
+
+
+def update(
+    report: Report,
+    case: Case,
+    pack: Pack,
+    reader: str,
+    choices: Mapping[str, int],
+    earlier: Case | None = None,
+) -> tuple[Report, Case]:
+    """The report for `case`, and the case with the report's lesion IDs. `earlier` is the unedited case."""
+    require_same_image(report, case)
+    heirs, asked = trace(report, case.lesions)
+    edited = sorted(f.mask_hash for f in report.lesions) != sorted(x.region.digest for x in case.lesions)
+    if edited:
+        require_unsigned(report)
+    elif report.signature:
+        order = {finding.id: position for position, finding in heirs.items()}
+        lesions = (replace(case.lesions[order[f.id]], id=f.id) for f in report.lesions if f.id in order)
+        return report, replace(case, lesions=tuple(lesions))
+    heirs |= chosen_heirs(asked, choices)
+    case = _with_ids(case, heirs, report)
+
+    blank = empty_report(case, pack)
+    renew = (blank.pack, blank.terms) != (report.pack, report.terms) or _context_changed(
+        report, case, earlier
+    )
+    carrier = _Carrier(report, pack)
+    current = {(finding.id, finding.mask_hash) for finding in report.lesions}
+    findings = []
+    for position, lesion in enumerate(case.lesions):
+        old = heirs.get(position)
+        finding = _redrawn(old, lesion, case, reader)
+        if renew or not old or (old.id, finding.mask_hash) not in current:
+            finding = replace(finding, answers=carrier.pending(finding.id, finding.answers), features={})
+        findings.append(finding)
+    stale = renew or edited or not report.answers
+    answers = carrier.pending(WHOLE_CASE, report.answers) if stale else report.answers
+    return replace(
+        blank,
+        id=report.id,
+        version=report.version,
+        created=report.created,
+        case_id=report.case_id,
+        patient_key=report.patient_key or case.patient_key,
+        pairing=report.pairing,
+        input_hash="" if renew or edited else report.input_hash,
+        lesions=tuple(findings),
+        answers=answers,
+        former_lesions=_former_lesions(report, heirs),
+        former_decisions=(*report.former_decisions, *carrier.left_behind),
+    ), case
+
+
+def require_same_image(report: Report, case: Case) -> None:
+    """Decisions must never pass to another scan, even one with the same geometry."""
+    same = report.describes(case.image.grid)
+    witness = next((f for f in reversed(report.lesions) if f.measurements.mean_hu is not None), None)
+    if same and witness:
+        mean = measure(Patch(case, Lesion.of(witness.outline.region()))).mean_hu
+        same = mean is not None and abs(mean - (witness.measurements.mean_hu or 0)) < 0.05
+    elif same and report.image_hash:
+        same = report.image_hash == image_hash(case.image)
+    if not same:
+        raise InputError(f"The report of case {report.case_id!r} describes another image. Choose that image.")
+
+
+class _Carrier:
+    """Carries decisions over to proposals that are yet to be computed, perhaps by another pack."""
+
+    def __init__(self, report: Report, pack: Pack) -> None:
+        self.report, self.pack = report, pack
+        self.left_behind: list[FormerDecision] = []
+
+    def pending(self, lesion_id: str, answers: Mapping[str, Answer]) -> dict[str, Answer]:
+        scope = Scope.CASE if lesion_id == WHOLE_CASE else Scope.LESION
+        carried = {name: PENDING for name, term in self.pack.terms.items() if term.scope is scope}
+        for name, answer in answers.items():
+            old, new = self.report.terms.get(name), self.pack.terms.get(name)
+            if name in carried and _fits(answer.values, old, new):
+                proposal = answer.proposal if _fits(answer.proposal.values, old, new) else PENDING.proposal
+                carried[name] = Answer(proposal, answer.decision, out_of_date=True)
+            elif answer.decision:
+                reason = f"Pack {self.pack.manifest.name!r} does not have this term or value."
+                self.left_behind.append(FormerDecision(lesion_id, name, answer.decision, reason))
+        return carried
+
+
+def _fits(values: tuple[str, ...], old: Term | None, new: Term | None) -> bool:
+    if new is None or (old and old.unit != new.unit):
+        return False
+    try:
+        return not values or bool(checked_values(new, values))
+    except InputError:
+        return False
+
+
+def _redrawn(old: Finding | None, lesion: Lesion, case: Case, reader: str) -> Finding:
+    region = lesion.region
+    if old and old.mask_hash == region.digest:
+        notes = tuple(note for note in old.notes if note != GONE)
+        return replace(old, id=lesion.id, name=lesion.name, segment_id=lesion.segment_id, notes=notes)
+    measured = reported_measurements(Patch(case, lesion))
+    finding = Finding(
+        lesion.id, lesion.name, lesion.segment_id, region.digest, Outline.of(region), measured, {}
+    )
+    if not old:
+        return finding
+    answers = {
+        term: replace(answer, decision=answer.decision and replace(answer.decision, out_of_date=True))
+        for term, answer in old.answers.items()
+    }
+    verdict = Verdict(reader_name(reader), now(), Judgement.EDITED) if reader.strip() else None
+    return replace(finding, answers=answers, verdict=verdict)
+
+
+def _with_ids(case: Case, heirs: Heirs, report: Report) -> Case:
+    """The first heir of a finding takes its ID. No other lesion gets an ID that the report has known."""
+    known = {finding.id for finding in (*report.lesions, *report.former_lesions)}
+    given: set[str] = set()
+    lesions = []
+    for position, lesion in enumerate(case.lesions):
+        if position in heirs and heirs[position].id not in given:
+            name = heirs[position].id
+        else:
+            name = lesion.id
+            while name in known or name in given:
+                name += "b"
+        given.add(name)
+        lesions.append(lesion if name == lesion.id else replace(lesion, id=name))
+    return replace(case, lesions=tuple(lesions))
+
+
+def _former_lesions(report: Report, heirs: Heirs) -> tuple[Finding, ...]:
+    continued = {id(finding) for finding in heirs.values()}
+    gone = [f for f in report.lesions if id(f) not in continued and (has_decisions(f) or f.verdict)]
+    return (
+        *(finding for finding in report.former_lesions if id(finding) not in continued),
+        *(replace(finding, notes=(*finding.notes, GONE), features={}) for finding in gone),
+    )
+
+
+def _context_changed(report: Report, case: Case, earlier: Case | None) -> bool:
+    """Whether something changed that every lesion's proposals may rest on."""
+    if report.phase != case.phase or (earlier and set(earlier.other_phases) != set(case.other_phases)):
+        return True
+    hashes = {str(role): region.digest for role, region in case.anatomy.items()}
+    changed = {role for role, _ in hashes.items() ^ report.mask_hashes.items()}
+    if changed == {Role.LIVER} and earlier and earlier.liver and case.liver:
+        # The liver includes its lesions, so editing one at the capsule alters it only inside that lesion.
+        lesions = [lesion.region for lesion in (*earlier.lesions, *case.lesions)]
+        return Region.union(earlier.liver, *lesions).digest != Region.union(case.liver, *lesions).digest
+    return bool(changed)
