@@ -33,7 +33,7 @@ def outlines(case, start, stop):
     except InputError:
         closed = ours = Region.union()
     dilated = ndimage.binary_dilation(closed.within(box), ndimage.generate_binary_structure(2, 1)[None])
-    yield "threshold and dilation, as published", Region.of(dilated & case.liver.within(box), start)
+    yield "threshold and dilation, as published", Region.of(dilated & case.organ.within(box), start)
     yield "threshold and closing", closed
     yield "ours", ours
 

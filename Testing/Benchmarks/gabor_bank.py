@@ -24,12 +24,12 @@ def main(data, *names):
         files = folder / f"{name}_ct.nrrd", [folder / f"{name}_seg.nrrd"]
         case = read_case(*files, roles=["liver=1", "lesion=2"])
         start = time.process_time()
-        ours = list(BANK.describe(case.image, case.liver).values())
+        ours = list(BANK.describe(case.image, case.organ).values())
         between = time.process_time()
-        plain = gabor_by_fft(BANK, case.image, case.liver)
+        plain = gabor_by_fft(BANK, case.image, case.organ)
         fast, slow = between - start, time.process_time() - between
         worst = abs(np.divide(ours, plain) - 1).max()
-        size = case.liver.voxels.size
+        size = case.organ.voxels.size
         print(f"| {name} | {size:,} | {slow:.1f} s | {fast:.2f} s | {slow / fast:.0f}× | {worst:.2%} |")
 
 

@@ -26,7 +26,7 @@ def grown(case, lesion, structure):
     larger = Lesion.of(Region.of(voxels, [axis.start for axis in box]))
     lesions = tuple(larger if other is lesion else other for other in case.lesions)
     return replace(
-        case, lesions=lesions, anatomy={Role.LIVER: Region.union(case.liver, larger.region)}
+        case, lesions=lesions, anatomy={Role.LIVER: Region.union(case.organ, larger.region)}
     ), larger
 
 

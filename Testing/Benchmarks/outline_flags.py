@@ -27,7 +27,7 @@ def spoiled(case, lesion):
     width = max(region.voxels.shape[1:])
     step = round(max(5 / pixel_mm, width / 4))
     box = region.padded_box(grid, (0, 2 * width * pixel_mm, 2 * width * pixel_mm))
-    mask, liver, start = region.within(box), case.liver.within(box), [axis.start for axis in box]
+    mask, liver, start = region.within(box), case.organ.within(box), [axis.start for axis in box]
     free = liver & ~Region.union(*(each.region for each in case.lesions)).within(box)
     towards_liver = max(
         (np.roll(mask, shift, axis) for axis in (1, 2) for shift in (width, -width)),
@@ -48,7 +48,7 @@ def spoiled(case, lesion):
 def with_outline(case, old, region):
     new = Lesion.of(region)
     lesions = tuple(new if each is old else each for each in case.lesions)
-    return replace(case, lesions=lesions, anatomy={Role.LIVER: Region.union(case.liver, region)}), new
+    return replace(case, lesions=lesions, anatomy={Role.LIVER: Region.union(case.organ, region)}), new
 
 
 def main(data):

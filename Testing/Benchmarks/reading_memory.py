@@ -82,8 +82,8 @@ def annotate(folder, suffix):
 def pace(folder):
     """The same lesions in the whole scan, and in the scan cropped to the liver."""
     whole = read_case(folder / "ct.nrrd", folder / "seg.nrrd", roles=ROLES, phase="portal")
-    corner = np.maximum(np.subtract(whole.liver.start, 20), 0)
-    box = box_between(corner, np.minimum(np.add(whole.liver.stop, 20), GRID.shape))
+    corner = np.maximum(np.subtract(whole.organ.start, 20), 0)
+    box = box_between(corner, np.minimum(np.add(whole.organ.stop, 20), GRID.shape))
 
     def moved(region):
         return Region.of(region.voxels, region.start - corner)
@@ -92,7 +92,7 @@ def pace(folder):
         whole,
         image=Image(whole.image.voxels[box].copy(), GRID.cropped(box)),
         lesions=tuple(Lesion.of(moved(lesion.region), lesion.name) for lesion in whole.lesions),
-        anatomy={Role.LIVER: moved(whole.liver)},
+        anatomy={Role.LIVER: moved(whole.organ)},
     )
     for case in (cropped, whole):
         findings = map(describe, map(Subject(case, load_pack("liver-ct")).of, case.lesions))

@@ -89,13 +89,13 @@ def examples_of(case, rng):
     volume, plane = [], []
     for given, truth in scenes:
         volume += labelled(given, truth, None)
-        for index in rng.integers(given.liver.start[0], given.liver.stop[0], 5).tolist():
+        for index in rng.integers(given.organ.start[0], given.organ.stop[0], 5).tolist():
             plane += labelled(given, truth, index)
     return np.vstack(volume), np.vstack(plane)
 
 
 def labelled(case, truth, only_slice):
-    field = liver_field(case, case.liver, only_slice)
+    field = liver_field(case, case.organ, only_slice)
     try:
         contrast = primary_contrast(field, Patch(case, case.lesions[0]))
     except NotAssessable:

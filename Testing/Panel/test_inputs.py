@@ -51,7 +51,7 @@ def test_in_a_folder_of_organs_the_spleen_is_no_lesion(reader, tmp_path):
         save(tmp_path / "organs" / f"{name}.nii.gz", mask)
     opened(reader, tmp_path, save(tmp_path / "ct.nrrd", CT).name, "organs")
     assert sum(each.measurements.voxel_count for each in reader.report.lesions) == (LABELS == 2).sum()
-    assert reader.controller.case.liver.count == (LABELS > 0).sum()
+    assert reader.controller.case.organ.count == (LABELS > 0).sum()
 
 
 def test_a_header_that_claims_too_many_voxels_is_refused_by_name(reader, tmp_path):

@@ -171,7 +171,7 @@ def test_estimated_couinaud_segments_become_a_segmentation_of_their_own(reader):
     reader.wait()
     segments = Segments.segmentsOf(reader.scene.mrml.GetFirstNodeByName("Couinaud segments (estimated)"))
     assert [each.name for each in segments] == ["I", "II", "III", "IV", "V", "VI", "VII", "VIII"]
-    assert sum(each.region.count for each in segments) == case.liver.count
+    assert sum(each.region.count for each in segments) == case.organ.count
     assert reader["segmentation"].currentNode() is inputs.segmentation
 
 

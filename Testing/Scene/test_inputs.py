@@ -172,7 +172,7 @@ def test_segments_that_share_a_layer_give_their_own_results(scene):
 def test_a_lesion_and_the_liver_on_two_layers_with_one_label_are_both_whole(scene):
     segmentation = scene.add_labels(ball(), {1: "Lesion"}, node=scene.add_labels(ball(18), {1: "Liver"}))
     case = case_of(scene.add_volume(ct((ball(), 40))), segmentation)
-    assert (case.lesions[0].region.count, case.liver.count) == (ball().sum(), ball(18).sum())
+    assert (case.lesions[0].region.count, case.organ.count) == (ball().sum(), ball(18).sum())
 
 
 def test_a_cropped_mask_and_one_at_twice_the_resolution_are_placed_by_geometry(scene):

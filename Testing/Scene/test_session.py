@@ -122,7 +122,7 @@ def two_islands(scene):
 
 def digests(session):
     case = session.prepare()().case
-    return case.liver.digest, sorted(lesion.region.digest for lesion in case.lesions)
+    return case.organ.digest, sorted(lesion.region.digest for lesion in case.lesions)
 
 
 def test_replacing_one_island_leaves_the_other_and_the_liver_and_can_be_undone(two_islands):

@@ -39,7 +39,7 @@ def test_a_flipped_file_of_two_layers_gives_the_masks_that_the_command_reads(sce
     report, case = annotate(inputs.volume, inputs.segmentation), read_case(*files)
     assert [each.id for each in report.lesions] == [lesion.id for lesion in case.lesions]
     assert sum(each.measurements.voxel_count for each in report.lesions) == LESIONS.sum()
-    assert (report.mask_hashes["liver"], case.liver.count) == (case.liver.digest, (LABELS > 0).sum())
+    assert (report.mask_hashes["liver"], case.organ.count) == (case.organ.digest, (LABELS > 0).sum())
 
 
 def test_a_mask_in_ras_lies_on_an_image_in_lps(scene, tmp_path):

@@ -20,7 +20,7 @@ def later_study(case, seed, *, removed=7, added=7, grown=10, deformation_mm=8.0,
     spacing = np.array(grid.spacing_mm)
     shape = tuple(np.add(grid.shape, 2 * PAD))
     box = tuple(slice(-PAD, size + PAD) for size in grid.shape)
-    labels = case.liver.within(box).astype(np.int16)
+    labels = case.organ.within(box).astype(np.int16)
     order = rng.permutation(len(case.lesions))
     for index in order[removed : removed + grown]:
         region = case.lesions[index].region

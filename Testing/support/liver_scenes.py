@@ -32,7 +32,7 @@ def real_scene(case, primary=0):
 def simulated_scene(case, rng, bright=False, count=16):
     """The case with one drawn lesion outlined (first) beside its real ones, and the other drawn lesions."""
     grid, whole = case.image.grid, box_between((0, 0, 0), case.image.grid.shape)
-    liver = case.liver.within(whole)
+    liver = case.organ.within(whole)
     contrast_hu = rng.uniform(30, 80) if bright else -np.exp(rng.uniform(np.log(25), np.log(100)))
     inner = np.argwhere(shrunk(liver[:, ::2, ::2], np.multiply(grid.spacing_mm, (1, 2, 2)), 3)) * (1, 2, 2)
     places = grid.to_world(rng.choice(inner, 60 * count))
@@ -55,7 +55,7 @@ def degraded(case, rng):
     """With more noise, and a liver mask that is loose, tight or shifted, as other people's are."""
     grid = case.image.grid
     noise = rng.uniform(0, 14) * smooth_noise(rng, grid.shape, (0, 0.6, 0.6))
-    liver = case.liver.within(box_between((0, 0, 0), grid.shape))
+    liver = case.organ.within(box_between((0, 0, 0), grid.shape))
     liver = (grown if rng.random() < 0.7 else shrunk)(liver, grid.spacing_mm, rng.uniform(0, 2))
     liver = ndimage.shift(liver, np.rint(rng.uniform(-1.5, 1.5, 3) / grid.spacing_mm), order=0)
     image = replace(case.image, voxels=case.image.voxels + noise)
@@ -75,7 +75,7 @@ def thickened(case, truth, rng):
 
     image = Image(case.image.voxels[box].reshape(shape).mean(axis=1, dtype=np.float32), thick)
     lesions = tuple(Lesion.of(seen(lesion.region, 0.1)) for lesion in case.lesions)
-    anatomy = {Role.LIVER: seen(case.liver, rng.uniform(0.1, 0.6))}
+    anatomy = {Role.LIVER: seen(case.organ, rng.uniform(0.1, 0.6))}
     return replace(case, image=image, lesions=lesions, anatomy=anatomy), [seen(region) for region in truth]
 
 

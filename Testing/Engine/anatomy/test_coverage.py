@@ -29,7 +29,7 @@ def test_a_liver_cropped_to_its_extent_is_whole(mask):
 
 def test_a_real_liver_that_lacks_a_sliver_passes(data):
     case = real_case(data, "lits_117")
-    assert 0.01 < cut_off_share(case.liver, case.image.grid) < 0.04
+    assert 0.01 < cut_off_share(case.organ, case.image.grid) < 0.04
 
 
 @pytest.mark.parametrize(

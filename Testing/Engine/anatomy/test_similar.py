@@ -58,7 +58,7 @@ def test_outlined_lesions_are_left_out():
 def test_the_search_in_plane_sees_one_slice_as_does_that_of_a_picture(method):
     case = liver_case(BESIDE, ABOVE)
     assert {len(found.region.voxels) for found in find_similar(case, method=method, in_plane=True)} == {1}
-    liver = case.liver.within((slice(22, 23), slice(0, 120), slice(0, 120)))
+    liver = case.organ.within((slice(22, 23), slice(0, 120), slice(0, 120)))
     picture = case_of(case.image.voxels[22:23], PRIMARY[22:23], liver=liver)
     assert best_dice(find_similar(picture, method=method), BESIDE[22:23]) > 0.75
 

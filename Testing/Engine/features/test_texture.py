@@ -46,14 +46,14 @@ def test_the_bank_on_a_real_liver_is_within_one_percent_of_the_plain_convolution
     case = read_case(files[0], files[1:], roles=["liver=1", "lesion=2"])
     ours = extract_features(case, case.lesions[0], ["organgabor"]).values
     assert list(ours.values()) == pytest.approx(
-        gabor_by_fft(organgabor.BANK, case.image, case.liver), rel=0.01
+        gabor_by_fft(organgabor.BANK, case.image, case.organ), rel=0.01
     )
 
 
 def test_the_liver_is_described_once_for_all_lesions(monkeypatch):
     one, calls = ball_case(5), []
     case = Case("two", one.image, one.lesions * 2, one.anatomy)
-    monkeypatch.setattr(descriptors, "require_liver", lambda case: calls.append(case) or case.liver)
+    monkeypatch.setattr(descriptors, "require_organ", lambda case: calls.append(case) or case.organ)
     first, second = (extract_features(case, lesion, ["organ"]).values for lesion in case.lesions)
     assert (len(calls), first) == (1, second)
 

@@ -55,8 +55,8 @@ def test_the_real_seg_loads_where_dcmqi_puts_it(data, tmp_path):
     tool("segimage2itkimage", "--inputDICOM", tmp_path / "liver.dcm", "--outputDirectory", tmp_path)
     reference = sitk.ReadImage(tmp_path / "1.nrrd")
     assert reference.GetOrigin() == pytest.approx(case.image.grid.origin_mm, abs=0.01)
-    assert case.liver.digest == Region.of(sitk.GetArrayFromImage(reference)).digest
-    assert 30 < np.median(case.image.voxels[case.liver.box][case.liver.voxels]) < 70
+    assert case.organ.digest == Region.of(sitk.GetArrayFromImage(reference)).digest
+    assert 30 < np.median(case.image.voxels[case.organ.box][case.organ.voxels]) < 70
 
 
 def square(k, low, high):
@@ -81,7 +81,7 @@ def test_a_structure_set_is_filled_with_its_holes_and_has_roles_from_its_types(t
         ("Target", (5, 10, 12), 196),
         ("Target", (9, 5, 7), 4),
     ]
-    assert case.liver.count == 10 * 29 * 29
+    assert case.organ.count == 10 * 29 * 29
 
 
 def test_contours_on_every_other_slice_make_one_solid_lesion(tmp_path):

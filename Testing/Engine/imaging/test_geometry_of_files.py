@@ -39,7 +39,7 @@ def test_the_clean_case_has_two_lesions_largest_first_inside_its_liver():
     large, small = CLEAN.lesions
     assert large.region.count > small.region.count
     assert large.region.count + small.region.count == (LABELS == 2).sum()
-    assert CLEAN.liver.count == (LABELS > 0).sum()
+    assert CLEAN.organ.count == (LABELS > 0).sum()
     assert CLEAN.notes == ()
 
 
@@ -167,7 +167,7 @@ def test_a_sphere_on_a_sheared_grid_is_still_a_sphere(tmp_path, writer, suffix):
 def test_a_label_map_is_written_on_the_grid_of_the_input(tmp_path, suffix, order):
     image = read_image(save(tmp_path / "ct.nrrd", *stored_as(CT, GRID, order)))
     path = tmp_path / f"Läsion 肝{suffix}"
-    write_labelmap(path, image, {1: CLEAN.liver, 300: Region.of(LABELS == 2)})
+    write_labelmap(path, image, {1: CLEAN.organ, 300: Region.of(LABELS == 2)})
     written, given = sitk.ReadImage(path), sitk.ReadImage(tmp_path / "ct.nrrd")
     expected, _ = stored_as(np.choose(LABELS, [0, 1, 300]), GRID, order)
     assert np.array_equal(sitk.GetArrayFromImage(written), expected)
@@ -185,7 +185,7 @@ def test_an_image_reads_back_as_it_was_written(tmp_path):
 
 def test_a_volume_is_not_written_as_a_picture(tmp_path):
     with pytest.raises(OutputError, match=r"must end in \.nrrd"):
-        write_labelmap(tmp_path / "m.png", CLEAN.image, {1: CLEAN.liver})
+        write_labelmap(tmp_path / "m.png", CLEAN.image, {1: CLEAN.organ})
 
 
 @pytest.mark.parametrize(
@@ -195,4 +195,4 @@ def test_the_real_cases_have_their_lesions_and_their_whole_liver(data, name, cou
     mask = data / "liver-ct" / f"{name}_seg.nrrd"
     case = read_case(data / "liver-ct" / f"{name}_ct.nrrd", [mask], roles=ROLES)
     assert len({lesion.id for lesion in case.lesions}) == count
-    assert case.liver.count == np.count_nonzero(sitk.GetArrayFromImage(sitk.ReadImage(mask)))
+    assert case.organ.count == np.count_nonzero(sitk.GetArrayFromImage(sitk.ReadImage(mask)))

@@ -77,7 +77,7 @@ def test_seventy_labels_are_no_continuous_map_and_erasing_one_keeps_the_other_id
 def test_two_layers_with_the_same_label_are_both_whole(tmp_path, ct):
     segments = [{"Name": "liver"}, {"Name": "lesion", "Layer": 1, "LabelValue": 1}]
     case = read_case(ct, [save_segmentation(tmp_path / "s.seg.nrrd", [LABELS > 0, LESIONS], segments)])
-    assert (case.liver.count, sum(counts(case))) == ((LABELS > 0).sum(), LESIONS.sum())
+    assert (case.organ.count, sum(counts(case))) == ((LABELS > 0).sum(), LESIONS.sum())
 
 
 def test_segments_that_share_a_layer_and_a_name_are_told_apart(tmp_path):

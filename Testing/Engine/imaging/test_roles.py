@@ -114,7 +114,7 @@ def test_several_unnamed_labels_are_refused_with_their_volumes_and_the_remedy(tm
 )
 def test_a_role_is_given_by_value_by_file_or_to_every_label_left(tmp_path, ct, roles):
     case = read_case(ct, [save(tmp_path / "m.nrrd", LABELS)], roles=roles)
-    assert (len(case.lesions), case.liver.count) == (2, (LABELS > 0).sum())
+    assert (len(case.lesions), case.organ.count) == (2, (LABELS > 0).sum())
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_healthy_liver_may_lack_the_lesion_label_but_is_never_taken_for_it(tmp
 
 def test_a_label_that_is_given_no_role_is_left_out_with_a_note(tmp_path, ct):
     case = read_case(ct, [save(tmp_path / "m.nrrd", LABELS)], roles=["lesion=2"])
-    assert (len(case.lesions), case.liver) == (2, None)
+    assert (len(case.lesions), case.organ) == (2, None)
     assert "label 1" in case.notes[0]
 
 
@@ -152,7 +152,7 @@ def test_a_label_that_two_masks_hold_needs_its_file(tmp_path, ct):
     with pytest.raises(InputError, match="FILE:"):
         read_case(ct, masks, roles=["liver=1"])
     case = read_case(ct, masks, roles=[f"liver={masks[0]}:1"])
-    assert (len(case.lesions), case.liver.count) == (2, (LABELS > 0).sum())
+    assert (len(case.lesions), case.organ.count) == (2, (LABELS > 0).sum())
 
 
 def test_the_labels_of_one_mask_are_found_beside_files_named_after_organs(tmp_path, ct):
@@ -186,13 +186,13 @@ def test_couinaud_segments_make_a_liver(tmp_path, ct):
     case = read_case(
         ct, [save(tmp_path / "x_couinaud.nrrd", segments), save(tmp_path / "m.nrrd", LABELS == 2)]
     )
-    assert case.liver.count == (LABELS > 0).sum()
+    assert case.organ.count == (LABELS > 0).sum()
     assert case.anatomy[Role.SEGMENT_3].count == (segments == 3).sum()
 
 
 def test_a_lesion_outside_the_liver_is_no_part_of_it(tmp_path, ct):
     case = read_case(ct, [save(tmp_path / "liver.nrrd", LABELS > 0), save(tmp_path / "m.nrrd", CORNER)])
-    assert case.liver.count == (LABELS > 0).sum()
+    assert case.organ.count == (LABELS > 0).sum()
 
 
 def test_choices_saved_with_a_segmentation_hold_until_an_option_overrides_them(tmp_path, ct):

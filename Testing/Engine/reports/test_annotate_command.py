@@ -18,7 +18,7 @@ def inputs(tmp_path_factory):
     """Files whose names and folder identify a patient."""
     folder, case = tmp_path_factory.mktemp("Läsion 肝 Mustermann"), ball_case(12, spacing=(2, 1, 1))
     write_image(folder / "Mustermann.nrrd", case.image)
-    write_labelmap(folder / "Mustermann labels.nrrd", case.image, {1: case.liver, 2: case.lesions[0].region})
+    write_labelmap(folder / "Mustermann labels.nrrd", case.image, {1: case.organ, 2: case.lesions[0].region})
     return folder / "Mustermann.nrrd", folder / "Mustermann labels.nrrd"
 
 

@@ -146,4 +146,4 @@ class OutlineTab(Section):
         return "" if enough else _("Select two or more lesions in the list, with Ctrl or Shift.")
 
     def _whyNoLiver(self) -> str:
-        return "" if self.controller.case.liver else _("This needs a segment with the role Liver.")
+        return "" if self.controller.case.organ else _("This needs a segment with the role Liver.")

@@ -135,7 +135,7 @@ def addCase(scene: slicer.vtkMRMLScene, case: Case, name: str, lesions: Sequence
     """Nodes that read back as the case with these lesions."""
     volume = Volumes.addVolume(scene, replace(case.image, notes=case.notes), name)
     volume.SetAttribute(PHASE, str(case.phase or "-"))
-    if case.liver and is_hounsfield(case.image):
+    if case.organ and is_hounsfield(case.image):
         volume.GetDisplayNode().AutoWindowLevelOff()
         volume.GetDisplayNode().SetWindowLevel(*LIVER_WINDOW_HU)
     shapes = shapesOf(case, lesions)

@@ -79,7 +79,7 @@ class Case:
     notes: tuple[str, ...] = ()  # What the reader should know of the input; never a path or a name.
 
     @property
-    def liver(self) -> Region | None:
+    def organ(self) -> Region | None:
         return self.anatomy.get(Role.LIVER)
 
     @property
@@ -87,7 +87,7 @@ class Case:
         return [self.anatomy[role] for role in VESSEL_ROLES if role in self.anatomy]
 
 
-def require_liver(case: Case) -> Region:
-    if case.liver is None or not case.liver.count:
+def require_organ(case: Case) -> Region:
+    if case.organ is None or not case.organ.count:
         raise NotAssessable("Needs a liver mask.")
-    return case.liver
+    return case.organ

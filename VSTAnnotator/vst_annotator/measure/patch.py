@@ -37,8 +37,8 @@ class Window:
         return self.lesion.region.within(self.box)
 
     @cached_property
-    def liver(self) -> np.ndarray | None:
-        return None if self.case.liver is None else self.case.liver.within(self.box)
+    def organ(self) -> np.ndarray | None:
+        return None if self.case.organ is None else self.case.organ.within(self.box)
 
     @cached_property
     def other_lesions(self) -> np.ndarray:

@@ -65,7 +65,7 @@ def threshold_in_box(case: Case, corners_mm: ArrayLike) -> Region:
     window = extent.padded_box(grid, (0 if flat else MARGIN_MM, MARGIN_MM, MARGIN_MM))
     box = extent.within(window)
     values = np.nan_to_num(np.clip(case.image.voxels[window], -1000, 3000, dtype=np.float32))
-    liver = _soft_tissue(values, box) if case.liver is None else case.liver.within(window)
+    liver = _soft_tissue(values, box) if case.organ is None else case.organ.within(window)
     # Averaged within the liver only, or the fat beyond it would draw a dark line along the capsule.
     blur = BLUR_MM / np.array(grid.spacing_mm)
     weights = ndimage.gaussian_filter(liver.astype(np.float32), blur)

@@ -55,8 +55,8 @@ class Surroundings:
         self.hounsfield = is_hounsfield(case.image)
         values = np.nan_to_num(case.image.voxels[self.box].astype(np.float32), posinf=0, neginf=0)
         values = values.clip(-1000, 3000) if self.hounsfield else values
-        in_liver = case.liver is not None and 3 * guess.overlap(case.liver) > guess.count
-        self.organ = case.liver.within(self.box) if case.liver and in_liver else self._soft_tissue(values)
+        in_liver = case.organ is not None and 3 * guess.overlap(case.organ) > guess.count
+        self.organ = case.organ.within(self.box) if case.organ and in_liver else self._soft_tissue(values)
         # Averaged within the organ only, or the fat beyond it would draw a dark line along the capsule.
         self.values = self.blurred(values * self.organ, BLUR_MM) / np.maximum(
             self.blurred(self.organ, BLUR_MM), 1e-3

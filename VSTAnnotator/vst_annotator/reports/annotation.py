@@ -58,9 +58,9 @@ def empty_report(case: Case, pack: Pack) -> Report:
 
 def _liver_centre_mm(case: Case) -> Vector | None:
     """From every fourth row and column, which is exact enough."""
-    if case.liver is None or not (sample := Region((0, 0, 0), case.liver.voxels[:, ::4, ::4])).count:
+    if case.organ is None or not (sample := Region((0, 0, 0), case.organ.voxels[:, ::4, ::4])).count:
         return None
-    return as_vector(case.image.grid.to_world(sample.centroid * (1, 4, 4) + case.liver.start).round(1))
+    return as_vector(case.image.grid.to_world(sample.centroid * (1, 4, 4) + case.organ.start).round(1))
 
 
 def describe(subject: Subject) -> Finding:

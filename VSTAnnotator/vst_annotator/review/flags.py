@@ -39,9 +39,9 @@ def flags(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
     width_mm = float(np.max(np.multiply(region.voxels.shape, case.image.grid.spacing_mm)[1:]))
     if region.count < SPECK_VOXELS or (width_mm < SPECK_MM and case.image.calibrated):
         found.append(Flag(Kind.SPECK, f"A speck of {counted(region.count, 'voxel')}."))
-    if case.liver is None or not region.count:
+    if case.organ is None or not region.count:
         return tuple(found)
-    if (outside := 1 - region.overlap(case.liver) / region.count) > 0.5:
+    if (outside := 1 - region.overlap(case.organ) / region.count) > 0.5:
         found.append(Flag(Kind.OUTSIDE_LIVER, f"{outside:.0%} of the outline lies outside the liver."))
     if found:
         return tuple(found)

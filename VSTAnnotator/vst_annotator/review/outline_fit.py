@@ -32,7 +32,7 @@ def outline_fit(patch: Patch) -> OutlineFit:
     pixel_mm = max(patch.spacing_mm[1:])
     tolerance = max(TOLERANCE_MM / pixel_mm, 1.5)  # In pixels, as are all lengths below.
     window = patch.window((0, 3 * tolerance * pixel_mm, 3 * tolerance * pixel_mm))
-    assert window.liver is not None
+    assert window.organ is not None
     areas = np.count_nonzero(window.mask, axis=(1, 2))
     picks = np.flatnonzero(areas)[:: len(areas) // MOST_SLICES + 1]
     mask = window.mask[picks]
@@ -63,7 +63,7 @@ def outline_fit(patch: Patch) -> OutlineFit:
     # The first and last slices are mostly partial volume.
     thick = (areas[picks] >= areas.max() / 2)[:, None, None]
     border = mask & ~ndimage.binary_erosion(mask, _CROSS) & thick
-    free = window.liver[picks] & ~(window.other_lesions | window.vessels)[picks]
+    free = window.organ[picks] & ~(window.other_lesions | window.vessels)[picks]
     beyond = ndimage.binary_propagation(visible, _CROSS, (depth > 2 / 3) & free & ~odd)
     from_outline = _distance(mask)
     ring = (from_outline > tolerance) & (from_outline <= tolerance + 1) & thick

@@ -175,8 +175,8 @@ def _context_changed(report: Report, case: Case, earlier: Case | None) -> bool:
         return True
     hashes = {str(role): region.digest for role, region in case.anatomy.items()}
     changed = {role for role, _ in hashes.items() ^ report.mask_hashes.items()}
-    if changed == {Role.LIVER} and earlier and earlier.liver and case.liver:
+    if changed == {Role.LIVER} and earlier and earlier.organ and case.organ:
         # The liver includes its lesions, so editing one at the capsule alters it only inside that lesion.
         lesions = [lesion.region for lesion in (*earlier.lesions, *case.lesions)]
-        return Region.union(earlier.liver, *lesions).digest != Region.union(case.liver, *lesions).digest
+        return Region.union(earlier.organ, *lesions).digest != Region.union(case.organ, *lesions).digest
     return bool(changed)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vst_annotator.case.case import Case, require_liver
+from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.image import Image
 from vst_annotator.errors import NotAssessable
@@ -35,7 +35,7 @@ class Descriptor:
         return patch.shared_by_case(self._of_case)
 
     def _of_case(self, case: Case) -> Values:
-        return self.describe(case.image, require_liver(case))
+        return self.describe(case.image, require_organ(case))
 
     @property
     def liver_features(self) -> tuple[Feature, ...]:

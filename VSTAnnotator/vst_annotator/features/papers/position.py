@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from vst_annotator.case.case import require_liver
+from vst_annotator.case.case import require_organ
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values, in_order
 from vst_annotator.measure import mesh
@@ -23,7 +23,7 @@ def compute(patch: Patch) -> Values:
 
 def _offsets_mm(patch: Patch) -> list[float | NotAssessable]:
     try:
-        liver = require_liver(patch.case)
+        liver = require_organ(patch.case)
     except NotAssessable as reason:
         return [reason] * 3
     grid = patch.case.image.grid

@@ -30,7 +30,7 @@ def compute(patch: Patch) -> Values:
 
 def _picture(patch: Patch) -> np.ndarray:
     """The liver on the lesion's largest slice or, where there is none, the lesion with its margin."""
-    liver, index, voxels = patch.case.liver, patch.largest_slice, patch.case.image.voxels
+    liver, index, voxels = patch.case.organ, patch.largest_slice, patch.case.image.voxels
     if liver is not None and liver.start[0] <= index < liver.stop[0]:
         plane = Region.of(liver.voxels[None, index - liver.start[0]], (index, *liver.start[1:]))
         if plane.count:

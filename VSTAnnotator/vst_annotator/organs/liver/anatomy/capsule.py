@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.case.case import Case, require_liver
+from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region, span
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.morphology import padded
@@ -40,7 +40,7 @@ class Capsule:
 
 def capsule(case: Case) -> Capsule:
     """Call it as `subject.shared(capsule)`."""
-    liver, grid = _without_holes(require_liver(case)), case.image.grid
+    liver, grid = _without_holes(require_organ(case)), case.image.grid
     surface = Surface.of(liver, grid)
     if not len(points := surface.cloud.points):
         raise NotAssessable("The liver's surface lies outside the image.")

@@ -51,7 +51,7 @@ def sections(patch: Patch) -> list[Section]:
         core = hu[depth >= min(EDGE_MM, depth.max())]
         core = core[core >= min(-50, core.max())]  # Not gas.
         low, fluid = np.percentile(core, (7, 31))  # One standard deviation apart, whatever is denser.
-        liver = np.ones_like(hu, bool) if window.liver is None else window.liver[index] | window.mask[index]
+        liver = np.ones_like(hu, bool) if window.organ is None else window.organ[index] | window.mask[index]
         found.append(Section(hu, depth, liver, pixel_mm, float(fluid), float(fluid - low)))
     return found
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.case.case import Case, require_liver
+from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import covered
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import bounded
@@ -22,7 +22,7 @@ LEAST_TOTAL_MM = 100
 
 def surface_roughness_mm(case: Case, liver_hu: float) -> float:
     """The mean distance of the surface from its own trend, where it borders fat."""
-    liver, grid = require_liver(case), case.image.grid
+    liver, grid = require_organ(case), case.image.grid
     pixel_mm = np.array(grid.spacing_mm[1:])
     if pixel_mm.max() > WIDEST_PIXEL_MM:
         raise NotAssessable(

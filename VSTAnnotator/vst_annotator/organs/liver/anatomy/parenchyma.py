@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.case.case import Case, require_liver
+from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region, covered
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure import ranks
@@ -28,7 +28,7 @@ class Parenchyma:
 
 def parenchyma(case: Case) -> Parenchyma:
     """Call it as `subject.shared(parenchyma)`."""
-    liver, grid = require_liver(case), case.image.grid
+    liver, grid = require_organ(case), case.image.grid
     steps = strides(grid, SAMPLE_STEPS_MM)
     spacing, picks = steps * grid.spacing_mm, every(steps)
     box = liver.padded_box(grid, (0, CLEARANCE_MM, CLEARANCE_MM))

@@ -45,11 +45,11 @@ class PhaseReading:
 
 def liver_shifts(case: Case) -> dict[Phase, np.ndarray | None]:
     """How far the whole liver moved to each other phase. Call it through `subject.shared`."""
-    if case.liver is None or case.liver.voxels.shape[0] == 1:
+    if case.organ is None or case.organ.voxels.shape[0] == 1:
         return dict.fromkeys(case.other_phases)
     grid = case.image.grid
-    box = case.liver.padded_box(grid, 6)
-    mask = grown(case.liver.within(box), grid.spacing_mm, 3)
+    box = case.organ.padded_box(grid, 6)
+    mask = grown(case.organ.within(box), grid.spacing_mm, 3)
     return {
         phase: find_shift(case.image, image, box, mask, np.zeros(3), BREATHING_MM, step_mm=3)
         for phase, image in case.other_phases.items()
@@ -97,12 +97,12 @@ def _core(window: Window, width_mm: float) -> np.ndarray:
 
 def _liver_around(patch: Patch, window: Window, own: np.ndarray, portal: np.ndarray | None) -> np.ndarray:
     excluded = window.mask | window.other_lesions | window.vessels
-    if window.liver is not None:
-        excluded |= ~window.liver
+    if window.organ is not None:
+        excluded |= ~window.organ
     clear = ~grown(excluded, patch.spacing_mm, 5)
     with suppress(NotAssessable):
         return clear & (np.abs(own - patch.shared(nearby_liver).mean_hu) <= LIVER_WITHIN_HU)
-    if portal is not None and window.liver is None:
+    if portal is not None and window.organ is None:
         # In the portal phase the liver stands apart from muscle and fat, and from kidney and aorta.
         clear &= grown(window.mask, patch.spacing_mm, MARGIN_MM)
         likely = clear & (portal > PORTAL_LIVER_HU[0]) & (portal < PORTAL_LIVER_HU[1])
@@ -118,8 +118,8 @@ def _lesion_shift(window: Window, moving: Image, liver_shift: np.ndarray | None)
     image = window.case.image
     spacing = image.grid.spacing_mm
     step_mm = max(1.5, float(np.max(np.multiply(window.mask.shape, spacing))) / 56)
-    if liver_shift is not None and window.liver is not None:
-        mask = grown(window.liver | window.mask, spacing, 3)
+    if liver_shift is not None and window.organ is not None:
+        mask = grown(window.organ | window.mask, spacing, 3)
         local = find_shift(image, moving, window.box, mask, liver_shift, DEFORMATION_MM + step_mm, step_mm)
         return liver_shift if local is None else local
     # The ribs do not move with the liver, so the lesion's own edge is tried before its surroundings.

@@ -51,12 +51,12 @@ class LiverSegments(ABC):
 
 
 def liver_segments(case: Case) -> LiverSegments:
-    if case.liver is None:
+    if case.organ is None:
         raise NotAssessable("Needs a liver mask, or masks of the Couinaud segments.")
     if any(role in case.anatomy for role in COUINAUD_ROLES):
         given = tuple(case.anatomy.get(role, Region.union()) for role in COUINAUD_ROLES)
-        return GivenSegments(given, case.liver, case.image.grid)
-    return estimate_segments(case.liver, case.image.grid)
+        return GivenSegments(given, case.organ, case.image.grid)
+    return estimate_segments(case.organ, case.image.grid)
 
 
 def estimate_segments(liver: Region, grid: Grid, model: Model | None = None) -> "EstimatedSegments":

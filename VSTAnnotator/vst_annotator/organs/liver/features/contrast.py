@@ -33,9 +33,9 @@ def nearby_liver(patch: Patch) -> NearbyLiver:
     """The parenchyma around the lesion, without vessels or lesions. Call it through `patch.shared`."""
     # Beside a lesion drawn on one slice, the next slices may hold the rest of it, and no liver mask.
     directions = np.array([not patch.is_flat, 1, 1])
-    if patch.case.liver is None:
+    if patch.case.organ is None:
         return _dominant_tissue(*_surroundings(patch.window(REACHES_MM[0] * directions)))
-    if not patch.lesion.region.meets(patch.case.liver.box):
+    if not patch.lesion.region.meets(patch.case.organ.box):
         raise NotAssessable("The lesion lies outside the liver.")
     for reach_mm in REACHES_MM:
         raw, smooth = _surroundings(patch.window(reach_mm * directions))
@@ -52,8 +52,8 @@ def _surroundings(window: Window) -> tuple[np.ndarray, np.ndarray]:
     steps = np.maximum(steps, 1).astype(int)
     picks = tuple(slice(None, None, step) for step in steps)
     excluded = (window.mask | window.other_lesions | window.vessels)[picks]
-    if window.liver is not None:
-        excluded |= ~window.liver[picks]
+    if window.organ is not None:
+        excluded |= ~window.organ[picks]
     clear = ~with_corners(excluded)
     slices = window.case.image.voxels[window.box][picks[0]]
     rows, columns = (

@@ -55,8 +55,8 @@ def _compute(patch: Patch) -> Values:
     sigma = SMOOTHING_MM / spacing
 
     around = ~(window.mask | window.other_lesions | window.vessels)
-    if window.liver is not None:
-        around &= window.liver
+    if window.organ is not None:
+        around &= window.organ
     around = ~with_corners(~((_blocks(around, factors) > 0.99) & (np.abs(image - liver.mean_hu) < 100)))
     core = _core(patch, mask, spacing)
     fine_hu = _noise(image, around, spacing, liver.noise_hu)

@@ -113,8 +113,8 @@ def _usable(
     high = max(LIVER_TOLERANCE_HU[1], ranks.percentile(own, 95) + 30)
     foreign = (difference < low) | (difference > high) | (window.mask[middle] & ~piece)
     foreign |= (window.other_lesions | window.vessels)[middle] & ~piece
-    if window.liver is not None:
-        foreign |= ~window.liver[middle] & ~piece
+    if window.organ is not None:
+        foreign |= ~window.organ[middle] & ~piece
     return ~with_corners(foreign)
 
 

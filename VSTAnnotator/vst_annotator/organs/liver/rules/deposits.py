@@ -70,7 +70,7 @@ def _clear_of_capsule(inside: Interior, found: list[Focus], clearance_mm: float)
     """The foci that reach under the capsule, unlike the fat or lung that a loose outline takes in."""
     if not found:
         return found
-    liver = inside.window.mask if inside.window.liver is None else inside.window.liver | inside.window.mask
+    liver = inside.window.mask if inside.window.organ is None else inside.window.organ | inside.window.mask
     deep = shrunk(liver, inside.spacing_mm, clearance_mm)
     return [focus for focus in found if deep[focus.indices].mean() >= 0.2]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vst_annotator.case.case import Case, require_liver
+from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import strides
@@ -20,7 +20,7 @@ STRAY_MM3 = 100.0  # Left out at each end, so that a speck of the mask adds no l
 
 def whole_liver(case: Case) -> Region:
     """The liver, if the scan holds all of it but a sliver."""
-    liver = require_liver(case)
+    liver = require_organ(case)
     require_whole_liver(liver, case.image.grid)
     return liver
 

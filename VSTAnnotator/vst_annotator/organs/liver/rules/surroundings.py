@@ -25,9 +25,9 @@ def perilesional_tissue(subject: Subject, term: Term, *, normal_within_hu: float
     # What borders the capsule or another lesion, in this slice or the next, is blurred with it.
     near = slice(max(0, index - 1), index + 2)
     foreign = window.other_lesions[near] | window.vessels[near]
-    if window.liver is not None:
-        drawn = window.liver[near].any(axis=(1, 2), keepdims=True)  # It may be outlined on one slice only.
-        foreign = foreign | (~window.liver[near] & drawn)
+    if window.organ is not None:
+        drawn = window.organ[near].any(axis=(1, 2), keepdims=True)  # It may be outlined on one slice only.
+        foreign = foreign | (~window.organ[near] & drawn)
     liver = band & ~grown(foreign.any(axis=0), patch.spacing_mm[1:], CLEARANCE_MM)
     if np.count_nonzero(liver) <= LEAST_LIVER_SHARE * np.count_nonzero(band):
         raise NotAssessable("Too little liver borders the lesion.")
@@ -38,7 +38,7 @@ def perilesional_tissue(subject: Subject, term: Term, *, normal_within_hu: float
     )
     if abs(difference) <= normal_within_hu:
         return Proposal.measured("normal", evidence)
-    if window.liver is None:
+    if window.organ is None:
         raise NotAssessable(f"{evidence} Needs a liver mask to tell a halo from another organ.")
     return Proposal.measured("hypodense halo" if difference < 0 else "hyperdense halo", evidence)
 

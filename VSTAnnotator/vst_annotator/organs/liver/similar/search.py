@@ -69,16 +69,16 @@ def find_similar(
 
 
 def searched_field(case: Case, lesion: Lesion | None, in_plane: bool) -> tuple[Field, Patch]:
-    if case.liver is None:
+    if case.organ is None:
         raise NotAssessable("The search for similar lesions needs a liver mask.")
     lesion = lesion or next(iter(case.lesions), None)
     if lesion is None or not lesion.region.count:
         raise NotAssessable("The search for similar lesions needs one outlined lesion.")
-    if not lesion.region.overlap(case.liver):
+    if not lesion.region.overlap(case.organ):
         raise NotAssessable("The lesion lies outside the liver.")
     patch = Patch(case, lesion)
-    flat = in_plane or len(case.liver.voxels) == 1
-    field = liver_field(case, case.liver, patch.largest_slice if flat else None)
+    flat = in_plane or len(case.organ.voxels) == 1
+    field = liver_field(case, case.organ, patch.largest_slice if flat else None)
     if np.count_nonzero(field.liver & ~field.known) < LEAST_CELLS:
         raise NotAssessable("There is too little liver beside the lesion to search.")
     return field, patch
@@ -113,10 +113,10 @@ def _judged(field: Field, contrast: Contrast, judge: Chain) -> list[tuple[Region
 def _outline(case: Case, field: Field, contrast: Contrast, cells: Region) -> Region:
     """The component at the image's own resolution, to half of its contrast."""
     coarse, grid = field.voxels(cells), case.image.grid
-    assert case.liver is not None
+    assert case.organ is not None
     box = coarse.padded_box(grid, field.spacing_mm * (np.array(field.hu.shape) > 1))
     seed = coarse.within(box)
-    near = ndimage.maximum_filter(seed, (2 * field.block + 1).tolist()) & case.liver.within(box)
+    near = ndimage.maximum_filter(seed, (2 * field.block + 1).tolist()) & case.organ.within(box)
     values = (bounded(case.image.voxels[box]) - contrast.parenchyma_hu[cells.box].mean()) / contrast.unit_hu
     sigma = SMOOTHING_MM / np.array(grid.spacing_mm) * 0.7
     sums, weights = (
