@@ -6,7 +6,6 @@ from importlib import import_module
 import click
 
 from vst_annotator import __version__
-from vst_annotator.cli.startup import brisk_process
 from vst_annotator.errors import VSTError
 
 COMMANDS: tuple[str, ...] = (
@@ -57,8 +56,7 @@ def app() -> None:
 
 def main() -> None:
     try:
-        with brisk_process():
-            app(prog_name="vst")
+        app(prog_name="vst")
     except VSTError as error:
         sys.exit(f"vst: {error}")
     except MemoryError:

@@ -1,16 +1,12 @@
 """`vst annotate`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from vst_annotator.cli import options, startup
+from vst_annotator.cli import options
 from vst_annotator.cli.findings import print_findings
 from vst_annotator.errors import InputError
-
-if TYPE_CHECKING:
-    from vst_annotator.packs.pack import Pack
 
 
 @click.command
@@ -65,32 +61,30 @@ def annotate(
     quiet: bool,
 ) -> None:
     """Propose terms for each outlined lesion, print the findings and write reports."""
-    startup.prepare_libraries()
     from vst_annotator.io.cases import read_case
+    from vst_annotator.packs.storage import load_pack
+    from vst_annotator.reports import annotation
     from vst_annotator.reports.formats import check_outputs, write_report
 
     phase_files = [assignment.partition("=")[2] for assignment in phase_image]
     check_outputs(outputs, [image, *masks, *phase_files])
-    with startup.meanwhile(_load, pack) as loading:
-        if not (masks or box or box_mm or loading.result().describes_whole_images):
-            raise InputError(
-                f"The pack {pack} describes outlined lesions. Give a MASK after the image, or --box."
-            )
-        case = read_case(
-            image,
-            masks,
-            roles=role,
-            split=not no_split,
-            phase=phase,
-            phase_images=phase_image,
-            case_id=case_id,
-            pixel_mm=pixel_mm,
-            series=series,
-            frame=frame,
+    loaded = load_pack(pack)
+    if not (masks or box or box_mm or loaded.describes_whole_images):
+        raise InputError(
+            f"The pack {pack} describes outlined lesions. Give a MASK after the image, or --box."
         )
-    from vst_annotator.reports import annotation
-
-    loaded = loading.result()
+    case = read_case(
+        image,
+        masks,
+        roles=role,
+        split=not no_split,
+        phase=phase,
+        phase_images=phase_image,
+        case_id=case_id,
+        pixel_mm=pixel_mm,
+        series=series,
+        frame=frame,
+    )
     if box or box_mm:
         from vst_annotator.outlines.box import parse_box, with_boxed_lesion
 
@@ -98,17 +92,8 @@ def annotate(
         for corners_mm in boxes:
             case = with_boxed_lesion(case, corners_mm)
     check_outputs(outputs, [*case.image.dicom_files, *loaded.folder.iterdir()], case)
-    report = annotation.annotate(case, loaded, jobs=jobs)
+    report = annotation.annotate(case, loaded)
     for path in outputs:
         write_report(report, path, case)
     if not quiet:
         print_findings(report)
-
-
-def _load(pack: str) -> "Pack":
-    from vst_annotator.packs.models import model_families
-    from vst_annotator.packs.storage import load_pack
-
-    loaded = load_pack(pack)
-    model_families(loaded)  # This reads its models, once for all processes.
-    return loaded

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vst_annotator.cli import options, startup
+from vst_annotator.cli import options
 from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,7 +49,6 @@ def batch(
     from vst_annotator.reports.lines import one_line
     from vst_annotator.review.case_list import KEY
 
-    startup.let_paths_be_freed()
     with _progress() as show:
         summary = run_batch(
             table,

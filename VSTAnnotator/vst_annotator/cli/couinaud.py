@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from vst_annotator.cli import options, startup
+from vst_annotator.cli import options
 
 
 @click.command
@@ -12,7 +12,6 @@ from vst_annotator.cli import options, startup
 @options.labelmap
 def couinaud(liver_mask: Path, output: Path) -> None:
     """Estimate the Couinaud segments from a liver's outline, and write them as labels 1 to 8."""
-    startup.prepare_libraries()
     from vst_annotator.case.geometry import Region
     from vst_annotator.errors import InputError
     from vst_annotator.files import require_other_file

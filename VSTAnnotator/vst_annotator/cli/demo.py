@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from vst_annotator.cli import options, startup
+from vst_annotator.cli import options
 from vst_annotator.cli.findings import print_findings
 
 REPORT_NAMES = ("report.html", "report.txt", "report.ttl", "report.json", "lesions.csv")
@@ -21,7 +21,6 @@ REPORT_NAMES = ("report.html", "report.txt", "report.ttl", "report.json", "lesio
 )
 def demo(output: Path) -> None:
     """Draw a liver phantom, annotate it, print the findings and write the reports."""
-    startup.prepare_libraries()
     from vst_annotator.case.case import Role
     from vst_annotator.case.geometry import Region
     from vst_annotator.io.volumes.writing import write_image, write_labelmap

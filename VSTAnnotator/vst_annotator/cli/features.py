@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from vst_annotator.cli import options, startup
+from vst_annotator.cli import options
 from vst_annotator.errors import InputError, OutputError
 
 
@@ -40,7 +40,6 @@ def features(
     frame: int | None,
 ) -> None:
     """Write a table with a row for each lesion and a column for each feature."""
-    startup.prepare_libraries()
     import vst_annotator.packs  # noqa: F401  It offers the families that search the liver.
     from vst_annotator.case.assembly import whole_image
     from vst_annotator.features.family import asked_families

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from vst_annotator.cli import options, startup
+from vst_annotator.cli import options
 from vst_annotator.words import counted
 
 
@@ -32,7 +32,6 @@ def similar(
     frame: int | None,
 ) -> None:
     """Search the liver for lesions like an outlined one. Writes one label per candidate, the best as 1."""
-    startup.prepare_libraries()
     from vst_annotator.errors import InputError
     from vst_annotator.files import require_other_file
     from vst_annotator.io.cases import read_case

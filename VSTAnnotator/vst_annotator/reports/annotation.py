@@ -13,25 +13,17 @@ from vst_annotator.measure.measurements import Measurements, measure
 from vst_annotator.measure.patch import Patch
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
-from vst_annotator.packs.vocabulary import Scope
-from vst_annotator.reports.forks import helped_map, usable_cores
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Finding, PackInfo, Report
 
 
-def annotate(case: Case, pack: Pack, *, jobs: int = 1) -> Report:
-    """Propose every term of `pack` for the case and each of its lesions.
-
-    On Linux, several `jobs` fork this process, which must then have no other thread at work.
-    """
+def annotate(case: Case, pack: Pack) -> Report:
+    """Propose every term of `pack` for the case and each of its lesions."""
     if pack.describes_whole_images and not case.lesions:
         case = whole_image(case)
     subject = Subject(case, pack)
-    tasks = len(case.lesions) + any(term.scope is Scope.CASE for term in pack.terms.values())
-    helpers = min(jobs, usable_cores(), tasks) - 1
-    with helped_map(lambda lesion: describe(subject.of(lesion)), case.lesions, Finding, helpers) as findings:
-        report = replace(empty_report(case, pack), answers=answers(subject))
-        return replace(report, lesions=tuple(findings()))
+    report = replace(empty_report(case, pack), answers=answers(subject))
+    return replace(report, lesions=tuple(describe(subject.of(lesion)) for lesion in case.lesions))
 
 
 def empty_report(case: Case, pack: Pack) -> Report:
