@@ -4,13 +4,15 @@ import numpy as np
 
 from vst_annotator.case.case import Case
 from vst_annotator.measure.filters import bounded, every
+from vst_annotator.measure.memo import memoised
 
 SAMPLES_ACROSS = 64
 LEAST_SHARE = 2e-4  # Of the voxels, piled up at the very end of the range.
 
 
+@memoised
 def clipped_range_hu(case: Case) -> tuple[float, float]:
-    """The values at which the scan was cut off, or infinities. Call it through `subject.shared`."""
+    """The values at which the scan was cut off, or infinities."""
     voxels = case.image.voxels
     samples = bounded(voxels[every(np.array(voxels.shape) // SAMPLES_ACROSS + 1)])
     floor, ceiling = (

@@ -10,6 +10,7 @@ import numpy as np
 
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 
 LEVELS = 32
@@ -91,8 +92,8 @@ class Distribution:
         return levels
 
 
+@memoised
 def lesion_distribution(patch: Patch) -> Distribution:
-    """Call it as `patch.shared(lesion_distribution)`."""
     return Distribution.within(patch.case.image.voxels, patch.lesion.region)
 
 

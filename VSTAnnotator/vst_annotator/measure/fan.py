@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.slab import STEP, blur, slab_of
 
@@ -53,9 +54,9 @@ class Fan:
         return sides
 
 
+@memoised
 def fan_of(patch: Patch) -> Fan:
-    """Call it as `patch.shared(fan_of)`."""
-    slab = patch.shared(slab_of)
+    slab = slab_of(patch)
     count, height, width = slab.image.shape
     centres = np.array([np.argwhere(core).mean(axis=0) for core in slab.core])
     inside = np.argwhere(slab.distance < 0)

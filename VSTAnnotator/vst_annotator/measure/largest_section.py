@@ -7,6 +7,7 @@ import numpy as np
 
 from vst_annotator.case.geometry import Region
 from vst_annotator.measure.distribution import Distribution
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 
 MARGIN = 8  # Pixels. Nothing further out is read, so a crop gives what the whole scan does.
@@ -26,8 +27,8 @@ class Section:
         return self.inside.level_map(self.image, self.mask & self.known)
 
 
+@memoised
 def largest_section(patch: Patch) -> Section:
-    """Call it as `patch.shared(largest_section)`."""
     region = largest_plane(patch)
     voxels = patch.case.image.voxels
     wanted = np.array([region.start, region.stop]).T[1:] + np.array([-MARGIN, MARGIN])

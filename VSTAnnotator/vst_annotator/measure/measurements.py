@@ -9,6 +9,7 @@ from vst_annotator.case.geometry import Vector, as_vector
 from vst_annotator.case.hounsfield import require_hounsfield
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.axes import Line, lesion_axes
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 
 
@@ -28,8 +29,8 @@ class Measurements:
     mean_hu: float | None = None
 
 
+@memoised
 def measure(patch: Patch) -> Measurements:
-    """Call it as `patch.shared(measure)`."""
     region, image = patch.lesion.region, patch.case.image
     if not region.count:
         return Measurements(0)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from functools import cache, cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +13,11 @@ from numpy.typing import ArrayLike
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Box, Vector, covered
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.memo import memoised
 
 T = TypeVar("T")
 FLAT = "The outline lies on one slice, so its third dimension is unknown."
-_BY_CASE: WeakKeyDictionary[Case, dict[Callable[[Case], Any], Any]] = WeakKeyDictionary()
+_memoised = cache(memoised)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,24 +57,16 @@ class Patch:
         self.case = case
         self.lesion = lesion
         self.spacing_mm: Vector = case.image.grid.spacing_mm
-        self._shared: dict[Callable[[Patch], Any], Any] = {}
 
     def window(self, margin_mm: ArrayLike = 0.0) -> Window:
         """The lesion's extent with a margin (one, or one per axis), as far as the image reaches."""
         return Window(self.case, self.lesion, self.lesion.region.padded_box(self.case.image.grid, margin_mm))
 
     def shared(self, compute: Callable[[Patch], T]) -> T:
-        """`compute(self)`, worked out once however many families need it."""
-        if compute not in self._shared:
-            self._shared[compute] = compute(self)
-        return self._shared[compute]
+        return _memoised(compute)(self)
 
     def shared_by_case(self, compute: Callable[[Case], T]) -> T:
-        """`compute(case)`, worked out once for all its lesions. The result must not refer to the case."""
-        results = _BY_CASE.setdefault(self.case, {})
-        if compute not in results:
-            results[compute] = compute(self.case)
-        return results[compute]
+        return _memoised(compute)(self.case)
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.slab import blur, slab_of, slopes
 
@@ -20,9 +21,10 @@ class Relief:
     bend_along: np.ndarray  # Negative on a strand that points away from the lesion; positive in a cleft.
 
 
+@memoised
 def reliefs_of(patch: Patch) -> dict[str, Relief]:
-    """By the names of SCALES. Call it as `patch.shared(reliefs_of)`."""
-    slab, reliefs = patch.shared(slab_of), {}
+    """By the names of SCALES."""
+    slab, reliefs = slab_of(patch), {}
     y, x = slab.normal
     for name, sigma in SCALES.items():
         down, along = slopes(blur(slab.relative, sigma) * sigma)

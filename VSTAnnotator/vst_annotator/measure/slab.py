@@ -12,6 +12,7 @@ import numpy as np
 from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 
 STEP = 0.5  # Between the grid's points.
@@ -124,8 +125,8 @@ class Slab:
         return {zone: mean**0.5 for zone, mean in self.by_zone(np.square(values)).items()}
 
 
+@memoised
 def slab_of(patch: Patch) -> Slab:
-    """Call it as `patch.shared(slab_of)`."""
     region, spacing = patch.lesion.region, np.array(patch.spacing_mm[1:])
     if region.voxels.shape[1:] == patch.case.image.grid.shape[1:]:
         raise NotAssessable("The outline spans the whole image, so it has no surroundings.")

@@ -6,6 +6,7 @@ import numpy as np
 
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.measure.clouds import Cloud
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import padded
 from vst_annotator.measure.patch import Patch
 
@@ -25,8 +26,8 @@ def surface_points(region: Region, grid: Grid) -> np.ndarray:
     return grid.to_world(np.hstack(faces).T)
 
 
+@memoised
 def lesion_surface(patch: Patch) -> Cloud:
-    """Call it as `patch.shared(lesion_surface)`."""
     region, grid = patch.lesion.region, patch.case.image.grid
     points = surface_points(region, grid)
     return Cloud.of(points if len(points) else grid.to_world([region.centroid]))
@@ -45,7 +46,7 @@ class Surface:
 
     def distance_mm(self, patch: Patch) -> float:
         """The least distance from the lesion's surface; infinite if this one lies outside the image."""
-        return patch.shared(lesion_surface).distance(self.cloud)
+        return lesion_surface(patch).distance(self.cloud)
 
     def gap_mm(self, patch: Patch) -> float:
         """The gap between the lesion and this outline; none where they overlap."""

@@ -59,7 +59,7 @@ _MEASURES = {
 
 
 def _compute(patch: Patch) -> Values:
-    slab, fan = patch.shared(slab_of), patch.shared(fan_of)
+    slab, fan = slab_of(patch), fan_of(patch)
     values: dict[str, float] = {}
     for border in _BORDERS:
         measures = _by_slice(fan.radii[border], slab.unit_mm)

@@ -17,7 +17,7 @@ _STEEPNESS = {"softest": 10, "typical": 50, "sharpest": 90}
 
 
 def _compute(patch: Patch) -> Values:
-    slab, fan = patch.shared(slab_of), patch.shared(fan_of)
+    slab, fan = slab_of(patch), fan_of(patch)
     core_sd = float(slab.image[slab.core].std())
     values = {"core": slab.core_value, "core_sd": core_sd, "core_variation": core_sd / slab.contrast}
     levels, means = slab.by_zone(slab.relative), slab.by_zone(slab.image)
@@ -26,7 +26,7 @@ def _compute(patch: Patch) -> Values:
     for zone in ZONES:
         values |= {f"level_{zone}": levels[zone], f"spread_{zone}": spreads[zone]}
         values |= {f"mean_{zone}": means[zone], f"partial_{zone}": partial[zone]}
-    for scale, relief in patch.shared(reliefs_of).items():
+    for scale, relief in reliefs_of(patch).items():
         falls = slab.by_zone(relief.fall)
         values |= {f"{scale}_fall_{zone}": falls[zone] for zone in _CROSSING}
         values[f"{scale}_evenness"] = falls["edge"] / (slab.rms_by_zone(relief.fall)["edge"] + 1e-6)

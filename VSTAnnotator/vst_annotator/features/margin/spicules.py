@@ -38,8 +38,8 @@ _MEASURES = {
 
 
 def _compute(patch: Patch) -> Values:
-    slab, fan, values = patch.shared(slab_of), patch.shared(fan_of), {}
-    for scale, relief in patch.shared(reliefs_of).items():
+    slab, fan, values = slab_of(patch), fan_of(patch), {}
+    for scale, relief in reliefs_of(patch).items():
         streaks, falls = slab.rms_by_zone(relief.sideways), slab.rms_by_zone(relief.fall)
         ridges = np.maximum(-relief.bend_along - np.abs(relief.bend_across) / 2, 0)
         # Averaging square roots lets many faint strands outweigh one vessel.

@@ -21,7 +21,7 @@ _WALL_ZONES = ("edge", "outer", "far")
 
 
 def _compute(patch: Patch) -> Values:
-    slab, fan = patch.shared(slab_of), patch.shared(fan_of)
+    slab, fan = slab_of(patch), fan_of(patch)
     levels = dict(zip(_PERCENTILES, np.percentile(slab.image[slab.ring], list(_PERCENTILES)), strict=True))
     floor = slab.contrast / 500  # Keeps ratios finite in an image without noise.
     mottle = np.median(np.abs(slab.smooth - blur(slab.image, 1.6))[slab.ring])

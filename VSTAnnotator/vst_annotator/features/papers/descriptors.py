@@ -1,4 +1,4 @@
-"""The statistics and 3D textures that describe the liver and a lesion alike."""
+"""The statistics and 3D textures that describe the organ and a lesion alike."""
 
 import math
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from vst_annotator.features.papers.gabor_bank import magnitude_statistics
 from vst_annotator.features.radiomics.cooccurrence import HARALICK, cooccurrence, statistics
 from vst_annotator.measure import mesh
 from vst_annotator.measure.distribution import Distribution
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import FLAT, Patch
 
 _STEPS = {0: (0, 0, 1), 45: (0, 1, 1), 90: (0, 1, 0), 135: (0, 1, -1)}
@@ -23,7 +24,7 @@ _STEPS = {0: (0, 0, 1), 45: (0, 1, 1), 90: (0, 1, 0), 135: (0, 1, -1)}
 
 @dataclass(frozen=True)
 class Descriptor:
-    """Features of any region. `of_liver` is worked out once for a case, however many lesions it has."""
+    """Features of any region. `of_organ` is worked out once for a case, however many lesions it has."""
 
     features: tuple[Feature, ...]
     describe: Callable[[Image, Region], Values]
@@ -31,15 +32,16 @@ class Descriptor:
     def of_lesion(self, patch: Patch) -> Values:
         return self.describe(patch.case.image, patch.lesion.region)
 
-    def of_liver(self, patch: Patch) -> Values:
-        return patch.shared_by_case(self._of_case)
+    def of_organ(self, patch: Patch) -> Values:
+        return self._of_case(patch.case)
 
-    def _of_case(self, case: Case) -> Values:
-        return self.describe(case.image, require_organ(case))
+    @cached_property
+    def _of_case(self) -> Callable[[Case], Values]:
+        return memoised(lambda case: self.describe(case.image, require_organ(case)))
 
     @property
-    def liver_features(self) -> tuple[Feature, ...]:
-        return tuple(replace(one, meaning=f"{one.meaning}, in the liver") for one in self.features)
+    def organ_features(self) -> tuple[Feature, ...]:
+        return tuple(replace(one, meaning=f"{one.meaning}, in the organ") for one in self.features)
 
 
 def _summary(image: Image, region: Region) -> Values:

@@ -11,7 +11,7 @@ WAVELENGTHS, ANGLES = (3, 5, 8, 13), (0, 45, 90, 135)
 
 
 def compute(patch: Patch) -> Values:
-    section = patch.shared(largest_section)
+    section = largest_section(patch)
     signal = section.image - section.inside.moments[0]
     directions = [(math.sin(angle), math.cos(angle)) for angle in map(math.radians, ANGLES)]
     found = magnitude_statistics(signal, section.mask, (1, 1), WAVELENGTHS, directions)

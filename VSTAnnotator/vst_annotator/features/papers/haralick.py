@@ -8,7 +8,7 @@ from vst_annotator.measure.patch import Patch
 
 
 def compute(patch: Patch) -> Values:
-    return statistics(cooccurrence(patch.shared(largest_section).levels, neighbour_steps(2)))
+    return statistics(cooccurrence(largest_section(patch).levels, neighbour_steps(2)))
 
 
 FAMILY = Family(

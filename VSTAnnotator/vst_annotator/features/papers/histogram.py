@@ -23,7 +23,7 @@ _AGAINST_RING = (
 
 
 def compute(patch: Patch) -> Values:
-    section = patch.shared(largest_section)
+    section = largest_section(patch)
     inside, pixels = section.inside, section.image[section.mask & section.known]
     bins = shares_by_bin(pixels, inside.values[0], inside.values[-1], 20)
     own = (*inside.quantiles(0.5), entropy_bits(inside.level_shares), *bins)

@@ -11,7 +11,7 @@ POINTS, RADIUS = 10, 2
 
 
 def compute(patch: Patch) -> Values:
-    section = patch.shared(largest_section)
+    section = largest_section(patch)
     centres, values = np.array(section.mask.nonzero()), section.image[section.mask]
     # Interpolating between equal pixels must not come out darker by a rounding error.
     least = values - 1e-9 * abs(values)

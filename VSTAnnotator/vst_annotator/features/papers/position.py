@@ -1,4 +1,4 @@
-"""Where the lesion lies in the liver, and simple ratios of its outline on the largest slice."""
+"""Where the lesion lies in the organ, and simple ratios of its outline on the largest slice."""
 
 import math
 
@@ -23,21 +23,21 @@ def compute(patch: Patch) -> Values:
 
 def _offsets_mm(patch: Patch) -> list[float | NotAssessable]:
     try:
-        liver = require_organ(patch.case)
+        organ = require_organ(patch.case)
     except NotAssessable as reason:
         return [reason] * 3
     grid = patch.case.image.grid
-    offset = grid.to_world(patch.lesion.region.centroid) - grid.to_world(liver.centroid)
+    offset = grid.to_world(patch.lesion.region.centroid) - grid.to_world(organ.centroid)
     return [math.hypot(*offset), offset[0], offset[1]]
 
 
 FAMILY = Family(
     "position",
-    "The lesion's offset from the liver's centre, and ratios of its outline on the largest slice.",
+    "The lesion's offset from the organ's centre, and ratios of its outline on the largest slice.",
     (
-        Feature("distance_mm", "Distance from the liver's centre", "mm"),
-        Feature("left_mm", "Offset to the left of the liver's centre", "mm"),
-        Feature("posterior_mm", "Offset behind the liver's centre", "mm"),
+        Feature("distance_mm", "Distance from the organ's centre", "mm"),
+        Feature("left_mm", "Offset to the left of the organ's centre", "mm"),
+        Feature("posterior_mm", "Offset behind the organ's centre", "mm"),
         Feature("area_mm2", "Area inside the outline", "mm²"),
         Feature("perimeter_mm", "Perimeter of the outline", "mm"),
         Feature("circularity_1", "Radius of a disc of the same area over the greatest radius"),

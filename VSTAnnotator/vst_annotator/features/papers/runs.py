@@ -10,7 +10,7 @@ from vst_annotator.measure.patch import Patch
 
 
 def compute(patch: Patch) -> Values:
-    image = padded(patch.shared(largest_section).levels)
+    image = padded(largest_section(patch).levels)
     flat = image.ravel()
     # Every n-th pixel of the flat array follows one direction, and the border of zeros ends each line.
     lines = [

@@ -15,7 +15,7 @@ _CENTRES = np.linspace(-3, 3, 25)
 
 
 def compute(patch: Patch) -> Values:
-    profiles = _profiles(patch.shared(largest_section))
+    profiles = _profiles(largest_section(patch))
     # For a given centre and scale the fit is linear, so every pair of them is tried in one matrix product.
     curves = 1 / (1 + np.exp((_ALONG - _CENTRES[:, None]) / SCALES[:, None, None])).reshape(-1, _ALONG.size)
     curves -= curves.mean(axis=1, keepdims=True)

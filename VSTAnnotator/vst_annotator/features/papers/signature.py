@@ -29,19 +29,19 @@ def compute(patch: Patch) -> Values:
 
 
 def _picture(patch: Patch) -> np.ndarray:
-    """The liver on the lesion's largest slice or, where there is none, the lesion with its margin."""
-    liver, index, voxels = patch.case.organ, patch.largest_slice, patch.case.image.voxels
-    if liver is not None and liver.start[0] <= index < liver.stop[0]:
-        plane = Region.of(liver.voxels[None, index - liver.start[0]], (index, *liver.start[1:]))
+    """The organ on the lesion's largest slice or, where there is none, the lesion with its margin."""
+    organ, index, voxels = patch.case.organ, patch.largest_slice, patch.case.image.voxels
+    if organ is not None and organ.start[0] <= index < organ.stop[0]:
+        plane = Region.of(organ.voxels[None, index - organ.start[0]], (index, *organ.start[1:]))
         if plane.count:
             picture, mean = voxels[plane.box][0], Distribution.within(voxels, plane).moments[0]
             return np.where(plane.voxels[0] & np.isfinite(picture), picture, np.float64(mean))
-    return patch.shared(largest_section).image
+    return largest_section(patch).image
 
 
 FAMILY = Family(
     "signature",
-    "Log-Gabor phase bits of the liver on the lesion's largest slice; without a liver, of the lesion.",
+    "Log-Gabor phase bits of the organ on the lesion's largest slice; without an organ, of the lesion.",
     series("bit", "Bit {} of the pattern of light and dark", ROWS * COLUMNS * 2),
     compute,
 )

@@ -17,7 +17,7 @@ _HIGH = _LOW[::-1] * (1, -1, 1, -1)
 
 
 def compute(patch: Patch) -> Values:
-    section = patch.shared(largest_section)
+    section = largest_section(patch)
     mean, variance, _, _ = section.inside.moments
     smooth, limit, values = section.image - mean, RANGE_IN_SDS * (math.sqrt(variance) or 1), []
     for level in range(LEVELS):

@@ -6,16 +6,18 @@ from vst_annotator.features.family import Family, Values
 from vst_annotator.features.radiomics.cooccurrence import STATISTICS, cooccurrence, statistics
 from vst_annotator.measure.distribution import lesion_distribution
 from vst_annotator.measure.lattice import neighbour_steps
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 
 
+@memoised
 def lesion_levels(patch: Patch) -> np.ndarray:
     region = patch.lesion.region
-    return patch.shared(lesion_distribution).level_map(patch.case.image.voxels[region.box], region.voxels)
+    return lesion_distribution(patch).level_map(patch.case.image.voxels[region.box], region.voxels)
 
 
 def compute(patch: Patch) -> Values:
-    levels = patch.shared(lesion_levels)
+    levels = lesion_levels(patch)
     if patch.is_flat:
         levels = levels[0]
     return statistics(cooccurrence(levels, neighbour_steps(levels.ndim)))

@@ -9,7 +9,7 @@ from vst_annotator.measure.patch import Patch
 
 
 def compute(patch: Patch) -> Values:
-    lesion = patch.shared(lesion_distribution)
+    lesion = lesion_distribution(patch)
     values, shares = lesion.values, lesion.shares
     mean, variance, skewness, kurtosis = lesion.moments
     p10, p25, median, p75, p90 = lesion.quantiles(0.1, 0.25, 0.5, 0.75, 0.9)

@@ -8,6 +8,7 @@ from scipy import ndimage
 from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region, span
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import padded
 from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.surfaces import Surface
@@ -38,8 +39,8 @@ class Capsule:
         return max(0.0, float((self.reaches_mm - self.normals @ point_mm).min()))
 
 
+@memoised
 def capsule(case: Case) -> Capsule:
-    """Call it as `subject.shared(capsule)`."""
     liver, grid = _without_holes(require_organ(case)), case.image.grid
     surface = Surface.of(liver, grid)
     if not len(points := surface.cloud.points):

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import bounded
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 
 MARGIN_MM = 10.0
@@ -34,8 +35,9 @@ class Section:
     noise_hu: float
 
 
+@memoised
 def sections(patch: Patch) -> list[Section]:
-    """The widest first. Call it as `patch.shared(sections)`."""
+    """The widest first."""
     window, pixel_mm = patch.window((0, MARGIN_MM, MARGIN_MM)), patch.spacing_mm[1:]
     areas = np.count_nonzero(window.mask, axis=(1, 2))
     wide = np.flatnonzero(areas >= 0.7 * areas.max())

@@ -9,6 +9,7 @@ from scipy import ndimage
 from vst_annotator.case.geometry import Vector
 from vst_annotator.measure import ranks
 from vst_annotator.measure.filters import bounded, grown, shrunk, smoothed
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch, Window
 from vst_annotator.organs.liver.features.contrast import MAD_TO_SD
 
@@ -45,8 +46,8 @@ class Interior:
         return MAD_TO_SD * ranks.median(np.abs(self.raw[self.core] - self.core_hu))
 
 
+@memoised
 def interior(patch: Patch) -> Interior:
-    """Call it as `patch.shared(interior)`."""
     window = patch.window((0, MARGIN_MM, MARGIN_MM) if patch.is_flat else MARGIN_MM)
     raw = bounded(patch.case.image.voxels[window.box])
     smooth = smoothed(raw, patch.spacing_mm, SMOOTHING_MM)

@@ -2,11 +2,13 @@
 
 from vst_annotator.case.case import Case
 from vst_annotator.features.family import Family, Feature, Values
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 
 
+@memoised
 def candidate_count(case: Case) -> int:
-    """One search serves all lesions of a case. Call it as `patch.shared_by_case(candidate_count)`."""
+    """One search serves all lesions of a case."""
     from vst_annotator.organs.liver.similar import find_similar  # Only a lone lesion needs it.
 
     return len(find_similar(case))
@@ -14,7 +16,7 @@ def candidate_count(case: Case) -> int:
 
 def _compute(patch: Patch) -> Values:
     # The sum is the same whether or not a reader has yet accepted the candidates.
-    return {"similar_count": len(patch.case.lesions) - 1 + patch.shared_by_case(candidate_count)}
+    return {"similar_count": len(patch.case.lesions) - 1 + candidate_count(patch.case)}
 
 
 FAMILY = Family(

@@ -9,6 +9,7 @@ from vst_annotator.case.geometry import Region, covered
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure import ranks
 from vst_annotator.measure.filters import bounded, every, grown, smoothed, strides
+from vst_annotator.measure.memo import memoised
 
 SAMPLE_STEPS_MM = (4.0, 1.5, 1.5)
 CLEARANCE_MM = 4.0
@@ -26,8 +27,8 @@ class Parenchyma:
     block_hu: np.ndarray  # The medians of blocks all over it.
 
 
+@memoised
 def parenchyma(case: Case) -> Parenchyma:
-    """Call it as `subject.shared(parenchyma)`."""
     liver, grid = require_organ(case), case.image.grid
     steps = strides(grid, SAMPLE_STEPS_MM)
     spacing, picks = steps * grid.spacing_mm, every(steps)

@@ -13,6 +13,7 @@ from vst_annotator.case.image import Image
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import bounded, grown, shrunk, smoothed
 from vst_annotator.measure.measurements import measure
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch, Window
 from vst_annotator.organs.liver.anatomy.interior import SMOOTHING_MM, lesion_core
 from vst_annotator.organs.liver.anatomy.registration import find_shift, resampled
@@ -43,8 +44,9 @@ class PhaseReading:
         return float(self.core_hu.mean(dtype=np.float64))
 
 
+@memoised
 def liver_shifts(case: Case) -> dict[Phase, np.ndarray | None]:
-    """How far the whole liver moved to each other phase. Call it through `subject.shared`."""
+    """How far the whole liver moved to each other phase."""
     if case.organ is None or case.organ.voxels.shape[0] == 1:
         return dict.fromkeys(case.other_phases)
     grid = case.image.grid
@@ -59,7 +61,7 @@ def liver_shifts(case: Case) -> dict[Phase, np.ndarray | None]:
 def read_phases(patch: Patch, shifts: Mapping[Phase, np.ndarray | None]) -> dict[Phase, PhaseReading | str]:
     """Each stated phase's reading, or the reason why it has none."""
     case, window = patch.case, patch.window(MARGIN_MM)
-    width_mm = patch.shared(measure).short_axis_mm or 0.0
+    width_mm = measure(patch).short_axis_mm or 0.0
     core = _core(window, width_mm)
     own = smoothed(bounded(case.image.voxels[window.box]), patch.spacing_mm, SMOOTHING_MM)
     aligned = {} if case.phase is None else {case.phase: (own, 0.0)}
@@ -101,7 +103,7 @@ def _liver_around(patch: Patch, window: Window, own: np.ndarray, portal: np.ndar
         excluded |= ~window.organ
     clear = ~grown(excluded, patch.spacing_mm, 5)
     with suppress(NotAssessable):
-        return clear & (np.abs(own - patch.shared(nearby_liver).mean_hu) <= LIVER_WITHIN_HU)
+        return clear & (np.abs(own - nearby_liver(patch).mean_hu) <= LIVER_WITHIN_HU)
     if portal is not None and window.organ is None:
         # In the portal phase the liver stands apart from muscle and fat, and from kidney and aorta.
         clear &= grown(window.mask, patch.spacing_mm, MARGIN_MM)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vst_annotator.measure import ranks
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 from vst_annotator.organs.liver.features.section import ANGLES, RAY_COUNT, Section, middle_section
 
@@ -47,9 +48,9 @@ class Border:
         return self.section.along_rays(parallel(self.radii_mm, offsets_mm))
 
 
+@memoised
 def visible_border(patch: Patch) -> Border:
-    """Call it through `patch.shared`."""
-    section = patch.shared(middle_section)
+    section = middle_section(patch)
     outline_mm = section.outline_mm
     radius_mm, pixel_mm = float(outline_mm.mean()), float(section.pixel_mm.max())
     arcs_mm = _CHORDS * radius_mm

@@ -34,11 +34,11 @@ def weight_in_shape(counts: np.ndarray) -> np.ndarray:
 
 
 def _compute(patch: Patch) -> Values:
-    border = patch.shared(visible_border)
+    border = visible_border(patch)
     if border.section.cut.mean() > MOST_CUT_SHARE:
         raise NotAssessable("Most of the border is cut off by the image's edge.")
     with suppress(NotAssessable):  # Without a visible edge, the outline stands for it.
-        profile = patch.shared(edge_profile)
+        profile = edge_profile(patch)
         trust = np.clip(max(abs(profile.step_hu), abs(profile.rim_hu)) / 10 - 0.8, 0, 1)
         radii_mm = parallel(border.radii_mm, np.array([trust * profile.outer_edge_mm]))[:, 0]
         border = replace(border, radii_mm=np.maximum(radii_mm, 0.3 * border.radii_mm))

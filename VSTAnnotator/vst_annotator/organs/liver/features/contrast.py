@@ -7,6 +7,7 @@ import numpy as np
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.measure import ranks
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import padded, with_corners, with_faces
 from vst_annotator.measure.patch import Patch, Window
 
@@ -29,8 +30,9 @@ class NearbyLiver:
     noise_hu: float  # The robust standard deviation of its voxels.
 
 
+@memoised
 def nearby_liver(patch: Patch) -> NearbyLiver:
-    """The parenchyma around the lesion, without vessels or lesions. Call it through `patch.shared`."""
+    """The parenchyma around the lesion, without vessels or lesions."""
     # Beside a lesion drawn on one slice, the next slices may hold the rest of it, and no liver mask.
     directions = np.array([not patch.is_flat, 1, 1])
     if patch.case.organ is None:
@@ -91,6 +93,7 @@ def _dominant_tissue(raw: np.ndarray, smooth: np.ndarray) -> NearbyLiver:
     raise NotAssessable("The tissue around the lesion is not clearly liver. Give a liver mask.")
 
 
+@memoised
 def core_values(patch: Patch) -> np.ndarray:
     """The voxels clear of partial volume and a loose outline: 3 mm deep, or else the deepest quarter."""
     region = patch.lesion.region
@@ -112,11 +115,11 @@ def core_values(patch: Patch) -> np.ndarray:
 
 
 def _compute(patch: Patch) -> Values:
-    values = np.sort(patch.shared(core_values))
+    values = np.sort(core_values(patch))
     trim = values.size // 4
     core = float(values[trim : values.size - trim].mean())
     try:
-        liver = patch.shared(nearby_liver)
+        liver = nearby_liver(patch)
     except NotAssessable as reason:
         return {feature.name: reason for feature in FAMILY.features} | {"core_hu": core}
     difference = core - liver.mean_hu

@@ -18,7 +18,7 @@ SCAN_BLUR_PIXELS = 0.8  # The usual blur of a reconstruction, and of sampling it
 
 
 def _compute(patch: Patch) -> Values:
-    profile, border = patch.shared(edge_profile), patch.shared(visible_border)
+    profile, border = edge_profile(patch), visible_border(patch)
     width_mm = WIDTH_PER_SIGMA * profile.sigma_mm
     # A thick slice averages a ball's narrower sections into its widest one.
     partial_mm = (
@@ -42,7 +42,7 @@ def _compute(patch: Patch) -> Values:
 
 def _periphery(patch: Patch) -> Values:
     """What is brightest just inside the border, ray by ray. Nodules make it vary; a rim does not."""
-    border, liver = patch.shared(visible_border), patch.shared(nearby_liver)
+    border, liver = visible_border(patch), nearby_liver(patch)
     values, _ = border.across(-np.linspace(1.5, min(8, 0.7 * border.radius_mm + 1.5), 12))
     values = smoothed(values, 1.0 / border.radius_mm)
     bands = (values[:, :-2] + values[:, 1:-1] + values[:, 2:]) / 3

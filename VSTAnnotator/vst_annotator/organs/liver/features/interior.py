@@ -36,7 +36,7 @@ def nodule_threshold_hu(background_sd_hu: float) -> float:
 
 
 def _compute(patch: Patch) -> Values:
-    liver = patch.shared(nearby_liver)
+    liver = nearby_liver(patch)
     window = patch.window(MARGIN_MM)
     spacing = np.array(patch.spacing_mm)
     extent = np.array(patch.lesion.region.voxels.shape)
@@ -99,7 +99,7 @@ def _core(patch: Patch, mask: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
     radius_mm = float(np.sqrt(areas.max() * spacing_mm[1:].prod() / np.pi))
     margin_mm = core_margin_mm(radius_mm, 1.0)
     with suppress(NotAssessable):  # Without a visible edge, the outline stands for it.
-        profile = patch.shared(edge_profile)
+        profile = edge_profile(patch)
         margin_mm = max(core_margin_mm(radius_mm, profile.sigma_mm) - profile.inner_edge_mm, 1.0)
     margin_mm += spacing_mm[1] / 2  # Distances run to the centre of the first voxel outside.
     box = Region.of(mask).box

@@ -4,6 +4,7 @@ import numpy as np
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure import ranks
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 from vst_annotator.organs.liver.features.border import STEP_MM, Border, middle_mean, visible_border
 from vst_annotator.organs.liver.features.contrast import core_values, nearby_liver
@@ -14,9 +15,9 @@ LEAST_VISIBLE_SHARE = 0.2
 LIVER_WEIGHT = 1 / 6**2  # The liver beside the edge is within about 6 HU of nearby liver.
 
 
+@memoised
 def edge_profile(patch: Patch) -> EdgeFit:
-    """Call it through `patch.shared`."""
-    liver, border = patch.shared(nearby_liver), patch.shared(visible_border)
+    liver, border = nearby_liver(patch), visible_border(patch)
     values, usable = border.across(OFFSETS_MM)
     visible = usable[:, np.abs(OFFSETS_MM - 1) < 1.5].all(axis=1) & ~border.section.cut
     if visible.mean() < LEAST_VISIBLE_SHARE:
@@ -28,7 +29,7 @@ def edge_profile(patch: Patch) -> EdgeFit:
     # Far out, the profile is nearby liver, even where the capsule hides it.
     profile[-1] = np.average([profile[-1], liver.mean_hu], weights=[weights[-1], LIVER_WEIGHT])
     weights[-1] += LIVER_WEIGHT
-    core_hu = ranks.median(patch.shared(core_values)) - liver.mean_hu
+    core_hu = ranks.median(core_values(patch)) - liver.mean_hu
     return fit_edge(profile, weights, border.radius_mm, float(border.section.pixel_mm.max()), core_hu)
 
 

@@ -11,6 +11,7 @@ from scipy import ndimage
 from vst_annotator.case.geometry import box_between
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure import ranks
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import with_corners
 from vst_annotator.measure.patch import Patch, Window
 from vst_annotator.organs.liver.features.contrast import NearbyLiver, nearby_liver
@@ -49,8 +50,8 @@ class Section:
         return values, (usable > 0) & (radii_mm >= 0)
 
 
+@memoised
 def middle_section(patch: Patch) -> Section:
-    """Call it through `patch.shared`."""
     region, grid = patch.lesion.region, patch.case.image.grid
     middle, weights = _slab(patch)
     _, rows, columns = region.padded_box(grid, MARGIN_MM)
@@ -65,7 +66,7 @@ def middle_section(patch: Patch) -> Section:
 
     liver = None
     with suppress(NotAssessable):
-        liver = patch.shared(nearby_liver)
+        liver = nearby_liver(patch)
     image = np.tensordot(weights[first : last + 1], window.image, 1)
     finite = np.isfinite(image)
     image = np.where(finite, image, liver.mean_hu if liver else 0).clip(-1024, 3071)

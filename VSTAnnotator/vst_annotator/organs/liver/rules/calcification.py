@@ -8,6 +8,7 @@ from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure import ranks
 from vst_annotator.measure.clipping import clipped_range_hu
+from vst_annotator.measure.memo import memoised
 from vst_annotator.organs.liver.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_words
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma
@@ -25,11 +26,11 @@ UNENHANCED_HU = (90, 130)  # Smoothed: tissue stays under the first, and only ca
 
 
 def calcification(subject: Subject, term: Term, **thresholds: float) -> Proposal:
-    found, none_seen = subject.once(calcium)
+    found, none_seen = calcium(subject)
     if not found:
         return presence(False, none_seen)
     peak = max(focus.most_hu for focus in found)
-    peak_text = f"{peak:.0f} HU or more" if peak >= subject.shared(clipped_range_hu)[1] else f"{peak:.0f} HU"
+    peak_text = f"{peak:.0f} HU or more" if peak >= clipped_range_hu(subject.case)[1] else f"{peak:.0f} HU"
     return presence(True, f"{foci_words(found)}, reaching {peak_text}.")
 
 
@@ -42,7 +43,7 @@ def calcification_type(
     scattered_from_count: float,
 ) -> Proposal:
     require_present(subject, "calcification")
-    return kind_of(subject, subject.once(calcium)[0])
+    return kind_of(subject, calcium(subject)[0])
 
 
 def kind_of(subject: Subject, found: list[Focus]) -> Proposal:
@@ -59,13 +60,14 @@ def kind_of(subject: Subject, found: list[Focus]) -> Proposal:
     return Proposal.measured(kind, f"{foci_words(found)}.")
 
 
+@memoised
 def calcium(subject: Subject) -> tuple[list[Focus], str]:
-    """The calcified foci, and what to say if there are none. Call it through `subject.once`."""
-    limits, inside = settings_of(subject, "calcification"), subject.features.patch.shared(interior)
+    """The calcified foci, and what to say if there are none."""
+    limits, inside = settings_of(subject, "calcification"), interior(subject.features.patch)
     threshold = limits["above_hu"]
     if (level := ranks.median(inside.raw[inside.core])) < BRIGHTEST_CONTRAST_HU - 150:
         threshold = max(threshold, level + max(ABOVE_LESION_HU, NOISE_MULTIPLE * inside.noise_hu))
-    ceiling = subject.shared(clipped_range_hu)[1]
+    ceiling = clipped_range_hu(subject.case)[1]
     found = foci(
         inside, (inside.raw >= min(threshold, ceiling)) & ~inside.window.vessels, limits["least_volume_mm3"]
     )
@@ -74,7 +76,7 @@ def calcium(subject: Subject) -> tuple[list[Focus], str]:
     # Without a liver mask the vessels are not known, and only what no vessel reaches is sure.
     vessels_hu = None
     with suppress(NotAssessable):
-        vessels_hu = subject.shared(parenchyma).vessels_hu
+        vessels_hu = parenchyma(subject.case).vessels_hu
         threshold = max(threshold, vessels_hu + limits["above_vessels_hu"])
     threshold += PEAK_NOISE_MULTIPLE * inside.noise_hu
     found = [focus for focus in found if focus.most_hu >= min(threshold, ceiling)]
@@ -101,7 +103,7 @@ def _unenhanced_hu(subject: Subject, focus: Focus) -> float:
         reading = readings(subject, Phase.UNENHANCED)[Phase.UNENHANCED]
     except NotAssessable:
         return np.nan
-    inside = subject.features.patch.shared(interior)
+    inside = interior(subject.features.patch)
     boxes = zip(focus.indices, inside.window.box, reading.box, strict=True)
     hu = float(reading.hu[tuple(indices + own.start - wider.start for indices, own, wider in boxes)].max())
     # At the lesion's edge, another breath may have put a rib there.

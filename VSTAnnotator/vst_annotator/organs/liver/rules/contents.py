@@ -18,7 +18,7 @@ MOST_UNDECIDED_SHARE = 0.4
 def composition(
     subject: Subject, term: Term, *, solid_from_hu: float, pure_share: float, predominant_share: float
 ) -> Proposal:
-    limits, inside = settings_of(subject, "attenuation"), subject.features.patch.shared(interior)
+    limits, inside = settings_of(subject, "attenuation"), interior(subject.features.patch)
     water_hu, solid_hu = limits["water_up_to_hu"], solid_from_hu + partial_volume_hu(subject)
     values = inside.core_hu[inside.core_hu >= limits["fat_below_hu"]]
     if values.size < inside.core_hu.size / 2:

@@ -1,6 +1,7 @@
 """What is asked of a lesion with a fluid part: its wall, septa, level and debris."""
 
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.memo import memoised
 from vst_annotator.organs.liver.anatomy import cysts
 from vst_annotator.organs.liver.rules.contents import require_fluid
 from vst_annotator.packs.proposal import Proposal
@@ -14,7 +15,7 @@ MOST_TILT = 0.95  # The cosine between the image's columns and the direction of 
 
 def wall(subject: Subject, term: Term, *, thick_from_mm: float, stands_out_hu: float) -> Proposal:
     require_fluid(subject)
-    found = subject.once(_wall)
+    found = _wall(subject)
     if not found.thickness_mm:
         return Proposal.measured("thin", "Too thin to see: no band lies between the fluid and the liver.")
     value = "thick" if found.thickness_mm >= thick_from_mm else "thin"
@@ -23,7 +24,7 @@ def wall(subject: Subject, term: Term, *, thick_from_mm: float, stands_out_hu: f
 
 def wall_enhancement(subject: Subject, term: Term) -> Proposal:
     subject.answer("wall")
-    found = subject.once(_wall)
+    found = _wall(subject)
     if not found.thickness_mm:
         return presence(False, "No wall stands out between the fluid and the liver.")
     if found.hu < settings_of(subject, "enhancement")["inferred_from_hu"]:
@@ -37,7 +38,7 @@ def septa(subject: Subject, term: Term, *, stands_out_hu: float, least_length_mm
     require_fluid(subject)
     if _widest(subject).depth_mm.max() < LEAST_SEPTATE_DEPTH_MM:
         raise NotAssessable(f"Under {2 * LEAST_SEPTATE_DEPTH_MM:g} mm, the edge's blur would hide a septum.")
-    found = subject.once(_septum)
+    found = _septum(subject)
     if found is not None and found.length_mm >= least_length_mm:
         return presence(
             True, f"A streak of {found.length_mm:.0f} mm, {found.excess_hu:.0f} HU denser than the fluid."
@@ -66,7 +67,7 @@ def level(subject: Subject, term: Term, *, stands_out_hu: float) -> Proposal:
     grid = subject.case.image.grid
     if abs(grid.steps_mm[1][1]) < MOST_TILT * grid.spacing_mm[1]:
         raise NotAssessable("Needs axial slices, on which a level is horizontal.")
-    if (layers := subject.once(_layers)) is None:
+    if (layers := _layers(subject)) is None:
         return presence(False, f"No horizontal step of {stands_out_hu:g} HU or more.")
     if layers[0] < settings_of(subject, "attenuation")["fat_below_hu"] and "present" not in (
         subject.proposal(name).value for name in ("gas", "fat")
@@ -77,7 +78,7 @@ def level(subject: Subject, term: Term, *, stands_out_hu: float) -> Proposal:
 
 def level_type(subject: Subject, term: Term) -> Proposal:
     require_present(subject, "level")
-    if (layers := subject.once(_layers)) is None:
+    if (layers := _layers(subject)) is None:
         raise NotAssessable("No level could be traced.")
     gas = layers[0] < settings_of(subject, "attenuation")["gas_below_hu"]
     return Proposal.measured("gas-fluid" if gas else "fluid-fluid", subject.proposal("level").evidence)
@@ -89,30 +90,31 @@ def debris(subject: Subject, term: Term) -> Proposal:
 
 
 def _widest(subject: Subject) -> cysts.Section:
-    return subject.features.patch.shared(cysts.sections)[0]
+    return cysts.sections(subject.features.patch)[0]
 
 
+@memoised
 def _wall(subject: Subject) -> cysts.Wall:
     stands_out_hu = settings_of(subject, "wall")["stands_out_hu"]
     return cysts.wall(_widest(subject), subject.features["contrast_liver_hu"], stands_out_hu)
 
 
+@memoised
 def _septum(subject: Subject) -> cysts.Septum | None:
     stands_out_hu = settings_of(subject, "septa")["stands_out_hu"]
-    found = (
-        cysts.longest_septum(each, stands_out_hu) for each in subject.features.patch.shared(cysts.sections)
-    )
+    found = (cysts.longest_septum(each, stands_out_hu) for each in cysts.sections(subject.features.patch))
     return max(filter(None, found), key=lambda septum: septum.length_mm, default=None)
 
 
 def _present_septum(subject: Subject) -> cysts.Septum:
     require_present(subject, "septa")
-    found = subject.once(_septum)
+    found = _septum(subject)
     if found is None:
         raise NotAssessable("No septum could be traced.")
     return found
 
 
+@memoised
 def _layers(subject: Subject) -> tuple[float, float] | None:
     return cysts.layers_hu(_widest(subject), settings_of(subject, "level")["stands_out_hu"])
 

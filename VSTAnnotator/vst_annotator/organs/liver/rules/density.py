@@ -39,7 +39,7 @@ def attenuation(
     if core < fat_below_hu:
         return Proposal.measured("fat", f"{measured}; fat is under {fat_below_hu:g} HU.")
     if core <= water_up_to_hu:
-        low, high = ranks.percentiles(subject.features.patch.shared(interior).core_hu, 10, 90)
+        low, high = ranks.percentiles(interior(subject.features.patch).core_hu, 10, 90)
         if high - low > HOMOGENEOUS_SPREAD_HU and low < fat_below_hu:
             raise NotAssessable(f"{measured}, but as a mixture of {low:.0f} to {high:.0f} HU.")
         return Proposal.measured("water", f"{measured}; water is {fat_below_hu:g} to {water_up_to_hu:g} HU.")
@@ -61,7 +61,7 @@ def _slices_across(subject: Subject) -> float:
     patch = subject.features.patch
     if subject.case.image.grid.shape[0] == 1:
         return np.inf
-    return (patch.shared(measure).short_axis_mm or 0.0) / patch.spacing_mm[0]
+    return (measure(patch).short_axis_mm or 0.0) / patch.spacing_mm[0]
 
 
 RULES = (density, attenuation)

@@ -17,13 +17,13 @@ LEAST_SATURATED_SHARE = 0.001
 
 
 def fat(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_clearance_mm: float) -> Proposal:
-    limits, inside = settings_of(subject, "attenuation"), subject.features.patch.shared(interior)
+    limits, inside = settings_of(subject, "attenuation"), interior(subject.features.patch)
     # Smoothing leaves about a quarter of the noise, and the threshold must stay clear of that too.
     below = min(limits["fat_below_hu"], max(0.0, ranks.median(inside.core_hu)) - inside.noise_hu)
     found = _clear_of_capsule(
         inside, foci(inside, inside.smooth < below, least_volume_mm3), capsule_clearance_mm
     )
-    floor = max(limits["gas_below_hu"], subject.shared(clipped_range_hu)[0])
+    floor = max(limits["gas_below_hu"], clipped_range_hu(subject.case)[0])
     # The blurred edge of a gas bubble passes through the HU of fat.
     found = [
         focus
@@ -45,10 +45,10 @@ def fat(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_cleara
 
 def gas(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_clearance_mm: float) -> Proposal:
     inside, below = (
-        subject.features.patch.shared(interior),
+        interior(subject.features.patch),
         settings_of(subject, "attenuation")["gas_below_hu"],
     )
-    floor = subject.shared(clipped_range_hu)[0]
+    floor = clipped_range_hu(subject.case)[0]
     threshold = min(below, max(ranks.median(inside.core_hu), -100) - NOISE_MULTIPLE * inside.noise_hu)
     dark = inside.raw <= max(threshold, floor)
     found = _clear_of_capsule(inside, foci(inside, dark, least_volume_mm3), capsule_clearance_mm)

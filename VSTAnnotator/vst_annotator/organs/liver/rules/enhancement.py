@@ -5,6 +5,7 @@ import numpy as np
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure import ranks
+from vst_annotator.measure.memo import memoised
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.anatomy.phases import PhaseReading, liver_shifts, read_phases
 from vst_annotator.organs.liver.rules.density import partial_volume_hu
@@ -42,7 +43,7 @@ def enhancement(
 
 def _inferred(subject: Subject, inferred_from_hu: float) -> Proposal:
     patch = subject.features.patch
-    inside = patch.shared(interior)
+    inside = interior(patch)
     # The liver shows through a small lesion, and calcium is bright without any contrast.
     calcified = subject.proposal("calcification").value == "present"
     median = ranks.median(inside.raw[inside.core] if calcified else inside.core_hu)
@@ -88,9 +89,7 @@ def readings(subject: Subject, *wanted: Phase) -> dict[Phase, PhaseReading]:
     """Those of the wanted phases that were given and can be used, in the order of time; at least one."""
     require_given(subject, wanted)
     if not (usable := _usable(subject, wanted)):
-        raise NotAssessable(
-            next(str(reason) for phase, reason in subject.once(_read).items() if phase in wanted)
-        )
+        raise NotAssessable(next(str(reason) for phase, reason in _read(subject).items() if phase in wanted))
     return usable
 
 
@@ -121,12 +120,13 @@ def _given(subject: Subject) -> set[Phase | None]:
 
 
 def _usable(subject: Subject, wanted: tuple[Phase, ...]) -> dict[Phase, PhaseReading]:
-    found = subject.once(_read)
+    found = _read(subject)
     return {phase: reading for phase in wanted if isinstance(reading := found.get(phase), PhaseReading)}
 
 
+@memoised
 def _read(subject: Subject) -> dict[Phase, PhaseReading | str]:
-    return read_phases(subject.features.patch, subject.shared(liver_shifts))
+    return read_phases(subject.features.patch, liver_shifts(subject.case))
 
 
 def not_ruled_out(subject: Subject) -> None:

@@ -6,9 +6,9 @@ from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import strides
+from vst_annotator.measure.memo import memoised
 from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
-from vst_annotator.organs.liver.couinaud import liver_segments
-from vst_annotator.organs.liver.rules.segments import LOBES, sourced
+from vst_annotator.organs.liver.rules.segments import LOBES, segments_of, sourced
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import change, number
 from vst_annotator.packs.subject import Subject
@@ -18,6 +18,7 @@ SAMPLE_STEP_MM = 3.0
 STRAY_MM3 = 100.0  # Left out at each end, so that a speck of the mask adds no length.
 
 
+@memoised
 def whole_liver(case: Case) -> Region:
     """The liver, if the scan holds all of it but a sliver."""
     liver = require_organ(case)
@@ -38,12 +39,12 @@ def size_change(subject: Subject, term: Term, *, least_ml: float, most_ml: float
 
 def length(subject: Subject, term: Term) -> Proposal:
     stride = _stride(subject)
-    length_mm = _length_mm(subject, subject.shared(whole_liver).voxels[:, ::stride, ::stride])
+    length_mm = _length_mm(subject, whole_liver(subject.case).voxels[:, ::stride, ::stride])
     return number(length_mm, "From the dome to the lowest tip, which is more than at the midclavicular line.")
 
 
 def tumour_burden(subject: Subject, term: Term) -> Proposal:
-    liver, lesions = subject.shared(whole_liver), subject.case.lesions
+    liver, lesions = whole_liver(subject.case), subject.case.lesions
     if not lesions:
         raise NotAssessable("Needs outlined lesions.")
     if any(lesion.region.voxels.shape[0] == 1 and _is_wide(lesion.region, subject) for lesion in lesions):
@@ -56,21 +57,20 @@ def tumour_burden(subject: Subject, term: Term) -> Proposal:
 
 def lobe_size_change(subject: Subject, term: Term, *, lobe: str, least_ml: float, most_ml: float) -> Proposal:
     _require_lobe(subject, lobe)
-    millilitres = round(subject.shared(liver_segments).volumes_ml[LOBES[lobe]].sum())
+    millilitres = round(segments_of(subject.case).volumes_ml[LOBES[lobe]].sum())
     evidence = f"{millilitres} mL; most measure {least_ml:g} to {most_ml:g} mL."
     return sourced(subject, change(millilitres, least_ml, most_ml, evidence))
 
 
 def lobe_length(subject: Subject, term: Term, *, lobe: str) -> Proposal:
     _require_lobe(subject, lobe)
-    length_mm = _length_mm(
-        subject, np.isin(np.arange(-1, 8), LOBES[lobe]).take(subject.once(_segment_labels))
-    )
+    length_mm = _length_mm(subject, np.isin(np.arange(-1, 8), LOBES[lobe]).take(_segment_labels(subject)))
     return sourced(subject, number(length_mm, "From its highest to its lowest point."))
 
 
+@memoised
 def _segment_labels(subject: Subject) -> np.ndarray:
-    return subject.shared(liver_segments).labels(_stride(subject))
+    return segments_of(subject.case).labels(_stride(subject))
 
 
 def _stride(subject: Subject) -> int:
@@ -78,8 +78,8 @@ def _stride(subject: Subject) -> int:
 
 
 def _require_lobe(subject: Subject, lobe: str) -> None:
-    subject.shared(whole_liver)
-    if not subject.shared(liver_segments).volumes_ml[LOBES[lobe]].all():
+    whole_liver(subject.case)
+    if not segments_of(subject.case).volumes_ml[LOBES[lobe]].all():
         raise NotAssessable(f"Needs a mask of every segment of the {lobe} lobe.")
 
 
@@ -90,7 +90,7 @@ def _is_wide(region: Region, subject: Subject) -> bool:
 
 
 def _volume_ml(subject: Subject) -> float:
-    return subject.shared(whole_liver).count * subject.case.image.grid.voxel_volume_mm3 / 1000
+    return whole_liver(subject.case).count * subject.case.image.grid.voxel_volume_mm3 / 1000
 
 
 def _length_mm(subject: Subject, sampled: np.ndarray) -> float:

@@ -2,6 +2,7 @@
 
 from vst_annotator.case.case import Case
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.memo import memoised
 from vst_annotator.organs.liver.anatomy.lesion_load import candidate_count
 from vst_annotator.organs.liver.rules.liver_size import whole_liver
 from vst_annotator.packs.proposal import Proposal
@@ -20,16 +21,17 @@ def lesion_count(subject: Subject, term: Term) -> Proposal:
     return Proposal.measured(str(count) if count <= 5 else "6 to 10" if count <= 10 else "over 10", evidence)
 
 
+@memoised
 def _outlined(case: Case) -> int:
     return sum(lesion.region.count >= LEAST_VOXELS for lesion in case.lesions)
 
 
 def _count(subject: Subject) -> tuple[int, str]:
-    count = subject.shared(_outlined)
+    count = _outlined(subject.case)
     if count > 1:
         return count, f"{count} lesions are outlined."
     try:
-        candidates = subject.features.patch.shared_by_case(candidate_count)
+        candidates = candidate_count(subject.case)
     except NotAssessable as reason:
         raise NotAssessable(
             f"One lesion is outlined, but the liver could not be searched. {reason}"
@@ -40,7 +42,7 @@ def _count(subject: Subject) -> tuple[int, str]:
             "Needs a reader to accept or reject each."
         )
     try:
-        subject.shared(whole_liver)
+        whole_liver(subject.case)
     except NotAssessable as reason:
         raise NotAssessable(
             f"No other lesion was found, but not all of the liver was searched. {reason}"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from vst_annotator.case.case import VESSEL_ROLES, Case, Role
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.surfaces import Surface
 from vst_annotator.organs.liver.anatomy.contact import contact_degrees
 from vst_annotator.packs.proposal import Proposal, Source
@@ -27,7 +28,7 @@ class Neighbour:
 
 def gallbladder_adjacent(subject: Subject, term: Term, *, within_mm: float) -> Proposal:
     require_millimetres(subject)
-    gap = round(subject.shared(_gallbladder).gap_mm(subject.features.patch), 1)
+    gap = round(_gallbladder(subject.case).gap_mm(subject.features.patch), 1)
     return yes_no(
         gap < within_mm, f"{gap:.1f} mm from the gallbladder." if gap else "It touches the gallbladder."
     )
@@ -62,6 +63,7 @@ def contact_angle(subject: Subject, term: Term) -> Proposal:
     return number(closest.contact_degrees, f"Around the {closest.name}, on the vessel's cross-section.")
 
 
+@memoised
 def _gallbladder(case: Case) -> Surface:
     region = case.anatomy.get(Role.GALLBLADDER)
     if region is None or not region.count:
@@ -69,6 +71,7 @@ def _gallbladder(case: Case) -> Surface:
     return Surface.of(region, case.image.grid)
 
 
+@memoised
 def _vessels(case: Case) -> dict[str, Surface]:
     outlined = [role for role in VESSEL_ROLES if role in case.anatomy and case.anatomy[role].count]
     if not outlined:
@@ -83,12 +86,13 @@ def _vessels(case: Case) -> dict[str, Surface]:
 def _neighbours(subject: Subject) -> list[Neighbour]:
     """Every outlined vessel, the one with the widest contact or the smallest gap first."""
     require_millimetres(subject)
-    return subject.once(_measure_neighbours)
+    return _measure_neighbours(subject)
 
 
+@memoised
 def _measure_neighbours(subject: Subject) -> list[Neighbour]:
     patch, found = subject.features.patch, []
-    for name, surface in subject.shared(_vessels).items():
+    for name, surface in _vessels(subject.case).items():
         gap = round(surface.gap_mm(patch), 1)
         found.append(Neighbour(name, gap, 0.0 if gap else contact_degrees(patch, surface.region)))
     return sorted(found, key=lambda vessel: (-vessel.contact_degrees, vessel.gap_mm))

@@ -15,7 +15,7 @@ LEAST_BLOCKS = 10
 
 
 def attenuation(subject: Subject, term: Term) -> Proposal:
-    return number(subject.shared(parenchyma).median_hu, "The median, away from lesions and the capsule.")
+    return number(parenchyma(subject.case).median_hu, "The median, away from lesions and the capsule.")
 
 
 def density_change(
@@ -26,7 +26,7 @@ def density_change(
     unenhanced_least_hu: float,
     unenhanced_most_hu: float,
 ) -> Proposal:
-    median = round(subject.shared(parenchyma).median_hu)
+    median = round(parenchyma(subject.case).median_hu)
     if require_phase(subject, Phase.PORTAL, Phase.UNENHANCED) is Phase.PORTAL:
         evidence = f"{median} HU in the portal phase; under {portal_least_hu:g} HU is low."
         return change(median, portal_least_hu, np.inf, evidence)
@@ -41,7 +41,7 @@ def steatosis(subject: Subject, term: Term) -> Proposal:
 
 
 def uniformity(subject: Subject, term: Term, *, heterogeneous_from_hu: float) -> Proposal:
-    blocks = subject.shared(parenchyma).block_hu
+    blocks = parenchyma(subject.case).block_hu
     if blocks.size < LEAST_BLOCKS:
         raise NotAssessable("The mask holds too little liver to compare its regions.")
     low, high = (round(value) for value in np.percentile(blocks, (5, 95)))
@@ -50,7 +50,7 @@ def uniformity(subject: Subject, term: Term, *, heterogeneous_from_hu: float) ->
 
 
 def contour(subject: Subject, term: Term, *, smooth_below_mm: float, nodular_from_mm: float) -> Proposal:
-    roughness = surface_roughness_mm(subject.case, subject.shared(parenchyma).median_hu)
+    roughness = surface_roughness_mm(subject.case, parenchyma(subject.case).median_hu)
     evidence = f"Where it borders fat, the surface strays {roughness:.2f} mm from a smooth line"
     if smooth_below_mm <= roughness < nodular_from_mm:
         raise NotAssessable(f"{evidence}, which is borderline.")

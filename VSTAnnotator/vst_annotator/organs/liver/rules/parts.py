@@ -33,10 +33,10 @@ def calcification_type(subject: Subject, term: Term, *, part: str) -> Proposal:
 
 
 def _foci_in(subject: Subject, part: str) -> list[Focus]:
-    found, _ = subject.once(calcium)
+    found, _ = calcium(subject)
     if not subject.proposal("wall").values:
         return found
-    inside = subject.features.patch.shared(interior)
+    inside = interior(subject.features.patch)
     deep = shrunk(
         inside.window.mask, inside.spacing_mm, settings_of(subject, "wall_calcification")["wall_within_mm"]
     )

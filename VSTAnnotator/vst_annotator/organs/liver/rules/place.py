@@ -10,7 +10,7 @@ from vst_annotator.packs.vocabulary import Term
 
 def subcapsular(subject: Subject, term: Term, *, within_mm: float) -> Proposal:
     require_millimetres(subject)
-    clearance = round(subject.shared(capsule).clearance_mm(subject.features.patch), 1)
+    clearance = round(capsule(subject.case).clearance_mm(subject.features.patch), 1)
     evidence = f"{clearance:.1f} mm from the capsule." if clearance else "It reaches the capsule."
     return yes_no(clearance < within_mm, evidence)
 
@@ -18,7 +18,7 @@ def subcapsular(subject: Subject, term: Term, *, within_mm: float) -> Proposal:
 def central(subject: Subject, term: Term, *, central_from_depth: float) -> Proposal:
     """Central is as deep as a given share of the depth of the liver's own centre."""
     require_millimetres(subject)
-    liver, lesion = subject.shared(capsule), subject.lesion.region
+    liver, lesion = capsule(subject.case), subject.lesion.region
     if not lesion.overlap(liver.surface.region):
         raise NotAssessable("The lesion lies outside the liver.")
     depth = liver.depth_mm(subject.case.image.grid.to_world(lesion.centroid))

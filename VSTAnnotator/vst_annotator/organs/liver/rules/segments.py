@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from vst_annotator.measure.memo import memoised
 from vst_annotator.organs.liver.couinaud import SEGMENT_NAMES, liver_segments
 from vst_annotator.packs.proposal import Proposal, Source
 from vst_annotator.packs.rules.answers import following, settings_of
@@ -14,9 +15,11 @@ from vst_annotator.words import listed
 ESTIMATOR = "couinaud"
 LOBES = {"caudate": [0], "left": [1, 2, 3], "right": [4, 5, 6, 7]}  # Indices into SEGMENT_NAMES.
 
+segments_of = memoised(liver_segments)
+
 
 def main_segment(subject: Subject, term: Term, *, runner_up_probability: float) -> Proposal:
-    shares, probabilities = subject.once(_shares_and_probabilities)
+    shares, probabilities = _shares_and_probabilities(subject)
     main = int(shares.argmax())
     others = [SEGMENT_NAMES[index] for index in _reached(subject) if index != main]
     evidence = f"{shares[main]:.0%} of it lies in {SEGMENT_NAMES[main]}"
@@ -35,12 +38,12 @@ def lobe(subject: Subject, term: Term) -> Proposal:
     proposal = following(subject.proposal("segment"), name, f"Follows from segment {segment}.")
     if proposal.model != ESTIMATOR:
         return proposal
-    _, probabilities = subject.once(_shares_and_probabilities)
+    _, probabilities = _shares_and_probabilities(subject)
     return replace(proposal, probability=_rounded(probabilities[LOBES[name]].sum()))
 
 
 def segments_reached(subject: Subject, term: Term, *, least_share: float) -> Proposal:
-    shares, _ = subject.once(_shares_and_probabilities)
+    shares, _ = _shares_and_probabilities(subject)
     reached = _reached(subject)
     evidence = listed(f"{shares[index]:.0%} in {SEGMENT_NAMES[index]}" for index in reached)
     values = tuple(SEGMENT_NAMES[index] for index in sorted(reached))
@@ -49,7 +52,7 @@ def segments_reached(subject: Subject, term: Term, *, least_share: float) -> Pro
 
 def sourced(subject: Subject, proposal: Proposal, probability: float | None = None) -> Proposal:
     """An answer that rests on estimated segments is a model's, and says so."""
-    if not subject.shared(liver_segments).estimated:
+    if not segments_of(subject.case).estimated:
         return proposal
     return replace(
         proposal,
@@ -60,13 +63,14 @@ def sourced(subject: Subject, proposal: Proposal, probability: float | None = No
     )
 
 
+@memoised
 def _shares_and_probabilities(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
-    return subject.shared(liver_segments).shares_and_probabilities(subject.lesion.region)
+    return segments_of(subject.case).shares_and_probabilities(subject.lesion.region)
 
 
 def _reached(subject: Subject) -> list[int]:
     """The segments that hold a fair share of the lesion, the largest first."""
-    shares, _ = subject.once(_shares_and_probabilities)
+    shares, _ = _shares_and_probabilities(subject)
     least = min(settings_of(subject, "segments_reached")["least_share"], shares.max())
     return [int(index) for index in np.argsort(-shares, kind="stable") if shares[index] >= least]
 

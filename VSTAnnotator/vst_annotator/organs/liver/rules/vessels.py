@@ -39,7 +39,7 @@ def lumen(
     """A vessel that is dark throughout may only be waiting for the contrast, so "occluded" is a reader's."""
     region = _outline(subject, vessel)
     require_phase(subject, Phase.ARTERIAL if vessel == Role.HEPATIC_ARTERY else Phase.PORTAL)
-    liver_hu = subject.shared(parenchyma).median_hu
+    liver_hu = parenchyma(subject.case).median_hu
     found = vessels.lumen(subject.case, region, liver_hu - defect_below_liver_hu)
     if found.bright_hu < liver_hu + opacified_above_liver_hu:
         raise NotAssessable(
