@@ -1,4 +1,8 @@
-"""The errors that the engine raises on purpose. Each message names the input, the value and the remedy."""
+"""The errors that the engine raises on purpose. Each message names the input, the value and the remedy.
+
+A message names an argument as Python spells it, between backticks, with or without a literal value:
+`pixel_mm`, `split=False`. The command line shows these as its options (see cli/wording.py).
+"""
 
 
 class VSTError(Exception):

@@ -6,6 +6,7 @@ from importlib import import_module
 import click
 
 from vst_annotator import __version__
+from vst_annotator.cli.wording import in_command_terms
 from vst_annotator.errors import VSTError
 
 COMMANDS: tuple[str, ...] = (
@@ -58,6 +59,6 @@ def main() -> None:
     try:
         app(prog_name="vst")
     except VSTError as error:
-        sys.exit(f"vst: {error}")
+        sys.exit(f"vst: {in_command_terms(str(error))}")
     except MemoryError:
         sys.exit("vst: There is not enough memory. Crop or split the input, or close other programs.")

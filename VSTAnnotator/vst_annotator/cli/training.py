@@ -102,15 +102,15 @@ def gather(
     scheduler: str | None,
 ) -> tuple[list[Example], Recipe]:
     """The examples, and the recipe with the vocabulary that reports bring along."""
-    from vst_annotator.cohort.workers import ordered_map
     from vst_annotator.features.family import asked_families, resolve_families
     from vst_annotator.io.tables.table import read_table
     from vst_annotator.learning.learners import default_families
     from vst_annotator.packs.examples import examples_of_rows
+    from vst_annotator.parallel import parallel_map
 
     def map_rows(function: Any, rows: Sequence[Any]) -> Iterable[Any]:
         here = not scheduler and (jobs == 1 or (not jobs and len(rows) < _WORTH_WORKERS))
-        results = map(function, rows) if here else ordered_map(function, rows, jobs, scheduler)
+        results = map(function, rows) if here else parallel_map(function, rows, jobs, scheduler)
         return (result for _, result in zip(track(rows, "Measuring"), results, strict=True))
 
     recipe = recipe_of(terms, ordinal, vocabulary, learner or _usual_learner(sources), seed, least_readers)

@@ -10,15 +10,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from vst_annotator.cohort import workers
+from vst_annotator import parallel
 from vst_annotator.cohort.batch.case import Outcome, Settings, Task, pack_hash, process, stamp_of
 from vst_annotator.cohort.batch.rows import cases_of
-from vst_annotator.cohort.processes import Lost
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.io.tables.table import Row
 from vst_annotator.packs.storage import builtin_packs, load_pack
+from vst_annotator.parallel.processes import Lost
 from vst_annotator.reports import lesion_table
 from vst_annotator.reports.formats import FORMATS, is_reviewed, read_report
 from vst_annotator.review.case_list import file_stem, latest_version
@@ -62,7 +62,7 @@ def run_batch(
     if not 0 < minutes <= _MOST_MINUTES:
         raise InputError(f"A case's time limit must be over 0, and at most {_MOST_MINUTES:,} minutes.")
     causes = {
-        Lost.DIED: workers.DIED,
+        Lost.DIED: parallel.DIED,
         Lost.TIMED_OUT: f"It was stopped after {minutes:g} minutes. If it is only slow, raise --minutes.",
     }
     with cases_of(Path(table), output) as cases:
@@ -75,7 +75,7 @@ def run_batch(
                     yield task
                 on_progress(summary)
 
-        for task, result in workers.run(partial(process, settings), tasks(), jobs, scheduler, 60 * minutes):
+        for task, result in parallel.run(partial(process, settings), tasks(), jobs, scheduler, 60 * minutes):
             _file(
                 task, Outcome(cause=causes[result]) if isinstance(result, Lost) else result, folder, summary
             )

@@ -1,14 +1,17 @@
-"""Running one function on many items in other processes, here or on a Dask cluster, whichever of them die."""
+"""The engine's one way to run in parallel: in processes of this machine (joblib) or on a Dask cluster.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+`parallel_map` is for work that needs every result. `run` goes on when an item crashes or hangs.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
-from vst_annotator.cohort.processes import Lost, Processes
 from vst_annotator.errors import InputError
+from vst_annotator.parallel.processes import Lost, Processes
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -61,10 +64,16 @@ def run(
             yield item, _alone(workers, function, item)
 
 
-def ordered_map(
-    function: Callable[[T], R], items: Sequence[T], jobs: int | None = None, scheduler: str | None = None
+def parallel_map(
+    function: Callable[[T], R], items: Iterable[T], jobs: int | None = None, scheduler: str | None = None
 ) -> Iterator[R]:
-    """Like `map`, for work that cannot do without any of its items."""
+    """Like `map`, in `jobs` processes (by default one a core) or on the cluster of a `scheduler`.
+
+    With one job, the work is done in this process.
+    """
+    if jobs == 1 and not scheduler:
+        yield from map(function, items)
+        return
     early: dict[int, R] = {}
     turn = 0
     for (number, item), result in run(_Numbered(function), enumerate(items), jobs, scheduler):
@@ -93,7 +102,7 @@ def _alone(workers: Workers, function: Callable[[T], R], item: T) -> R | Lost:
 
 def _workers(jobs: int | None, scheduler: str | None, seconds: float | None) -> Workers:
     if scheduler:
-        from vst_annotator.cohort.cluster import Cluster
+        from vst_annotator.parallel.cluster import Cluster
 
         return Cluster(scheduler, jobs, seconds)
     return Processes(jobs, seconds)

@@ -6,9 +6,9 @@ from support.cohorts import dask_cluster, write_cohort
 from support.mortal import square, stuck
 from vst_annotator.cli.training import gather
 from vst_annotator.cohort.batch.run import run_batch
-from vst_annotator.cohort.processes import Lost
-from vst_annotator.cohort.workers import ordered_map, run
 from vst_annotator.errors import InputError
+from vst_annotator.parallel import parallel_map, run
+from vst_annotator.parallel.processes import Lost
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def test_a_crash_within_the_time_limit_is_no_hang_on_a_cluster(scheduler):
 
 
 def test_results_can_be_had_in_order_and_items_are_taken_as_needed():
-    assert list(ordered_map(square, range(4, 40), jobs=2)) == [n * n for n in range(4, 40)]
+    assert list(parallel_map(square, range(4, 40), jobs=2)) == [n * n for n in range(4, 40)]
     items = iter(range(4, 10**9))
     results = run(square, items, jobs=2)
     next(results)
@@ -80,7 +80,7 @@ def test_a_cluster_that_would_give_other_pseudonyms_is_refused(scheduler, monkey
 
 
 def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
-    monkeypatch.setattr("vst_annotator.cohort.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("vst_annotator.parallel.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="Cannot reach"):
