@@ -1,7 +1,7 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
+from importlib import metadata
 
 import pytest
 
@@ -52,14 +52,33 @@ def test_other_voxels_outlines_or_spacing_are_computed_afresh(changed, computed)
     assert computed == ["position"] * 2
 
 
-def test_editing_code_that_a_family_imports_changes_its_key_and_no_other(monkeypatch, tmp_path):
-    folder = shutil.copytree(Path(cache.__file__).parent, tmp_path / "features")
-    before = [cache._definition_digest(name) for name in ("silhouette", "lbp")]
-    with (folder / "tools" / "mesh.py").open("a") as file:
-        file.write("CHANGED = 1\n")
-    monkeypatch.setattr(cache, "__file__", str(folder / "cache.py"))
-    after = [cache._definition_digest.__wrapped__(name) for name in ("silhouette", "lbp")]
-    assert [old == new for old, new in zip(before, after, strict=True)] == [False, True]
+@pytest.mark.parametrize("pattern", ["case/geometry.py", "measure/patch.py", "features/**/*.py", "**/*.npz"])
+def test_after_an_edit_anywhere_in_the_engine_values_are_computed_afresh(
+    pattern, monkeypatch, tmp_path, computed
+):
+    monkeypatch.setattr(cache, "_code_digest", cache._code_digest.__wrapped__)
+    features_of()
+    copy = shutil.copytree(cache._PACKAGE, tmp_path / "engine", ignore=shutil.ignore_patterns("*.pyc"))
+    monkeypatch.setattr(cache, "_PACKAGE", copy)
+    features_of()
+    assert len(computed) == 1
+    with next(copy.glob(pattern)).open("ab") as file:
+        file.write(b"\n")
+    features_of()
+    assert len(computed) == 2
+
+
+def test_another_version_of_a_library_changes_the_key(monkeypatch):
+    before = cache._code_digest()
+    monkeypatch.setattr(metadata.Distribution, "version", "0")
+    assert cache._code_digest.__wrapped__() != before
+
+
+def test_a_family_whose_code_is_not_ours_is_never_cached(monkeypatch, computed):
+    ours = cache.family("position")
+    monkeypatch.setattr(cache, "family", lambda _: replace(ours, compute=lambda patch: ours.compute(patch)))
+    assert features_of() == features_of()
+    assert len(computed) == 2
 
 
 def test_the_cache_can_be_turned_off(monkeypatch, tmp_path, computed):

@@ -69,24 +69,29 @@ def test_a_segmentation_gives_the_outline_that_the_reader_kept(tmp_path):
 
 @pytest.fixture
 def store(tmp_path):
-    with ZipFile(SAMPLES / "store.zip") as archive:
+    with ZipFile(SAMPLES.with_name("store-format-2") / "store.zip") as archive:
         archive.extractall(tmp_path / "store")
     return tmp_path / "store"
 
 
-def test_a_store_is_upgraded_once_and_loses_nothing(store):
-    stored = set(Store.read_only(str(store)))
-    first, second = (vst("query", "--store", store, "hypodense, over 5 mm", "--csv") for _ in range(2))
-    assert ("Upgrading" in first.stderr, "Upgrading" in second.stderr) == (True, False)
-    assert first.stdout == second.stdout
-    assert first.stdout.splitlines()[1].startswith("Läsion 肝,L-")
-    assert set(open_store(store)) > stored
+@pytest.mark.parametrize("command", [["query", "hypodense"], ["index", SAMPLES / "report.json"]])
+def test_a_store_of_format_1_is_refused_and_left_as_it_is(tmp_path, command):
+    with ZipFile(SAMPLES / "store.zip") as archive:
+        archive.extractall(tmp_path)
+    stored = set(Store.read_only(str(tmp_path)))
+    assert "format 1, which cannot be read" in vst(*command, "--store", tmp_path, ok=False).stderr
+    assert set(Store.read_only(str(tmp_path))) == stored
+
+
+def test_a_released_store_answers_a_query(store):
+    found = vst("query", "--store", store, "hypodense, over 5 mm", "--csv")
+    assert found.stdout.splitlines()[1].startswith("Läsion 肝,L-")
     assert select(
         open_store(store), "?reader { GRAPH ?version { [] vst:signature/vst:reader ?reader } }"
     ) == [("Reader A",)]
 
 
-def test_an_upgraded_store_has_what_a_new_one_has_and_takes_further_reports(store, tmp_path):
+def test_a_released_store_has_what_a_new_one_has_and_takes_further_reports(store, tmp_path):
     def shortcuts(folder):
         return set(select(open_store(folder), "* { ?s ?p ?o FILTER NOT EXISTS { GRAPH ?g { ?s ?p ?o } } }"))
 

@@ -37,7 +37,7 @@ def query(
     from vst_annotator.cohort.store.database import open_store, vocabularies
     from vst_annotator.cohort.store.queries import run_query
 
-    opened = open_store(store, on_upgrade=lambda: click.echo("Upgrading the store, once.", err=True))
+    opened = open_store(store)
     if terms:
         known = [term for vocabulary in vocabularies(opened) for term in vocabulary.values()]
         listed = dict.fromkeys((term.name, ", ".join(term.value_names) or term.unit) for term in known)

@@ -5,32 +5,33 @@ The cache only saves time: whatever goes wrong with it, the features are compute
 
 import hashlib
 import os
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import platformdirs
 
-from vst_annotator import __version__
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.image import Image
 from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features
 from vst_annotator.features.family import family, resolve_families
+from vst_annotator.measure.memo import memoised
 
 LIMIT_BYTES = 1 << 30
 _Entry = list[float | str]  # A value or a reason for each feature of a family.
-_IMPORT = re.compile(r"from vst_annotator\.features\b\.?([\w.]*) import (\([^)]*\)|.*)")
+_PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = ("numpy", "scipy", "scikit-image", "SimpleITK", "pillow", "torch", "transformers")
 
 
 def cached_features(case: Case, lesion: Lesion, families: Iterable[str] = DEFAULT_FAMILIES) -> Features:
     """What `extract_features` gives. The default families take less time to compute than to look up."""
     features, names = Features(case, lesion), resolve_families(families)
-    keys = {name: _key(features, name) for name in names if name not in DEFAULT_FAMILIES and cache_file()}
+    keys = {name: _key(features, name) for name in names if _is_cached(name)}
     found = _load(keys) if keys else {}
     for name, entry in found.items():
         pairs = list(zip(family(name).names, entry, strict=True))
@@ -49,12 +50,19 @@ def cache_file() -> Path | None:
     return None if folder.lower() == "off" else Path(folder, "features.sqlite")
 
 
+def _is_cached(name: str) -> bool:
+    """The key knows only our own code, so a family from elsewhere is computed each time."""
+    is_ours = family(name).compute.__module__.startswith("vst_annotator.")
+    return is_ours and name not in DEFAULT_FAMILIES and cache_file() is not None
+
+
 def _key(features: Features, name: str) -> bytes:
-    patch = features.patch
-    parts = (patch.shared_by_case(_case_digest), patch.lesion.region.digest, patch.lesion.lost_share)
-    return hashlib.sha256(repr((*parts, name, _definition_digest(name))).encode()).digest()
+    case, lesion = features.patch.case, features.patch.lesion
+    parts = (_code_digest(), _case_digest(case), lesion.region.digest, lesion.lost_share, name)
+    return hashlib.sha256(repr(parts).encode()).digest()
 
 
+@memoised
 def _case_digest(case: Case) -> str:
     """Of all that a family can see, since any may look at the surroundings."""
     images = [(case.phase, case.image), *case.other_phases.items()]
@@ -74,17 +82,15 @@ def _image_digest(image: Image) -> str:
 
 
 @cache
-def _definition_digest(name: str) -> str:
-    """Of the family's source and all that it imports from this package, so an edit never meets old values."""
-    folder, sources, waiting = Path(__file__).parent, {}, [name]
-    while waiting:
-        module = waiting.pop()
-        path = folder / f"{module.strip('.').replace('.', '/')}.py"
-        if module not in sources and path.is_file():
-            sources[module] = path.read_text(encoding="utf-8")
-            for parent, members in _IMPORT.findall(sources[module]):
-                waiting += [parent, *(f"{parent}.{member}" for member in re.findall(r"\w+", members))]
-    return hashlib.sha256(repr((__version__, sorted(sources.items()))).encode()).hexdigest()
+def _code_digest() -> str:
+    """Of all the engine's code and models, and its libraries' versions: any may have a part in a value."""
+    versions = [found.version for name in _LIBRARIES for found in metadata.distributions(name=name)]
+    digest = hashlib.sha256(repr(versions).encode())
+    for path in sorted(_PACKAGE.rglob("*")):
+        if path.suffix in (".py", ".npz", ".npy", ".json", ".csv"):
+            digest.update(path.relative_to(_PACKAGE).as_posix().encode())
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 def _load(keys: dict[str, bytes]) -> dict[str, _Entry]:

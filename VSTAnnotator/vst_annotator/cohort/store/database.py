@@ -4,7 +4,6 @@ Each version of a report is a named graph. The default graph holds the latest ve
 its shortcuts, and the vocabularies, so a query that names no graph counts every lesion once.
 """
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,32 +15,30 @@ from vst_annotator.files import PathLike
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.rdf import names
 
-STORE_FORMAT = 2  # The first has no shortcuts, and does not state its format.
+STORE_FORMAT = 2
 PROBABILITY = f"{names.URN}probability:"
 PREFIXES = names.PREFIXES | {"probability": PROBABILITY}
 _FORMAT_IS = f"<{names.URN}store> vst:storeFormat"
 
 
-def open_store(
-    folder: PathLike, *, writing: bool = False, on_upgrade: Callable[[], None] = lambda: None
-) -> Any:
-    """The `pyoxigraph.Store` in `folder`, upgraded. Writing creates it, but never among other files."""
+def open_store(folder: PathLike, *, writing: bool = False) -> Any:
+    """The `pyoxigraph.Store` in `folder`. Writing creates it, but never among other files."""
     folder = Path(folder)
     store = _open(folder, writing)
-    found = max((int(one) for (one,) in select(store, f"?format {{ {_FORMAT_IS} ?format }}")), default=1)
+    formats = [int(stated) for (stated,) in select(store, f"?format {{ {_FORMAT_IS} ?format }}")]
+    if not formats and not store.query("ASK { ?s ?p ?o }"):
+        if writing:
+            _state_format(store, folder)
+        return store
+    found = max(formats, default=1)  # Format 1 did not state itself.
     if found > STORE_FORMAT:
         raise InputError(f"The store {folder} has format {found}. Try a newer VSTAnnotator.")
-    if found == STORE_FORMAT:
-        return store
-    if writing:
-        _upgrade(store, folder)
-        return store
-    on_upgrade()
-    try:
-        _upgrade(_open(folder, writing=True), folder)
-    except InputError as error:
-        raise InputError(f"The store must be upgraded once, which needs leave to write. {error}") from error
-    return _open(folder, writing=False)
+    if found < STORE_FORMAT:
+        raise InputError(
+            f"The store {folder} has format {found}, which cannot be read. "
+            "Index its reports again, into a new folder."
+        )
+    return store
 
 
 def select(store: Any, query: str) -> list[tuple[str, ...]]:
@@ -49,12 +46,8 @@ def select(store: Any, query: str) -> list[tuple[str, ...]]:
 
 
 def vocabularies(store: Any) -> list[dict[str, Term]]:
-    return list(vocabularies_by_iri(store).values())
-
-
-def vocabularies_by_iri(store: Any) -> dict[str, dict[str, Term]]:
     found = select(store, "?vocabulary ?terms { ?vocabulary vst:asJson ?terms } ORDER BY ?vocabulary")
-    return {iri: msgspec.json.decode(terms, type=dict[str, Term]) for iri, terms in found}
+    return [msgspec.json.decode(terms, type=dict[str, Term]) for _, terms in found]
 
 
 def _open(folder: Path, writing: bool) -> Any:
@@ -73,12 +66,8 @@ def _open(folder: Path, writing: bool) -> Any:
         ) from error
 
 
-def _upgrade(store: Any, folder: Path) -> None:
-    """The format is stated last, so an upgrade that was cut short is done again."""
-    from vst_annotator.cohort.store.upgrade import add_shortcuts
-
+def _state_format(store: Any, folder: Path) -> None:
     try:
-        add_shortcuts(store, folder)
         store.update(f"INSERT DATA {{ {_FORMAT_IS} {STORE_FORMAT} }}", prefixes=PREFIXES)
         store.flush()
     except OSError as error:
