@@ -53,7 +53,7 @@ def test_a_liver_mask_that_was_taken_for_a_lesion_is_pointed_out():
     scene = Scene()
     truth = scene.ball(12, hu=50)
     case = scene.case(scene.liver, liver=None)
-    with pytest.raises(InputError, match="--role liver=1"):
+    with pytest.raises(InputError, match="give it the role liver"):
         with_boxed_lesion(case, box_around(truth, case))
 
 

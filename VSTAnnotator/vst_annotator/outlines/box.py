@@ -41,7 +41,7 @@ def with_boxed_lesion(case: Case, corners_mm: ArrayLike, name: str = "Box") -> C
         if 2 * region.overlap(lesion.region) > region.count:
             raise InputError(
                 f"The box lies on what is already outlined as a lesion ({lesion.name or lesion.id}). "
-                "If that is the liver, give it the role liver, as in --role liver=1."
+                'If that is the liver, give it the role liver, as in `roles={"liver": 1}`.'
             )
     lesions = sorted((*case.lesions, Lesion.of(region, name)), key=lambda lesion: -lesion.region.count)
     return replace(case, lesions=tuple(lesions))

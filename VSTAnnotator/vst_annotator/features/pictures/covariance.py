@@ -11,7 +11,7 @@ _UPPER = np.triu_indices(AXES + 2)
 
 
 def compute(patch: Patch) -> Values:
-    found = patch.shared(descriptors)
+    found = descriptors(patch)
     weights = (found * found).sum(axis=1, dtype=np.float64)  # Near 0 on the background, and 1 elsewhere.
     parts = (found - codebook("centre")) @ codebook("axes")
     parts = np.column_stack([parts, 1.5 * descriptor_heights(), np.ones(len(found))])

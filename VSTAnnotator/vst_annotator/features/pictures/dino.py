@@ -27,7 +27,7 @@ _PARTS = {
 
 def compute(patch: Patch) -> Values:
     torch, network = deep("torch"), _network()
-    picture = resized(patch.shared(exposed_field), SIZE, SIZE)
+    picture = resized(exposed_field(patch), SIZE, SIZE)
     views = (np.stack([picture, picture[:, ::-1]])[:, None] - _MEAN) / _SD
     with torch.inference_mode():
         found = network(torch.from_numpy(views), output_hidden_states=True)
@@ -40,9 +40,7 @@ def compute(patch: Patch) -> Values:
 
 @cache
 def _network() -> Any:
-    transformers = deep("transformers")
-    transformers.utils.logging.disable_progress_bar()
-    return transformers.Dinov2Model.from_pretrained(NETWORK.folder(), use_safetensors=True).eval()
+    return deep("transformers").Dinov2Model.from_pretrained(NETWORK.folder(), use_safetensors=True).eval()
 
 
 FAMILY = Family(

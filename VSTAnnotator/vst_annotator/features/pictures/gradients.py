@@ -12,7 +12,7 @@ _COUNT = DIRECTIONS * CELLS * CELLS // 2
 
 
 def compute(patch: Patch) -> Values:
-    planes = patch.shared(gradient_planes)
+    planes = gradient_planes(patch)
     # Dividing by the strength nearby lets faint bone count as much as the edge of the skin.
     cells = np.sqrt(pooled(planes / (ndimage.uniform_filter(planes.sum(axis=0), 9) + 0.005), CELLS))
     left, right = cells[..., : CELLS // 2], cells[MIRRORED_DIRECTIONS, :, ::-1][..., : CELLS // 2]

@@ -28,7 +28,7 @@ _BLOCKS = {
 
 def compute(patch: Patch) -> Values:
     torch = deep("torch")
-    picture = torch.from_numpy(resized(patch.shared(whole_picture), SIZE, SIZE) * 2 - 1)
+    picture = torch.from_numpy(resized(whole_picture(patch), SIZE, SIZE) * 2 - 1)
     return in_order(FAMILY.features, activations(picture.expand(1, 3, SIZE, SIZE))[0].tolist())
 
 

@@ -11,7 +11,7 @@ WORDS = 500
 
 def compute(patch: Patch) -> Values:
     words = codebook("words")
-    nearest = (patch.shared(descriptors) @ words.T - (words * words).sum(axis=1) / 2).argmax(axis=1)
+    nearest = (descriptors(patch) @ words.T - (words * words).sum(axis=1) / 2).argmax(axis=1)
     return in_order(FAMILY.features, np.sqrt(np.bincount(nearest, minlength=WORDS) / nearest.size).tolist())
 
 

@@ -5,6 +5,7 @@ from PIL import Image as Pillow
 from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 
 _MOST_PIXELS = 448  # Along a side: twice what any family looks at.
@@ -12,8 +13,9 @@ _LEAST_PIXELS = 8
 _MOST_ASPECT = 1.3
 
 
+@memoised
 def whole_picture(patch: Patch) -> np.ndarray:
-    """The outline's extent on its largest slice, from 0 to 1. Call it as `patch.shared(whole_picture)`."""
+    """The outline's extent on its largest slice, from 0 to 1."""
     region = patch.lesion.region
     areas = region.profiles[0]
     largest = np.flatnonzero(areas == areas.max())  # All of a whole volume's slices; the middle one is taken.
@@ -27,9 +29,10 @@ def whole_picture(patch: Patch) -> np.ndarray:
     return stretched(resized(picture, *np.maximum(size.round(), 1).astype(int)))
 
 
+@memoised
 def exposed_field(patch: Patch) -> np.ndarray:
-    """The picture without the dark frame of collimation. Call it as `patch.shared(exposed_field)`."""
-    picture = patch.shared(whole_picture)
+    """The picture without the dark frame of collimation."""
+    picture = whole_picture(patch)
     # The opening removes side markers and burnt-in text.
     solid = ndimage.grey_opening(picture, size=max(picture.shape) // 24 | 1)
     bright = solid > solid.min() + 0.3 * np.ptp(solid)

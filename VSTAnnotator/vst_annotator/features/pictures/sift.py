@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vst_annotator.features.pictures.picture import exposed_field, resized
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 
 SIZE, DIRECTIONS = 128, 8
@@ -15,9 +16,10 @@ CODEBOOK = Path(__file__).with_name("sift_codebook.npz")
 MIRRORED_DIRECTIONS = (DIRECTIONS // 2 - np.arange(DIRECTIONS)) % DIRECTIONS
 
 
+@memoised
 def gradient_planes(patch: Patch) -> np.ndarray:
     """(direction, row, column): each gradient's strength, shared between the two nearest directions."""
-    down, across = np.gradient(resized(patch.shared(exposed_field), SIZE, SIZE))
+    down, across = np.gradient(resized(exposed_field(patch), SIZE, SIZE))
     turns = np.arctan2(down, across) * np.float32(DIRECTIONS / (2 * np.pi))
     apart = abs(turns - np.arange(DIRECTIONS, dtype=np.float32)[:, None, None])
     return np.hypot(down, across) * np.maximum(1 - np.minimum(apart, abs(apart - DIRECTIONS)), 0)
@@ -30,9 +32,10 @@ def pooled(planes: np.ndarray, cells: int) -> np.ndarray:
     return tents @ planes @ tents.T
 
 
+@memoised
 def descriptors(patch: Patch) -> np.ndarray:
     """RootSIFT at every cell of each grid, row by row, and then the same of the mirror image."""
-    planes = patch.shared(gradient_planes)
+    planes = gradient_planes(patch)
     windows = [sliding_window_view(pooled(planes, cells), (4, 4), (1, 2)) for cells in GRIDS]
     plain = np.vstack([window.transpose(1, 2, 3, 4, 0).reshape(-1, 4, 4, DIRECTIONS) for window in windows])
     # The constant keeps the noise of an empty background from being raised to full strength.

@@ -8,7 +8,7 @@ SIZE = 32
 
 
 def compute(patch: Patch) -> Values:
-    return in_order(FAMILY.features, resized(patch.shared(whole_picture), SIZE, SIZE).ravel().tolist())
+    return in_order(FAMILY.features, resized(whole_picture(patch), SIZE, SIZE).ravel().tolist())
 
 
 FAMILY = Family(

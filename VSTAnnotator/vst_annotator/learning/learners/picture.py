@@ -32,7 +32,7 @@ class PictureKernel:
     def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
         if len(inputs) > MOST_EXAMPLES:
             raise InputError(
-                f"This learner takes {MOST_EXAMPLES:,} images at most. Try --learner pca-forest."
+                f'This learner takes {MOST_EXAMPLES:,} images at most. Try `learner="pca-forest"`.'
             )
         steps: list[Form] = [balancing(inputs, self.features)]
         if self.components:

@@ -11,6 +11,7 @@ from vst_annotator.case.case import COUINAUD_ROLES, Case
 from vst_annotator.case.geometry import Grid, Region, span
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import every, strides
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.separable import along_axes
 from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
 from vst_annotator.organs.liver.couinaud.lattice import Lattice, lattice_of
@@ -50,6 +51,7 @@ class LiverSegments(ABC):
         return shares, shares
 
 
+@memoised
 def liver_segments(case: Case) -> LiverSegments:
     if case.organ is None:
         raise NotAssessable("Needs a liver mask, or masks of the Couinaud segments.")
