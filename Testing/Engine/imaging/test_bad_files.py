@@ -1,5 +1,6 @@
 import gzip
 import os
+import re
 import struct
 import subprocess
 import sys
@@ -135,7 +136,8 @@ def attempt(action, *arguments):
     done = subprocess.run(
         [sys.executable, "-B", "-c", script], capture_output=True, text=True, env=environment
     )
-    assert done.stderr == ""
+    # Only a full disk makes ITK's C libraries print a line of their own, which nothing can turn off.
+    assert re.sub(r"(?m)^(\*\* ERROR: NWAD|MetaImage: M_WriteElementsData).*\n", "", done.stderr) == ""
     return done.stdout
 
 

@@ -196,3 +196,17 @@ def test_the_real_cases_have_their_lesions_and_their_whole_liver(data, name, cou
     case = read_case(data / "liver-ct" / f"{name}_ct.nrrd", [mask], roles=ROLES)
     assert len({lesion.id for lesion in case.lesions}) == count
     assert case.organ.count == np.count_nonzero(sitk.GetArrayFromImage(sitk.ReadImage(mask)))
+
+
+@pytest.mark.parametrize("has_qform", [True, False])
+@pytest.mark.parametrize("skew", [0, 5e-6, 5e-5, 2e-4, 3e-3, 0.3])
+def test_a_nifti_is_read_in_silence_however_slight_its_shear(tmp_path, capfd, skew, has_qform):
+    grid = Grid(CT.shape, (5, 6, 7), ((0, 2 * skew, 2), (0, 1, 0), (1, 0, 0)))
+    path = save_sheared_nifti(tmp_path / "ct.nii", CT, grid)
+    content = bytearray(path.read_bytes())
+    content[252] = has_qform
+    path.write_bytes(content)
+    stored = read_image(path).stored_grid
+    assert stored.origin_mm == pytest.approx(grid.origin_mm)
+    assert np.allclose(stored.steps_mm, grid.steps_mm, atol=1e-4)
+    assert capfd.readouterr() == ("", "")

@@ -1,3 +1,5 @@
+import logging
+import multiprocessing
 import socket
 
 import pytest
@@ -85,3 +87,14 @@ def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="Cannot reach"):
             list(run(square, [1], scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}"))
+
+
+def test_a_run_leaves_the_cluster_and_the_logging_as_it_found_them(scheduler):
+    from distributed import Client
+
+    level = logging.getLogger("distributed.client").level
+    with Client(scheduler, set_as_default=False) as client:
+        client.wait_for_workers(2)
+        assert dict(run(square, [2, 4, 5], scheduler=scheduler, seconds=600)) == {2: 4, 4: 16, 5: 25}
+        assert set(client.run(lambda: multiprocessing.current_process().daemon).values()) == {True}
+    assert logging.getLogger("distributed.client").level == level != logging.CRITICAL

@@ -1,5 +1,6 @@
 """The `vst` command. Each subcommand is a function named after its module, and imports the engine lazily."""
 
+import logging
 import sys
 from importlib import import_module
 
@@ -56,6 +57,8 @@ def app() -> None:
 
 
 def main() -> None:
+    # Dask logs a traceback for each lost connection, which our own message explains.
+    logging.getLogger("distributed.client").addFilter(lambda record: record.levelno >= logging.CRITICAL)
     try:
         app(prog_name="vst")
     except VSTError as error:

@@ -1,11 +1,11 @@
 """The workers of an existing Dask cluster."""
 
-import logging
 import multiprocessing
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -20,6 +20,8 @@ R = TypeVar("R")
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 60
 _RECOUNT_SECONDS = 2
+_DAEMON_LOCK = threading.Lock()
+_DAEMON_FLAGS: list[bool] = []
 
 
 class Cluster:
@@ -27,8 +29,6 @@ class Cluster:
 
     def __init__(self, address: str, jobs: int | None, seconds: float | None) -> None:
         distributed = import_extra("distributed", "dask")
-        # It logs a traceback for each lost connection, which our own message explains.
-        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self._address, self._jobs, self._seconds = address, jobs, seconds
         try:
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -105,8 +105,25 @@ def _checked(expected: tuple[str, str], seconds: float | None, work: _Sealed) ->
     if seconds is None:
         return work.function(work.item)
     # A thread cannot be stopped, and the worker is not ours to restart. So each thread has a process.
-    multiprocessing.current_process().daemon = False  # Or it may start none. Ours end with it all the same.
-    return _process(threading.get_ident(), seconds).submit(work.function, work.item).result()
+    with _may_start_processes():
+        return _process(threading.get_ident(), seconds).submit(work.function, work.item).result()
+
+
+@contextmanager
+def _may_start_processes() -> Iterator[None]:
+    """A Dask worker is a daemon, which may start no process, lest it outlive it. Ours end with their parent.
+
+    The last of the worker's threads to finish puts back what the first one found.
+    """
+    worker = multiprocessing.current_process()
+    with _DAEMON_LOCK:
+        _DAEMON_FLAGS.append(worker.daemon)
+        worker.daemon = False
+    try:
+        yield
+    finally:
+        with _DAEMON_LOCK:
+            worker.daemon = _DAEMON_FLAGS.pop()
 
 
 @cache

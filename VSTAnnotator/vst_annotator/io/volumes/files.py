@@ -1,10 +1,7 @@
 """Reading NRRD, NIfTI and MetaImage files."""
 
-import os
+import math
 import re
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +12,8 @@ from vst_annotator.case.geometry import Grid
 from vst_annotator.case.limits import check_size, out_of_memory
 from vst_annotator.case.orientation import grid_from_affine
 from vst_annotator.errors import InputError
-from vst_annotator.io.volumes.nifti import nifti_voxels, sheared_affine
+from vst_annotator.io.volumes.metaimage import metaimage_header, require_all_voxels
+from vst_annotator.io.volumes.nifti import header_for_itk, nifti_voxels
 
 READERS = {
     ".nrrd": "NrrdImageIO",
@@ -44,18 +42,23 @@ def volume_suffix(path: Path) -> str | None:
 
 def read_volume(path: Path) -> Volume:
     kind = READERS[volume_suffix(path) or ""]
+    sheared = None
     try:
-        with quiet_itk(streams=kind == "MetaImageIO"):
-            reader, fields = _header(path, kind)
-            dimension, channels = reader.GetDimension(), reader.GetNumberOfComponents()
-            if dimension not in (2, 3, 4) or (dimension == 4 and channels > 1):
-                raise InputError(
-                    f"{path} has {dimension + (channels > 1)} dimensions. Save one volume of it."
-                )
-            if kind == "NiftiImageIO":
-                voxels = nifti_voxels(path, fields, reader.GetSize()[::-1], channels)
-            else:
-                voxels = np.asarray(_Owner(reader.Execute()))
+        if kind == "NiftiImageIO":
+            with header_for_itk(path) as (header, sheared):
+                reader = _reader(header, kind)
+        else:
+            reader = _reader(path, kind)
+        voxel_bytes, fields = _checked_bytes(reader, path), _fields(reader)
+        dimension, channels = reader.GetDimension(), reader.GetNumberOfComponents()
+        if dimension not in (2, 3, 4) or (dimension == 4 and channels > 1):
+            raise InputError(f"{path} has {dimension + (channels > 1)} dimensions. Save one volume of it.")
+        if kind == "MetaImageIO":
+            require_all_voxels(path, voxel_bytes)
+        if kind == "NiftiImageIO":
+            voxels = nifti_voxels(path, fields, reader.GetSize()[::-1], channels)
+        else:
+            voxels = np.asarray(_Owner(reader.Execute()))
     except (RuntimeError, OSError, MemoryError, TypeError) as error:  # TypeError: a path that is no Unicode.
         if isinstance(error, MemoryError) or "allocate" in str(error):
             raise out_of_memory(path) from error
@@ -64,7 +67,6 @@ def read_volume(path: Path) -> Volume:
             f"Cannot read {path}: it is cut short, damaged or of another format ({cause})."
         ) from error
     voxels = voxels[None] if dimension == 2 else np.moveaxis(voxels, 0, 3) if dimension == 4 else voxels
-    sheared = sheared_affine(fields) if kind == "NiftiImageIO" else None
     try:
         grid = grid_from_affine(voxels.shape[:3], _affine(reader) if sheared is None else sheared)
     except InputError as error:
@@ -72,44 +74,37 @@ def read_volume(path: Path) -> Volume:
     return Volume(voxels, grid, fields, dimension == 2, 1 < channels <= 4 and voxels.dtype == np.uint8)
 
 
-def _header(path: Path, kind: str) -> tuple[Any, dict[str, str]]:
+def _reader(path: Path, kind: str) -> Any:
+    """A reader that has read the header."""
     import SimpleITK as sitk
 
-    # ITK refuses a sheared NIfTI matrix unless it is told otherwise.
-    os.environ.setdefault("ITK_NIFTI_SFORM_PERMISSIVE", "1")
+    if kind == "MetaImageIO":
+        metaimage_header(path)  # Refuses one that is cut short.
     reader = sitk.ImageFileReader()
     reader.SetImageIO(kind)
     reader.SetFileName(str(path))
     reader.ReadImageInformation()
+    return reader
+
+
+def _checked_bytes(reader: Any, path: Path) -> int:
+    """The size of all voxels, if they are real numbers and not too many."""
+    import SimpleITK as sitk
+
     pixel_type = sitk.GetPixelIDValueAsString(reader.GetPixelID())
     if "complex" in pixel_type or not (bits := re.search(r"(\d+)-bit", pixel_type)):
         raise OSError("its voxels are no real numbers")
-    check_size(reader.GetSize(), reader.GetNumberOfComponents() * int(bits[1]) // 8, str(path))
+    bytes_each = reader.GetNumberOfComponents() * int(bits[1]) // 8
+    check_size(reader.GetSize(), bytes_each, str(path))
+    return math.prod(reader.GetSize()) * bytes_each
+
+
+def _fields(reader: Any) -> dict[str, str]:
     # Older files hold names in other encodings, which SimpleITK passes on as surrogates.
     texts = {
         key: reader.GetMetaData(key).encode(errors="surrogateescape") for key in reader.GetMetaDataKeys()
     }
-    return reader, {key: text.decode(errors="replace") for key, text in texts.items()}
-
-
-@contextmanager
-def quiet_itk(*, streams: bool = True) -> Iterator[None]:
-    """We report what matters ourselves. Some of ITK's libraries print straight to the process's `streams`."""
-    import SimpleITK as sitk
-
-    with ExitStack() as undo:
-        undo.callback(
-            sitk.ProcessObject.SetGlobalWarningDisplay, sitk.ProcessObject.GetGlobalWarningDisplay()
-        )
-        sitk.ProcessObject.SetGlobalWarningDisplay(False)
-        if streams and threading.current_thread() is threading.main_thread():
-            sink = undo.enter_context(Path(os.devnull).open("wb"))
-            for stream in (1, 2):
-                with suppress(OSError):  # A windowed program has none.
-                    undo.callback(os.close, saved := os.dup(stream))
-                    undo.callback(os.dup2, saved, stream)
-                    os.dup2(sink.fileno(), stream)
-        yield
+    return {key: text.decode(errors="replace") for key, text in texts.items()}
 
 
 class _Owner:
