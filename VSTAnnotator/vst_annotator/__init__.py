@@ -9,7 +9,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+from vst_annotator.version import __version__ as __version__
 
 # Resolved on first use, so that importing the package costs nothing.
 _PUBLIC = {

@@ -6,9 +6,9 @@ from importlib import import_module
 
 import click
 
-from vst_annotator import __version__
 from vst_annotator.cli.wording import in_command_terms
 from vst_annotator.errors import VSTError
+from vst_annotator.version import __version__
 
 COMMANDS: tuple[str, ...] = (
     "demo",

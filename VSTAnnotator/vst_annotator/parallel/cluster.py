@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
-from vst_annotator import __version__
 from vst_annotator.case.patients import SECRET_VARIABLE, patient_key
 from vst_annotator.errors import InputError
 from vst_annotator.extras import import_extra
 from vst_annotator.parallel.processes import Lost, Processes
+from vst_annotator.version import __version__
 
 T = TypeVar("T")
 R = TypeVar("R")

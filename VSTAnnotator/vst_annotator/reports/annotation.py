@@ -4,7 +4,6 @@ import uuid
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from vst_annotator import __version__
 from vst_annotator.case.assembly import image_hash, whole_image
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region, Vector, as_vector
@@ -15,6 +14,7 @@ from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Finding, PackInfo, Report
+from vst_annotator.version import __version__
 
 
 def annotate(case: Case, pack: Pack) -> Report:

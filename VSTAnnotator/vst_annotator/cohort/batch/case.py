@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from vst_annotator import __version__
 from vst_annotator.case.patients import patient_key
 from vst_annotator.errors import PackError, VSTError
 from vst_annotator.io.tables.table import Row, read_row
@@ -17,6 +16,7 @@ from vst_annotator.reports import json_format
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import write_report
 from vst_annotator.review.case_list import file_stem
+from vst_annotator.version import __version__
 
 _DETACHED_HEADERS = (".nhdr", ".mhd", ".hdr")
 
