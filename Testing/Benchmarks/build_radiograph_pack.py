@@ -18,20 +18,20 @@ from vst_annotator.learning.learners import default_families
 from vst_annotator.learning.learners.picture import PictureKernel
 from vst_annotator.learning.metrics import evaluate
 from vst_annotator.learning.targets import Targets
+from vst_annotator.organs.radiograph.rules import GATE_FILE
 from vst_annotator.packs.card import Account
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.models import MODEL_RULE
 from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Predictor, Step
 from vst_annotator.packs.problems import Recipe, matrix, pose
-from vst_annotator.packs.rules.pictures import GATE_FILE
-from vst_annotator.packs.storage import BUILTIN, NOTICE, VOCABULARY
+from vst_annotator.packs.storage import NOTICE, VOCABULARY, builtin_folder
 from vst_annotator.packs.training import RESEARCH_ONLY, Trained, write_pack
 from vst_annotator.packs.vocabulary_file import read_vocabulary
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support.radiograph_gate import FAMILIES, admitted, fit_gate, real_negatives
 
-PACK = BUILTIN / "radiograph"
+PACK = builtin_folder("radiograph")
 # For each term: the set's column, and the start of the keywords that stand for each value.
 KEYWORDS = {
     "modality": (

@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from vst_annotator.features import FAMILY_NAMES, FAMILY_SETS
+from vst_annotator.features import FAMILY_SETS
 from vst_annotator.features.family import family
+from vst_annotator.registry import FAMILIES
 
 PAGE = Path(__file__).parents[2] / "docs" / "feature-reference.md"
 _SERIES = 4  # Features that differ only in their numbers share a row, from this many.
@@ -22,7 +23,8 @@ def page():
     ]
     for name, members in FAMILY_SETS.items():
         lines.append(f"| `{name}` | {', '.join(members)} | {sum(len(family(m).names) for m in members)} |")
-    for declared in map(family, FAMILY_NAMES):
+    # The general families come before the organs' own.
+    for declared in map(family, sorted(FAMILIES, key=FAMILIES.package_of)):
         lines += ["", f"## {declared.name}", "", f"{declared.summary} Values: {len(declared.names)}.", ""]
         lines += ["| Feature | Meaning | Unit |", "|---|---|---|", *_rows(declared)]
     return "\n".join(lines) + "\n"

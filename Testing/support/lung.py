@@ -8,10 +8,10 @@ from vst_annotator.io.tables.csv_files import read_csv, write_csv
 from vst_annotator.io.tables.table import read_table
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.problems import Recipe
-from vst_annotator.packs.storage import BUILTIN, VOCABULARY
+from vst_annotator.packs.storage import VOCABULARY, builtin_folder
 from vst_annotator.packs.vocabulary_file import read_vocabulary
 
-PACK = BUILTIN / "lung-nodule-ct"
+PACK = builtin_folder("lung-nodule-ct")
 GRADED = ("subtlety", "sphericity", "margin", "lobulation", "spiculation", "texture")
 TERMS = (*GRADED, "calcification")
 FAMILIES = ("intensity", "shape", "margin", "spicules", "lobules", "surround")

@@ -11,7 +11,7 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.features.cache import cached_features
 from vst_annotator.learning.learners.picture import PictureKernel
 from vst_annotator.learning.targets import Targets
-from vst_annotator.packs.rules.pictures import Gate, radiological
+from vst_annotator.organs.radiograph.rules import Gate, radiological
 from vst_annotator.packs.subject import Subject
 
 FAMILIES = ("picture", "thumbnail")

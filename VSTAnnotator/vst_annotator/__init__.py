@@ -9,6 +9,8 @@
 from importlib import import_module
 from typing import Any
 
+# Python runs this file before any other of the package, so the organs are registered in every process.
+from vst_annotator import organs  # noqa: F401
 from vst_annotator.version import __version__ as __version__
 
 # Resolved on first use, so that importing the package costs nothing.

@@ -12,3 +12,7 @@ def listed(items: Iterable[str]) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as "1 lesion" or "2 lesions"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def with_article(words: str) -> str:
+    return f"{'an' if words[:1] in tuple('aeiou') else 'a'} {words}"

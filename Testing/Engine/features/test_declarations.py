@@ -4,12 +4,12 @@ import pytest
 from support.feature_tables import PAGE, page
 from support.phantoms import ball_case
 from vst_annotator.case.stacking import image_from_picture
-from vst_annotator.features import FAMILY_NAMES
 from vst_annotator.features.family import family, family_name
 from vst_annotator.features.units import in_units_of
+from vst_annotator.registry import FAMILIES
 
 
-@pytest.mark.parametrize("name", FAMILY_NAMES)
+@pytest.mark.parametrize("name", FAMILIES)
 def test_each_feature_has_its_own_name_and_can_be_quoted(name):
     declared = family(name)
     assert len(set(declared.names)) == len(declared.names)

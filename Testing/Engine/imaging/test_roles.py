@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 
 from support.image_files import GRID, abdomen, save, save_segmentation
-from vst_annotator.case.case import Role
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.names import role_of_file_name, role_of_name
+from vst_annotator.case.organ_type import IGNORE, LESION
 from vst_annotator.case.roles import suggested_roles
 from vst_annotator.case.segments import Segment, Terminology
+from vst_annotator.cli.wording import in_command_terms
 from vst_annotator.errors import InputError
 from vst_annotator.io.cases import read_case
+from vst_annotator.organs.liver.roles import LIVER, Role
 
 CT, LABELS = abdomen()
 CORNER = np.zeros_like(LABELS)
@@ -28,7 +30,7 @@ def entry(category, kind, site="^^"):
 @pytest.mark.parametrize(
     ("role", "names"),
     {
-        Role.LESION: [
+        LESION: [
             "lesion",
             "Tumour 2",
             "liver_tumor",
@@ -47,7 +49,7 @@ def entry(category, kind, site="^^"):
         Role.MIDDLE_HEPATIC_VEIN: ["middle hepatic vein", "MHV"],
         Role.INFERIOR_VENA_CAVA: ["inferior_vena_cava", "IVC"],
         Role.GALLBLADDER: ["gallbladder", "Gall bladder"],
-        Role.IGNORE: [
+        IGNORE: [
             "spleen",
             "rib_left_3",
             "superior_vena_cava",
@@ -69,13 +71,13 @@ def entry(category, kind, site="^^"):
     }.items(),
 )
 def test_names_give_roles(role, names):
-    assert {name: role_of_name(name) for name in names} == dict.fromkeys(names, role)
+    assert {name: role_of_name(name, LIVER) for name in names} == dict.fromkeys(names, role)
 
 
 def test_the_last_telling_part_of_a_file_name_decides():
-    assert role_of_file_name("hcc_007_liver") is Role.LIVER
-    assert role_of_file_name("liver_007_tumor") is Role.LESION
-    assert role_of_file_name("LIDC-IDRI-0001_n01") is None
+    assert role_of_file_name("hcc_007_liver", LIVER) == Role.LIVER
+    assert role_of_file_name("liver_007_tumor", LIVER) == LESION
+    assert role_of_file_name("LIDC-IDRI-0001_n01", LIVER) is None
 
 
 def test_a_code_outranks_an_id_which_outranks_a_name():
@@ -83,14 +85,14 @@ def test_a_code_outranks_an_id_which_outranks_a_name():
         return Segment(Region.of(CORNER), GRID, name, identifier, terminology=Terminology.parse(tag))
 
     segments = {
-        segment("lesion", tag=entry(ANATOMY, "78961009^Spleen")): Role.IGNORE,
-        segment("liver", tag=entry(ALTERED, "4147007^Mass")): Role.LESION,
+        segment("lesion", tag=entry(ANATOMY, "78961009^Spleen")): IGNORE,
+        segment("liver", tag=entry(ALTERED, "4147007^Mass")): LESION,
         segment("foo", tag=entry(ANATOMY, "10200004^Hígado")): Role.LIVER,
-        segment("foo", tag=entry(ANATOMY, "15776009^Some organ")): Role.IGNORE,
-        segment("foo", tag=entry(ALTERED, "367643001^Cyst", "SCT^64033007^Kidney")): Role.IGNORE,
+        segment("foo", tag=entry(ANATOMY, "15776009^Some organ")): IGNORE,
+        segment("foo", tag=entry(ALTERED, "367643001^Cyst", "SCT^64033007^Kidney")): IGNORE,
         segment("liver tumor bed", "gallbladder"): Role.GALLBLADDER,
-        segment("tumor", tag=entry("85756007^Tissue", "85756007^Tissue")): Role.LESION,
-        segment("Lesion near the kidney"): Role.LESION,
+        segment("tumor", tag=entry("85756007^Tissue", "85756007^Tissue")): LESION,
+        segment("Lesion near the kidney"): LESION,
         segment("foo"): None,
     }
     assert suggested_roles(list(segments)) == list(segments.values())
@@ -100,7 +102,7 @@ def test_several_unnamed_labels_are_refused_with_their_volumes_and_the_remedy(tm
     with pytest.raises(InputError) as refusal:
         read_case(ct, [save(tmp_path / "liver_seg.nrrd", LABELS)])
     assert f"label 2, {(LABELS == 2).sum() * GRID.voxel_volume_mm3 / 1000:.4g} ml" in str(refusal.value)
-    assert "--role liver=1 --role lesion=2" in str(refusal.value)
+    assert "--role liver=1 --role lesion=2" in in_command_terms(str(refusal.value))
 
 
 @pytest.mark.parametrize(
@@ -123,7 +125,7 @@ def test_a_role_is_given_by_value_by_file_or_to_every_label_left(tmp_path, ct, r
         (["lesion=7"], "No segment fits lesion=7"),
         (["liver=1", "lesion=tumour"], "No segment fits lesion=tumour"),
         (["lesion=2", "liver=2"], "Two roles"),
-        (["spleen=1"], "is no role"),
+        (["spline=1"], "is no role"),
         (["lesion"], "ROLE=SEGMENT"),
     ],
 )

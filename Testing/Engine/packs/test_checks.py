@@ -56,7 +56,7 @@ def test_a_pack_asks_of_an_image_what_all_of_its_own_had():
     assert "learned from MR; this is CT" in reason(
         checks.like_training, with_image(modality="CT"), **settings
     )
-    assert "--pixel-mm" in reason(checks.like_training, with_image(calibrated=False), **settings)
+    assert "pixel size in mm" in reason(checks.like_training, with_image(calibrated=False), **settings)
     assert "in colour" in reason(checks.like_training, with_image(colour=VOXELS[..., None]), **settings)
 
 

@@ -13,7 +13,7 @@ from support.nodules import nodule_case
 from vst_annotator.errors import OutputError, PackError, VSTError
 from vst_annotator.learning import arrays
 from vst_annotator.packs.models import model_file, model_of
-from vst_annotator.packs.storage import BUILTIN, builtin_packs, load_pack, save_pack
+from vst_annotator.packs.storage import builtin_folder, builtin_packs, load_pack, save_pack
 from vst_annotator.packs.subject import Subject
 
 SAMPLE = SAMPLES / "pack"
@@ -50,7 +50,7 @@ def test_a_pack_of_the_first_format_still_answers():
 
 @pytest.mark.parametrize("name", builtin_packs())
 def test_a_shipped_pack_is_under_five_megabytes(name):
-    assert sum(path.stat().st_size for path in (BUILTIN / name).rglob("*")) < 5e6
+    assert sum(path.stat().st_size for path in (builtin_folder(name)).rglob("*")) < 5e6
 
 
 def test_an_unknown_name_lists_the_built_in_packs():

@@ -10,18 +10,18 @@ from support.damage import places, with_other_bytes, with_other_value
 from support.phantoms import ball_case
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import PackError
-from vst_annotator.packs.storage import BUILTIN, load_pack
+from vst_annotator.packs.storage import builtin_folder, load_pack
 from vst_annotator.reports import json_format
 from vst_annotator.reports.annotation import annotate
 
 CASE = ball_case(9, lesion_hu=8, spacing=(3, 1.5, 1.5), phase=Phase.PORTAL)
-MANIFEST = json.loads((BUILTIN / "liver-ct" / "pack.json").read_bytes())
-VOCABULARY = (BUILTIN / "liver-ct" / "vocabulary.csv").read_text("utf-8")
+MANIFEST = json.loads((builtin_folder("liver-ct") / "pack.json").read_bytes())
+VOCABULARY = (builtin_folder("liver-ct") / "vocabulary.csv").read_text("utf-8")
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(BUILTIN / "liver-ct", tmp_path / "pack")
+    return shutil.copytree(builtin_folder("liver-ct"), tmp_path / "pack")
 
 
 def described(folder, **predictors):

@@ -7,8 +7,8 @@ from support.command import vst
 from support.phantoms import ball_case
 from support.reads import A, B, small_pack
 from vst_annotator.errors import InputError
+from vst_annotator.organs.radiograph.rules import GATE_FILE
 from vst_annotator.packs.pack import Predictor
-from vst_annotator.packs.rules.pictures import GATE_FILE
 from vst_annotator.packs.storage import load_pack, save_pack
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import write_report

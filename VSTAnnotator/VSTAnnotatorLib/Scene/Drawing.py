@@ -17,7 +17,11 @@ from VSTAnnotatorLib.Scene import Geometry, Segments, Volumes
 from VSTAnnotatorLib.Scene.Inputs import PHASE, Inputs
 
 LIVER_WINDOW_HU = (300, 70)  # Width and level.
-COLOURS = {Role.LESION: (1.0, 0.8, 0.2), Role.LIVER: (0.87, 0.51, 0.4), Role.GALLBLADDER: (0.55, 0.75, 0.4)}
+COLOURS: dict[str, tuple[float, ...]] = {
+    Role.LESION: (1.0, 0.8, 0.2),
+    Role.LIVER: (0.87, 0.51, 0.4),
+    Role.GALLBLADDER: (0.55, 0.75, 0.4),
+}
 # Told apart by colour-blind readers too.
 SEGMENT_COLOURS = ("e69f00", "56b4e9", "009e73", "f0e442", "0072b2", "d55e00", "cc79a7", "999999")
 for _role, _colour in zip(COUINAUD_ROLES, SEGMENT_COLOURS, strict=True):
@@ -31,7 +35,7 @@ class Shape:
 
     name: str
     region: Region
-    role: Role | None = Role.LESION
+    role: str | None = Role.LESION
     whole: bool = False  # One lesion, however many islands it has.
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import slicer
 import vtk
 
-from vst_annotator.case.case import Role
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.labels import regions_by_label
-from vst_annotator.case.roles import suggested_roles
-from vst_annotator.case.segments import ROLE_TAG, WHOLE_TAG, Segment, Terminology
+from vst_annotator.case.organ_type import IGNORE, OrganType
+from vst_annotator.case.roles import named_organ, suggested_roles
+from vst_annotator.case.segments import ROLE_ORGAN_TAG, ROLE_TAG, WHOLE_TAG, Segment, Terminology
 from vst_annotator.errors import InputError
 from VSTAnnotatorLib.Scene import Geometry
 
@@ -20,15 +20,15 @@ LABELMAP = "Binary labelmap"
 NOWHERE = Grid.axial((1, 1, 1), (1, 1, 1))
 
 
-def segmentsOf(node: slicer.vtkMRMLSegmentationNode) -> list[Segment]:
-    """Copies of the segments, in world space, each with its role."""
-    described = withRoles(node)
+def segmentsOf(node: slicer.vtkMRMLSegmentationNode, organ: OrganType | None = None) -> list[Segment]:
+    """Copies of the segments, in world space, each with its role for the pack's `organ`."""
+    described = withRoles(node, organ)
     if unknown := [segment.title for segment in described if not segment.role]:
         raise InputError(f"Cannot tell what these segments are: {', '.join(unknown)}. Give each a role.")
     segmentation = withLabelmaps(node)
     layers = defaultdict(list)
     for segment in described:
-        if segment.role is not Role.IGNORE:
+        if segment.role != IGNORE:
             layers[segmentation.GetSegment(segment.id).GetRepresentation(LABELMAP)].append(segment.id)
     placed: dict[str, dict[str, Any]] = {}
     for layer, ids in layers.items():
@@ -42,22 +42,34 @@ def segmentsOf(node: slicer.vtkMRMLSegmentationNode) -> list[Segment]:
     return [replace(segment, **placed.get(segment.id, {})) for segment in described]
 
 
-def withRoles(node: slicer.vtkMRMLSegmentationNode) -> list[Segment]:
+def withRoles(node: slicer.vtkMRMLSegmentationNode, organ: OrganType | None = None) -> list[Segment]:
     """The segments without their voxels. A role is the user's, or else the engine's, or else None."""
     segmentation = node.GetSegmentation()
     segments = [_described(each, segmentation.GetSegment(each)) for each in segmentation.GetSegmentIDs()]
-    return [replace(s, role=role) for s, role in zip(segments, suggested_roles(segments), strict=True)]
+    roles = suggested_roles(segments, organ)
+    return [replace(segment, role=role) for segment, role in zip(segments, roles, strict=True)]
 
 
-def setRole(node: slicer.vtkMRMLSegmentationNode, segmentId: str, role: Role) -> None:
-    node.GetSegmentation().GetSegment(segmentId).SetTag(ROLE_TAG, str(role))
+def setRole(node: slicer.vtkMRMLSegmentationNode, segmentId: str, role: str) -> None:
+    """The user's choice, which holds whatever the pack."""
+    segment = node.GetSegmentation().GetSegment(segmentId)
+    segment.RemoveTag(ROLE_ORGAN_TAG)
+    segment.SetTag(ROLE_TAG, str(role))
 
 
-def keepRoles(node: slicer.vtkMRMLSegmentationNode) -> None:
-    """Write down the roles in use, so that renaming a segment or adding another does not change them."""
-    for segment in withRoles(node):
-        if segment.role:
-            setRole(node, segment.id, segment.role)
+def keepRoles(node: slicer.vtkMRMLSegmentationNode, organ: OrganType | None = None) -> None:
+    """Write down the recognised roles, so that renaming a segment or adding another does not change them.
+
+    They hold for this organ only: a pack of another recognises the segments afresh.
+    """
+    segments = withRoles(node, organ)
+    organ = organ or named_organ(segments)
+    for described in segments:
+        isChosen = described.saved_role and not described.saved_for
+        if described.role and not isChosen:
+            segment = node.GetSegmentation().GetSegment(described.id)
+            segment.SetTag(ROLE_ORGAN_TAG, organ.name)
+            segment.SetTag(ROLE_TAG, str(described.role))
 
 
 def withLabelmaps(node: slicer.vtkMRMLSegmentationNode) -> slicer.vtkSegmentation:
@@ -74,19 +86,19 @@ def withLabelmaps(node: slicer.vtkMRMLSegmentationNode) -> slicer.vtkSegmentatio
     return converted
 
 
-def modifiedTime(node: slicer.vtkMRMLSegmentationNode) -> tuple[object, ...]:
+def modifiedTime(node: slicer.vtkMRMLSegmentationNode, organ: OrganType | None = None) -> tuple[object, ...]:
     """Changes with the segments' voxels, names, roles and place, and not with their display."""
     segmentation = node.GetSegmentation()
     source = segmentation.GetSourceRepresentationName()
     parts = []
-    for segment in withRoles(node):
+    for segment in withRoles(node, organ):
         data = segmentation.GetSegment(segment.id).GetRepresentation(source)
         parts.append((segment.id, segment.name, segment.role, segment.whole, data and data.GetMTime()))
     return *parts, Geometry.geometryTime(node)
 
 
 def _described(segmentId: str, segment: slicer.vtkSegment) -> Segment:
-    role = _tag(segment, ROLE_TAG)
+    tags = {key: _tag(segment, key) for key in (ROLE_TAG, ROLE_ORGAN_TAG, WHOLE_TAG)}
     return Segment(
         Region.of(np.zeros((0, 0, 0), bool)),
         NOWHERE,
@@ -94,9 +106,7 @@ def _described(segmentId: str, segment: slicer.vtkSegment) -> Segment:
         segmentId,
         segment.GetLabelValue(),
         Terminology.parse(_tag(segment, "TerminologyEntry")),
-        role=Role(role) if role in tuple(Role) else None,
-        whole=_tag(segment, WHOLE_TAG) == "1",
-    )
+    ).with_tags(tags)
 
 
 def _tag(segment: slicer.vtkSegment, key: str) -> str:

@@ -8,20 +8,29 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from vst_annotator.case.case import COUINAUD_ROLES, Case, Lesion, Phase, Role
+from vst_annotator.case.case import Case, Lesion, Phase, RoleInputs
 from vst_annotator.case.geometry import Grid, Region, box_between
 from vst_annotator.case.image import Image
 from vst_annotator.case.islands import islands, largest_first
 from vst_annotator.case.limits import check_lesion_count
+from vst_annotator.case.organ_type import ANY_ORGAN, IGNORE, LESION, OrganType
 from vst_annotator.case.placement import extent_text, lost_share, place
-from vst_annotator.case.roles import assign_roles
+from vst_annotator.case.roles import assign_roles, named_organ
 from vst_annotator.case.segments import Segment
 from vst_annotator.case.stacking import image_from_array, image_from_slices
 from vst_annotator.errors import InputError
 
-__all__ = ["build_case", "image_from_array", "image_from_slices", "image_hash", "parse_phase", "whole_image"]
+__all__ = [
+    "build_case",
+    "for_organ",
+    "image_from_array",
+    "image_from_slices",
+    "image_hash",
+    "parse_phase",
+    "whole_image",
+]
 
-_LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the liver for it to lie in the liver.
+_LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the organ for it to lie in the organ.
 _HASHED_VOXELS = 2**20
 _hashes: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
 
@@ -35,29 +44,58 @@ def build_case(
     phase: Phase | str | None = None,
     other_phases: Mapping[Phase, Image] | None = None,
     case_id: str | None = None,
+    organ: OrganType | None = None,
 ) -> Case:
-    """Give the segments their roles, place them on the image, and split the lesions into islands."""
+    """Give the segments their roles, place them on the image, and split the lesions into islands.
+
+    `organ` is the pack's. Without it, the organ is the one that the roles name, or else the default.
+    """
     for other_phase, other in (other_phases or {}).items():
         if image.patient_key and other.patient_key and other.patient_key != image.patient_key:
             raise InputError(
                 f"The {other_phase} phase is another patient's. Give a series of the same study."
             )
-    assigned, notes = assign_roles(segments, roles)
-    used = [segment for segment in assigned if segment.role is not Role.IGNORE]
-    notes += overlap_notes(used, image.grid)
-    lesions = _lesions([segment for segment in used if segment.role is Role.LESION], image.grid, split)
-    if segments and not lesions:
-        notes.append("No segment is a lesion.")
+    options = tuple(roles)
+    organ_type = organ or named_organ(segments, options)
+    placed = _placed(tuple(segments), options, split, image.grid, organ_type)
     return Case(
         case_id or f"case-{image_hash(image)}",
         image,
-        lesions,
-        _anatomy(used, lesions, image.grid),
+        placed.lesions,
+        placed.anatomy,
         parse_phase(phase) if phase else None,
         dict(other_phases or {}),
         image.patient_key,
-        (*image.notes, *notes),
+        (*image.notes, *placed.notes),
+        # With neither a pack nor a mask of it, nothing says that the default organ is this case's.
+        organ_type=organ_type if organ or placed.anatomy else ANY_ORGAN,
+        role_inputs=None if organ else placed,
     )
+
+
+def for_organ(case: Case, organ: OrganType | None) -> Case:
+    """The case as a pack of `organ` sees it. If it was read without a pack, its roles are assigned again."""
+    if organ is None or organ == case.organ_type:
+        return case
+    inputs = case.role_inputs
+    if inputs and inputs.lesions is case.lesions and inputs.anatomy is case.anatomy:  # Not edited since.
+        placed = _placed(inputs.segments, inputs.options, inputs.split, case.image.grid, organ)
+        notes = (*(note for note in case.notes if note not in inputs.notes), *placed.notes)
+        case = replace(case, lesions=placed.lesions, anatomy=placed.anatomy, notes=notes)
+    anatomy = {role: region for role, region in case.anatomy.items() if role in organ.roles}
+    return replace(case, anatomy=anatomy, organ_type=organ, role_inputs=None)
+
+
+def _placed(
+    segments: tuple[Segment, ...], options: tuple[str, ...], split: bool, grid: Grid, organ: OrganType
+) -> RoleInputs:
+    assigned, notes = assign_roles(segments, options, organ)
+    used = [segment for segment in assigned if segment.role != IGNORE]
+    notes += overlap_notes(used, grid, organ)
+    lesions = _lesions([segment for segment in used if segment.role == LESION], grid, split)
+    if segments and not lesions:
+        notes.append("No segment is a lesion.")
+    return RoleInputs(segments, options, split, lesions, _anatomy(used, lesions, grid, organ), tuple(notes))
 
 
 def whole_image(case: Case) -> Case:
@@ -81,7 +119,7 @@ def image_hash(image: Image) -> str:
     return _hashes[image]
 
 
-def overlap_notes(segments: list[Segment], grid: Grid) -> list[str]:
+def overlap_notes(segments: list[Segment], grid: Grid, organ: OrganType = ANY_ORGAN) -> list[str]:
     """What share of each segment lies beyond the image. Refuses a mask that misses the image altogether."""
     lost = {
         segment: lost_share(segment.region, segment.grid, grid)
@@ -90,7 +128,7 @@ def overlap_notes(segments: list[Segment], grid: Grid) -> list[str]:
     }
     placed = {segment.source for segment, share in lost.items() if share < 1}
     for segment in lost:
-        if segment.source not in placed and (not placed or segment.role in (Role.LESION, Role.LIVER)):
+        if segment.source not in placed and (not placed or segment.role in (LESION, organ.name)):
             raise InputError(
                 f"{segment.source or 'The segmentation'} outlines nothing inside the image. The mask spans "
                 f"{extent_text(segment.grid)}; the image spans {extent_text(grid)}. "
@@ -123,33 +161,31 @@ def _lesions(segments: list[Segment], grid: Grid, split: bool) -> tuple[Lesion, 
     return tuple(found)
 
 
-def _anatomy(segments: list[Segment], lesions: tuple[Lesion, ...], grid: Grid) -> dict[Role, Region]:
+def _anatomy(
+    segments: list[Segment], lesions: tuple[Lesion, ...], grid: Grid, organ: OrganType
+) -> dict[str, Region]:
     anatomy = {}
-    for role in Role:
-        parts = [
-            place(s.region, s.grid, grid) for s in segments if s.role is role and role is not Role.LESION
-        ]
-        if parts and (region := Region.union(*parts)).count:
+    for role in (organ.name, *organ.structures):
+        pieces = [place(each.region, each.grid, grid) for each in segments if each.role == role]
+        if pieces and (region := Region.union(*pieces)).count:
             anatomy[role] = region
-    if not anatomy:
-        return anatomy
-    if Role.LIVER in anatomy:
-        liver = anatomy.pop(Role.LIVER)
+    if organ.name in anatomy:
+        outline = anatomy.pop(organ.name)
     else:
-        liver = Region.union(*(anatomy[role] for role in COUINAUD_ROLES if role in anatomy))
-    if not liver.count:
+        outline = Region.union(*(anatomy[role] for role in organ.part_roles if role in anatomy))
+    if not outline.count:
         return anatomy
-    inside = [lesion.region for lesion in lesions if lesion.region.count and _lies_in(lesion.region, liver)]
-    return {Role.LIVER: Region.union(liver, *inside), **anatomy}
+    inside = [lesion.region for lesion in lesions if lesion.region.count and _lies_in(lesion.region, outline)]
+    return {organ.name: Region.union(outline, *inside), **anatomy}
 
 
-def _lies_in(lesion: Region, liver: Region) -> bool:
+def _lies_in(lesion: Region, outline: Region) -> bool:
     box = box_between(np.subtract(lesion.start, 1), np.add(lesion.stop, 1))
-    mask, organ = lesion.within(box), liver.within(box)
+    mask, organ = lesion.within(box), outline.within(box)
     if 2 * np.count_nonzero(mask & organ) >= lesion.count:
         return True
     shell = np.zeros_like(mask)
-    # Faces within the slices only: a liver may be drawn on fewer slices than it has.
+    # Faces within the slices only: an organ may be drawn on fewer slices than it has.
     shell[:, 1:] |= mask[:, :-1]
     shell[:, :-1] |= mask[:, 1:]
     shell[:, :, 1:] |= mask[:, :, :-1]

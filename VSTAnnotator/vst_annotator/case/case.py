@@ -8,7 +8,10 @@ from enum import StrEnum
 
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.image import Image
+from vst_annotator.case.organ_type import OrganType, default_organ
+from vst_annotator.case.segments import Segment
 from vst_annotator.errors import NotAssessable
+from vst_annotator.words import with_article
 
 
 class Role(StrEnum):
@@ -66,28 +69,46 @@ class Lesion:
 
 
 @dataclass(frozen=True, eq=False)
+class RoleInputs:
+    """What a case's roles were assigned from, and the lesions and anatomy that this gave."""
+
+    segments: tuple[Segment, ...]
+    options: tuple[str, ...]
+    split: bool
+    lesions: tuple[Lesion, ...]
+    anatomy: Mapping[str, Region]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Case:
-    """Lesions come largest first. The liver, if given, includes the lesions inside it."""
+    """An image with its lesions, largest first, and the anatomy that was outlined around them.
+
+    `anatomy` holds a Region for each role. The organ's includes the lesions inside it.
+    """
 
     id: str
     image: Image
     lesions: tuple[Lesion, ...]
-    anatomy: Mapping[Role, Region] = field(default_factory=dict)
+    anatomy: Mapping[str, Region] = field(default_factory=dict)
     phase: Phase | None = None
     other_phases: Mapping[Phase, Image] = field(default_factory=dict)  # Each on its own grid.
     patient_key: str = ""
     notes: tuple[str, ...] = ()  # What the reader should know of the input; never a path or a name.
+    organ_type: OrganType = field(default_factory=default_organ)
+    role_inputs: RoleInputs | None = None  # Kept while no pack has said what the organ is.
 
     @property
     def organ(self) -> Region | None:
-        return self.anatomy.get(Role.LIVER)
+        """The organ's outline, if one was given."""
+        return self.anatomy.get(self.organ_type.name)
 
     @property
     def vessels(self) -> list[Region]:
-        return [self.anatomy[role] for role in VESSEL_ROLES if role in self.anatomy]
+        return [self.anatomy[role] for role in self.organ_type.vessel_roles if role in self.anatomy]
 
 
 def require_organ(case: Case) -> Region:
     if case.organ is None or not case.organ.count:
-        raise NotAssessable("Needs a liver mask.")
+        raise NotAssessable(f"Needs {with_article(case.organ_type.words)} mask.")
     return case.organ

@@ -22,7 +22,7 @@ def check_size(shape: Sequence[int], voxel_bytes: int, what: str) -> None:
 def check_lesion_count(count: int) -> None:
     if count > MOST_LESIONS:
         raise InputError(
-            f"The masks hold over {MOST_LESIONS:,} islands. Remove the specks, or give --no-split."
+            f"The masks hold over {MOST_LESIONS:,} islands. Remove the specks, or give `split=False`."
         )
 
 

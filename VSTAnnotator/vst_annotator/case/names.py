@@ -1,39 +1,40 @@
-"""What a segment's code or name says that it is."""
+"""What a segment's code or name says that it is, for a pack of a given organ."""
 
 import re
 import unicodedata
 from functools import lru_cache
 
-from vst_annotator.case.case import COUINAUD_ROLES, Role
+from vst_annotator.case.organ_type import IGNORE, LESION, VESSELS, OrganType, known_organs
 from vst_annotator.case.segments import Segment
+from vst_annotator.registry import ORGANS
 
-_ROLE_BY_CODE = {
-    "10200004": Role.LIVER,
-    "28231008": Role.GALLBLADDER,
-    "71133005": Role.SEGMENT_1,
-    "32764006": Role.PORTAL_VEIN,
-    "8993003": Role.HEPATIC_VEIN,
-    "64131007": Role.INFERIOR_VENA_CAVA,
-    "76015000": Role.HEPATIC_ARTERY,
-}
+# SNOMED CT categories.
 _ALTERED_STRUCTURE = {"49755003", "M-01000"}
 ANATOMY = "123037004"
 _NO_LESION = {ANATOMY, "91723000", "T-D000A", "260787004", "A-00004"}  # Anatomy, and physical objects.
 
 
+@lru_cache(maxsize=256)
+def _pattern(*names: str) -> re.Pattern[str]:
+    """Finds any of the names as whole words, also in the plural."""
+    return re.compile(rf"\b({'|'.join(names)})(e?s)?\b")
+
+
 def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"\b({'|'.join(words.split())})(e?s)?\b")
+    return _pattern(*words.split())
 
 
 _LESION = _any_of(
     r"lesion lasion laesion lesione tumou?r tumeur tumore mass nodule cyst metastas[ie]s mets? neoplasm "
     r"cancer \w*carcinoma hcc ha?emangioma adenoma fnh abscess gtv[pn]?"
 )
-_LIVER = _any_of("liver hepatic leber foie higado fegato")
 _HEDGE = _any_of("without with non no not minus and plus peri excluding including")
 _MARGIN = _any_of("ptv ctv itv")
+_VESSEL = _any_of("vessel")
+_PART = re.compile(r"\b(lobe|remnant|segment)\b")
+_SIDE = re.compile(r"\b(left|right)\b")
 # TotalSegmentator's classes, and the usual structures of a radiotherapy plan.
-_OTHER = _any_of(
+_OTHER_ANATOMY = _any_of(
     r"spleen splenic kidney renal adrenal pancreas pancreatic stomach o?esophagus duodenum bowel colon "
     r"intestine rectum bladder prostate uterus ovary ureter lung pulmonary pleural? trachea bronch\w+ "
     r"airway heart atrial atrium ventricle myocardium pericardi\w+ coronary aorta aortic iliac carotid "
@@ -45,24 +46,6 @@ _OTHER = _any_of(
     r"phalanges larynx \w*pharynx eye tongue mediastinum cavity subcutaneous intermuscular visceral"
 )
 _OTHER_IF_ALONE = ("radius", "face", "table", "background", "external")  # Everyday words too.
-_VESSELS = (
-    (r"\bleft\b.*\bportal\b|\bportal\b.*\bleft\b|\blpv\b", Role.LEFT_PORTAL_VEIN),
-    (r"\bright\b.*\bportal\b|\bportal\b.*\bright\b|\brpv\b", Role.RIGHT_PORTAL_VEIN),
-    (r"\bportal ?(veins?|venous system|tree)\b|\bvena portae?\b|^portal$|\bmpv\b", Role.PORTAL_VEIN),
-    (r"\bleft hepatic vein|\bhepatic vein left\b|\blhv\b", Role.LEFT_HEPATIC_VEIN),
-    (r"\bmiddle hepatic vein|\bhepatic vein middle\b|\bmhv\b", Role.MIDDLE_HEPATIC_VEIN),
-    (r"\bright hepatic vein|\bhepatic vein right\b|\brhv\b", Role.RIGHT_HEPATIC_VEIN),
-    (r"\b(hepatic|liver) ?veins?\b|^hepatic$", Role.HEPATIC_VEIN),
-    (r"\b(hepatic|liver) ?arter(y|ies)\b", Role.HEPATIC_ARTERY),
-    (r"\bivc\b|(?<!superior )\bvena ?cava\b(?! superior)|\bpostcava\b", Role.INFERIOR_VENA_CAVA),
-    (r"\bgall ?bladder\b", Role.GALLBLADDER),
-)
-_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
-# "Segment 2" alone is Slicer's name for any second segment, so a digit needs the liver beside it.
-_COUINAUD = re.compile(
-    r"\b(?:(?:(?:liver|hepatic) seg(?:ment)?|couinaud(?: seg(?:ment)?)?) 0?([1-8])"
-    r"|(?:seg(?:ment)?|couinaud) (iv|i{1,3}|vi{0,3})[ab]?)\b"
-)
 
 
 @lru_cache(maxsize=1024)
@@ -72,50 +55,89 @@ def words_of(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower()))
 
 
-@lru_cache(maxsize=1024)
-def role_of_name(name: str) -> Role | None:
+def role_of_name(name: str, organ: OrganType) -> str | None:
+    """None if the name says nothing. What only another built-in organ has a role for is ignored."""
     words = words_of(name)
-    if lesion := _LESION.search(words):
-        if hedge := _HEDGE.search(words, 0, lesion.start()):  # As in "liver with tumours".
-            return Role.LIVER if _LIVER.search(words, 0, hedge.start()) else None
-        return None if _MARGIN.search(words) else Role.LESION
-    if found := _COUINAUD.search(words):
-        return COUINAUD_ROLES[int(found[1]) - 1 if found[1] else _NUMERALS.index(found[2])]
-    if "caudate lobe" in words:
-        return Role.SEGMENT_1
-    for pattern, role in _VESSELS:
-        if re.search(pattern, words):
-            return role
-    if _OTHER.search(words) or words in _OTHER_IF_ALONE:
-        return Role.IGNORE
-    if re.search(r"\b(hepatic|liver)?vessels?\b", words):
-        return Role.VESSELS
-    if (liver := _LIVER.search(words)) and not _HEDGE.search(words, 0, liver.start()):
-        # A part of the liver must not pass for the whole of it.
-        return Role.IGNORE if re.search(r"\b(lobe|remnant|left|right|segment)\b", words) else Role.LIVER
+    if role := _role_of_words(words, organ):
+        return role
+    return IGNORE if any(_role_of_words(words, other) for other in ORGANS.values()) else None
+
+
+def role_of_file_name(stem: str, organ: OrganType) -> str | None:
+    """The last part that says anything decides, so `tumor_007_kidney` is a kidney."""
+    parts = re.split(r"(?<!segment_)\d{2,}", stem)
+    return next(filter(None, (role_of_name(part, organ) for part in reversed(parts))), None)
+
+
+def role_of_part_label(stem: str, label: float | None, organ: OrganType) -> str | None:
+    """The role of a label in a file that is named for holding an organ's numbered parts."""
+    words = words_of(stem)
+    for each in (organ, *ORGANS.values()):
+        parts = dict(enumerate(each.part_roles, 1))
+        if label in parts and any(name in words for name in each.part_files):
+            return parts[int(label or 0)] if each is organ else IGNORE
     return None
 
 
-def role_of_file_name(stem: str) -> Role | None:
-    """The last part that says anything decides, so `hcc_007_liver` is a liver."""
-    parts = re.split(r"(?<!segment_)\d{2,}", stem)
-    return next(filter(None, map(role_of_name, reversed(parts))), None)
-
-
-def recognised_role(segment: Segment) -> Role | None:
+def recognised_role(segment: Segment, organ: OrganType) -> str | None:
     """The role that a segment's terminology code, ID or name gives it, in that order."""
     terminology = segment.terminology
     if terminology.category in _ALTERED_STRUCTURE:
-        return Role.LESION
-    by_code = _ROLE_BY_CODE.get(terminology.type) or role_of_name(terminology.meaning)
-    if by_code is Role.VESSELS and is_elsewhere(terminology.site):
-        return Role.IGNORE
-    role = by_code or role_of_name(segment.id) or role_of_name(segment.name)
-    return role or (Role.IGNORE if terminology.category in _NO_LESION else None)
+        return LESION
+    by_code = _role_of_code(terminology.type, organ) or role_of_name(terminology.meaning, organ)
+    if by_code == VESSELS and names_other_organ(terminology.site, organ):
+        return IGNORE
+    role = by_code or role_of_name(segment.id, organ) or role_of_name(segment.name, organ)
+    return role or (IGNORE if terminology.category in _NO_LESION else None)
 
 
-def is_elsewhere(name: str) -> bool:
-    """Whether a name starts with another organ, as `kidney_cyst_left` does."""
-    organs = r"kidney|renal|lung|pulmonary|spleen|splenic|pancrea\w+|adrenal|brain|bone|breast|prostate"
-    words = words_of(name)
-    return bool(re.match(rf"(left |right )?({organs})s?\b", words)) and not _LIVER.search(words)
+def names_organ(name: str, organ: OrganType) -> bool:
+    return bool(_organ_pattern(organ).search(words_of(name)))
+
+
+def names_other_organ(name: str, organ: OrganType) -> bool:
+    """Whether a name starts with another organ, as `kidney_cyst_left` may, and leaves this one unnamed."""
+    words = words_of(name).removeprefix("left ").removeprefix("right ")
+    return any(_organ_pattern(other).match(words) for other in known_organs()) and not names_organ(
+        name, organ
+    )
+
+
+def _organ_pattern(organ: OrganType) -> re.Pattern[str]:
+    return _pattern(organ.words, *organ.names)
+
+
+def _role_of_code(code: str, organ: OrganType) -> str | None:
+    roles = {organ.code: organ.name} | {each.code: role for role, each in organ.structures.items()}
+    return roles.get(code) if code else None
+
+
+@lru_cache(maxsize=1024)
+def _role_of_words(words: str, organ: OrganType) -> str | None:
+    organ_word = _organ_pattern(organ)
+    if lesion := _LESION.search(words):
+        if hedge := _HEDGE.search(words, 0, lesion.start()):  # As in "kidney with tumours".
+            return organ.name if organ_word.search(words, 0, hedge.start()) else None
+        return None if _MARGIN.search(words) else LESION
+    if role := _structure_role(words, organ):
+        return role
+    if _OTHER_ANATOMY.search(organ_word.sub("", words)) or words in _OTHER_IF_ALONE:
+        return IGNORE
+    if _VESSEL.search(words):
+        return VESSELS if VESSELS in organ.structures else IGNORE
+    if (named := organ_word.search(words)) and not _HEDGE.search(words, 0, named.start()):
+        # A part of the organ must not pass for the whole of it.
+        is_part = _PART.search(words) or (_SIDE.search(words) and not organ.paired)
+        return IGNORE if is_part else organ.name
+    return None
+
+
+def _structure_role(words: str, organ: OrganType) -> str | None:
+    """The structure with the longest name in `words`, so "left renal vein" outranks "renal vein"."""
+    lengths = {}
+    for role, structure in organ.structures.items():
+        # A bare "vessels" waits until other anatomy is ruled out: they may be another organ's.
+        names = structure.names or (() if role == VESSELS else (role.replace("_", " "),))
+        if found := [match for name in names if (match := _pattern(name).search(words))]:
+            lengths[role] = max(len(match[0]) for match in found)
+    return max(lengths, key=lengths.__getitem__, default=None)

@@ -1,4 +1,4 @@
-"""The user's `--role ROLE=SEGMENT` options."""
+"""The roles that a user gives, each as ROLE=SEGMENT."""
 
 from __future__ import annotations
 
@@ -7,17 +7,18 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from vst_annotator.case.case import Role
 from vst_annotator.case.names import words_of
+from vst_annotator.case.organ_type import OrganType, known_organs
 from vst_annotator.case.segments import Segment
 from vst_annotator.errors import InputError
+from vst_annotator.registry import ORGANS
 
 
 @dataclass(frozen=True)
 class RoleOption:
     """ROLE=SEGMENT, where SEGMENT is a label value, a name, an ID or `*`, perhaps with `FILE:` in front."""
 
-    role: Role
+    role: str
     target: str
 
     @classmethod
@@ -25,7 +26,7 @@ class RoleOption:
         name, _, target = text.partition("=")
         if not target.strip():
             raise InputError(f'A role is given as ROLE=SEGMENT, such as lesion=2, not as "{text}".')
-        return cls(parse_role(name), target.strip())
+        return cls(role_key(name), target.strip())
 
     @property
     def is_wildcard(self) -> bool:
@@ -39,11 +40,25 @@ class RoleOption:
         )
 
 
-def parse_role(name: str) -> Role:
-    try:
-        return Role(words_of(name).replace(" ", "_"))
-    except ValueError:
-        raise InputError(f'"{name}" is no role. The roles are: {", ".join(Role)}.') from None
+def role_key(name: str) -> str:
+    """A role's usual spelling: "Renal vein" is "renal_vein"."""
+    return words_of(name).replace(" ", "_")
+
+
+def parse_role(name: str, organ: OrganType | None = None) -> str:
+    """A role of `organ`, or of any known organ if none is given.
+
+    A built-in organ's roles are always accepted, so that one set of roles can serve several packs.
+    """
+    role = role_key(name)
+    organs = (organ, *ORGANS.values()) if organ else known_organs()
+    if not any(role in each.roles for each in organs):
+        roles = ", ".join(organs[0].roles)
+        raise InputError(
+            f'"{name}" is no role for the {organs[0].words}. The roles are: {roles}. '
+            "For another organ's, give its `pack`."
+        )
+    return role
 
 
 def mask_stem(source: str) -> str:

@@ -2,59 +2,87 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vst_annotator.case.case import COUINAUD_ROLES, Role
-from vst_annotator.case.names import is_elsewhere, recognised_role, role_of_file_name, words_of
-from vst_annotator.case.role_options import RoleOption, mask_stem
+from vst_annotator.case.names import (
+    names_organ,
+    names_other_organ,
+    recognised_role,
+    role_of_file_name,
+    role_of_part_label,
+)
+from vst_annotator.case.organ_type import IGNORE, LESION, OrganType, default_organ, known_organs
+from vst_annotator.case.role_options import RoleOption, mask_stem, parse_role
 from vst_annotator.case.segments import Segment
 from vst_annotator.errors import InputError
 
 _MOST_LISTED = 30
 
 
-def suggested_roles(segments: Sequence[Segment]) -> list[Role | None]:
+def named_organ(segments: Sequence[Segment], options: Iterable[str] = ()) -> OrganType:
+    """The organ of a case without a pack: the first that the user gave a role of, or else the default."""
+    given = {RoleOption.parse(option).role for option in options} | {segment.role for segment in segments}
+    saved = {segment.saved_role for segment in segments}
+    for roles in (given, saved):
+        for organ in known_organs():
+            if not roles.isdisjoint((organ.name, *organ.structures)):
+                return organ
+    return default_organ()
+
+
+def suggested_roles(segments: Sequence[Segment], organ: OrganType | None = None) -> list[str | None]:
     """Each segment's role as far as it can be told without asking; None where it cannot."""
-    return [segment.role for segment in _with_defaults(_with_recognised(segments))]
+    recognised = _with_recognised(segments, organ or named_organ(segments))
+    return [segment.role for segment in _with_defaults(recognised)]
 
 
-def assign_roles(segments: Sequence[Segment], options: Iterable[str] = ()) -> tuple[list[Segment], list[str]]:
+def assign_roles(
+    segments: Sequence[Segment], options: Iterable[str], organ: OrganType
+) -> tuple[list[Segment], list[str]]:
     """The segments, each with its role, and notes on any that were left out. Refuses rather than guess."""
     parsed = [RoleOption.parse(option) for option in options]
+    for option in parsed:
+        parse_role(option.role, organ)
+    for segment in segments:
+        if segment.role and segment.role not in organ.roles:
+            parse_role(segment.role)
     exact = [option for option in parsed if not option.is_wildcard]
-    targets = [(option.role, _targets(option, segments)) for option in exact]
+    targets = [(option.role, _targets(option, segments, organ)) for option in exact]
     chosen = [replace(segment, role=segment.role or _chosen(segment, targets)) for segment in segments]
     # `FILE:*` speaks of one file, so it outranks the names in it; a bare `*` takes what nothing explains.
-    chosen = _with_wildcards(
-        chosen, [option for option in parsed if option.is_wildcard and option.target != "*"]
-    )
-    touched = {new.source for new, old in zip(chosen, segments, strict=True) if new.role and not old.role}
-    known = _with_wildcards(_with_recognised(chosen), [option for option in parsed if option.target == "*"])
+    of_files = [option for option in parsed if option.is_wildcard and option.target != "*"]
+    of_the_rest = [option for option in parsed if option.target == "*"]
+    chosen = _with_wildcards(chosen, of_files)
+    known = _with_wildcards(_with_recognised(chosen, organ), of_the_rest)
+
     notes = _unmatched(parsed, known)
-    pairs = zip(chosen, known, strict=True)
-    if any(new.role is Role.IGNORE and old.region.count and _is_other_lesion(old) for old, new in pairs):
-        notes.append("Lesions that are named after another organ than the liver are left out.")
-    assigned = _with_defaults(known)
-    if unexplained := [segment for segment in assigned if not segment.role and segment.source not in touched]:
-        raise InputError(_ask_for_roles(unexplained, segments))
-    notes += [
-        f"No role was given to {segment.title}, so it is left out."
-        for segment in assigned
-        if not segment.role
+    left_out = [
+        old for old, new in zip(chosen, known, strict=True) if new.role == IGNORE and old.region.count
     ]
-    return [replace(segment, role=segment.role or Role.IGNORE) for segment in assigned], notes
+    if any(_is_foreign_lesion(segment, organ) for segment in left_out):
+        notes.append(f"Lesions that are named after another organ than the {organ.words} are left out.")
+
+    assigned = _with_defaults(known)
+    # Where the user gave a role to one label of a file, they meant to leave out its other labels.
+    touched = {new.source for new, old in zip(chosen, segments, strict=True) if new.role and not old.role}
+    if unexplained := [segment for segment in assigned if not segment.role and segment.source not in touched]:
+        raise InputError(_ask_for_roles(unexplained, segments, organ))
+    for index, segment in enumerate(assigned):
+        if segment.role not in organ.roles:
+            notes.append(_left_out_note(segment, organ))
+            assigned[index] = replace(segment, role=IGNORE)
+    return assigned, notes
 
 
-def _targets(option: RoleOption, segments: Sequence[Segment]) -> list[Segment]:
+def _targets(option: RoleOption, segments: Sequence[Segment], organ: OrganType) -> list[Segment]:
     found = [segment for segment in segments if not segment.role and option.matches(segment)]
     if not option.target.isdigit() or len(found) < 2:
         return found
     # Every organ's file has a label 1; the user means the one that nothing else explains.
-    explained = dict(zip(segments, _with_recognised(segments), strict=True))
+    explained = dict(zip(segments, _with_recognised(segments, organ), strict=True))
     if len(unexplained := [segment for segment in found if not explained[segment].role]) == 1:
         return unexplained
     raise InputError(
@@ -63,7 +91,7 @@ def _targets(option: RoleOption, segments: Sequence[Segment]) -> list[Segment]:
     )
 
 
-def _chosen(segment: Segment, targets: list[tuple[Role, list[Segment]]]) -> Role | None:
+def _chosen(segment: Segment, targets: list[tuple[str, list[Segment]]]) -> str | None:
     roles = list(dict.fromkeys(role for role, segments in targets if segment in segments))
     if len(roles) > 1:
         raise InputError(f"Two roles are given to {segment.title}: {roles[0]} and {roles[1]}.")
@@ -77,40 +105,59 @@ def _with_wildcards(segments: list[Segment], options: list[RoleOption]) -> list[
     ]
 
 
-def _with_recognised(segments: Sequence[Segment]) -> list[Segment]:
+def _with_recognised(segments: Sequence[Segment], organ: OrganType) -> list[Segment]:
     sizes = _sizes(segments)
     roles = [
-        s.role or s.saved_role or recognised_role(s) or _role_by_file(s, sizes[s.source] == 1)
-        for s in segments
+        each.role or _saved_role(each, organ) or _recognised_role(each, organ, sizes[each.source] == 1)
+        for each in segments
     ]
-    if {Role.LIVER, *COUINAUD_ROLES} & set(roles):
-        # Beside a liver, TotalSegmentator's kidney cysts and lung nodules are other anatomy.
+    has_organ = not set(roles).isdisjoint((organ.name, *organ.part_roles))
+    lesions = [each for each, role in zip(segments, roles, strict=True) if role == LESION]
+    has_own_lesion = any(names_organ(name, organ) for lesion in lesions for name in _names(lesion))
+    if has_organ or has_own_lesion:
+        # TotalSegmentator writes the cysts and nodules of several organs side by side.
         roles = [
-            Role.IGNORE if _is_other_lesion(s) else role for s, role in zip(segments, roles, strict=True)
+            IGNORE if _is_foreign_lesion(each, organ) else role
+            for each, role in zip(segments, roles, strict=True)
         ]
     return [replace(segment, role=role) for segment, role in zip(segments, roles, strict=True)]
 
 
-def _is_other_lesion(segment: Segment) -> bool:
-    if segment.role or segment.saved_role:
-        return False
-    names = (segment.terminology.site, segment.id, segment.name or mask_stem(segment.source))
-    role = recognised_role(segment) or _role_by_file(segment, True)
-    return role is Role.LESION and any(map(is_elsewhere, names))
+def _saved_role(segment: Segment, organ: OrganType) -> str | None:
+    if not segment.saved_role or segment.saved_for not in ("", organ.name):
+        return None
+    return segment.saved_role if segment.saved_role in organ.roles else IGNORE
 
 
-def _role_by_file(segment: Segment, alone: bool) -> Role | None:
+def _recognised_role(segment: Segment, organ: OrganType, alone: bool) -> str | None:
+    """By what the segment says of itself, else by the name of its file, in which it may be `alone`."""
     stem = mask_stem(segment.source)
-    role = role_of_file_name(stem)
-    words = words_of(stem)
-    if not alone and ("couinaud" in words or "liver segments" in words) and segment.label in range(1, 9):
-        return COUINAUD_ROLES[int(segment.label or 0) - 1]
-    return role if alone else None
+    if role := recognised_role(segment, organ):
+        return role
+    return role_of_file_name(stem, organ) if alone else role_of_part_label(stem, segment.label, organ)
+
+
+def _is_foreign_lesion(segment: Segment, organ: OrganType) -> bool:
+    """Whether only its name makes it a lesion, and that name is another organ's."""
+    if segment.role or _saved_role(segment, organ):
+        return False
+    is_lesion = _recognised_role(segment, organ, alone=True) == LESION
+    return is_lesion and any(names_other_organ(name, organ) for name in _names(segment))
+
+
+def _names(segment: Segment) -> tuple[str, ...]:
+    return segment.terminology.site, segment.id, segment.name or mask_stem(segment.source)
+
+
+def _left_out_note(segment: Segment, organ: OrganType) -> str:
+    if not segment.role:
+        return f"No role was given to {segment.title}, so it is left out."
+    return f"The role {segment.role} is not one of the {organ.words}'s, so {segment.title} is left out."
 
 
 def _with_defaults(segments: list[Segment]) -> list[Segment]:
     sizes = _sizes(segments)
-    return [replace(s, role=Role.LESION) if not s.role and sizes[s.source] == 1 else s for s in segments]
+    return [replace(s, role=LESION) if not s.role and sizes[s.source] == 1 else s for s in segments]
 
 
 def _sizes(segments: Sequence[Segment]) -> Counter[str]:
@@ -118,7 +165,7 @@ def _sizes(segments: Sequence[Segment]) -> Counter[str]:
 
 
 def _unmatched(options: list[RoleOption], segments: list[Segment]) -> list[str]:
-    """A label may be absent, as from a healthy liver in a cohort, if all that is present is explained."""
+    """A label may be absent, as from a healthy organ in a cohort, if all that is present is explained."""
     absent = [o for o in options if o.target != "*" and not any(map(o.matches, segments))]
     for option in absent:
         if not option.target.isdigit() or not segments or not all(segment.role for segment in segments):
@@ -138,21 +185,22 @@ def _listing(segments: Sequence[Segment]) -> str:
     return "\n".join(lines + ["  ..."] * (len(segments) > _MOST_LISTED)) or "  no segments"
 
 
-def _ask_for_roles(unexplained: list[Segment], segments: Sequence[Segment]) -> str:
-    several = len(_sizes(segments)) > 1
+def _ask_for_roles(unexplained: list[Segment], segments: Sequence[Segment], organ: OrganType) -> str:
+    several_files = len(_sizes(segments)) > 1
 
-    def option(role: Role, segment: Segment) -> str:
-        text = f"{role}={f'{Path(segment.source).name}:' * several}{segment.name or segment.id}"
-        return f"--role {shlex.quote(text)}"
+    def target(segment: Segment) -> str | int:
+        name = segment.name or segment.id
+        if several_files:
+            return f"{Path(segment.source).name}:{name}"
+        return int(name) if name.isdecimal() else name
 
-    first, *others = sorted(unexplained, key=lambda segment: -segment.volume_ml)
+    largest, *others = sorted(unexplained, key=lambda segment: -segment.volume_ml)
     example = (
-        [option(Role.LIVER, first), option(Role.LESION, others[0])]
-        if others
-        else [option(Role.LESION, first)]
+        {organ.name: target(largest), LESION: target(others[0])} if others else {LESION: target(largest)}
     )
     return (
         f"Cannot tell what these segments are:\n{_listing(unexplained)}\n"
-        f"Say so, for example with: {' '.join(example)}\n"
-        "--role 'lesion=*' makes a lesion of every label left, and --role 'ignore=*' leaves them out."
+        f"Say so, for example with: `roles={example!r}`\n"
+        "`roles={'lesion': '*'}` makes a lesion of every label left, "
+        "and `roles={'ignore': '*'}` leaves them out."
     )

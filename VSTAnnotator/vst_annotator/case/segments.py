@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vst_annotator.case.case import Role
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.labels import regions_by_label
 
 # The tags in which a Slicer segment keeps the user's choices.
 ROLE_TAG = "VSTAnnotatorRole"
+ROLE_ORGAN_TAG = "VSTAnnotatorRoleOrgan"  # Holds `Segment.saved_for`.
 WHOLE_TAG = "VSTAnnotatorWhole"
 
 
@@ -41,9 +42,19 @@ class Segment:
     label: float | None = None  # Its value in the label map.
     terminology: Terminology = Terminology()
     source: str = ""  # The mask's path. It may name a patient, so it appears in refusals only.
-    role: Role | None = None  # Chosen by the user; overrides all that the segment says of itself.
-    saved_role: Role | None = None  # Chosen earlier and saved with it; only a choice made now overrides it.
+    role: str | None = None  # Chosen by the user; overrides all that the segment says of itself.
+    saved_role: str | None = None  # Chosen earlier and saved with it; only a choice made now overrides it.
+    saved_for: str = ""  # If the saved role was only recognised, the organ for which it holds.
     whole: bool = False  # It is one lesion even if it has several islands.
+
+    def with_tags(self, tags: Mapping[str, str]) -> Segment:
+        """The segment with the choices that were saved in its tags."""
+        return replace(
+            self,
+            saved_role=tags.get(ROLE_TAG) or None,
+            saved_for=tags.get(ROLE_ORGAN_TAG, ""),
+            whole=tags.get(WHOLE_TAG) == "1",
+        )
 
     @property
     def volume_ml(self) -> float:

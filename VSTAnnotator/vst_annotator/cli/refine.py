@@ -55,7 +55,7 @@ def refine(
     """Turn rough outlines into exact ones, and measure and classify the objects."""
     from dataclasses import replace
 
-    from vst_annotator.case.case import Lesion, Role
+    from vst_annotator.case.case import Lesion
     from vst_annotator.case.islands import islands
     from vst_annotator.errors import InputError
     from vst_annotator.files import require_other_file
@@ -79,7 +79,7 @@ def refine(
     check_outputs([report] if report else [])
     loaded = load_pack(pack) if pack else NO_PACK
     diseased = slide_tables.pathological_classes(loaded.terms, pathological)
-    masks = {Role.LIVER: liver} if liver else {}
+    masks = {"liver": liver} if liver else {}
     case = read_case(image, role_masks=masks, pixel_mm=pixel_mm, series=series, frame=frame)
     if not (rough := read_labels(rough_mask, case.image)):
         raise InputError(f"The mask {rough_mask} is empty.")

@@ -1,22 +1,27 @@
 """What a feature and a family of features declare, and how they are looked up."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib import import_module
 
 from vst_annotator.errors import InputError, NotAssessable
-from vst_annotator.features import FAMILY_MODULES, FAMILY_NAMES, FAMILY_SETS
+from vst_annotator.features import FAMILY_SETS
 from vst_annotator.measure.patch import Patch
+from vst_annotator.registry import FAMILIES
 
 # What a family computes, by the features' short names. A value that cannot be had is its reason.
 Values = Mapping[str, float | NotAssessable]
+_NUMBER_FIELD = re.compile(r"\{(?!tissue\})")
 
 
 @dataclass(frozen=True)
 class Feature:
-    """Packs name their features, so a changed definition needs a new name."""
+    """Packs name their features, so a changed definition needs a new name.
+
+    In `meaning` and `phrase`, "{tissue}" stands for the name of the case's reference tissue.
+    """
 
     name: str  # Without the family's prefix.
     meaning: str
@@ -24,14 +29,20 @@ class Feature:
     phrase: str = ""  # How evidence quotes a value, such as "the edge fades over {:.1f} mm".
     limits: tuple[float, float] = (-math.inf, math.inf)  # Values stop here, where more would say no more.
 
-    def describe(self, value: float) -> str:
+    def describe(self, value: float, tissue: str = "tissue") -> str:
+        """The value in words, for evidence."""
         if self.phrase:
-            bound = "" if self.limits[0] < value < self.limits[1] else "over "
-            if value <= self.limits[0]:
-                bound = "beyond " if value < 0 else "under "
-            return self.phrase.replace("{", bound + "{", 1).format(value)
+            phrase = _NUMBER_FIELD.sub(self._bound(value) + "{", self.phrase, count=1)
+            return phrase.format(value, tissue=tissue)
+        meaning = self.meaning.replace("{tissue}", tissue)
         number = f"{value:,.0f}" if 999 < abs(value) < 1e7 else f"{value:.3g}"
-        return f"{self.meaning[0].lower()}{self.meaning[1:]}: {number} {self.unit}".rstrip()
+        return f"{meaning[0].lower()}{meaning[1:]}: {number} {self.unit}".rstrip()
+
+    def _bound(self, value: float) -> str:
+        """The word that marks a value which was clipped to the limits."""
+        if value <= self.limits[0]:
+            return "beyond " if value < 0 else "under "
+        return "" if value < self.limits[1] else "over "
 
 
 @dataclass(frozen=True)
@@ -47,9 +58,6 @@ class Family:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(f"{self.name}_{feature.name}" for feature in self.features)
-
-
-_JOINED: dict[str, Callable[[], Family]] = {}
 
 
 def series(name: str, meaning: str, count: int, unit: str = "") -> tuple[Feature, ...]:
@@ -76,19 +84,12 @@ def asked_families(text: str) -> tuple[str, ...]:
     return names
 
 
-def join_family(name: str, load: Callable[[], Family]) -> None:
-    """Let a higher layer offer a family that needs more than this one, such as a search of the liver."""
-    _JOINED[name] = load
-
-
 @cache
 def family(name: str) -> Family:
-    if name in _JOINED:
-        return _JOINED[name]()
-    if name not in FAMILY_NAMES:
-        choices = ", ".join((*FAMILY_NAMES, *_JOINED, *FAMILY_SETS))
+    if name not in FAMILIES:
+        choices = ", ".join((*sorted(FAMILIES), *FAMILY_SETS))
         raise InputError(f"There is no feature family {name!r}. Choose from: {choices}.")
-    return import_module(f"vst_annotator.{FAMILY_MODULES[name]}").FAMILY
+    return FAMILIES[name]
 
 
 def family_name(feature_name: str) -> str:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from vst_annotator.case.assembly import build_case, overlap_notes, parse_phase
-from vst_annotator.case.case import Case, Phase, Role
+from vst_annotator.case.case import Case, Phase
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.image import Image
+from vst_annotator.case.organ_type import LESION, OrganType
 from vst_annotator.case.placement import place
 from vst_annotator.case.stacking import image_from_array, image_from_picture
 from vst_annotator.errors import InputError
@@ -58,7 +59,8 @@ def read_case(
     pixel_mm: float | None = None,
     series: str | None = None,
     frame: int | None = None,
-    role_masks: Mapping[Role, PathLike] | None = None,
+    role_masks: Mapping[str, PathLike] | None = None,
+    organ: OrganType | None = None,
 ) -> Case:
     """A Case from an image and its masks.
 
@@ -69,12 +71,21 @@ def read_case(
     paths = [_existing(mask) for mask in ([masks] if isinstance(masks, str | os.PathLike) else masks)]
     others = _phase_paths(phase_images or {}, phase)
     main = read_image(image, series=series, frame=frame, pixel_mm=pixel_mm)
-    segments = [segment for path in dict.fromkeys(paths) for segment in read_segments(path, main, roles)]
+    segments = [
+        segment for path in dict.fromkeys(paths) for segment in read_segments(path, main, roles, organ)
+    ]
     for role, path in (role_masks or {}).items():
         segments += [replace(segment, role=role) for segment in read_segments(_existing(path), main)]
     other_phases = {name: read_image(path) for name, path in others.items()}
     return build_case(
-        main, segments, roles=roles, split=split, phase=phase, other_phases=other_phases, case_id=case_id
+        main,
+        segments,
+        roles=roles,
+        split=split,
+        phase=phase,
+        other_phases=other_phases,
+        case_id=case_id,
+        organ=organ,
     )
 
 
@@ -84,7 +95,7 @@ def read_labels(path: PathLike, image: Image) -> dict[int, Region]:
     Segments are numbered from 1 where their own values are fractions or are shared between layers.
     """
     segments = [segment for segment in read_segments(_existing(path), image) if segment.region.count]
-    overlap_notes([replace(segment, role=Role.LESION) for segment in segments], image.grid)
+    overlap_notes([replace(segment, role=LESION) for segment in segments], image.grid)
     labels = [int(segment.label or 0) for segment in segments]
     if len(set(labels) - {0}) < len(segments):
         labels = list(range(1, len(segments) + 1))

@@ -7,21 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.case.case import Role
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.image import Image
 from vst_annotator.case.labels import regions_by_label
 from vst_annotator.case.names import role_of_file_name
+from vst_annotator.case.organ_type import IGNORE, OrganType
 from vst_annotator.case.orientation import grid_of
 from vst_annotator.case.role_options import mask_stem
-from vst_annotator.case.segments import ROLE_TAG, WHOLE_TAG, Segment, Terminology, segments_of_labels
+from vst_annotator.case.roles import named_organ
+from vst_annotator.case.segments import Segment, Terminology, segments_of_labels
 from vst_annotator.case.slice_masks import ignores_stacking, region_of_stack
 from vst_annotator.errors import InputError
 from vst_annotator.io.volumes.files import Volume, read_volume, volume_suffix
 from vst_annotator.io.volumes.pictures import is_picture, labels_of_colours, read_pixels
 
 
-def read_segments(path: Path, image: Image, roles: Sequence[str] = ()) -> list[Segment]:
+def read_segments(
+    path: Path, image: Image, roles: Sequence[str] = (), organ: OrganType | None = None
+) -> list[Segment]:
     """The segments of a file or folder, each on its own grid. An empty file holds one empty segment."""
     if not path.is_dir():
         return _file_segments(path, image) or [Segment(Region.union(), image.grid, source=str(path))]
@@ -34,11 +37,10 @@ def read_segments(path: Path, image: Image, roles: Sequence[str] = ()) -> list[S
         raise InputError(f"The folder {path} holds no masks.")
     # Most of a hundred organs need not be read at all.
     asked = " ".join(roles).casefold()
+    organ = organ or named_organ((), roles)
     stems = {file: mask_stem(file.name) for file in masks}
     wanted = [
-        f
-        for f, stem in stems.items()
-        if role_of_file_name(stem) is not Role.IGNORE or stem.casefold() in asked
+        f for f, stem in stems.items() if role_of_file_name(stem, organ) != IGNORE or stem.casefold() in asked
     ]
     return [segment for file in wanted for segment in _file_segments(file, image)]
 
@@ -132,6 +134,5 @@ def _slicer_segments(volume: Volume, path: Path) -> list[Segment]:
         region = layer.get(label) or Region.union()
         name = fields.get("Name") or fields["ID"]
         segment = Segment(region, volume.grid, name, fields["ID"], label, terminology, str(path))
-        saved_role = next((role for role in Role if role == tags.get(ROLE_TAG)), None)
-        segments.append(replace(segment, saved_role=saved_role, whole=tags.get(WHOLE_TAG) == "1"))
+        segments.append(segment.with_tags(tags))
     return segments

@@ -17,22 +17,24 @@ _LEAST_SHARE = 0.25  # Of the strongest feature's effect; weaker ones would pad 
 _COPY = 0.9  # The correlation above which two features say the same thing.
 
 
-def explain(model: Model, row: np.ndarray, answer: int, rival: int, image: Image | None = None) -> str:
+def explain(
+    model: Model, row: np.ndarray, answer: int, rival: int, image: Image | None = None, tissue: str = "tissue"
+) -> str:
     """What speaks for the value `answer`, and against the value `rival`, in one lesion's features."""
     if sentence := by_precedent(model, row, answer):
         return sentence
-    phrases = [_phrase(model.features[i], row[i], image) for i in _quoted(model, row, answer, rival)]
+    phrases = [_phrase(model.features[i], row[i], image, tissue) for i in _quoted(model, row, answer, rival)]
     if not phrases:
         return "No single feature speaks for it; it was the likeliest value among lesions like this one."
     sentence = "; ".join(phrases)
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def _phrase(name: str, value: float, image: Image | None) -> str:
+def _phrase(name: str, value: float, image: Image | None, tissue: str) -> str:
     declared = feature(name)
     if image and "HU" in declared.unit and abs(value) < 10 and not is_hounsfield(image):
         declared = replace(declared, phrase=declared.phrase.replace(".0f}", ".2g}"))  # It may span 0 to 1.
-    return in_units_of(image, declared.describe(value))
+    return in_units_of(image, declared.describe(value, tissue))
 
 
 def _quoted(model: Model, row: np.ndarray, answer: int, rival: int) -> list[int]:
@@ -72,10 +74,11 @@ def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> tuple[np.
     return tried[strong], effects[strong]
 
 
-def explain_novelty(model: Model, row: np.ndarray, image: Image | None = None) -> str:
+def explain_novelty(model: Model, row: np.ndarray, image: Image | None = None, tissue: str = "tissue") -> str:
     column = int(model.familiar.novelty(model.filled(row[None]), model.ranges)[1][0])
     name, (low, _, high) = model.features[column], model.ranges[:, column]
     if np.isnan(row[column]):
         return "Unlike the cases that the model learned from."
     known = "" if low <= row[column] <= high else f" (in training, {low:.3g} to {high:.3g})"
-    return f"Unlike the cases that the model learned from: {_phrase(name, row[column], image)}{known}."
+    phrase = _phrase(name, row[column], image, tissue)
+    return f"Unlike the cases that the model learned from: {phrase}{known}."

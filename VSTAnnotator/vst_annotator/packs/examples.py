@@ -10,6 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.organ_type import OrganType
 from vst_annotator.errors import InputError, VSTError
 from vst_annotator.features.cache import cached_features
 from vst_annotator.io.tables.table import Row, read_row
@@ -51,6 +52,7 @@ def examples_of_rows(
     families: Sequence[str],
     *,
     roles: Sequence[str] = (),
+    organ: OrganType | None = None,
     table: str = "The table",
     map_rows: Mapper = map,
 ) -> list[Example]:
@@ -68,7 +70,7 @@ def examples_of_rows(
         if not path.exists()
     )
     distinct = {_source(row): row for row in reversed(rows)}
-    results = map_rows(partial(_measure, tuple(families), tuple(roles)), list(distinct.values()))
+    results = map_rows(partial(_measure, tuple(families), tuple(roles), organ), list(distinct.values()))
     measured = dict(zip(distinct, list(results), strict=True))
     faults = sorted((distinct[key].line, fault) for key, fault in measured.items() if isinstance(fault, str))
     _refuse(f"{table}, line {line}: {fault}" for line, fault in faults)
@@ -94,10 +96,12 @@ def _source(row: Row) -> tuple[object, ...]:
     return row.paths, tuple(row.role_masks), row.phase, row.pixel_mm, row.series, row.frame
 
 
-def _measure(families: tuple[str, ...], roles: tuple[str, ...], row: Row) -> _Measured | str:
+def _measure(
+    families: tuple[str, ...], roles: tuple[str, ...], organ: OrganType | None, row: Row
+) -> _Measured | str:
     """A fault comes back as its message, so that all are listed together."""
     try:
-        case = read_row(row, roles=roles, split=False)
+        case = read_row(row, roles=roles, split=False, organ=organ)
         lesion = _only_lesion(case)
         features = cached_features(case, lesion, families).values
     except VSTError as error:

@@ -1,15 +1,18 @@
 """The learned outliner that a pack may hold."""
 
+from pathlib import Path
+
 import numpy as np
 
 from vst_annotator.errors import PackError
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.outlines.refining import Outliner
 from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Pack
-from vst_annotator.packs.storage import BUILTIN, pack_file
+from vst_annotator.packs.storage import pack_file
 
 OUTLINER_FILE = "models/outliner.field.npz"  # No term's model has a dot in its name.
-NO_PACK = Pack(Manifest(PACK_FORMAT, "none", "", "", {}), {}, BUILTIN)  # Measures, and proposes nothing.
+# Measures, and proposes nothing. Its folder holds no models.
+NO_PACK = Pack(Manifest(PACK_FORMAT, "none", "", "", {}), {}, Path(__file__).parent)
 
 
 def outliner_of(pack: Pack | None) -> Outliner | None:

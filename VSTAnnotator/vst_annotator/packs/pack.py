@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vst_annotator.case.organ_type import OrganType, find_organ
 from vst_annotator.packs.vocabulary import Term
 
 PACK_FORMAT = 1
@@ -42,6 +43,7 @@ class Manifest:
     checks: dict[str, Step] = field(default_factory=dict)
     limits: tuple[str, ...] = ()  # Sentences that every report repeats.
     learned_from: tuple[str, ...] = ()  # The first 12 digits of the hash of each training outline.
+    organ: OrganType | str = ""  # Declared in full, or by the name of a known one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,14 @@ class Pack:
     manifest: Manifest
     terms: dict[str, Term]
     folder: Path  # Holds `models/`, whose arrays are read when first used.
+
+    @property
+    def organ(self) -> OrganType | None:
+        """The organ whose lesions the pack describes, with its roles. None if it serves any."""
+        declared = self.manifest.organ
+        if isinstance(declared, OrganType):
+            return declared
+        return find_organ(declared) if declared else None
 
     @property
     def describes_whole_images(self) -> bool:

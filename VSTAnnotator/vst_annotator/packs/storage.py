@@ -1,6 +1,5 @@
 """Packs on disk: a folder with pack.json, vocabulary.csv, models/, card.html and NOTICE."""
 
-import inspect
 import os
 import shutil
 import uuid
@@ -11,12 +10,13 @@ import msgspec
 
 from vst_annotator.errors import InputError, OutputError, PackError
 from vst_annotator.files import PathLike, write_bytes
-from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Pack, Step
-from vst_annotator.packs.rules import find_rule
+from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Pack
+from vst_annotator.packs.upgrade import upgraded
+from vst_annotator.packs.validation import validate
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.packs.vocabulary_file import read_vocabulary, write_vocabulary
+from vst_annotator.registry import PACKS
 
-BUILTIN = Path(__file__).parent / "builtin"
 MANIFEST, VOCABULARY, CARD, NOTICE = "pack.json", "vocabulary.csv", "card.html", "NOTICE"
 MOST_MANIFEST_BYTES = 8 * 2**20
 # What a pack may hold, and what file managers leave behind. Anything else is the user's.
@@ -28,13 +28,24 @@ class _Header(msgspec.Struct):
 
 
 def builtin_packs() -> tuple[str, ...]:
-    return tuple(sorted(path.parent.name for path in BUILTIN.glob(f"*/{MANIFEST}")))
+    """The names of the built-in packs, with the default first."""
+    return tuple(PACKS)
 
 
-def load_pack(name_or_path: PathLike) -> Pack:
-    """A built-in pack by its name, or the pack in a folder (`./liver-ct`, if it has a built-in name)."""
-    builtin = isinstance(name_or_path, str) and name_or_path in builtin_packs()
-    folder = BUILTIN / name_or_path if builtin else Path(name_or_path).absolute()
+def builtin_folder(name: str) -> Path:
+    return PACKS[name]
+
+
+def is_builtin(folder: Path) -> bool:
+    return folder in PACKS.values()
+
+
+def load_pack(name_or_path: Pack | PathLike) -> Pack:
+    """A built-in pack by its name, or the pack in a folder (`./NAME`, if it has a built-in name)."""
+    if isinstance(name_or_path, Pack):
+        return name_or_path
+    builtin = isinstance(name_or_path, str) and name_or_path in PACKS
+    folder = PACKS[str(name_or_path)] if builtin else Path(name_or_path).absolute()
     if folder.name == MANIFEST:
         folder = folder.parent
     if not os.path.lexists(folder) and os.path.lexists(_set_aside(folder)):
@@ -42,10 +53,10 @@ def load_pack(name_or_path: PathLike) -> Pack:
     manifest = read_manifest(folder)
     try:
         terms = read_vocabulary(pack_file(folder, VOCABULARY), as_stored=True)
-        _validate(manifest, terms)
+        validate(manifest, terms)
     except (InputError, PackError) as error:
         raise PackError(f"Cannot use the pack {folder}. {error}") from error
-    return Pack(manifest, terms, folder)
+    return Pack(upgraded(manifest), terms, folder)
 
 
 def pack_file(folder: Path, name: str) -> Path:
@@ -54,7 +65,7 @@ def pack_file(folder: Path, name: str) -> Path:
         path = (folder / name).resolve()
         if not path.is_file():
             raise PackError(f"The pack {folder} has no file {name}. Copy or train it again.")
-        if not path.is_relative_to(folder.resolve()) and not folder.is_relative_to(BUILTIN):
+        if not path.is_relative_to(folder.resolve()) and not is_builtin(folder):
             raise PackError(f"{name} in the pack {folder} is a link to a file outside it.")
     except (OSError, RuntimeError) as error:
         raise PackError(f"Cannot read {name} in the pack {folder}: {error}.") from error
@@ -77,35 +88,6 @@ def read_manifest(folder: Path) -> Manifest:
         return msgspec.json.decode(text, type=Manifest)
     except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise PackError(f"Cannot read {folder / MANIFEST}: {error}.") from error
-
-
-def _validate(manifest: Manifest, terms: Mapping[str, Term]) -> None:
-    if unmatched := sorted(terms.keys() ^ manifest.predictors.keys()):
-        raise PackError(f"The term {unmatched[0]!r} must be in both {MANIFEST} and {VOCABULARY}.")
-    for name, check in manifest.checks.items():
-        _validate_step(f"The check {name!r}", check, is_check=True)
-    for name, predictor in manifest.predictors.items():
-        _validate_step(f"The predictor of {name!r}", predictor, is_check=False)
-        if unknown := sorted(set(predictor.needs) - manifest.checks.keys()):
-            raise PackError(
-                f"The predictor of {name!r} needs the check {unknown[0]!r}, which the pack lacks."
-            )
-
-
-def _validate_step(title: str, step: Step, is_check: bool) -> None:
-    signature = inspect.signature(find_rule(step.rule))
-    if is_check != (signature.return_annotation in (None, "None")):
-        raise PackError(f"{title} cannot use the rule {step.rule!r}.")
-    try:
-        signature.bind(*[None] * (1 if is_check else 2), **step.settings)
-    except TypeError as error:
-        raise PackError(f"{title} does not fit the rule {step.rule!r}: {error}.") from error
-    for name, value in step.settings.items():
-        annotation = signature.parameters[name].annotation if name in signature.parameters else None
-        if annotation in (str, "str") and not isinstance(value, str):
-            raise PackError(f"{title} gives {name} as {value!r}; it must be text.")
-        if annotation in (float, "float", bool, "bool") and isinstance(value, str):
-            raise PackError(f"{title} gives {name} as {value!r}; it must be a number, true or false.")
 
 
 def require_replaceable(folder: PathLike) -> None:

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.errors import NotAssessable, PackError
 from vst_annotator.features.extraction import Features
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import find_rule
-from vst_annotator.packs.storage import BUILTIN
+from vst_annotator.packs.storage import is_builtin
 from vst_annotator.packs.vocabulary import Scope
 from vst_annotator.words import counted
 
-T = TypeVar("T")
 LEAST_VOXELS = 3
 # What a rule raises when a pack gives it a threshold that is missing or absurd.
 _MISFIT = (LookupError, ArithmeticError, ValueError, TypeError, RecursionError)
@@ -32,12 +28,10 @@ class Subject:
         self._proposals: dict[str, Proposal] = {}
         self._objections: dict[str, str] = {}
         self._asking: list[str] = []
-        self._shared: dict[Callable[[Case], Any], Any] = {}
-        self._own: dict[Callable[[Subject], Any], Any] = {}
 
     def of(self, lesion: Lesion) -> Subject:
         subject = Subject(self.case, self.pack)
-        subject._whole, subject._shared = self._whole, self._shared
+        subject._whole = self._whole
         subject._features = Features(self.case, lesion)
         return subject
 
@@ -50,24 +44,6 @@ class Subject:
     @property
     def lesion(self) -> Lesion:
         return self.features.patch.lesion
-
-    def shared(self, compute: Callable[[Case], T]) -> T:
-        """`compute(case)`, or its NotAssessable, worked out once for all lesions of the case."""
-        if compute not in self._shared:
-            try:
-                self._shared[compute] = compute(self.case)
-            except NotAssessable as reason:
-                self._shared[compute] = reason
-        result = self._shared[compute]
-        if isinstance(result, NotAssessable):
-            raise NotAssessable(str(result))
-        return result
-
-    def once(self, compute: Callable[[Subject], T]) -> T:
-        """`compute(self)`, worked out once however many of this subject's terms rest on it."""
-        if compute not in self._own:
-            self._own[compute] = compute(self)
-        return self._own[compute]
 
     def answer(self, term: str) -> str:
         """Another term's proposed value, for a rule that follows from it."""
@@ -93,7 +69,7 @@ class Subject:
             except NotAssessable as reason:
                 self._proposals[term] = Proposal.not_assessed(str(reason))
             except _MISFIT as error:
-                if self.pack.folder.is_relative_to(BUILTIN):
+                if is_builtin(self.pack.folder):
                     raise  # The fault is ours.
                 raise PackError(
                     f"Pack {self.pack.manifest.name!r} cannot answer {term!r} ({error!r}). "

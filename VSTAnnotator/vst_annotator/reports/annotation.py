@@ -4,7 +4,7 @@ import uuid
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from vst_annotator.case.assembly import image_hash, whole_image
+from vst_annotator.case.assembly import for_organ, image_hash, whole_image
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region, Vector, as_vector
 from vst_annotator.case.stacking import IN_PIXELS
@@ -19,6 +19,7 @@ from vst_annotator.version import __version__
 
 def annotate(case: Case, pack: Pack) -> Report:
     """Propose every term of `pack` for the case and each of its lesions."""
+    case = for_organ(case, pack.organ)
     if pack.describes_whole_images and not case.lesions:
         case = whole_image(case)
     subject = Subject(case, pack)
@@ -70,7 +71,7 @@ def describe(subject: Subject) -> Finding:
 
 def reported_measurements(patch: Patch) -> Measurements:
     """A whole image has no axes, area or volume: they would measure its frame."""
-    measured = patch.shared(measure)
+    measured = measure(patch)
     if not _fills_image(patch.lesion, patch.case):
         return measured
     return Measurements(

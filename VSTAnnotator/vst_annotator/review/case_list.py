@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from vst_annotator.case.organ_type import OrganType
 from vst_annotator.case.patients import pseudonym
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
@@ -39,12 +40,14 @@ def latest_version(folder: Path, case_id: str) -> Path | None:
     return version_path(folder, case_id, version) if version else None
 
 
-def reported_rows(table: PathLike, *, key_folder: Path | None = None, labels: bool = False) -> list[Row]:
+def reported_rows(
+    table: PathLike, *, key_folder: Path | None = None, labels: bool = False, organ: OrganType | None = None
+) -> list[Row]:
     """The rows, with the IDs that reports carry. A file's name may name a patient, so it is never one.
 
     For a folder per class, `key_folder` gets the one file that says which image each ID stands for.
     """
-    rows = read_table(table, images=not labels, labels=labels)
+    rows = read_table(table, images=not labels, labels=labels, organ=organ)
     if not Path(table).is_dir():
         return rows
     named = {f"case-{pseudonym(os.fsencode(row.case_id))}": row for row in rows}

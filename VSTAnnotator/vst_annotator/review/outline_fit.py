@@ -41,7 +41,7 @@ def outline_fit(patch: Patch) -> OutlineFit:
 
     odd = (image < SOFT_TISSUE_HU[0]) | (image > SOFT_TISSUE_HU[1])
     foreign = _share(ndimage.binary_propagation(odd & ~mask, _CROSS, odd), mask)
-    liver = patch.shared(nearby_liver)
+    liver = nearby_liver(patch)
     tissue = image[mask & ~odd] - liver.mean_hu
     if not tissue.size:
         return OutlineFit(foreign)

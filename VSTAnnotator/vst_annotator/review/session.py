@@ -8,10 +8,12 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from vst_annotator.case.assembly import for_organ
 from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import empty_report
 from vst_annotator.reports.formats import READABLE
 from vst_annotator.reports.report import Judgement, Pair, Report
@@ -46,13 +48,15 @@ class Reading:
     def start(
         cls,
         case: Case,
-        pack: Pack,
+        pack: Pack | PathLike,
         reader: str = "",
         *,
         blind: bool = False,
         autosave: Autosave | None = None,
     ) -> Reading:
         """A new report that lists and measures every lesion; `work` then brings the proposals."""
+        pack = load_pack(pack)
+        case = for_organ(case, pack.organ)
         reading = cls(empty_report(case, pack), reader, blind=blind, autosave=autosave)
         reading.update(case, pack)
         return reading
@@ -63,6 +67,7 @@ class Reading:
 
     def update(self, case: Case, pack: Pack, choices: Mapping[str, int] | None = None) -> None:
         """Tie the report to `case`, and mark what has changed as out of date."""
+        case = for_organ(case, pack.organ)
         report, self.case = updating.update(self.report, case, pack, self.reader, choices or {}, self.case)
         self.pack = pack
         self.flags = {

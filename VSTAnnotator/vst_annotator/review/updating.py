@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from vst_annotator.case.assembly import image_hash
-from vst_annotator.case.case import Case, Lesion, Role
+from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import InputError
 from vst_annotator.measure.measurements import measure
@@ -175,8 +175,8 @@ def _context_changed(report: Report, case: Case, earlier: Case | None) -> bool:
         return True
     hashes = {str(role): region.digest for role, region in case.anatomy.items()}
     changed = {role for role, _ in hashes.items() ^ report.mask_hashes.items()}
-    if changed == {Role.LIVER} and earlier and earlier.organ and case.organ:
-        # The liver includes its lesions, so editing one at the capsule alters it only inside that lesion.
+    if changed == {case.organ_type.name} and earlier and earlier.organ and case.organ:
+        # The organ includes its lesions, so editing one at its surface alters it only inside that lesion.
         lesions = [lesion.region for lesion in (*earlier.lesions, *case.lesions)]
         return Region.union(earlier.organ, *lesions).digest != Region.union(case.organ, *lesions).digest
     return bool(changed)

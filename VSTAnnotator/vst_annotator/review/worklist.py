@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from vst_annotator.case.case import Case
+from vst_annotator.case.organ_type import OrganType
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.io.tables.csv_files import spelling_key
@@ -39,11 +40,18 @@ class Worklist:
     """Where the table has a `reader` column, the list holds this reader's rows and those without a name."""
 
     def __init__(
-        self, table: PathLike, folder: PathLike, reader: str, roles: Iterable[str] = (), split: bool = True
+        self,
+        table: PathLike,
+        folder: PathLike,
+        reader: str,
+        roles: Iterable[str] = (),
+        split: bool = True,
+        organ: OrganType | None = None,
     ) -> None:
         self.reader, self.roles, self.split = reader_name(reader), tuple(roles), split
+        self.organ = organ  # The pack's.
         self.folder = Path(folder) / file_stem(self.reader.casefold())
-        rows = reported_rows(table, key_folder=Path(folder))
+        rows = reported_rows(table, key_folder=Path(folder), organ=organ)
         mine = [row for row in rows if spelling_key(row.reader) in ("", spelling_key(self.reader))]
         if not mine:
             names = ", ".join(sorted({row.reader for row in rows}))
@@ -61,7 +69,7 @@ class Worklist:
         return next(waiting, None)
 
     def read_case(self, item: Item) -> Case:
-        return read_row(item.row, roles=self.roles, split=self.split)
+        return read_row(item.row, roles=self.roles, split=self.split, organ=self.organ)
 
     def report(self, item: Item) -> Report | None:
         """This reader's latest work on the case, whether it was saved or only autosaved."""

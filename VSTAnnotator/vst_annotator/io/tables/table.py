@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vst_annotator.case.assembly import parse_phase, whole_image
-from vst_annotator.case.case import Case, Phase, Role
+from vst_annotator.case.case import Case, Phase
+from vst_annotator.case.organ_type import OrganType, known_organs
 from vst_annotator.case.patients import patient_key
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
@@ -20,7 +21,6 @@ from vst_annotator.io.volumes.pictures import is_picture
 
 CLASS_TERM = "class"  # The one term of a folder that holds a folder per class.
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
-_MASK_COLUMNS = {f"mask_{role}": role for role in Role}
 _RESERVED = {
     "case_id",
     "image",
@@ -33,7 +33,6 @@ _RESERVED = {
     "series",
     "frame",
 }
-_UNLABELLED = {*_RESERVED, *_MASK_COLUMNS}
 _SPELT = {"reader", "fold"}  # Like labels, these take their column's usual spelling.
 
 Spelling = tuple[int, str]  # A line, and how an ID is written on it.
@@ -48,7 +47,7 @@ class Row:
     case_id: str
     image: Path | None
     masks: tuple[Path, ...] = ()
-    role_masks: dict[Role, Path] = field(default_factory=dict)
+    role_masks: dict[str, Path] = field(default_factory=dict)
     patient_id: str = ""
     reader: str = ""
     phase: Phase | None = None
@@ -72,26 +71,36 @@ class Row:
         return (*filter(None, [self.image]), *self.masks, *self.role_masks.values())
 
 
-def read_table(path: PathLike, *, images: bool = True, labels: bool = True) -> list[Row]:
+def read_table(
+    path: PathLike, *, images: bool = True, labels: bool = True, organ: OrganType | None = None
+) -> list[Row]:
     """The rows of a CSV, or of a folder with a folder of images per class.
 
     With `images=False` the table may be of labels alone; with `labels=False` they are dropped.
+    `organ` is the pack's, whose roles may have `mask_ROLE` columns.
     """
     path = Path(path).absolute()
     if path.is_dir():
         return _class_folders(path)
-    records = read_csv(path, ["case_id", "image"] if images else ["case_id"], None if labels else _UNLABELLED)
+    mask_columns = _mask_columns(organ)
+    unlabelled = {*_RESERVED, *mask_columns}
+    records = read_csv(path, ["case_id", "image"] if images else ["case_id"], None if labels else unlabelled)
+    spellings = usual_spellings(records, but=unlabelled - _SPELT)
     seen: dict[str, Spelling] = {}
-    return list(_rows(path, records, usual_spellings(records, but=_UNLABELLED - _SPELT), seen.setdefault))
+    return list(_rows(path, records, spellings, mask_columns, seen.setdefault))
 
 
-def stream_table(path: PathLike, first_seen: FirstSeen) -> Iterator[Row]:
+def stream_table(path: PathLike, first_seen: FirstSeen, organ: OrganType | None = None) -> Iterator[Row]:
     """The rows of a CSV without their labels, one in memory at a time."""
     path = Path(path).absolute()
-    return _rows(path, csv_records(path, ["case_id", "image"], _UNLABELLED - _SPELT), {}, first_seen)
+    mask_columns = _mask_columns(organ)
+    records = csv_records(path, ["case_id", "image"], {*_RESERVED, *mask_columns} - _SPELT)
+    return _rows(path, records, {}, mask_columns, first_seen)
 
 
-def read_row(row: Row, *, roles: Iterable[str] = (), split: bool = True) -> Case:
+def read_row(
+    row: Row, *, roles: Iterable[str] = (), split: bool = True, organ: OrganType | None = None
+) -> Case:
     """The Case of a row. Without any mask, the whole image is its one object."""
     if row.image is None:
         raise InputError(f'Line {row.line} gives no image for the case "{row.case_id}".')
@@ -107,18 +116,29 @@ def read_row(row: Row, *, roles: Iterable[str] = (), split: bool = True) -> Case
         pixel_mm=row.pixel_mm,
         series=row.series,
         frame=row.frame,
+        organ=organ,
     )
     case = replace(case, patient_key=patient_key(row.patient_id) or case.patient_key)
     return case if masked else whole_image(case)
 
 
+def _mask_columns(organ: OrganType | None) -> dict[str, str]:
+    """The role of each `mask_ROLE` column. Others, such as `mask_quality`, hold labels."""
+    organs = [organ] if organ else known_organs()
+    return {f"mask_{role}": role for each in organs for role in each.roles}
+
+
 def _rows(
-    path: Path, records: Iterable[Record], spellings: Spellings, first_seen: FirstSeen
+    path: Path,
+    records: Iterable[Record],
+    spellings: Spellings,
+    mask_columns: dict[str, str],
+    first_seen: FirstSeen,
 ) -> Iterator[Row]:
     record = None
     for record in records:
         try:
-            row = _row(record, path.parent, spellings)
+            row = _row(record, path.parent, spellings, mask_columns)
         except InputError as error:
             raise InputError(f"{path}, line {record.line}: {error}") from error
         _require_one_spelling(path, row, first_seen)
@@ -138,7 +158,7 @@ def _require_one_spelling(path: Path, row: Row, first_seen: FirstSeen) -> None:
             )
 
 
-def _row(record: Record, folder: Path, spellings: Spellings) -> Row:
+def _row(record: Record, folder: Path, spellings: Spellings, mask_columns: dict[str, str]) -> Row:
     cells = record.cells
     if not cells["case_id"]:
         raise InputError("the row has no case_id.")
@@ -152,7 +172,7 @@ def _row(record: Record, folder: Path, spellings: Spellings) -> Row:
         case_id=cells["case_id"],
         image=_path(folder, cells["image"]) if cells.get("image") else None,
         masks=tuple(_path(folder, part.strip()) for part in cells.get("mask", "").split("|") if part.strip()),
-        role_masks={role: _path(folder, cells[key]) for key, role in _MASK_COLUMNS.items() if cells.get(key)},
+        role_masks={role: _path(folder, cells[key]) for key, role in mask_columns.items() if cells.get(key)},
         patient_id=patient_id(cells.get("patient_id", "")),
         reader="|".join(values.pop("reader", ())),
         phase=parse_phase(cells["phase"]) if cells.get("phase") else None,

@@ -1,1 +1,39 @@
 """Liver CT."""
+
+from pathlib import Path
+
+from vst_annotator import registry
+
+registry.PACKS["liver-ct"] = Path(__file__).parent / "liver-ct"
+registry.ORGANS.add(__name__, {"liver": "roles:LIVER"})
+registry.FAMILIES.add(
+    __name__,
+    {
+        "contrast": "features.contrast:FAMILY",
+        "contour": "features.contour:FAMILY",
+        "edge": "features.edge:FAMILY",
+        "interior": "features.interior:FAMILY",
+        "load": "anatomy.lesion_load:FAMILY",
+    },
+)
+registry.RULES.add(
+    __name__,
+    {
+        "calcification": "rules.calcification:RULES",
+        "contents": "rules.contents:RULES",
+        "cysts": "rules.cysts:RULES",
+        "density": "rules.density:RULES",
+        "deposits": "rules.deposits:RULES",
+        "enhancement": "rules.enhancement:RULES",
+        "kinetics": "rules.kinetics:RULES",
+        "liver_size": "rules.liver_size:RULES",
+        "load": "rules.load:RULES",
+        "neighbours": "rules.neighbours:RULES",
+        "parenchyma": "rules.parenchyma:RULES",
+        "parts": "rules.parts:RULES",
+        "place": "rules.place:RULES",
+        "segments": "rules.segments:RULES",
+        "surroundings": "rules.surroundings:RULES",
+        "vessels": "rules.vessels:RULES",
+    },
+)

@@ -4,43 +4,75 @@ A predictor's rule is `rule(subject, term, **settings) -> Proposal`, and a check
 `rule(subject, **settings) -> None`. Either raises NotAssessable where the image cannot support an answer.
 """
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 from vst_annotator.errors import PackError
+from vst_annotator.registry import RULES
 
-RULE_MODULES = {
-    "calcification": "organs.liver.rules.calcification",
-    "checks": "packs.rules.checks",
-    "contents": "organs.liver.rules.contents",
-    "cysts": "organs.liver.rules.cysts",
-    "density": "organs.liver.rules.density",
-    "deposits": "organs.liver.rules.deposits",
-    "derived": "packs.rules.derived",
-    "enhancement": "organs.liver.rules.enhancement",
-    "kinetics": "organs.liver.rules.kinetics",
-    "liver_size": "organs.liver.rules.liver_size",
-    "load": "organs.liver.rules.load",
-    "model": "packs.rules.model",
-    "neighbours": "organs.liver.rules.neighbours",
-    "parenchyma": "organs.liver.rules.parenchyma",
-    "parts": "organs.liver.rules.parts",
-    "pictures": "packs.rules.pictures",
-    "place": "organs.liver.rules.place",
-    "segments": "organs.liver.rules.segments",
-    "size": "packs.rules.size",
-    "surroundings": "organs.liver.rules.surroundings",
-    "vessels": "organs.liver.rules.vessels",
-}
+RULES.add(
+    __name__,
+    {
+        "checks": "checks:RULES",
+        "derived": "derived:RULES",
+        "model": "model:RULES",
+        "size": "size:RULES",
+    },
+)
+
+Rule = TypeVar("Rule", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Reads:
+    """What a rule reads of other terms: "term" is its answer, and "term.threshold" one of its settings."""
+
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+
+
+_READS: dict[Callable[..., Any], Reads] = {}
+
+
+def reads(*required: str, optional: Iterable[str] = ()) -> Callable[[Rule], Rule]:
+    """Declare the answers ("term") and thresholds ("term.threshold") that a rule reads.
+
+    A pack that lacks one of them is refused on loading, unless it is `optional`. A setting in braces stands
+    for its value, with underscores for spaces: "{vessel}_lumen".
+    """
+
+    def declare(rule: Rule) -> Rule:
+        _READS[rule] = Reads(required, tuple(optional))
+        return rule
+
+    return declare
+
+
+def reads_of(rule_name: str, settings: Mapping[str, object]) -> Reads:
+    """What a rule declares, with a pack's settings filled in."""
+    rule = find_rule(rule_name)
+    if rule not in _READS:
+        return Reads()
+    defaults = {name: each.default for name, each in inspect.signature(rule).parameters.items()}
+    values = {name: str(value).replace(" ", "_") for name, value in (defaults | dict(settings)).items()}
+
+    def filled(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name.format_map(values) for name in names)
+
+    return Reads(filled(_READS[rule].required), filled(_READS[rule].optional))
+
+
+def registered_name(rule_name: str) -> str:
+    """The name under which a rule's module is registered."""
+    return rule_name if rule_name in RULES else rule_name.partition(".")[0]
 
 
 @cache
 def find_rule(name: str) -> Callable[..., Any]:
-    module, _, function = name.partition(".")
-    if module in RULE_MODULES:
-        for rule in import_module(f"vst_annotator.{RULE_MODULES[module]}").RULES:
-            if rule.__name__ == function:
-                return rule
+    for rule in RULES.get(registered_name(name), ()):
+        if rule.__name__ == name.partition(".")[2]:
+            return rule
     raise PackError(f"There is no rule {name!r}. The pack that names it may need a newer VSTAnnotator.")

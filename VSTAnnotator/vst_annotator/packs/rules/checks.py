@@ -7,7 +7,7 @@ from vst_annotator.measure.measurements import measure
 from vst_annotator.packs.image_kind import cut_edges
 from vst_annotator.packs.subject import Subject
 
-_NO_PIXEL_SIZE = "The picture has no pixel size. Give it with --pixel-mm."
+_NO_PIXEL_SIZE = "The picture has no pixel size. Give its pixel size in mm."
 
 
 def hounsfield(subject: Subject) -> None:
@@ -21,7 +21,7 @@ def characterisable(
     image = subject.case.image
     if not image.calibrated:
         raise NotAssessable(_NO_PIXEL_SIZE)
-    long_axis_mm = round(subject.features.patch.shared(measure).long_axis_mm or 0.0, 1)
+    long_axis_mm = round(measure(subject.features.patch).long_axis_mm or 0.0, 1)
     thickness_mm = round(image.grid.spacing_mm[0], 3) if image.grid.shape[0] > 1 else 0.0
     reason = f"Too small to characterise: the long axis is {long_axis_mm:.1f} mm, under"
     if long_axis_mm < least_long_axis_mm:
@@ -71,12 +71,4 @@ def like_training(
         raise NotAssessable("The pack learned from pictures measured in pixels; this one is measured in mm.")
 
 
-def in_lung(subject: Subject, most_hu: float = -150) -> None:
-    """A tenth of the surroundings is enough, as a nodule may lie deep in the chest wall or the hilum."""
-    if (darkest_hu := subject.features["surround_p10"]) > most_hu:
-        raise NotAssessable(
-            f"No lung lies beside the lesion: its darkest surroundings measure {darkest_hu:.0f} HU."
-        )
-
-
-RULES = (hounsfield, characterisable, uncut, enhanced, in_lung, like_training)
+RULES = (hounsfield, characterisable, uncut, enhanced, like_training)

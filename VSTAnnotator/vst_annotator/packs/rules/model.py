@@ -36,20 +36,21 @@ def predict(
 
 def _predict(subject: Subject, term: Term, simulated: bool, novelty_limit: float) -> Proposal:
     model, features = model_of(subject.pack, term.name), subject.features
+    image, tissue = subject.case.image, subject.case.organ_type.reference_tissue
     features.compute(dict.fromkeys(map(family_name, model.features)))
     inputs = np.array([[features.values.get(name, np.nan) for name in model.features]])
     if (lacking := np.flatnonzero(model.lacking(inputs))).size:
         raise NotAssessable(features.missing[model.features[lacking[0]]])
     said = model.predict(inputs, novelty_limit)
     if not said.answered[0]:
-        raise NotAssessable(explain_novelty(model, inputs[0], subject.case.image))
+        raise NotAssessable(explain_novelty(model, inputs[0], image, tissue))
     chances, chosen = said.probabilities[0], said.chosen[0]
     best = int(chances.argmax())
     rival = int(np.where(chosen, -1 - chances, chances).argmax())
     close = not chosen[rival] and chances[rival] >= _CLOSE * chances[best]
     return Proposal(
         values=tuple(model.values[index] for index in np.flatnonzero(chosen)),
-        evidence=explain(model, inputs[0], best, rival, subject.case.image),
+        evidence=explain(model, inputs[0], best, rival, image, tissue),
         source=Source.MODEL,
         model=model.learner,
         probability=round(float(said.confidence[0]), 3),

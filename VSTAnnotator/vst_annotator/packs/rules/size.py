@@ -25,7 +25,7 @@ def short_axis(subject: Subject, term: Term) -> Proposal:
 
 def _axes_mm(subject: Subject) -> tuple[float, float]:
     require_millimetres(subject)
-    measured = subject.features.patch.shared(measure)
+    measured = measure(subject.features.patch)
     if measured.long_axis_mm is None or measured.short_axis_mm is None:
         raise NotAssessable("The outline has no measurable axes.")
     if _cut_note(subject) and _may_be_wider_beyond(subject):

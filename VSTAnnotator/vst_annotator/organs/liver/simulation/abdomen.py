@@ -29,7 +29,7 @@ VEINS: dict[Role, tuple[tuple[Vector, Vector, float], ...]] = {
 class Abdomen:
     grid: Grid
     hu: np.ndarray  # Free of noise.
-    anatomy: dict[Role, Region]
+    anatomy: dict[str, Region]
 
 
 def draw_abdomen(spacing_mm: Vector) -> Abdomen:
@@ -56,7 +56,10 @@ def draw_abdomen(spacing_mm: Vector) -> Abdomen:
     _paint(hu, gallbladder, 12)
     _paint(hu, _ellipsoid(axes, (14, 22, 0), (11, 11, 1e4)), 195)  # Aorta.
     _spine(hu, axes)
-    anatomy = {Role.LIVER: Region.of(liver > 0), Role.GALLBLADDER: Region.of(gallbladder > 0)}
+    anatomy: dict[str, Region] = {
+        Role.LIVER: Region.of(liver > 0),
+        Role.GALLBLADDER: Region.of(gallbladder > 0),
+    }
     for role, tubes in VEINS.items():
         anatomy[role] = Region.union(*(_tube(hu, grid, *tube) for tube in tubes))
     _small_veins(hu, grid, liver)

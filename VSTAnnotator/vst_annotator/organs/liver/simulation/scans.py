@@ -87,7 +87,7 @@ def simulate(hosts: Sequence[Host], seed: int) -> Simulated:
     depth = depth_mm(design, axes_mm(grid, centre_mm))
     outline = _outline(rng, design, grid, centre_mm, one_slice)
     regions = [Region.of(outline), Region.of((others > 0.5) & ~outline)]
-    anatomy = {Role.LIVER: Region.of((liver > 0.5) | (depth > 0) | outline)}
+    anatomy: dict[str, Region] = {Role.LIVER: Region.of((liver > 0.5) | (depth > 0) | outline)}
     image = Image(voxels.round().astype(np.int16), grid, modality="CT")
     lesions = tuple(Lesion.of(region) for region in regions if region.count)
     case = Case(f"{host.name}-{seed}", image, lesions, anatomy, Phase.PORTAL)

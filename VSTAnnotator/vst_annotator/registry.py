@@ -1,0 +1,54 @@
+"""What the engine can be asked for by name, and where each thing is defined.
+
+An organ adds what it brings in its own `__init__.py`, so the core finds it without importing the organ.
+An entry is only an address until it is first used, which keeps registering cheap.
+"""
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+
+class Registry(Mapping[str, Any]):
+    """A mapping from names to one attribute of a module each, which is imported on look-up."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, tuple[str, str]] = {}
+
+    def add(self, package: str, addresses: Mapping[str, str]) -> None:
+        """Register names with addresses such as "features.contrast:FAMILY", which start from `package`."""
+        for name, address in addresses.items():
+            if name in self._entries:
+                raise ValueError(f"{package} registers {name!r}, which {self.package_of(name)} has taken.")
+            self._entries[name] = package, address
+
+    def package_of(self, name: str) -> str:
+        """The package that registered `name`."""
+        return self._entries[name][0]
+
+    def __getitem__(self, name: str) -> Any:
+        package, address = self._entries[name]
+        module, _, attribute = address.partition(":")
+        return getattr(import_module(f"{package}.{module}"), attribute)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
+# In each of these, the first entry is the default: it serves where the user or the pack names none.
+PACKS: dict[str, Path] = {}  # The folders of the built-in packs.
+ORGANS = Registry()  # OrganTypes, by the name that a pack gives as its "organ".
+
+FAMILIES = Registry()  # Feature families, by the prefix of their features' names. It holds no underscore.
+RULES = Registry()  # Tuples of rules, by the part of a rule's name before the dot, or by its whole name.
+
+
+def default_pack() -> str:
+    return next(iter(PACKS))
