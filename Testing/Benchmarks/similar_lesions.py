@@ -18,12 +18,12 @@ from vst_annotator.case.matching import jaccard
 from vst_annotator.errors import NotAssessable
 from vst_annotator.files import write_bytes
 from vst_annotator.learning.arrays import to_npz
-from vst_annotator.learning.conversion import from_network
-from vst_annotator.learning.forms import Chain, standardising
+from vst_annotator.learning.conversion import from_perceptron
+from vst_annotator.learning.estimators import Pipeline, standard_scaling
 from vst_annotator.measure.patch import Patch
 from vst_annotator.organs.liver.similar.evidence import components
 from vst_annotator.organs.liver.similar.field import liver_field
-from vst_annotator.organs.liver.similar.search import MODEL_PATH, Judges, find_similar, primary_contrast
+from vst_annotator.organs.liver.similar.search import MODEL_PATH, Classifiers, find_similar, primary_contrast
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.liver_scenes import CASES, degraded, real_case, real_scene, simulated_scene, thickened
@@ -38,7 +38,7 @@ def main(data, write):
         write_bytes(MODEL_PATH, to_npz(fit(examples.values())))
     totals = defaultdict(list)
     for name, case in cases.items():
-        judges, rng = (
+        classifiers, rng = (
             fit([rows for other, rows in examples.items() if other != name]),
             np.random.default_rng(1),
         )
@@ -48,7 +48,9 @@ def main(data, write):
             for in_plane in (False, True):
                 for method in ("default", "paper"):
                     key = f"{kind}, {'2D' if in_plane else '3D'}, {method}"
-                    totals[key].append(score(*scene, method=method, in_plane=in_plane, judges=judges))
+                    totals[key].append(
+                        score(*scene, method=method, in_plane=in_plane, classifiers=classifiers)
+                    )
                     if kind == "real" and not in_plane:
                         print(f"{name}, {method}: {summary(totals[key][-1:])}", flush=True)
     for key, rows in totals.items():
@@ -115,12 +117,12 @@ def fit(examples):
     chains = []
     for parts in zip(*examples, strict=True):
         rows = np.vstack(parts)
-        scaling = standardising(rows[:, :-1])
+        scaling = standard_scaling(rows[:, :-1])
         network = MLPClassifier((24,), alpha=0.3, learning_rate_init=0.005, max_iter=40, random_state=0)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             network.fit(scaling(rows[:, :-1]), rows[:, -1])
-        chains.append(Chain((scaling, from_network(network))))
-    return Judges(*chains)
+        chains.append(Pipeline((scaling, from_perceptron(network))))
+    return Classifiers(*chains)
 
 
 if __name__ == "__main__":

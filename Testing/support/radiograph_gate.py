@@ -37,7 +37,9 @@ def fit_gate(pictures, seed=0):
     measured = np.flatnonzero(list(map(bool, values)))  # A blank picture has no features.
     names, inputs = tuple(values[0]), np.array([list(values[row].values()) for row in measured])
     fitted = PictureKernel(components=80, ridge=0.1, features=names)(inputs, targets[measured], seed)
-    return Gate(names, fitted.form, float(np.quantile(fitted.held_out[measured < len(positives), 0], 0.01)))
+    return Gate(
+        names, fitted.estimator, float(np.quantile(fitted.held_out[measured < len(positives), 0], 0.01))
+    )
 
 
 def _collimated(pixels, random):

@@ -5,7 +5,7 @@ import torch
 from examples import sample
 from torch.nn.functional import cross_entropy, dropout
 
-from vst_annotator.organs.liver.couinaud.network import WIDTH, forward, layer_sizes
+from vst_annotator.organs.liver.couinaud.network import WIDTH, layer_sizes, scores_by_round
 
 RATE, DECAY, MOMENTUM = 6e-3, 0.2, 0.9
 DISTANCE_WEIGHT = 3.0
@@ -40,7 +40,7 @@ def fit(examples, seed, *, classes, rounds, steps, livers, points):
 
 
 def loss(weights, classes, surroundings, places, labels, importance, distances):
-    outputs = forward(weights, surroundings, places, torch, dropout(torch.ones(len(places), WIDTH), 0.2))
+    outputs = scores_by_round(weights, surroundings, places, dropout(torch.ones(len(places), 1, WIDTH), 0.2))
     total = 0
     for output in outputs:
         errors = cross_entropy(output[..., :classes].transpose(1, 2), labels, reduction="none")

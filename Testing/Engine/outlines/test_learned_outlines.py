@@ -125,12 +125,13 @@ def test_the_gradient_is_the_slope_of_the_loss():
     rng = np.random.default_rng(0)
     weights = {name: weight.astype(float) for name, weight in convnet.initial_weights(rng).items()}
     inputs, targets = rng.standard_normal((1, RAYS, RINGS, INPUTS)), rng.dirichlet(np.ones(RINGS), (1, RAYS))
+
+    def loss(tried):
+        return -(targets * np.log(convnet.border_probabilities(tried, inputs))).sum() / RAYS
+
     for name, slope in convnet.gradient(weights, inputs, targets).items():
         step = 1e-7 * rng.standard_normal(slope.shape)
-        after, before = (
-            -(targets * np.log(convnet.forward(weights | {name: weights[name] + by}, inputs)[0])).sum() / RAYS
-            for by in (step, -step)
-        )
+        after, before = (loss(weights | {name: weights[name] + by}) for by in (step, -step))
         assert (after - before) / 2 == pytest.approx(np.vdot(slope, step), rel=1e-3, abs=1e-13), name
 
 

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 from skimage import data as samples
 from skimage.transform import resize
 
@@ -27,7 +28,8 @@ needs_deep = pytest.mark.skipif(
 
 @pytest.mark.parametrize("name", ["dino", "inception"])
 def test_without_the_extra_the_refusal_names_the_command_that_installs_it(monkeypatch, name):
-    monkeypatch.setitem(sys.modules, "torch", None)
+    for module in ("torch", "safetensors", "safetensors.numpy"):
+        monkeypatch.setitem(sys.modules, module, None)
     case = picture_case(drawn("hand", 0))
     for ask in (lambda: asked_families(name), lambda: extract_features(case, case.lesions[0], [name])):
         with pytest.raises(VSTError, match=r"pip install .*\[deep\]"):
@@ -60,12 +62,12 @@ def test_using_a_network_downloads_nothing(monkeypatch):
 @needs_deep
 def test_inception_knows_a_cat_and_a_coffee_by_the_classifier_that_came_with_its_weights():
     asked_families("inception")
-    stored = deep("safetensors.torch").load_file(inception.NETWORK.folder() / WEIGHTS)
+    stored = deep("safetensors.numpy").load_file(inception.NETWORK.folder() / WEIGHTS)
     pictures = np.array([resize(p, (299, 299)) for p in (samples.chelsea(), samples.coffee())], np.float32)
-    found = inception.activations(deep("torch").from_numpy(pictures * 2 - 1).permute(0, 3, 1, 2))
-    chances, classes = (found @ stored["fc.weight"].T + stored["fc.bias"]).softmax(1).max(1)
-    assert classes.tolist() == [285, 967]  # ImageNet's Egyptian cat and espresso.
-    assert chances.min() > 0.9
+    found = inception.activations(pictures * 2 - 1)
+    chances = softmax(found @ stored["fc.weight"].T + stored["fc.bias"], axis=1)
+    assert chances.argmax(axis=1).tolist() == [285, 967]  # ImageNet's Egyptian cat and espresso.
+    assert chances.max(axis=1).min() > 0.9
 
 
 @needs_deep

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vst_annotator.learning.forms import Network, linear
+from vst_annotator.learning.estimators import Perceptron, linear
+from vst_annotator.learning.layers import softmax
 
 _RIDGE = 0.25  # A weak prior: it keeps slopes finite where the held-out scores happen to make no error.
 _POOLING = 4.0  # Values share one slope until there are examples enough to tell theirs apart.
@@ -13,12 +14,13 @@ _KNOTS, _LEAST_TO_BEND, _BEND_POOLING = (0.2, 0.5, 0.8), 200, 0.5
 
 def probabilities(logits: np.ndarray, multiple: bool) -> np.ndarray:
     if multiple:
-        return 0.5 + 0.5 * np.tanh(logits / 2)
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+        return 0.5 + 0.5 * np.tanh(logits / 2)  # The logistic function, in a form that cannot overflow.
+    return softmax(logits)
 
 
-def calibrate(scores: np.ndarray, shares: np.ndarray, weights: np.ndarray, multiple: bool = False) -> Network:
+def calibrate(
+    scores: np.ndarray, shares: np.ndarray, weights: np.ndarray, multiple: bool = False
+) -> Perceptron:
     """The map from held-out scores to logits: a slope and an offset for each value, as in Platt's scaling.
 
     No slope is negative, so scores that know nothing give each value's prevalence, and never its reverse.
@@ -47,7 +49,7 @@ def calibrate(scores: np.ndarray, shares: np.ndarray, weights: np.ndarray, multi
     slopes = differences @ steps.reshape(-1, count - 1) @ rises
     gains = np.r_[-1.0, np.ones(knots.size + 1)]  # The score itself is relu(x) − relu(−x).
     first, second = gains[None] / spread, np.vstack([-slopes[:1], slopes])
-    return Network((first, second), (-gains * centre / spread - np.r_[0, 0, knots], offsets))
+    return Perceptron((first, second), (-gains * centre / spread - np.r_[0, 0, knots], offsets))
 
 
 def _fit(
@@ -80,7 +82,7 @@ def _fit(
     return found[:count], found[count:]
 
 
-def regress(scores: np.ndarray, grades: np.ndarray, weights: np.ndarray) -> Network:
+def regress(scores: np.ndarray, grades: np.ndarray, weights: np.ndarray) -> Perceptron:
     """The rising line from held-out scores to mean grades."""
     (variance, covariance), _ = np.cov(scores, grades, aweights=weights, bias=True)
     slope = max(covariance, 0) / (variance + 1e-12)

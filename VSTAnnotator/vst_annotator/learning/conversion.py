@@ -1,11 +1,11 @@
-"""From scikit-learn's fitted estimators to forms, which outlive its versions and run without it."""
+"""From scikit-learn's fitted estimators to our own, which outlive its versions and run without it."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from vst_annotator.learning.forms import Kernel, Network, Trees
+from vst_annotator.learning.estimators import Kernel, Perceptron, Trees
 
 # Left and right children (negative at a leaf), columns, thresholds, and (nodes, outputs) values.
 _Tree = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -32,9 +32,9 @@ def from_svm(svm: Any) -> Kernel:
     return Kernel(svm.support_vectors_.astype(np.float32), weights, svm.intercept_, float(svm.gamma))
 
 
-def from_network(network: Any) -> Network:
+def from_perceptron(network: Any) -> Perceptron:
     """A ReLU perceptron, up to its last layer's activation. Single-precision inputs run fastest."""
-    return Network(
+    return Perceptron(
         tuple(weights.astype(np.float32) for weights in network.coefs_),
         tuple(bias.astype(np.float32) for bias in network.intercepts_),
     )

@@ -8,7 +8,7 @@ from vst_annotator.errors import InputError
 from vst_annotator.learning.calibration import calibrate, regress
 from vst_annotator.learning.learners import Learner, find_learner
 from vst_annotator.learning.model import MODEL_FORMAT, Model
-from vst_annotator.learning.novelty import Familiar
+from vst_annotator.learning.novelty import NoveltyDetector
 from vst_annotator.learning.targets import Targets, splits
 
 _OPTIONAL_SHARE = 0.02  # A model has learned to do without a feature only if this many examples lacked it.
@@ -47,7 +47,7 @@ def fit_model(
         features=tuple(str(features[column]) for column in used),
         values=targets.values,
         multiple=targets.multiple,
-        form=fitted.form,
+        form=fitted.estimator,
         calibration=calibrate(scores[panel], consensus[panel], targets.readers[panel], targets.multiple),
         grading=regress(scores[:, 0], targets.mean_grades, targets.readers) if graded else None,
         grades=targets.grades,
@@ -55,7 +55,7 @@ def fit_model(
         ranges=np.percentile(inputs, [0, 50, 100], axis=0),
         optional=missing[used] >= _OPTIONAL_SHARE,
         relevance=np.ones((1, used.size)) if fitted.relevance is None else fitted.relevance,
-        familiar=Familiar.of(inputs, targets.patients, seed),
+        familiar=NoveltyDetector.of(inputs, targets.patients, seed),
     )
 
 
@@ -65,5 +65,5 @@ def _held_out(learn: Learner, inputs: np.ndarray, targets: Targets, seed: int) -
     for train, test in splits(targets.folds(seed)):
         fitted = learn(inputs[train], targets[train], seed)
         rows.append(test)
-        scores.append(fitted.form(inputs[test][:, fitted.columns]))
+        scores.append(fitted.estimator(inputs[test][:, fitted.columns]))
     return np.vstack(scores)[np.argsort(np.concatenate(rows))]

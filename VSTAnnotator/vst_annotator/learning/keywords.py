@@ -10,7 +10,7 @@ from scipy import linalg
 
 from vst_annotator.errors import InputError
 from vst_annotator.learning.embedding import principal_components
-from vst_annotator.learning.forms import Keywords, linear
+from vst_annotator.learning.estimators import Keywords, linear
 
 MOST_WORDS, LEAST_USES = 150, 3
 _COMPONENTS, _RIDGE = 128, 0.002

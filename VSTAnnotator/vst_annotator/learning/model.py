@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,8 @@ import numpy as np
 from vst_annotator.errors import PackError
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.learning.calibration import probabilities
-from vst_annotator.learning.forms import Form, Network
-from vst_annotator.learning.novelty import Familiar
+from vst_annotator.learning.estimators import Estimator, Perceptron
+from vst_annotator.learning.novelty import NoveltyDetector
 
 MODEL_FORMAT = 1
 
@@ -55,16 +55,19 @@ class Model:
     features: tuple[str, ...]
     values: tuple[str, ...]
     multiple: bool
-    form: Form  # From features to scores.
-    calibration: Network  # From scores to the logits of the readers' consensus.
-    grading: Network | None  # From a single score to the readers' mean grade.
+    form: Estimator  # From features to scores.
+    calibration: Perceptron  # From scores to the logits of the readers' consensus.
+    grading: Perceptron | None  # From a single score to the readers' mean grade.
     grades: np.ndarray | None
     typical: np.ndarray  # (values, features): the medians of the training lesions that had each value.
     ranges: np.ndarray  # (3, features): the least, the median and the greatest in training.
     optional: np.ndarray  # Features that training lesions lacked too, for which the median stands in.
     relevance: np.ndarray  # (values or 1, features)
-    familiar: Familiar
+    familiar: NoveltyDetector
     lines: tuple[int, ...] = ()  # Of the training examples in their table, for evidence to point to.
+
+    def with_lines(self, lines: tuple[int, ...]) -> Model:
+        return replace(self, lines=lines)
 
     def predict(self, inputs: np.ndarray, novelty_limit: float = 1.0) -> Predictions:
         filled = self.filled(inputs)

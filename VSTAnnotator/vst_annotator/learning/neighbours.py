@@ -1,4 +1,7 @@
-"""The nearest-case search."""
+"""The nearest-case search.
+
+It compares all pairs, by a matrix product: cases have too many features for a k-d tree to skip any.
+"""
 
 from typing import Literal
 
@@ -21,7 +24,7 @@ def nearest(
     rows = max(1, _BLOCK // max(1, cases.size if metric == "manhattan" else len(cases)))
     for start in range(0, len(queries), rows):
         block = slice(start, start + rows)
-        found = _distances(np.asarray(queries[block], float), cases, metric)
+        found = _distances(queries[block], cases, metric)
         order = found.argmin(axis=1)[:, None] if count == 1 else found.argsort(axis=1, kind="stable")
         indices[block] = order[:, :count]
         distances[block] = np.take_along_axis(found, indices[block], axis=1)
@@ -29,7 +32,7 @@ def nearest(
 
 
 def squared_distances(queries: np.ndarray, cases: np.ndarray) -> np.ndarray:
-    """Between all pairs, in single precision if the cases are stored in that or less."""
+    """|q|² + |c|² − 2 q·c between all pairs, in single precision if the cases are stored in that or less."""
     cases = np.asarray(cases, np.promote_types(cases.dtype, np.float32))
     queries = np.asarray(queries, cases.dtype)
     squares = (-2 * queries) @ cases.T

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.learning.forms import Scaling, softly_scaling
+from vst_annotator.learning.estimators import Scaling, robust_scaling
 from vst_annotator.learning.neighbours import nearest, squared_distances
 
 MOST_PROTOTYPES = 200
@@ -17,7 +17,7 @@ _DILUTING_WIDTHS = range(32, 513)
 
 
 @dataclass(frozen=True, eq=False)
-class Familiar:
+class NoveltyDetector:
     """Prototypes that cover the training lesions, and how far from them a familiar lesion can lie."""
 
     scaling: Scaling
@@ -25,8 +25,8 @@ class Familiar:
     reach: float
 
     @classmethod
-    def of(cls, inputs: np.ndarray, patients: np.ndarray, seed: int) -> Familiar:
-        scaling = softly_scaling(inputs)
+    def of(cls, inputs: np.ndarray, patients: np.ndarray, seed: int) -> NoveltyDetector:
+        scaling = robust_scaling(inputs)
         scaled = scaling(inputs)
         chosen = _spread_out(scaled, np.random.default_rng(seed))
         squares = squared_distances(scaled, scaled[chosen])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vst_annotator.learning.forms import Chain, Kernel, Keywords, Vote
+from vst_annotator.learning.estimators import Kernel, Keywords, NearestNeighbours, Pipeline
 from vst_annotator.learning.model import Model
 from vst_annotator.learning.neighbours import nearest
 
@@ -11,10 +11,12 @@ _KERNEL_NEIGHBOURS, _MOST_LINES, _MOST_WORDS = 8, 3, 6
 
 def by_precedent(model: Model, row: np.ndarray, answer: int) -> str:
     """Empty for a model that works in neither way."""
-    steps = model.form.steps if isinstance(model.form, Chain) else (model.form,)
+    steps = model.form.steps if isinstance(model.form, Pipeline) else (model.form,)
     for position, step in enumerate(steps):
-        if isinstance(step, Vote | Keywords) or (isinstance(step, Kernel) and step.labels is not None):
-            inputs = Chain(steps[:position])(model.filled(row[None]))
+        if isinstance(step, NearestNeighbours | Keywords) or (
+            isinstance(step, Kernel) and step.labels is not None
+        ):
+            inputs = Pipeline(steps[:position])(model.filled(row[None]))
             return (
                 _keywords(step, inputs)
                 if isinstance(step, Keywords)
@@ -23,8 +25,8 @@ def by_precedent(model: Model, row: np.ndarray, answer: int) -> str:
     return ""
 
 
-def _neighbours(model: Model, step: Vote | Kernel, inputs: np.ndarray, answer: int) -> str:
-    if isinstance(step, Vote):
+def _neighbours(model: Model, step: NearestNeighbours | Kernel, inputs: np.ndarray, answer: int) -> str:
+    if isinstance(step, NearestNeighbours):
         cases, neighbours = len(step.cases), step.neighbours(inputs)[0]
     else:
         cases, neighbours = len(step.centres), nearest(inputs, step.centres, _KERNEL_NEIGHBOURS)[0][0]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from vst_annotator.errors import InputError
-from vst_annotator.learning.forms import Chain, linear, standardising
+from vst_annotator.learning.estimators import Pipeline, linear, standard_scaling
 from vst_annotator.outlines.view import View, resized
 
 BLOCK = 8
@@ -17,7 +17,7 @@ MOST_BLOCKS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    classifier: Chain  # Above 0 for a block of an object.
+    classifier: Pipeline  # Above 0 for a block of an object.
 
     def field(self, view: View) -> np.ndarray:
         from skimage.feature import canny
@@ -75,9 +75,9 @@ def train_blocks(labelled: Sequence[np.ndarray], seed: int = 0) -> Blocks:
     from sklearn.svm import LinearSVC
 
     rows = balanced(labelled, seed).astype(float)
-    scaling = standardising(rows[:, :-1])
+    scaling = standard_scaling(rows[:, :-1])
     svm = LinearSVC(random_state=seed).fit(scaling(rows[:, :-1]), rows[:, -1])
-    return Blocks(Chain((scaling, linear(svm.coef_.T, svm.intercept_))))
+    return Blocks(Pipeline((scaling, linear(svm.coef_.T, svm.intercept_))))
 
 
 def _eight_bits(grey: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.outlines.convnet import Weights, forward, gradient, initial_weights, shapes
+from vst_annotator.outlines.convnet import border_probabilities, gradient, initial_weights, weight_shapes
 from vst_annotator.outlines.polar import RINGS, Frame, look, rings_of
 from vst_annotator.outlines.view import View
 
@@ -22,10 +22,10 @@ _ROUGHNESS = (0.3, 0.6, 1.0, 1.2)
 
 @dataclass(frozen=True, eq=False)
 class Rays:
-    weights: Weights
+    weights: dict[str, np.ndarray]
 
     def __post_init__(self) -> None:
-        if {name: weight.shape for name, weight in self.weights.items()} != shapes():
+        if {name: weight.shape for name, weight in self.weights.items()} != weight_shapes():
             raise ValueError("its network has other layers than this release's")
 
     def level(self, view: View) -> np.ndarray:
@@ -35,7 +35,9 @@ class Rays:
         for _ in range(LOOKS):
             # A mirror image, turned by half a ray, gives a second opinion.
             frames = [frame, Frame(frame.centre, _turn(0.1) * [1, -1] @ frame.axes)]
-            chances, _ = forward(self.weights, np.array([look(view.channels, one) for one in frames]))
+            chances = border_probabilities(
+                self.weights, np.array([look(view.channels, one) for one in frames])
+            )
             levels = [one.level(_medians(p), view.shape) for one, p in zip(frames, chances, strict=True)]
             found = np.mean(levels, axis=0)
             level = (level + found) / 2 if level.any() else found

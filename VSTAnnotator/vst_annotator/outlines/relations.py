@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vst_annotator.case.geometry import Grid, Region, box_between
+from vst_annotator.learning.neighbours import nearest
 from vst_annotator.measure.morphology import with_corners
 
 NEIGHBOURS = 6  # Directions are told to the nearest only, so that their number grows as that of the objects.
@@ -24,24 +25,26 @@ def relations(regions: Sequence[Region], grid: Grid, neighbours: int = NEIGHBOUR
     starts, stops = (np.array([getattr(region, end) for region in regions]) for end in ("start", "stop"))
     middles, flat = (starts + stops - 1) / 2, grid.shape[0] == 1
     directions = _IN_PICTURE if flat else _IN_PATIENT
-    axes = (
-        np.transpose(list(directions.values()))
-        if flat
-        else grid.steps_mm @ np.transpose(list(directions.values()))
-    )
-    places, widths, positions = middles @ axes, (stops - starts) @ np.abs(axes), grid.to_world(middles)
-    pairs = set()
+    axes = np.transpose(list(directions.values()))  # From an index to a place along each direction.
+    if not flat:
+        axes = grid.steps_mm @ axes
+    places, widths = middles @ axes, (stops - starts) @ np.abs(axes)
+
     for one, region in enumerate(regions):
-        nearest = np.argsort(np.linalg.norm(positions - positions[one], axis=1), kind="stable")[
-            : neighbours + 1
-        ]
-        pairs |= {pair for other in nearest.tolist() if other != one for pair in ((one, other), (other, one))}
-        for other in np.flatnonzero(((starts <= stops[one]) & (stops >= starts[one])).all(axis=1)).tolist():
+        boxes_meet = ((starts <= stops[one]) & (stops >= starts[one])).all(axis=1)
+        for other in np.flatnonzero(boxes_meet).tolist():
             if other > one:
                 yield from _contact(one, region, other, regions[other])
-    for one, other in sorted(pairs):
+    for one, other in _neighbouring_pairs(grid.to_world(middles), neighbours):
         beyond = places[one] - places[other] > _APART * (widths[one] + widths[other])
         yield from ((one, name, other) for name, holds in zip(directions, beyond, strict=True) if holds)
+
+
+def _neighbouring_pairs(positions: np.ndarray, neighbours: int) -> list[tuple[int, int]]:
+    """In both orders, the pairs of which one is among the other's nearest."""
+    closest, _ = nearest(positions, positions, neighbours + 1)  # Each object is nearest to itself.
+    pairs = {(one, other) for one, row in enumerate(closest.tolist()) for other in row if other != one}
+    return sorted(pairs | {(other, one) for one, other in pairs})
 
 
 def _contact(one: int, first: Region, other: int, second: Region) -> Iterator[Relation]:

@@ -11,7 +11,9 @@ from vst_annotator.features.pictures.pretrained import Pretrained, deep
 from vst_annotator.measure.patch import Patch
 
 NETWORK = Pretrained(
-    "facebook/dinov2-small", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+    "facebook/dinov2-small",
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    packages=("torch",),
 )
 SIZE, WIDTH = 224, 384
 _MEAN, _SD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)[..., None, None]

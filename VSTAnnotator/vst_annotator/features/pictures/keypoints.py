@@ -4,15 +4,16 @@ import numpy as np
 
 from vst_annotator.features.family import Family, Values, in_order, series
 from vst_annotator.features.pictures.sift import codebook, descriptors
+from vst_annotator.learning.neighbours import nearest
 from vst_annotator.measure.patch import Patch
 
 WORDS = 500
 
 
 def compute(patch: Patch) -> Values:
-    words = codebook("words")
-    nearest = (descriptors(patch) @ words.T - (words * words).sum(axis=1) / 2).argmax(axis=1)
-    return in_order(FAMILY.features, np.sqrt(np.bincount(nearest, minlength=WORDS) / nearest.size).tolist())
+    words, _ = nearest(descriptors(patch), codebook("words"), count=1)
+    shares = np.bincount(words[:, 0], minlength=WORDS) / len(words)
+    return in_order(FAMILY.features, np.sqrt(shares).tolist())
 
 
 FAMILY = Family(

@@ -23,10 +23,12 @@ class Pretrained:
 
     name: str  # On the hub.
     sha256: str
+    packages: tuple[str, ...] = ()  # Those of the extra that running it needs.
 
     def prepare(self) -> None:
         """Download it if need be. Only a user who asks for its features does this, never a pack."""
-        deep("torch")
+        for package in self.packages:
+            deep(package)
         try:
             self._located(download=False)
         except InputError:

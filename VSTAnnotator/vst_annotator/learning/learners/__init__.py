@@ -12,7 +12,7 @@ import numpy as np
 
 from vst_annotator.errors import InputError
 from vst_annotator.features import FAMILY_SETS
-from vst_annotator.learning.forms import Form
+from vst_annotator.learning.estimators import Estimator
 from vst_annotator.learning.targets import Targets
 
 # Each name's "module.attribute" in this package.
@@ -50,9 +50,9 @@ OWN_FAMILIES = {
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """`form` maps the chosen `columns` to a score per value, or to one that rises with the values."""
+    """`estimator` maps the chosen `columns` to a score per value, or to one that rises with the values."""
 
-    form: Form
+    estimator: Estimator
     columns: np.ndarray
     # (values or 1, columns): above 0 where a value's model uses a feature.
     relevance: np.ndarray | None = None

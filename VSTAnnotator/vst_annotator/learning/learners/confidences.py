@@ -11,8 +11,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vst_annotator.learning.embedding import balancing
-from vst_annotator.learning.forms import Chain, Form, Kernel, Logarithm, Scaling, Trees, Vote
+from vst_annotator.learning.embedding import family_scaling
+from vst_annotator.learning.estimators import (
+    Estimator,
+    Kernel,
+    Logarithm,
+    NearestNeighbours,
+    Pipeline,
+    Scaling,
+    Trees,
+)
 from vst_annotator.learning.learners import Fitted
 from vst_annotator.learning.targets import Targets, splits
 
@@ -21,7 +29,8 @@ _LINK = Logarithm(0.02)
 
 @dataclass(frozen=True)
 class Confidences:
-    second: Callable[[np.ndarray, np.ndarray], Form] | None  # From confidences and labels to a classifier.
+    # Fits the second classifier to confidences and labels.
+    second: Callable[[np.ndarray, np.ndarray], Estimator] | None
     count: int = 20
     features: Sequence[str] = ()
 
@@ -29,33 +38,33 @@ class Confidences:
         return replace(self, features=features)
 
     def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
-        scaling = balancing(inputs, self.features)
+        scaling = family_scaling(inputs, self.features)
         cases, labels = scaling(inputs).astype(np.float16), targets.consensus.astype(np.float32)
         folds = list(splits(targets.folds(seed)))
         # A picture would retrieve itself and its patient's others, and look surer than any new one.
         confidences = np.zeros(labels.shape)
         for train, test in folds:
             confidences[test] = self._vote(cases[train], labels[train])(cases[test])
-        steps: list[Form] = [scaling, self._vote(cases, labels)]
+        steps: list[Estimator] = [scaling, self._vote(cases, labels)]
         held_out = confidences.copy()
         if self.second:
             steps.append(self.second(confidences, labels))
             for train, test in folds:
                 held_out[test] = self.second(confidences[train], labels[train])(confidences[test])
-        return Fitted(Chain((*steps, _LINK)), np.arange(inputs.shape[1]), held_out=_LINK(held_out))
+        return Fitted(Pipeline((*steps, _LINK)), np.arange(inputs.shape[1]), held_out=_LINK(held_out))
 
-    def _vote(self, cases: np.ndarray, labels: np.ndarray) -> Vote:
-        return Vote(cases, labels, 1 / np.arange(1, min(self.count, len(cases)) + 1))
+    def _vote(self, cases: np.ndarray, labels: np.ndarray) -> NearestNeighbours:
+        return NearestNeighbours(cases, labels, 1 / np.arange(1, min(self.count, len(cases)) + 1))
 
 
-def eight_nearest(confidences: np.ndarray, labels: np.ndarray) -> Form:
+def eight_nearest(confidences: np.ndarray, labels: np.ndarray) -> Estimator:
     """Each confidence is scaled to its range, and the neighbours count alike."""
     span = np.ptp(confidences, axis=0)
     scaling = Scaling(np.arange(span.size), confidences.min(axis=0), np.where(span > 0, span, 1.0))
-    return Chain((scaling, Vote(scaling(confidences), labels, np.ones(min(8, len(labels))))))
+    return Pipeline((scaling, NearestNeighbours(scaling(confidences), labels, np.ones(min(8, len(labels))))))
 
 
-def decision_table(confidences: np.ndarray, labels: np.ndarray) -> Form:
+def decision_table(confidences: np.ndarray, labels: np.ndarray) -> Estimator:
     """Kohavi's majority table, on whether each confidence is high. An unseen row gets the prior."""
     cuts = np.array([_best_cut(*pair) for pair in zip(confidences.T, labels.T, strict=True)])
     high: np.ndarray = confidences > cuts
@@ -72,7 +81,7 @@ def decision_table(confidences: np.ndarray, labels: np.ndarray) -> Form:
     questions = Trees(np.arange(count), np.array(chosen), cuts[chosen], sides, np.eye(count + 1)[:, 1:])
     # So narrow a kernel is a look-up.
     shares = totals / totals.sum(axis=1, keepdims=True)
-    return Chain((questions, Kernel(keys.astype(np.float32), shares - prior, prior, 50.0)))
+    return Pipeline((questions, Kernel(keys.astype(np.float32), shares - prior, prior, 50.0)))
 
 
 def _best_cut(confidence: np.ndarray, label: np.ndarray) -> float:

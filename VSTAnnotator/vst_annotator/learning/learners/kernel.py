@@ -8,7 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from vst_annotator.learning.forms import Beside, Chain, Kernel, Scaling, linear, softly_scaling, standardising
+from vst_annotator.learning.estimators import (
+    Concatenation,
+    Kernel,
+    Pipeline,
+    Scaling,
+    linear,
+    robust_scaling,
+    standard_scaling,
+)
 from vst_annotator.learning.learners import Fitted
 from vst_annotator.learning.neighbours import squared_distances
 from vst_annotator.learning.targets import Targets
@@ -29,10 +37,10 @@ class WeightedKernel:
     def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
         wanted = _wanted(targets)
         weights = targets.readers.astype(np.float32)
-        columns, relevance = self._relevance(softly_scaling(inputs)(inputs), wanted, weights)
-        soft = softly_scaling(inputs[:, columns])
+        columns, relevance = self._relevance(robust_scaling(inputs)(inputs), wanted, weights)
+        soft = robust_scaling(inputs[:, columns])
         softened = soft(inputs[:, columns])
-        plain = standardising(softened)
+        plain = standard_scaling(softened)
         stretch = relevance / np.sqrt(2 * np.square(relevance).sum()) / _GRAIN
         scaling = Scaling(plain.columns, plain.centre, plain.spread / stretch)
         points = scaling(softened).astype(np.float32)
@@ -43,10 +51,10 @@ class WeightedKernel:
         centres = points[order[: self.most_centres]].round() + 0.0
         gamma *= _GRAIN**2
         regression = _Regression(points, centres, gamma, ridge)
-        form, fit = regression.solve(wanted, weights)
+        estimator, fit = regression.solve(wanted, weights)
         if targets.grades is not None:
-            form, _ = regression.solve(*_discounted(targets, targets.grades, fit))
-        return Fitted(Chain((soft, scaling, form)), columns, relevance[None])
+            estimator, _ = regression.solve(*_discounted(targets, targets.grades, fit))
+        return Fitted(Pipeline((soft, scaling, estimator)), columns, relevance[None])
 
     def _relevance(
         self, scaled: np.ndarray, wanted: np.ndarray, weights: np.ndarray
@@ -118,8 +126,8 @@ class _Regression:
         self.basis = np.hstack([local, points * np.float32(_TREND * _GRAIN)])
         self.centres, self.gamma, self.ridge = centres.astype(np.float16), gamma, ridge
 
-    def solve(self, wanted: np.ndarray, weights: np.ndarray) -> tuple[Chain, np.ndarray]:
-        """The fitted form, and its values at the training points."""
+    def solve(self, wanted: np.ndarray, weights: np.ndarray) -> tuple[Pipeline, np.ndarray]:
+        """The fitted estimator, and its values at the training points."""
         bias, roots = np.average(wanted, axis=0, weights=weights), np.sqrt(weights)[:, None]
         weighted = self.basis * roots
         gram = weighted.T @ weighted
@@ -130,7 +138,7 @@ class _Regression:
         coefficients = linalg.solve_triangular(self.factor, local, trans="T", lower=True)
         parts = Kernel(self.centres, coefficients, bias, self.gamma), linear(slopes * _TREND * _GRAIN)
         summed = linear(np.tile(np.eye(bias.size), (2, 1)))
-        return Chain((Beside(parts), summed)), self.basis @ found + bias
+        return Pipeline((Concatenation(parts), summed)), self.basis @ found + bias
 
 
 KERNEL = WeightedKernel()

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vst_annotator.learning.embedding import balancing, principal_components
-from vst_annotator.learning.forms import Chain, Form, Scaling
+from vst_annotator.learning.embedding import family_scaling, principal_components
+from vst_annotator.learning.estimators import Estimator, Pipeline, Scaling
 from vst_annotator.learning.keywords import Captioned, fit_generator
 from vst_annotator.learning.learners import Fitted, Learner
 from vst_annotator.learning.learners.forest import Forest
@@ -30,19 +30,21 @@ class Multimodal:
         return replace(self, features=features)
 
     def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
-        scaling = balancing(inputs, self.features)
-        steps: list[Form] = [scaling]
+        scaling = family_scaling(inputs, self.features)
+        steps: list[Estimator] = [scaling]
         if self.captioned:
             rows = np.array([[one.features.get(n, np.nan) for n in self.features] for one in self.captioned])
             steps.append(fit_generator(np.nan_to_num(scaling(rows)), [one.text for one in self.captioned]))
-        joined = Chain(tuple(steps))(inputs)
+        joined = Pipeline(tuple(steps))(inputs)
         steps.append(principal_components(joined, COMPONENTS))
         reduced = steps[-1](joined)
         # The SVM's gamma of 1 / features presumes a mean variance of 1.
         width = reduced.shape[1]
         steps.append(Scaling(np.arange(width), np.zeros(width), np.full(width, reduced.std())))
         fitted = self.classifier(steps[-1](reduced), targets, seed)
-        return Fitted(Chain((*steps, fitted.form)), np.arange(inputs.shape[1]), held_out=fitted.held_out)
+        return Fitted(
+            Pipeline((*steps, fitted.estimator)), np.arange(inputs.shape[1]), held_out=fitted.held_out
+        )
 
 
 FOREST = Multimodal(Forest(1000))

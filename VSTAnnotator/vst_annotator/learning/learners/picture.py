@@ -9,8 +9,8 @@ import numpy as np
 from scipy import linalg
 
 from vst_annotator.errors import InputError
-from vst_annotator.learning.embedding import balancing, principal_components
-from vst_annotator.learning.forms import Chain, Form, Kernel, Logarithm
+from vst_annotator.learning.embedding import family_scaling, principal_components
+from vst_annotator.learning.estimators import Estimator, Kernel, Logarithm, Pipeline
 from vst_annotator.learning.learners import Fitted
 from vst_annotator.learning.neighbours import squared_distances
 from vst_annotator.learning.targets import Targets, splits
@@ -34,10 +34,10 @@ class PictureKernel:
             raise InputError(
                 f'This learner takes {MOST_EXAMPLES:,} images at most. Try `learner="pca-forest"`.'
             )
-        steps: list[Form] = [balancing(inputs, self.features)]
+        steps: list[Estimator] = [family_scaling(inputs, self.features)]
         if self.components:
             steps.append(principal_components(steps[0](inputs), self.components))
-        centres = Chain(tuple(steps))(inputs).astype(np.float16)
+        centres = Pipeline(tuple(steps))(inputs).astype(np.float16)
         likeness = squared_distances(centres, centres)
         np.exp(np.multiply(likeness, -self.gamma, out=likeness), out=likeness)
         prior = targets.shares.mean(axis=0)
@@ -46,7 +46,7 @@ class PictureKernel:
             weights = self._solve(likeness[np.ix_(train, train)], wanted[train])
             held_out[test] = likeness[np.ix_(test, train)] @ weights + prior
         kernel = Kernel(centres, self._solve(likeness, wanted), prior, self.gamma, labels=targets.consensus)
-        return Fitted(Chain((*steps, kernel, _LINK)), np.arange(inputs.shape[1]), held_out=_LINK(held_out))
+        return Fitted(Pipeline((*steps, kernel, _LINK)), np.arange(inputs.shape[1]), held_out=_LINK(held_out))
 
     def _solve(self, likeness: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """It overwrites `likeness`."""

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.svm import SVC
 
 from vst_annotator.learning.conversion import from_svm
-from vst_annotator.learning.forms import Beside, Chain, Form, linear, standardising
+from vst_annotator.learning.estimators import Concatenation, Estimator, Pipeline, linear, standard_scaling
 from vst_annotator.learning.learners import Fitted
 from vst_annotator.learning.selection import mutual_information, select_features
 from vst_annotator.learning.targets import Targets, splits
@@ -25,7 +25,7 @@ class PmEI:
             present = present[:, 1:]
         searched = np.sort(np.random.default_rng(seed).permutation(len(inputs))[: self.most_examples])
         sample, folds = inputs[searched], targets[searched].folds(seed)
-        scaled = standardising(sample)(sample)
+        scaled = standard_scaling(sample)(sample)
         relevance = np.zeros((present.shape[1], inputs.shape[1]))
         for row, labels in zip(relevance, present[searched].T, strict=True):
             if self.prevalence[0] <= labels.mean() <= self.prevalence[1] and 0 < labels.mean() < 1:
@@ -40,15 +40,17 @@ class PmEI:
                 held_out[test] = self._machines(inputs[train], present[train], relevance)(inputs[test])
         return Fitted(self._machines(inputs, present, relevance), columns, relevance, held_out)
 
-    def _machines(self, inputs: np.ndarray, present: np.ndarray, relevance: np.ndarray) -> Form:
+    def _machines(self, inputs: np.ndarray, present: np.ndarray, relevance: np.ndarray) -> Estimator:
         pairs = zip(present.T, relevance, strict=True)
-        return Beside(tuple(self._machine(inputs, labels, np.flatnonzero(row)) for labels, row in pairs))
+        return Concatenation(
+            tuple(self._machine(inputs, labels, np.flatnonzero(row)) for labels, row in pairs)
+        )
 
-    def _machine(self, inputs: np.ndarray, labels: np.ndarray, chosen: np.ndarray) -> Form:
+    def _machine(self, inputs: np.ndarray, labels: np.ndarray, chosen: np.ndarray) -> Estimator:
         if not chosen.size or labels.all() or not labels.any():
             return linear(np.zeros((inputs.shape[1], 1)), 1.0 if labels.mean() > 0.5 else -1.0)
-        scaling = standardising(inputs, chosen)
-        return Chain(
+        scaling = standard_scaling(inputs, chosen)
+        return Pipeline(
             (scaling, from_svm(SVC(C=self.cost, gamma=1 / chosen.size).fit(scaling(inputs), labels)))
         )
 

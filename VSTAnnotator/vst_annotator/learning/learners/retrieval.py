@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.learning.forms import Chain, Scaling, Vote
+from vst_annotator.learning.estimators import NearestNeighbours, Pipeline, Scaling
 from vst_annotator.learning.learners import Fitted
 from vst_annotator.learning.neighbours import Metric
 from vst_annotator.learning.targets import Targets
@@ -21,8 +21,8 @@ class Retrieval:
         columns, largest = np.arange(inputs.shape[1]), np.abs(inputs).max(axis=0)
         scaling = Scaling(columns, np.zeros(columns.size), np.where(largest > 0, largest, 1.0))
         cases, labels = scaling(inputs).astype(np.float32), targets.consensus.astype(np.float32)
-        vote = Vote(cases, labels, np.ones(min(self.count, len(cases))), self.metric)
-        return Fitted(Chain((scaling, vote)), columns)
+        vote = NearestNeighbours(cases, labels, np.ones(min(self.count, len(cases))), self.metric)
+        return Fitted(Pipeline((scaling, vote)), columns)
 
 
 SIMILAR_CASES = Retrieval()

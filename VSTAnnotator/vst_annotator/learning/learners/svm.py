@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.svm import SVC
 
 from vst_annotator.learning.conversion import from_svm
-from vst_annotator.learning.forms import Beside, Chain, Form, linear, standardising
+from vst_annotator.learning.estimators import Concatenation, Estimator, Pipeline, linear, standard_scaling
 from vst_annotator.learning.learners import Fitted
 from vst_annotator.learning.targets import Targets, splits
 
@@ -24,9 +24,9 @@ class Svm:
             held_out[test] = self._fit(inputs[train], targets.consensus[train])(inputs[test])
         return Fitted(self._fit(inputs, targets.consensus), np.arange(inputs.shape[1]), held_out=held_out)
 
-    def _fit(self, inputs: np.ndarray, labels: np.ndarray) -> Form:
-        width, steps = inputs.shape[1], (standardising(inputs),) if self.standardise else ()
-        scaled = Chain(steps)(inputs)
+    def _fit(self, inputs: np.ndarray, labels: np.ndarray) -> Estimator:
+        width, steps = inputs.shape[1], (standard_scaling(inputs),) if self.standardise else ()
+        scaled = Pipeline(steps)(inputs)
         svm = SVC(C=self.cost, gamma=self.reach / width, class_weight="balanced" if self.balanced else None)
         parts = tuple(
             from_svm(svm.fit(scaled, label))
@@ -34,4 +34,4 @@ class Svm:
             else linear(np.zeros((width, 1)), 1.0 if label.all() else -1.0)
             for label in labels.T
         )
-        return Chain((*steps, Beside(parts)))
+        return Pipeline((*steps, Concatenation(parts)))

@@ -1,41 +1,45 @@
 """The trained networks, and what they say of a liver's shape."""
 
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from vst_annotator.learning.arrays import read_npz
+from vst_annotator.learning.layers import softmax
+from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.separable import along_axes
 from vst_annotator.organs.liver.couinaud.lattice import Lattice, gaussian
-from vst_annotator.organs.liver.couinaud.network import forward, softmax
+from vst_annotator.organs.liver.couinaud.network import scores_by_round
 
 FOLDER = Path(__file__).parent
 MODEL_PATH = FOLDER / "model.npz"
 SEGMENTS = 8
-NODE_STRIDE = 2  # Borders are smooth, so every second cell is enough.
+NODE_STRIDE = 2  # Borders are smooth, so the networks see only every second cell: the nodes.
 MOST_DOUBT = 0.9
-
-Weights = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    members: tuple[Weights, ...]  # Each gives the segments' scores; their probabilities are averaged.
-    screen: Weights  # Scores "whole" and "not whole".
+    """The weights of an ensemble that scores the segments, and of a network that screens the shape."""
+
+    members: tuple[dict[str, np.ndarray], ...]
+    screen: dict[str, np.ndarray]  # Scores "whole" and "not whole".
 
     def probabilities(self, lattice: Lattice) -> np.ndarray:
         """(segment, nodes...), unnormalised; beyond the liver, faint values continue the nearest ones."""
-        near, view = _view(lattice)
-        found = np.zeros((SEGMENTS, *near.shape), np.float32)
-        scores = np.array([forward(member, *view)[-1][0, :, :SEGMENTS] for member in self.members])
-        found[:, near] = softmax(np.ascontiguousarray(scores.swapaxes(1, 2)), axis=1).mean(axis=0)
-        return found + 1e-3 * along_axes(found, [gaussian(length, 2.0) for length in near.shape])
+        near = lattice.near(NODE_STRIDE)
+        scores = np.array([_scores(member, lattice).T[:SEGMENTS] for member in self.members])
+        probabilities = np.zeros((SEGMENTS, *near.shape), np.float32)
+        probabilities[:, near] = softmax(scores, axis=1).mean(axis=0)
+        blurred = along_axes(probabilities, [gaussian(length, 2.0) for length in near.shape])
+        return probabilities + 1e-3 * blurred
 
     def doubt(self, lattice: Lattice) -> float:
         """The probability that this is not the shape of a whole liver."""
-        return float(softmax(forward(self.screen, *_view(lattice)[1])[-1][0].mean(axis=0))[1])
+        _, not_whole = softmax(_scores(self.screen, lattice).mean(axis=0))
+        return float(not_whole)
 
 
 @cache
@@ -48,8 +52,12 @@ def couinaud_card() -> str:
     return (FOLDER / "NOTICE").read_text(encoding="utf-8")
 
 
-@lru_cache(maxsize=1)  # The screen and the members look at the same lattice.
-def _view(lattice: Lattice) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
-    near = lattice.near(NODE_STRIDE)
-    surroundings, places = lattice.view(np.argwhere(near) * NODE_STRIDE)
-    return near, (surroundings[None], places[None])
+def _scores(weights: dict[str, np.ndarray], lattice: Lattice) -> np.ndarray:
+    """(nodes in or near the liver, outputs), after the network's last round."""
+    surroundings, places = _node_inputs(lattice)
+    return scores_by_round(weights, surroundings[None], places[None])[-1][0]
+
+
+@memoised
+def _node_inputs(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
+    return lattice.view(np.argwhere(lattice.near(NODE_STRIDE)) * NODE_STRIDE)

@@ -11,7 +11,7 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region, covered
 from vst_annotator.errors import InputError, NotAssessable
 from vst_annotator.learning.arrays import read_npz
-from vst_annotator.learning.forms import Chain
+from vst_annotator.learning.estimators import Pipeline
 from vst_annotator.measure.filters import bounded
 from vst_annotator.measure.patch import Patch
 from vst_annotator.organs.liver.features.contrast import core_values
@@ -36,11 +36,11 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False)
-class Judges:
+class Classifiers:
     """From a component's evidence to the log odds that it is a lesion."""
 
-    volume: Chain
-    plane: Chain
+    volume: Pipeline
+    plane: Pipeline
 
 
 def find_similar(
@@ -49,7 +49,7 @@ def find_similar(
     *,
     method: str = "default",
     in_plane: bool = False,
-    judges: Judges | None = None,
+    classifiers: Classifiers | None = None,
 ) -> tuple[Candidate, ...]:
     """Places in the liver that look like `lesion` (or the largest) and are not outlined, the best first.
 
@@ -61,9 +61,9 @@ def find_similar(
     if method == "paper":
         found = [(field.voxels(cells), score) for cells, score in paper.search(field, patch.lesion.region)]
     else:
-        judges = judges or _shipped_judges()
+        classifiers = classifiers or _shipped_classifiers()
         contrast = primary_contrast(field, patch)
-        judged = _judged(field, contrast, judges.plane if len(field.hu) == 1 else judges.volume)
+        judged = _judged(field, contrast, classifiers.plane if len(field.hu) == 1 else classifiers.volume)
         found = [(_outline(case, field, contrast, cells), score) for cells, score in judged]
     return _apart(sorted(found, key=lambda item: -item[1]), case)
 
@@ -89,11 +89,11 @@ def primary_contrast(field: Field, patch: Patch) -> Contrast:
 
 
 @cache
-def _shipped_judges() -> Judges:
-    return read_npz(MODEL_PATH, Judges)
+def _shipped_classifiers() -> Classifiers:
+    return read_npz(MODEL_PATH, Classifiers)
 
 
-def _judged(field: Field, contrast: Contrast, judge: Chain) -> list[tuple[Region, float]]:
+def _judged(field: Field, contrast: Contrast, judge: Pipeline) -> list[tuple[Region, float]]:
     """The accepted components; of those that are nested, the best."""
     accepted = []
     for blobs, evidence in components(field, contrast):

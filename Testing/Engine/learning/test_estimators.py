@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 from vst_annotator.learning import conversion
 from vst_annotator.learning.arrays import read_npz, to_npz
-from vst_annotator.learning.forms import Chain, Trees
+from vst_annotator.learning.estimators import Pipeline, Trees
 from vst_annotator.learning.neighbours import nearest
 
 INPUTS = np.random.default_rng(0).normal(size=(300, 5))
@@ -20,14 +20,14 @@ LABELS = np.digitize(INPUTS[:, 0] + INPUTS[:, 1] ** 2, [0, 1.5])
     [
         (RandomForestClassifier(10, random_state=0), conversion.from_forest, "predict_proba", LABELS),
         (SVC(gamma=0.3), conversion.from_svm, "decision_function", LABELS > 0),
-        (MLPRegressor(hidden_layer_sizes=(8, 4), max_iter=5), conversion.from_network, "predict", LABELS),
+        (MLPRegressor(hidden_layer_sizes=(8, 4), max_iter=5), conversion.from_perceptron, "predict", LABELS),
     ],
 )
 def test_a_stored_form_predicts_what_scikit_learn_does(estimator, convert, method, labels, tmp_path):
     estimator.fit(INPUTS[:200], labels[:200])
-    (tmp_path / "form.npz").write_bytes(to_npz(Chain((convert(estimator),))))
+    (tmp_path / "form.npz").write_bytes(to_npz(Pipeline((convert(estimator),))))
     expected = getattr(estimator, method)(INPUTS).reshape(len(INPUTS), -1)
-    np.testing.assert_allclose(read_npz(tmp_path / "form.npz", Chain)(INPUTS), expected, atol=1e-4)
+    np.testing.assert_allclose(read_npz(tmp_path / "form.npz", Pipeline)(INPUTS), expected, atol=1e-4)
 
 
 def test_a_tree_that_loops_is_an_error_and_no_hang():
