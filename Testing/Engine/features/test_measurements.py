@@ -63,9 +63,9 @@ def test_without_a_liver_mask_what_lies_beyond_the_capsule_is_never_nearby_liver
     features = Features(case, case.lesions[0])
     features.compute(["contrast"])
     if beyond_hu == 50:
-        assert "Give a liver mask" in features.missing["contrast_liver_hu"]
+        assert "Give a liver mask" in features.missing["contrast_reference_hu"]
     else:
-        assert features["contrast_liver_hu"] == pytest.approx(110, abs=2)
+        assert features["contrast_reference_hu"] == pytest.approx(110, abs=2)
 
 
 def test_a_liver_drawn_on_one_slice_serves_a_lesion_on_that_slice():
@@ -74,4 +74,4 @@ def test_a_liver_drawn_on_one_slice_serves_a_lesion_on_that_slice():
     liver = np.zeros(shape, bool)
     liver[shape[0] // 2, 4:-4, 4:-4] = True
     case = case_of(ball.image.voxels, ellipsoid(shape, (1, 1, 1), 12) & liver, liver=liver)
-    assert Features(case, case.lesions[0])["contrast_liver_hu"] == pytest.approx(110, abs=2)
+    assert Features(case, case.lesions[0])["contrast_reference_hu"] == pytest.approx(110, abs=2)

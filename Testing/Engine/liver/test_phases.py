@@ -96,7 +96,7 @@ def test_one_phase_gives_an_inference_that_says_so():
     scene = Scene()
     proposal = scene.ask(scene.ball(12, hu=90))("enhancement")
     assert (proposal.value, proposal.evidence[:23]) == ("enhancing", "Inferred from one phase")
-    assert "median of 90 HU" in proposal.evidence
+    assert "the core measures 90 HU" in proposal.evidence
 
 
 def test_a_phase_that_lies_elsewhere_is_not_used():

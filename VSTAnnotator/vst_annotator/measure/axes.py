@@ -32,7 +32,7 @@ def lesion_axes(region: Region, grid: Grid) -> tuple[Line, Line]:
 
 
 def _longest_piece(voxels: np.ndarray, pixel_mm: np.ndarray) -> tuple[int, np.ndarray]:
-    """The slice and mask of the longest piece, so that no axis spans the liver between two pieces."""
+    """The slice and mask of the longest piece, so that no axis spans the gap between two pieces."""
     from scipy import ndimage  # Slow to import, and opening a report needs only `Line`.
 
     labels, _ = ndimage.label(voxels, _IN_PLANE)

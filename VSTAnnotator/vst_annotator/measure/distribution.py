@@ -59,11 +59,7 @@ class Distribution:
         return mean, variance, weights @ deviations / math.sqrt(variance), weights @ squares / variance - 3
 
     def quantiles(self, *shares: float) -> list[float]:
-        """Interpolated between samples, as NumPy's are."""
-        below, fraction = np.divmod(np.array(shares) * (self.count - 1), 1)
-        ranks = np.minimum((below, below + 1), self.count - 1)
-        low, high = self.values[self.counts.cumsum().searchsorted(ranks, side="right")]
-        return (low + (high - low) * fraction).tolist()
+        return np.quantile(self.values.repeat(self.counts), shares).tolist()
 
     def levels(self, values: np.ndarray) -> np.ndarray:
         """The grey level, from 1, of values in this distribution's range.

@@ -1,11 +1,15 @@
-"""Smoothing and morphology in millimetres, for small crops."""
+"""Smoothing and subsampling, for small crops."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from vst_annotator.case.geometry import Grid
-from vst_annotator.measure.morphology import with_corners, with_faces
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.measure.morphology import dilate, erode
+
+grown, shrunk = dilate, erode
 
 CT_RANGE_HU = (-1000.0, 3000.0)
 
@@ -23,23 +27,35 @@ def box_size(spacing_mm: ArrayLike, width_mm: float) -> np.ndarray:
     return 2 * np.floor(width_mm / np.asarray(spacing_mm) / 2 + 1e-3).astype(int) + 1
 
 
-def smoothed(values: np.ndarray, spacing_mm: ArrayLike, width_mm: float) -> np.ndarray:
-    return ndimage.uniform_filter(values, box_size(spacing_mm, width_mm).tolist(), mode="nearest")
+def smoothed(values: np.ndarray, spacing_mm: ArrayLike, width_mm: float, mode: str = "nearest") -> np.ndarray:
+    """Means over a box. `mode` says what lies beyond the array, as in SciPy."""
+    return ndimage.uniform_filter(values, box_size(spacing_mm, width_mm).tolist(), mode=mode)
 
 
-def grown(mask: np.ndarray, spacing_mm: ArrayLike, by_mm: float) -> np.ndarray:
-    """The mask with whole layers of voxels added along each axis, as many as come nearest to `by_mm`."""
-    layers = np.rint(by_mm / np.asarray(spacing_mm) - 1e-3).astype(int)
-    result = mask.copy()
-    for layer in range(layers.max()):
-        # Crosses and cubes in turn make a rounder brush than either alone.
-        result = (with_corners if layer % 3 == 1 else with_faces)(result, np.flatnonzero(layers > layer))
-    return result
+def smoothed_within(
+    values: np.ndarray, mask: np.ndarray, spacing_mm: ArrayLike, width_mm: float
+) -> np.ndarray:
+    """Box means at the mask's voxels that take in no voxel from elsewhere."""
+    return _normalised(lambda part: smoothed(part, spacing_mm, width_mm, "constant"), values, mask)
 
 
-def shrunk(mask: np.ndarray, spacing_mm: ArrayLike, by_mm: float) -> np.ndarray:
-    """The mask less its outer layers. The array's own border wears nothing away."""
-    return ~grown(~mask, spacing_mm, by_mm)
+def gaussian_within(values: np.ndarray, mask: np.ndarray, sigma: ArrayLike) -> np.ndarray:
+    """The same with a Gaussian of `sigma` voxels."""
+    return _normalised(lambda part: gaussian(part, sigma), values, mask)
+
+
+def gaussian(values: np.ndarray, sigma: ArrayLike, truncate: float = 2.5) -> np.ndarray:
+    """A Gaussian blur of `sigma` voxels in single precision, with zeros beyond the array."""
+    return ndimage.gaussian_filter(values, sigma, output=np.float32, mode="constant", truncate=truncate)
+
+
+def _normalised(blur: Callable[[np.ndarray], np.ndarray], values: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Normalised convolution: blur(values × mask) / blur(mask), on the mask's extent alone."""
+    region = Region.of(mask)
+    inside = region.voxels
+    sums = blur(values[region.box] * inside)
+    weights = blur(inside.astype(np.float32))
+    return sums[inside] / weights[inside]
 
 
 def strides(grid: Grid, step_mm: ArrayLike) -> np.ndarray:

@@ -14,7 +14,7 @@ MARGIN = 8  # Pixels. Nothing further out is read, so a crop gives what the whol
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class LargestSection:
     """2D arrays with a full margin. Beyond the image, `known` is False and `image` is mirrored."""
 
     image: np.ndarray
@@ -28,7 +28,7 @@ class Section:
 
 
 @memoised
-def largest_section(patch: Patch) -> Section:
+def largest_section(patch: Patch) -> LargestSection:
     region = largest_plane(patch)
     voxels = patch.case.image.voxels
     wanted = np.array([region.start, region.stop]).T[1:] + np.array([-MARGIN, MARGIN])
@@ -37,7 +37,7 @@ def largest_section(patch: Patch) -> Section:
     inside, known, beyond = Distribution.within(voxels, region), np.isfinite(image), abs(wanted - held)
     image[~known] = inside.quantiles(0.5)[0]
     mask = np.pad(region.voxels[0], MARGIN)
-    return Section(np.pad(image, beyond, "symmetric"), mask, np.pad(known, beyond), inside)
+    return LargestSection(np.pad(image, beyond, "symmetric"), mask, np.pad(known, beyond), inside)
 
 
 def largest_plane(patch: Patch) -> Region:

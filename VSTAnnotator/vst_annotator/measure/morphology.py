@@ -1,8 +1,25 @@
-"""Adding layers of voxels to a mask. Shifted copies do it about ten times as fast as SciPy's filters."""
+"""Dilation and erosion of masks. Shifted copies do them about ten times as fast as SciPy's filters."""
 
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+
+def dilate(mask: np.ndarray, spacing_mm: ArrayLike, by_mm: float) -> np.ndarray:
+    """The mask with whole layers of voxels added along each axis, as many as come nearest to `by_mm`."""
+    layers = np.rint(by_mm / np.asarray(spacing_mm) - 1e-3).astype(int)
+    result = mask.copy()
+    for layer in range(layers.max()):
+        # Crosses and cubes in turn make a rounder structuring element than either alone.
+        add_layer = with_corners if layer % 3 == 1 else with_faces
+        result = add_layer(result, np.flatnonzero(layers > layer))
+    return result
+
+
+def erode(mask: np.ndarray, spacing_mm: ArrayLike, by_mm: float) -> np.ndarray:
+    """The mask less its outer layers. Nothing is eroded from the array's own border."""
+    return ~dilate(~mask, spacing_mm, by_mm)
 
 
 def padded(array: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Box, Vector, covered
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.memo import memoised
+from vst_annotator.measure.slices import largest_slice
 
 T = TypeVar("T")
 FLAT = "The outline lies on one slice, so its third dimension is unknown."
@@ -27,6 +28,11 @@ class Window:
     case: Case
     lesion: Lesion
     box: Box
+
+    @property
+    def start(self) -> np.ndarray:
+        """The index, in the image, of the window's first voxel."""
+        return np.array([axis.start for axis in self.box])
 
     @cached_property
     def image(self) -> np.ndarray:
@@ -49,6 +55,12 @@ class Window:
         """Outlined vessels; empty if none was given."""
         return covered(self.case.vessels, self.box)
 
+    @cached_property
+    def parenchyma(self) -> np.ndarray:
+        """Where the reference tissue may lie: in the organ, if outlined, and in no lesion or vessel."""
+        free = ~(self.mask | self.other_lesions | self.vessels)
+        return free if self.organ is None else free & self.organ
+
 
 class Patch:
     """What feature families are given."""
@@ -61,6 +73,13 @@ class Patch:
     def window(self, margin_mm: ArrayLike = 0.0) -> Window:
         """The lesion's extent with a margin (one, or one per axis), as far as the image reaches."""
         return Window(self.case, self.lesion, self.lesion.region.padded_box(self.case.image.grid, margin_mm))
+
+    def surroundings(self, margin_mm: float) -> Window:
+        """A window with a margin, but only in plane around a lesion that is drawn on one slice.
+
+        The next slices may hold the rest of such a lesion, and no organ mask.
+        """
+        return self.window((0 if self.is_flat else margin_mm, margin_mm, margin_mm))
 
     def shared(self, compute: Callable[[Patch], T]) -> T:
         return _memoised(compute)(self)
@@ -81,8 +100,7 @@ class Patch:
     @cached_property
     def largest_slice(self) -> int:
         """The index, in the image, of the slice on which the lesion has its largest area."""
-        region = self.lesion.region
-        return region.start[0] + int(region.profiles[0].argmax())
+        return largest_slice(self.lesion.region)
 
     @property
     def is_flat(self) -> bool:

@@ -4,9 +4,13 @@ import numpy as np
 from scipy import ndimage
 
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.measure.fan import ANGLES, fan_of
+from vst_annotator.measure.margin.fan import ANGLES, DIRECTIONS, fan_of
+from vst_annotator.measure.margin.slab import slab_of
 from vst_annotator.measure.patch import Patch
-from vst_annotator.measure.slab import slab_of
+from vst_annotator.measure.rays import (
+    border_centroid,
+    sector_shares,
+)
 
 _BORDERS = {"drawn": "the outline", "visible": "the visible border", "dense": "the dense part"}
 _WAVES = {"oval": (2, 2), "three": (3, 3), "broad": (4, 5), "narrow": (6, 8), "fine": (9, 16)}  # Per turn.
@@ -72,6 +76,7 @@ def _compute(patch: Patch) -> Values:
 
 def _by_slice(radii: np.ndarray, unit_mm: float) -> dict[str, np.ndarray]:
     power = np.abs(np.fft.rfft(np.log(radii), axis=1) * 2 / ANGLES.size) ** 2
+    # The support function gives the extent in each direction, and its inverse the convex hull's radii.
     support = (radii[:, None, :] * _COSINES).max(axis=2)
     hull = np.maximum((support[:, None, :] * _SECANTS).min(axis=2), radii)
     widths = support + np.roll(support, ANGLES.size // 2, axis=1)
@@ -98,9 +103,9 @@ def _by_slice(radii: np.ndarray, unit_mm: float) -> dict[str, np.ndarray]:
 
 def _ellipses(radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The ratio of the axes of the ellipse with each border's moments, and the border's scatter about it."""
-    areas = np.square(radii) / np.square(radii).sum(axis=1, keepdims=True)
-    points = radii[..., None] * np.column_stack([np.sin(ANGLES), np.cos(ANGLES)])
-    points -= 2 / 3 * (areas[..., None] * points).sum(axis=1, keepdims=True)
+    points = radii[..., None] * DIRECTIONS
+    areas = sector_shares(points)
+    points -= border_centroid(points)[:, None]
     moments = np.einsum("sr,sri,srj->sij", areas, points, points) + 1e-4 * np.eye(2)
     short, long = np.linalg.eigvalsh(moments).T
     reach = np.sqrt(np.einsum("sri,sij,srj->sr", points, np.linalg.inv(moments), points))

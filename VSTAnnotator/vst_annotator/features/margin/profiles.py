@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.measure.fan import RAY_STEP, fan_of
+from vst_annotator.measure.margin.fan import RAY_STEP, fan_of
+from vst_annotator.measure.margin.relief import SCALES, reliefs_of
+from vst_annotator.measure.margin.slab import ZONES, slab_of
 from vst_annotator.measure.patch import Patch
-from vst_annotator.measure.relief import SCALES, reliefs_of
-from vst_annotator.measure.slab import ZONES, slab_of
 
 _CROSSING = ("inner", "edge", "outer")
 _FADES = {"halo": ("halo", "visible", "the halo"), "fade": ("faint", "dense", "the edge")}

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import ndimage
 
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.measure.fan import fan_of
+from vst_annotator.measure.margin.fan import fan_of
+from vst_annotator.measure.margin.relief import SCALES, reliefs_of
+from vst_annotator.measure.margin.slab import ZONES, slab_of
 from vst_annotator.measure.patch import Patch
-from vst_annotator.measure.relief import SCALES, reliefs_of
-from vst_annotator.measure.slab import ZONES, slab_of
 
 _STRENGTHS = {"faint": 0.06, "clear": 0.2}  # Of the lesion's contrast, above the tissue beside the strand.
 # Each measure's zones, meaning and phrase.

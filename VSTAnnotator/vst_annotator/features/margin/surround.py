@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.measure.fan import fan_of
+from vst_annotator.measure.margin.fan import fan_of
+from vst_annotator.measure.margin.slab import ZONES, blur, slab_of
 from vst_annotator.measure.patch import Patch
-from vst_annotator.measure.slab import ZONES, blur, slab_of
 
 _PERCENTILES = {
     10: "darkest tenth",

@@ -5,7 +5,7 @@ from scipy import ndimage
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values, in_order, series
 from vst_annotator.measure.distribution import entropy_bits
-from vst_annotator.measure.largest_section import Section, largest_section, shares_by_bin
+from vst_annotator.measure.largest_section import LargestSection, largest_section, shares_by_bin
 from vst_annotator.measure.patch import Patch
 
 RING = 5  # Pixels.
@@ -30,7 +30,7 @@ def compute(patch: Patch) -> Values:
     return in_order(FAMILY.features, (*own, *_against_ring(section)))
 
 
-def _against_ring(section: Section) -> list[float | NotAssessable]:
+def _against_ring(section: LargestSection) -> list[float | NotAssessable]:
     near = (ndimage.distance_transform_edt(~section.mask) <= RING) & section.known
     ring, pixels = section.image[near & ~section.mask], section.image[near & section.mask]
     if not ring.size:

@@ -5,8 +5,18 @@ from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values, in_order, series
-from vst_annotator.measure.largest_section import Section, border_points, largest_section, shares_by_bin
+from vst_annotator.measure.largest_section import (
+    LargestSection,
+    border_points,
+    largest_section,
+    shares_by_bin,
+)
 from vst_annotator.measure.patch import Patch
+from vst_annotator.measure.rays import (
+    ray_points,
+    sample,
+    sample_mask,
+)
 
 BINS, MOST_PROFILES = 30, 512
 SCALES = np.geomspace(0.2, 4, BINS)  # Pixels.
@@ -30,18 +40,18 @@ def compute(patch: Patch) -> Values:
     return in_order(FAMILY.features, [*shares_by_bin(windows / span, -1, 1, BINS), *scales, on_edge])
 
 
-def _profiles(section: Section) -> np.ndarray:
+def _profiles(section: LargestSection) -> np.ndarray:
     """Intensities along the outline's normals, less those that leave the image."""
     points = border_points(section.mask)
     points = points[:: -(-len(points) // MOST_PROFILES)].T
     slopes = np.gradient(ndimage.gaussian_filter(section.mask.astype(np.float32), 1.5))
-    normals = -np.array([ndimage.map_coordinates(slope, points, order=1) for slope in slopes])
+    normals = -np.array([sample(slope, points) for slope in slopes])
     lengths = np.hypot(*normals)
-    positions = points[..., None] + (normals / np.maximum(lengths, 1e-9))[..., None] * _ALONG
-    whole = ndimage.map_coordinates(section.known, positions, order=0).all(axis=1) & (lengths > 1e-6)
+    positions = ray_points(points.T, (normals / np.maximum(lengths, 1e-9)).T, _ALONG)
+    whole = sample_mask(section.known, positions).all(axis=1) & (lengths > 1e-6)
     if not whole.any():
         raise NotAssessable("The image shows too little around the outline to measure its edge.")
-    return ndimage.map_coordinates(section.image, positions[:, whole], order=1)
+    return sample(section.image, positions[:, whole])
 
 
 FAMILY = Family(

@@ -43,7 +43,7 @@ class Capsule:
 def capsule(case: Case) -> Capsule:
     liver, grid = _without_holes(require_organ(case)), case.image.grid
     surface = Surface.of(liver, grid)
-    if not len(points := surface.cloud.points):
+    if not len(points := surface.points_mm):
         raise NotAssessable("The liver's surface lies outside the image.")
     axes = np.array(grid.steps_mm) / np.array(grid.spacing_mm)[:, None]
     normals = _directions(flat=liver.voxels.shape[0] == 1) @ axes

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vst_annotator.case.geometry import Region
-from vst_annotator.measure.filters import grown
+from vst_annotator.measure.morphology import dilate
 from vst_annotator.measure.patch import Patch
 from vst_annotator.organs.liver.anatomy.cross_sections import cross_sections, holds
 
@@ -11,10 +11,10 @@ from vst_annotator.organs.liver.anatomy.cross_sections import cross_sections, ho
 def contact_degrees(patch: Patch, vessel: Region) -> float:
     """The widest arc of the vessel's wall that the lesion touches."""
     grid, window = patch.case.image.grid, patch.window(patch.spacing_mm)
-    touching = np.argwhere(grown(window.mask, (1, 1, 1), 1) & vessel.within(window.box))
+    touching = np.argwhere(dilate(window.mask, (1, 1, 1), 1) & vessel.within(window.box))
     if not len(touching):
         return 0.0
-    touching += np.array([axis.start for axis in window.box])
+    touching += window.start
     shares = []
     for section in cross_sections(vessel, grid, touching, flat=patch.is_flat or len(vessel.voxels) == 1):
         # Half a voxel beyond the wall, so that the steps of two touching outlines leave no false gap.

@@ -3,11 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.measure.rays import (
+    border_centroid,
+    border_ellipse,
+    ray_angles,
+    ray_directions,
+    ray_points,
+    sample_mask,
+)
 
-RAYS = 72
+RAY_COUNT = 72
+DIRECTIONS = ray_directions(ray_angles(RAY_COUNT) + np.pi / RAY_COUNT)  # Off the axes of the voxels.
 RAY_STEP_MM = 0.25
 WIDEST_VESSEL_MM = 40.0
 SECTIONS = 12
@@ -27,9 +35,8 @@ class CrossSection:
     @property
     def short_axis_mm(self) -> float:
         """That of the ellipse with the same second moments, which the voxels' steps do not bias."""
-        squares = self.radii_mm**2
-        moments = (self.rays.T * squares**2) @ self.rays / max(2 * squares.sum(), 1e-9)
-        return 4 * float(np.sqrt(max(np.linalg.eigvalsh(moments)[1], 0)))
+        semi_axes_mm, _ = border_ellipse(DIRECTIONS * self.radii_mm[:, None])
+        return 2 * float(semi_axes_mm[0])
 
 
 def cross_sections(
@@ -49,7 +56,7 @@ def cross_sections(
 
 def holds(region: Region, grid: Grid, points_mm: np.ndarray) -> np.ndarray:
     indices = np.moveaxis(grid.to_index(points_mm) - region.start, -1, 0)
-    return ndimage.map_coordinates(region.voxels.view(np.uint8), indices, order=0, mode="grid-constant") > 0
+    return sample_mask(region.voxels, indices)
 
 
 def _spread(points: np.ndarray) -> list[np.ndarray]:
@@ -74,17 +81,15 @@ def _axes_across(vessel_mm: np.ndarray, point: np.ndarray) -> np.ndarray:
 
 
 def _section(vessel: Region, grid: Grid, start: np.ndarray, axes: np.ndarray) -> CrossSection:
-    angles = (np.arange(RAYS) + 0.5) * 2 * np.pi / RAYS
-    rays = np.column_stack([np.cos(angles), np.sin(angles)]) @ axes
+    rays = DIRECTIONS @ axes
     steps = np.arange(RAY_STEP_MM, WIDEST_VESSEL_MM, RAY_STEP_MM)
 
     def wall_mm(centre: np.ndarray) -> np.ndarray:
-        outside = ~holds(vessel, grid, centre + rays[:, None] * steps[:, None])
+        outside = ~holds(vessel, grid, np.moveaxis(ray_points(centre, rays, steps), 0, -1))
         return (
             np.where(outside.any(axis=1), steps[outside.argmax(axis=1)], WIDEST_VESSEL_MM) - RAY_STEP_MM / 2
         )
 
     # Rays from any point of the section give its area in sectors, and so its centroid.
-    radii = wall_mm(start)
-    centre = start + (2 / 3) * (radii**3 @ rays) / (radii @ radii)
+    centre = start + border_centroid(rays * wall_mm(start)[:, None])
     return CrossSection(centre, rays, wall_mm(centre))

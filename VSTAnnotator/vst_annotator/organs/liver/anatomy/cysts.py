@@ -6,13 +6,15 @@ import numpy as np
 from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.core import lesion_core
+from vst_annotator.measure.distances import depth_in, distance_to
 from vst_annotator.measure.filters import bounded
 from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.measure.slices import middle_position, spread_slices
 
 MARGIN_MM = 10.0
 SLAB_MM = 3.0  # Thin slices are averaged to about this, against noise.
-SLABS = 5
 BLUR_MM = 0.8
 SD_TO_WIDTH = 2.355
 EDGE_MM = 3.0  # The band under the outline that the wall's blur fills.
@@ -24,7 +26,7 @@ LEAST_EXPLAINED_SHARE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class CystSection:
     """Arrays over one slice through the lesion."""
 
     hu: np.ndarray
@@ -36,25 +38,25 @@ class Section:
 
 
 @memoised
-def sections(patch: Patch) -> list[Section]:
-    """The widest first."""
+def sections(patch: Patch) -> list[CystSection]:
+    """The middle one first, as it has the least partial volume."""
     window, pixel_mm = patch.window((0, MARGIN_MM, MARGIN_MM)), patch.spacing_mm[1:]
-    areas = np.count_nonzero(window.mask, axis=(1, 2))
-    wide = np.flatnonzero(areas >= 0.7 * areas.max())
-    # Of a run of equally wide slices, the middle one has the least partial volume.
-    widest = np.flatnonzero(areas == areas.max())
-    spread = wide[np.rint(np.linspace(0, len(wide) - 1, SLABS + 2)[1:-1]).astype(int)]
-    half, voxels = int(SLAB_MM / patch.spacing_mm[0] / 2), patch.case.image.voxels[window.box]
+    region, voxels = patch.lesion.region, patch.case.image.voxels[window.box]
+    indices = np.array([round(middle_position(region)), *spread_slices(region)[0]]) - window.start[0]
+    core = lesion_core(patch).region.within(window.box)
+    half = int(SLAB_MM / patch.spacing_mm[0] / 2)
     found = []
-    for index in dict.fromkeys([widest[len(widest) // 2], *spread]):
-        slab = bounded(voxels[max(0, index - half) : index + half + 1]).mean(axis=0)
-        hu = ndimage.gaussian_filter(slab, BLUR_MM / np.array(pixel_mm))
-        depth = ndimage.distance_transform_edt(np.pad(window.mask[index], 1), pixel_mm)[1:-1, 1:-1]
-        core = hu[depth >= min(EDGE_MM, depth.max())]
-        core = core[core >= min(-50, core.max())]  # Not gas.
-        low, fluid = np.percentile(core, (7, 31))  # One standard deviation apart, whatever is denser.
-        liver = np.ones_like(hu, bool) if window.organ is None else window.organ[index] | window.mask[index]
-        found.append(Section(hu, depth, liver, pixel_mm, float(fluid), float(fluid - low)))
+    for index in dict.fromkeys(indices):
+        averaged = bounded(voxels[max(0, index - half) : index + half + 1]).mean(axis=0)
+        hu = ndimage.gaussian_filter(averaged, BLUR_MM / np.array(pixel_mm))
+        mask = window.mask[index]
+        values = hu[core[index] if core[index].any() else mask]
+        values = values[values >= min(-50, values.max())]  # Not gas.
+        low, fluid = np.percentile(values, (7, 31))  # One standard deviation apart, whatever is denser.
+        liver = np.ones_like(mask) if window.organ is None else window.organ[index] | mask
+        found.append(
+            CystSection(hu, depth_in(mask, pixel_mm), liver, pixel_mm, float(fluid), float(fluid - low))
+        )
     return found
 
 
@@ -64,7 +66,7 @@ class Wall:
     hu: float
 
 
-def wall(section: Section, liver_hu: float, stands_out_hu: float) -> Wall:
+def wall(section: CystSection, liver_hu: float, stands_out_hu: float) -> Wall:
     """A band around the fluid that is brighter than the liver, or a shelf between the two."""
     if liver_hu - section.fluid_hu < 3 * stands_out_hu:
         raise NotAssessable(
@@ -74,7 +76,7 @@ def wall(section: Section, liver_hu: float, stands_out_hu: float) -> Wall:
     fluid = ndimage.binary_fill_holes(
         (section.hu < section.fluid_hu + stands_out_hu) & (section.depth_mm > 0)
     )
-    shells = np.rint(ndimage.distance_transform_edt(~fluid, section.pixel_mm) / step_mm)
+    shells = np.rint(distance_to(fluid, section.pixel_mm) / step_mm)
     rings = [section.hu[(shells == n) & section.liver] for n in range(1, round(WALL_REACH_MM / step_mm))]
     profile = np.array(
         [section.fluid_hu + stands_out_hu / 2, *(np.median(ring) for ring in rings if ring.size)]
@@ -100,7 +102,7 @@ class Septum:
     complete: bool  # It parts the fluid.
 
 
-def longest_septum(section: Section, stands_out_hu: float) -> Septum | None:
+def longest_septum(section: CystSection, stands_out_hu: float) -> Septum | None:
     """A thin, long streak that is denser than the fluid and reaches well in from the wall."""
     inner, excess = section.depth_mm > EDGE_MM, section.hu - section.fluid_hu
     labels, count = ndimage.label(
@@ -119,7 +121,7 @@ def longest_septum(section: Section, stands_out_hu: float) -> Septum | None:
         edge = np.hypot(*np.gradient(np.minimum(excess / peak, 1), *section.pixel_mm))
         around = ndimage.binary_dilation(streak, iterations=2) & (section.depth_mm > 2 * EDGE_MM)
         width = 2 * np.count_nonzero(solid & deep) / max(float(edge[around].sum()), 1e-6)
-        inscribed = 2 * ndimage.distance_transform_edt(solid, section.pixel_mm).max()
+        inscribed = 2 * depth_in(solid, section.pixel_mm).max()
         if inscribed <= WIDEST_SEPTUM_MM + max(section.pixel_mm) and length >= 2 * inscribed:
             parts = np.bincount(ndimage.label(inner & ~streak)[0].ravel())[1:]
             complete = np.count_nonzero(parts > 0.05 * np.count_nonzero(inner)) > 1
@@ -128,7 +130,7 @@ def longest_septum(section: Section, stands_out_hu: float) -> Septum | None:
     return max(found, key=lambda septum: septum.length_mm, default=None)
 
 
-def layers_hu(section: Section, stands_out_hu: float) -> tuple[float, float] | None:
+def layers_hu(section: CystSection, stands_out_hu: float) -> tuple[float, float] | None:
     """The lighter and the denser layer, if one straight step across the rows explains the lesion's inside."""
     inner = section.depth_mm > EDGE_MM
     rows, values = np.nonzero(inner)[0], section.hu[inner].astype(np.float64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.measure.filters import grown
+from vst_annotator.measure.morphology import dilate
 from vst_annotator.organs.liver.anatomy.interior import Interior
 
 LEAST_VOXELS = 2
@@ -35,7 +35,7 @@ def foci(inside: Interior, extreme: np.ndarray, least_volume_mm3: float) -> list
     labels, count = ndimage.label(extreme, np.ones((3, 3, 3)))
     whole, within, near = (
         np.bincount(labels[part], minlength=count + 1)
-        for part in (extreme, extreme & mask, extreme & grown(mask, inside.spacing_mm, OUTLINE_SLACK_MM))
+        for part in (extreme, extreme & mask, extreme & dilate(mask, inside.spacing_mm, OUTLINE_SLACK_MM))
     )
     kept = np.flatnonzero((within >= least_voxels) & (near >= LEAST_SHARE_INSIDE * whole))
     largest = kept[np.argsort(-whole[kept], kind="stable")][:MOST_FOCI]

@@ -9,6 +9,10 @@ from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import covered
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import bounded
+from vst_annotator.measure.rays import (
+    ray_points,
+    sample,
+)
 
 SLICES = 12
 WIDEST_PIXEL_MM = 1.0
@@ -49,8 +53,7 @@ def _residuals_mm(
         return
     tangents = np.gradient(guide, axis=0)
     outward = tangents[:, ::-1] * (1, -1) / np.maximum(np.linalg.norm(tangents, axis=1), 1e-6)[:, None]
-    points = (guide[:, None] + outward[:, None] * OFFSETS_MM[:, None]) / pixel_mm
-    profiles = ndimage.map_coordinates(image, np.moveaxis(points, -1, 0), order=1, mode="nearest")
+    profiles = sample(image, ray_points(guide / pixel_mm, outward / pixel_mm, OFFSETS_MM))
     profiles = ndimage.gaussian_filter(profiles, 1.0)
     edge_hu, darkest = (liver_hu + FAT_HU[1] - 60) / 2, profiles.min(axis=1)
     beyond = (profiles < edge_hu).argmax(axis=1)

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region, covered
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure import ranks
-from vst_annotator.measure.filters import bounded, every, grown, smoothed, strides
+from vst_annotator.measure.filters import bounded, every, smoothed, strides
 from vst_annotator.measure.memo import memoised
+from vst_annotator.measure.morphology import dilate
 
 SAMPLE_STEPS_MM = (4.0, 1.5, 1.5)
 CLEARANCE_MM = 4.0
@@ -17,7 +18,6 @@ LEAST_SAMPLES = 200
 BLOCK_MM = 24.0  # Wide enough that a vessel does not move a block's median.
 LEAST_BLOCK_SHARE = 0.3
 VESSEL_PERCENTILE = 99.8
-_BLOCK_RANGE_HU = 8192.0
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,13 @@ def parenchyma(case: Case) -> Parenchyma:
 
     values = smoothed(bounded(case.image.voxels[box][picks]), (np.inf, *spacing[1:]), 4.0)
     excluded = ~sampled([liver]) | sampled([lesion.region for lesion in case.lesions])
-    clear = ~grown(excluded, spacing, CLEARANCE_MM)
+    clear = ~dilate(excluded, spacing, CLEARANCE_MM)
     tissue = clear & ~sampled(case.vessels)
     if np.count_nonzero(tissue) < LEAST_SAMPLES:
         raise NotAssessable("The mask holds too little liver that is clear of lesions.")
     return Parenchyma(
-        ranks.median(values[tissue]),
-        ranks.percentile(values[clear], VESSEL_PERCENTILE),
+        float(np.median(values[tissue])),
+        float(np.percentile(values[clear], VESSEL_PERCENTILE)),
         _block_medians(values, tissue, np.maximum(np.rint(BLOCK_MM / spacing), 1).astype(int)),
     )
 
@@ -56,9 +56,5 @@ def _block_medians(values: np.ndarray, tissue: np.ndarray, size: np.ndarray) -> 
         *(np.arange(length) // across for length, across in zip(values.shape, size, strict=True))
     )
     blocks = ((k * (j.max() + 1) + j) * (i.max() + 1) + i)[tissue]
-    # One sort serves all blocks, as each is moved to a range of its own.
-    offsets = blocks * _BLOCK_RANGE_HU
-    ordered = np.sort(offsets + values[tissue]) - np.sort(offsets)
-    counts = np.bincount(blocks)
-    middles = np.cumsum(counts) - (counts + 1) // 2
-    return ordered[middles[counts >= LEAST_BLOCK_SHARE * size.prod()]]
+    full = np.flatnonzero(np.bincount(blocks) >= LEAST_BLOCK_SHARE * size.prod())
+    return np.asarray(ndimage.median(values[tissue], blocks, full))

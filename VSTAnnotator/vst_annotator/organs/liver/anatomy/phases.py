@@ -1,47 +1,43 @@
 """A lesion and the liver around it in each phase of a study, allowing for breathing between the scans."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vst_annotator.case.case import Case, Phase
-from vst_annotator.case.geometry import Box
+from vst_annotator.case.case import Case, Lesion, Phase
+from vst_annotator.case.geometry import Box, Region
 from vst_annotator.case.hounsfield import require_hounsfield
 from vst_annotator.case.image import Image
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.filters import bounded, grown, shrunk, smoothed
+from vst_annotator.measure.core import interquartile_mean, lesion_core
+from vst_annotator.measure.filters import bounded, smoothed, smoothed_within
 from vst_annotator.measure.measurements import measure
 from vst_annotator.measure.memo import memoised
+from vst_annotator.measure.morphology import dilate, erode
 from vst_annotator.measure.patch import Patch, Window
-from vst_annotator.organs.liver.anatomy.interior import SMOOTHING_MM, lesion_core
+from vst_annotator.measure.reference import reference_tissue
+from vst_annotator.organs.liver.anatomy.interior import SMOOTHING_MM
 from vst_annotator.organs.liver.anatomy.registration import find_shift, resampled
-from vst_annotator.organs.liver.features.contrast import nearby_liver
 
 BREATHING_MM = 33.0
 DEFORMATION_MM = 6.0  # How far a lesion may stray from the shift of the whole liver.
 MARGIN_MM = 16.0
-LIVER_WITHIN_HU = 25
-PORTAL_LIVER_HU = (80, 170)
-LEAST_LIVER_SHARE = 0.25
-LEAST_AGREEING_SHARE = 0.8
+CLEARANCE_MM = 5.0
 LEAST_COVERED_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class PhaseReading:
-    """A phase, smoothed and brought onto a window of the outlined scan."""
+class AlignedPhase:
+    """A phase, brought onto a window of the outlined scan."""
 
     box: Box
-    hu: np.ndarray
-    core_hu: np.ndarray  # At the same places of the lesion in every phase.
+    hu: np.ndarray  # Smoothed.
+    core_values: np.ndarray  # Smoothed, and at the same places of the lesion in every phase.
+    core_hu: float
+    whole_core: bool  # False if another phase's thick slices left only the core's middle slices to compare.
     liver_hu: float | None
     shift_mm: float
-
-    @property
-    def mean_hu(self) -> float:
-        return float(self.core_hu.mean(dtype=np.float64))
 
 
 @memoised
@@ -51,22 +47,22 @@ def liver_shifts(case: Case) -> dict[Phase, np.ndarray | None]:
         return dict.fromkeys(case.other_phases)
     grid = case.image.grid
     box = case.organ.padded_box(grid, 6)
-    mask = grown(case.organ.within(box), grid.spacing_mm, 3)
+    mask = dilate(case.organ.within(box), grid.spacing_mm, 3)
     return {
         phase: find_shift(case.image, image, box, mask, np.zeros(3), BREATHING_MM, step_mm=3)
         for phase, image in case.other_phases.items()
     }
 
 
-def read_phases(patch: Patch, shifts: Mapping[Phase, np.ndarray | None]) -> dict[Phase, PhaseReading | str]:
-    """Each stated phase's reading, or the reason why it has none."""
+def align_phases(patch: Patch) -> dict[Phase, AlignedPhase | str]:
+    """Each stated phase, or the reason why it cannot be used."""
     case, window = patch.case, patch.window(MARGIN_MM)
     width_mm = measure(patch).short_axis_mm or 0.0
-    core = _core(window, width_mm)
-    own = smoothed(bounded(case.image.voxels[window.box]), patch.spacing_mm, SMOOTHING_MM)
-    aligned = {} if case.phase is None else {case.phase: (own, 0.0)}
-    readings: dict[Phase, PhaseReading | str] = {}
+    core = _comparable_core(patch, window, width_mm)
+    whole_core = np.count_nonzero(core) == lesion_core(patch).region.count
     grid = case.image.grid.cropped(window.box)
+    scans = {} if case.phase is None else {case.phase: (bounded(case.image.voxels[window.box]), 0.0)}
+    phases: dict[Phase, AlignedPhase | str] = {}
     for phase, image in case.other_phases.items():
         try:
             require_hounsfield(image)
@@ -74,45 +70,60 @@ def read_phases(patch: Patch, shifts: Mapping[Phase, np.ndarray | None]) -> dict
                 raise NotAssessable(
                     f"Its {image.grid.spacing_mm[0]:g} mm slices are too thick for this lesion."
                 )
-            shift = _lesion_shift(window, image, shifts[phase])
+            shift = _lesion_shift(window, image, liver_shifts(case)[phase])
             _require_covered(image, grid.to_world(np.argwhere(core)[::7]) + shift)
-            values = smoothed(resampled(image, grid, shift), patch.spacing_mm, SMOOTHING_MM)
-            aligned[phase] = values, float(np.linalg.norm(shift))
+            scans[phase] = resampled(image, grid, shift), float(np.linalg.norm(shift))
         except NotAssessable as reason:
-            readings[phase] = f"The {phase} phase cannot be used. {reason}"
-    liver = _liver_around(patch, window, own, aligned[Phase.PORTAL][0] if Phase.PORTAL in aligned else None)
-    for phase, (values, shift_mm) in aligned.items():
-        liver_hu = float(np.median(values[liver])) if liver.any() else None
-        readings[phase] = PhaseReading(window.box, values, values[core], liver_hu, shift_mm)
-    return readings
+            phases[phase] = f"The {phase} phase cannot be used. {reason}"
+
+    reference = _reference_mask(patch, window, scans[Phase.PORTAL][0] if Phase.PORTAL in scans else None)
+    for phase, (raw, shift_mm) in scans.items():
+        hu = smoothed(raw, patch.spacing_mm, SMOOTHING_MM)
+        core_hu = interquartile_mean(raw[core])
+        liver_hu = interquartile_mean(hu[reference]) if reference.any() else None
+        if phase is case.phase:  # The report states these elsewhere too.
+            core_hu = lesion_core(patch).hu if whole_core else core_hu
+            with suppress(NotAssessable):
+                liver_hu = reference_tissue(patch).mean_hu
+        core_values = smoothed_within(raw, core, patch.spacing_mm, SMOOTHING_MM)
+        phases[phase] = AlignedPhase(window.box, hu, core_values, core_hu, whole_core, liver_hu, shift_mm)
+    return phases
 
 
-def _core(window: Window, width_mm: float) -> np.ndarray:
+def _comparable_core(patch: Patch, window: Window, width_mm: float) -> np.ndarray:
     """In thicker slices than the outlined ones, partial volume reaches deeper into the lesion."""
-    spacing = window.case.image.grid.spacing_mm
-    thicknesses = [image.grid.spacing_mm[0] for image in window.case.other_phases.values()]
-    thickest = max((each for each in thicknesses if 2 * each <= width_mm), default=0.0)
-    core = lesion_core(window.mask, spacing)
-    deeper = core & shrunk(window.mask, (spacing[0], np.inf, np.inf), thickest)
-    return deeper if deeper.any() else core
+    core, own_mm = lesion_core(patch).region.within(window.box), patch.spacing_mm[0]
+    thicknesses_mm = [image.grid.spacing_mm[0] for image in patch.case.other_phases.values()]
+    thickest_mm = max((each for each in thicknesses_mm if 1.01 * own_mm < each <= width_mm / 2), default=0.0)
+    middle = core & erode(window.mask, (own_mm, np.inf, np.inf), thickest_mm)
+    return middle if middle.any() else core
 
 
-def _liver_around(patch: Patch, window: Window, own: np.ndarray, portal: np.ndarray | None) -> np.ndarray:
-    excluded = window.mask | window.other_lesions | window.vessels
-    if window.organ is not None:
-        excluded |= ~window.organ
-    clear = ~grown(excluded, patch.spacing_mm, 5)
-    with suppress(NotAssessable):
-        return clear & (np.abs(own - nearby_liver(patch).mean_hu) <= LIVER_WITHIN_HU)
+def _reference_mask(patch: Patch, window: Window, portal: np.ndarray | None) -> np.ndarray:
+    """The places in the window at which the reference tissue was sampled."""
+    candidates = [(patch, window.start)]
     if portal is not None and window.organ is None:
         # In the portal phase the liver stands apart from muscle and fat, and from kidney and aorta.
-        clear &= grown(window.mask, patch.spacing_mm, MARGIN_MM)
-        likely = clear & (portal > PORTAL_LIVER_HU[0]) & (portal < PORTAL_LIVER_HU[1])
-        if np.count_nonzero(likely) > LEAST_LIVER_SHARE * np.count_nonzero(clear):
-            agreeing = likely & (np.abs(portal - np.median(portal[likely])) <= LIVER_WITHIN_HU)
-            if np.count_nonzero(agreeing) >= LEAST_AGREEING_SHARE * np.count_nonzero(likely):
-                return agreeing
-    return np.zeros_like(clear)
+        candidates.append((_patch_on(window, portal), np.zeros(3, int)))
+    mask = np.zeros_like(window.mask)
+    for candidate, start in candidates:
+        with suppress(NotAssessable):
+            indices = reference_tissue(candidate).indices - start
+            in_window = ((indices >= 0) & (indices < mask.shape)).all(axis=1)
+            mask[tuple(indices[in_window].T)] = True
+            break
+    # Breathing is corrected only roughly, so in another phase the lesion or a vessel may reach further.
+    clear = mask & erode(window.parenchyma, patch.spacing_mm, CLEARANCE_MM)
+    return clear if clear.any() else mask
+
+
+def _patch_on(window: Window, voxels: np.ndarray) -> Patch:
+    """The window's lesion in other voxels, with other lesions and vessels still left out of its reference."""
+    image = Image(voxels, window.case.image.grid.cropped(window.box), modality="CT")
+    lesion, others = (
+        Lesion.of(Region.of(mask)) for mask in (window.mask, window.other_lesions | window.vessels)
+    )
+    return Patch(replace(window.case, image=image, lesions=(lesion, others), anatomy={}), lesion)
 
 
 def _lesion_shift(window: Window, moving: Image, liver_shift: np.ndarray | None) -> np.ndarray:
@@ -121,11 +132,11 @@ def _lesion_shift(window: Window, moving: Image, liver_shift: np.ndarray | None)
     spacing = image.grid.spacing_mm
     step_mm = max(1.5, float(np.max(np.multiply(window.mask.shape, spacing))) / 56)
     if liver_shift is not None and window.organ is not None:
-        mask = grown(window.organ | window.mask, spacing, 3)
+        mask = dilate(window.organ | window.mask, spacing, 3)
         local = find_shift(image, moving, window.box, mask, liver_shift, DEFORMATION_MM + step_mm, step_mm)
         return liver_shift if local is None else local
     # The ribs do not move with the liver, so the lesion's own edge is tried before its surroundings.
-    for mask in (grown(window.mask, spacing, 6), np.ones_like(window.mask)):
+    for mask in (dilate(window.mask, spacing, 6), np.ones_like(window.mask)):
         shift = find_shift(image, moving, window.box, mask, np.zeros(3), BREATHING_MM, max(step_mm, 2.0))
         if shift is not None:
             return shift

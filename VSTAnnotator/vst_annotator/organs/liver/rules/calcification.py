@@ -6,13 +6,13 @@ import numpy as np
 
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure import ranks
 from vst_annotator.measure.clipping import clipped_range_hu
+from vst_annotator.measure.core import lesion_core
 from vst_annotator.measure.memo import memoised
 from vst_annotator.organs.liver.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_words
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma
-from vst_annotator.organs.liver.rules.enhancement import readings
+from vst_annotator.organs.liver.rules.enhancement import aligned_phases
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import presence, require_present, settings_of
 from vst_annotator.packs.subject import Subject
@@ -65,7 +65,7 @@ def calcium(subject: Subject) -> tuple[list[Focus], str]:
     """The calcified foci, and what to say if there are none."""
     limits, inside = settings_of(subject, "calcification"), interior(subject.features.patch)
     threshold = limits["above_hu"]
-    if (level := ranks.median(inside.raw[inside.core])) < BRIGHTEST_CONTRAST_HU - 150:
+    if (level := lesion_core(subject.features.patch).hu) < BRIGHTEST_CONTRAST_HU - 150:
         threshold = max(threshold, level + max(ABOVE_LESION_HU, NOISE_MULTIPLE * inside.noise_hu))
     ceiling = clipped_range_hu(subject.case)[1]
     found = foci(
@@ -100,12 +100,12 @@ def calcium(subject: Subject) -> tuple[list[Focus], str]:
 def _unenhanced_hu(subject: Subject, focus: Focus) -> float:
     """The brightest that the focus's place is without contrast; not a number if that is unknown."""
     try:
-        reading = readings(subject, Phase.UNENHANCED)[Phase.UNENHANCED]
+        scan = aligned_phases(subject, Phase.UNENHANCED)[Phase.UNENHANCED]
     except NotAssessable:
         return np.nan
     inside = interior(subject.features.patch)
-    boxes = zip(focus.indices, inside.window.box, reading.box, strict=True)
-    hu = float(reading.hu[tuple(indices + own.start - wider.start for indices, own, wider in boxes)].max())
+    boxes = zip(focus.indices, inside.window.box, scan.box, strict=True)
+    hu = float(scan.hu[tuple(indices + own.start - wider.start for indices, own, wider in boxes)].max())
     # At the lesion's edge, another breath may have put a rib there.
     return hu if hu < UNENHANCED_HU[0] or inside.core[focus.indices].any() else np.nan
 

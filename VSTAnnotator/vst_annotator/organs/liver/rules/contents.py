@@ -4,7 +4,7 @@ import numpy as np
 
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure import ranks
+from vst_annotator.measure.core import lesion_core
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.rules.density import partial_volume_hu
 from vst_annotator.packs.proposal import Proposal
@@ -20,15 +20,13 @@ def composition(
 ) -> Proposal:
     limits, inside = settings_of(subject, "attenuation"), interior(subject.features.patch)
     water_hu, solid_hu = limits["water_up_to_hu"], solid_from_hu + partial_volume_hu(subject)
-    values = inside.core_hu[inside.core_hu >= limits["fat_below_hu"]]
-    if values.size < inside.core_hu.size / 2:
+    values = inside.core_values[inside.core_values >= limits["fat_below_hu"]]
+    if values.size < inside.core_values.size / 2:
         raise NotAssessable("Most of the core is fat or gas.")
-    median = ranks.median(values)
-    if (
-        water_hu < median < solid_hu
-        and np.mean((values > water_hu) & (values < solid_hu)) > MOST_UNDECIDED_SHARE
-    ):
-        raise NotAssessable(f"At {median:.0f} HU the core may be thick fluid or poorly perfused tissue.")
+    core_hu = round(lesion_core(subject.features.patch).hu)
+    undecided_share = np.mean((values > water_hu) & (values < solid_hu))
+    if water_hu < core_hu < solid_hu and undecided_share > MOST_UNDECIDED_SHARE:
+        raise NotAssessable(f"At {core_hu} HU the core may be thick fluid or poorly perfused tissue.")
     border_hu = (water_hu + solid_hu) / 2
     fluid = float(np.mean(values < border_hu))
     evidence = f"{fluid:.0%} of the core is fluid, under {border_hu:.0f} HU."
@@ -37,7 +35,7 @@ def composition(
     has_baseline = Phase.UNENHANCED in (subject.case.phase, *subject.case.other_phases)
     if has_baseline and subject.proposal("enhancement").value == "nonenhancing":
         raise NotAssessable(
-            f"At {median:.0f} HU without enhancement, it may be thick fluid, blood or dead tissue."
+            f"At {core_hu} HU without enhancement, it may be thick fluid, blood or dead tissue."
         )
     if fluid > 1 - predominant_share:
         return Proposal.measured("mixed solid and cystic", evidence)

@@ -2,6 +2,7 @@
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.memo import memoised
+from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.organs.liver.anatomy import cysts
 from vst_annotator.organs.liver.rules.contents import require_fluid
 from vst_annotator.packs.proposal import Proposal
@@ -89,14 +90,14 @@ def debris(subject: Subject, term: Term) -> Proposal:
     raise NotAssessable("Needs ultrasound or MR: CT seldom shows debris.")
 
 
-def _widest(subject: Subject) -> cysts.Section:
+def _widest(subject: Subject) -> cysts.CystSection:
     return cysts.sections(subject.features.patch)[0]
 
 
 @memoised
 def _wall(subject: Subject) -> cysts.Wall:
     stands_out_hu = settings_of(subject, "wall")["stands_out_hu"]
-    return cysts.wall(_widest(subject), subject.features["contrast_liver_hu"], stands_out_hu)
+    return cysts.wall(_widest(subject), reference_tissue(subject.features.patch).mean_hu, stands_out_hu)
 
 
 @memoised

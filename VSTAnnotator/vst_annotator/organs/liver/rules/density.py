@@ -3,8 +3,9 @@
 import numpy as np
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure import ranks
+from vst_annotator.measure.core import lesion_core
 from vst_annotator.measure.measurements import measure
+from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
@@ -17,7 +18,7 @@ HOMOGENEOUS_SPREAD_HU = 40  # Between the 10th and 90th percentiles of the smoot
 
 
 def density(subject: Subject, term: Term, *, isodense_within_hu: float) -> Proposal:
-    core, liver = subject.features["contrast_core_hu"], subject.features["contrast_liver_hu"]
+    core, liver = lesion_core(subject.features.patch).hu, reference_tissue(subject.features.patch).mean_hu
     difference = round(core) - round(liver)
     against = f"nearby liver ({round(core)} against {round(liver)} HU)"
     if difference < -isodense_within_hu:
@@ -32,14 +33,14 @@ def density(subject: Subject, term: Term, *, isodense_within_hu: float) -> Propo
 def attenuation(
     subject: Subject, term: Term, *, gas_below_hu: float, fat_below_hu: float, water_up_to_hu: float
 ) -> Proposal:
-    core = round(subject.features["contrast_core_hu"])
+    core = round(lesion_core(subject.features.patch).hu)
     measured = f"The core measures {core} HU"
     if core <= gas_below_hu:
         raise NotAssessable(f"{measured}, which is gas or lung.")
     if core < fat_below_hu:
         return Proposal.measured("fat", f"{measured}; fat is under {fat_below_hu:g} HU.")
     if core <= water_up_to_hu:
-        low, high = ranks.percentiles(interior(subject.features.patch).core_hu, 10, 90)
+        low, high = np.percentile(interior(subject.features.patch).core_values, (10, 90))
         if high - low > HOMOGENEOUS_SPREAD_HU and low < fat_below_hu:
             raise NotAssessable(f"{measured}, but as a mixture of {low:.0f} to {high:.0f} HU.")
         return Proposal.measured("water", f"{measured}; water is {fat_below_hu:g} to {water_up_to_hu:g} HU.")
@@ -52,8 +53,11 @@ def partial_volume_hu(subject: Subject) -> float:
     """How far the liver above and below a small lesion may have raised its core."""
     if _slices_across(subject) >= PARTIAL_VOLUME_SLICES:
         return 0.0
-    subject.features.compute(["contrast"])
-    return PARTIAL_VOLUME_SHARE * max(0.0, -subject.features.values.get("contrast_difference_hu", 0.0))
+    patch = subject.features.patch
+    try:
+        return PARTIAL_VOLUME_SHARE * max(0.0, reference_tissue(patch).mean_hu - lesion_core(patch).hu)
+    except NotAssessable:
+        return 0.0
 
 
 def _slices_across(subject: Subject) -> float:

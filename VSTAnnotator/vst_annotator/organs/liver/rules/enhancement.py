@@ -1,13 +1,17 @@
 """Whether a lesion takes up contrast, and how much."""
 
+from contextlib import suppress
+from dataclasses import dataclass
+
 import numpy as np
 
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure import ranks
+from vst_annotator.measure.core import lesion_core
 from vst_annotator.measure.memo import memoised
+from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.organs.liver.anatomy.interior import interior
-from vst_annotator.organs.liver.anatomy.phases import PhaseReading, liver_shifts, read_phases
+from vst_annotator.organs.liver.anatomy.phases import AlignedPhase, align_phases
 from vst_annotator.organs.liver.rules.density import partial_volume_hu
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import number, settings_of
@@ -21,50 +25,68 @@ BRIGHT_PERCENTILE = 98
 LEAST_SHIFT_MM = 2
 
 
+@dataclass(frozen=True, eq=False)
+class Rise:
+    """The core in its brightest phase, less the unenhanced one."""
+
+    hu: int
+    by_voxel_hu: np.ndarray
+    evidence: str
+
+
 def enhancement(
     subject: Subject, term: Term, *, enhancing_above_hu: float, inferred_from_hu: float
 ) -> Proposal:
     given = _given(subject)
     if Phase.UNENHANCED in given:
-        rise, evidence = _peak_rise(subject)
-        if round(float(rise.mean())) > enhancing_above_hu:
-            return Proposal.measured("enhancing", evidence)
-        if (part := ranks.percentile(rise, PART_PERCENTILE)) > enhancing_above_hu + PART_ALLOWANCE_HU:
-            return Proposal.measured("enhancing", f"A fifth of it rises by {part:.0f} HU or more. {evidence}")
-        return Proposal.measured("nonenhancing", evidence)
+        rise = _peak_rise(subject)
+        if rise.hu > enhancing_above_hu:
+            return Proposal.measured("enhancing", rise.evidence)
+        if (
+            part := np.percentile(rise.by_voxel_hu, PART_PERCENTILE)
+        ) > enhancing_above_hu + PART_ALLOWANCE_HU:
+            return Proposal.measured(
+                "enhancing", f"A fifth of it rises by {part:.0f} HU or more. {rise.evidence}"
+            )
+        return Proposal.measured("nonenhancing", rise.evidence)
     if subject.case.phase is None:
         raise NotAssessable("Needs the scan's phase to be stated.")
     if len(given) > 1 and len(usable := _usable(subject, ENHANCED)) > 1:
-        means = [reading.mean_hu for reading in usable.values()]
+        means = [scan.core_hu for scan in usable.values()]
         if np.ptp(means) > enhancing_above_hu:
             return Proposal.measured("enhancing", f"It changes by {np.ptp(means):.0f} HU. {course(usable)}")
     return _inferred(subject, inferred_from_hu)
 
 
 def _inferred(subject: Subject, inferred_from_hu: float) -> Proposal:
-    patch = subject.features.patch
-    inside = interior(patch)
-    # The liver shows through a small lesion, and calcium is bright without any contrast.
-    calcified = subject.proposal("calcification").value == "present"
-    median = ranks.median(inside.raw[inside.core] if calcified else inside.core_hu)
-    blend_hu = partial_volume_hu(subject)
-    if not calcified and median - blend_hu >= inferred_from_hu:
-        return _inferred_enhancing(f"its inner part has a median of {median:.0f} HU")
-    if not calcified and not blend_hu:
-        if (
-            part := ranks.percentile(inside.core_hu, PART_PERCENTILE)
-        ) >= inferred_from_hu + PART_ALLOWANCE_HU:
-            return _inferred_enhancing(f"a fifth of the core is over {part:.0f} HU")
-        subject.features.compute(["contrast"])
-        liver_hu = subject.features.values.get("contrast_liver_hu", np.inf)
-        brightest = ranks.percentile(inside.smooth[inside.window.mask], BRIGHT_PERCENTILE)
-        if brightest >= max(inferred_from_hu, liver_hu + 2 * PART_ALLOWANCE_HU):
-            return _inferred_enhancing(f"part of it outshines the liver, at {brightest:.0f} HU")
+    core_hu = round(lesion_core(subject.features.patch).hu)
+    # Calcium is bright without any contrast, and the liver shows through a small lesion.
+    if subject.proposal("calcification").value != "present":
+        blend_hu = partial_volume_hu(subject)
+        if core_hu - blend_hu >= inferred_from_hu:
+            return _inferred_enhancing(f"the core measures {core_hu} HU")
+        if not blend_hu and (part := _bright_part(subject, inferred_from_hu)):
+            return _inferred_enhancing(part)
     if subject.proposal("composition").value == "cystic":
         return Proposal.measured(
-            "nonenhancing", f"Inferred from one phase: the core is fluid, at {median:.0f} HU."
+            "nonenhancing", f"Inferred from one phase: the core is fluid, at {core_hu} HU."
         )
-    raise NotAssessable(f"At {median:.0f} HU, one phase cannot tell. Needs the unenhanced phase.")
+    raise NotAssessable(f"At {core_hu} HU, one phase cannot tell. Needs the unenhanced phase.")
+
+
+def _bright_part(subject: Subject, inferred_from_hu: float) -> str:
+    """Words for a part of the lesion that is too bright to be unenhanced, if there is one."""
+    patch = subject.features.patch
+    inside = interior(patch)
+    part_hu = np.percentile(inside.core_values, PART_PERCENTILE)
+    if part_hu >= inferred_from_hu + PART_ALLOWANCE_HU:
+        return f"a fifth of the core is over {part_hu:.0f} HU"
+    with suppress(NotAssessable):
+        above_liver_hu = reference_tissue(patch).mean_hu + 2 * PART_ALLOWANCE_HU
+        brightest_hu = np.percentile(inside.smooth[inside.window.mask], BRIGHT_PERCENTILE)
+        if brightest_hu >= max(inferred_from_hu, above_liver_hu):
+            return f"part of it outshines the liver, at {brightest_hu:.0f} HU"
+    return ""
 
 
 def _inferred_enhancing(seen: str) -> Proposal:
@@ -72,24 +94,24 @@ def _inferred_enhancing(seen: str) -> Proposal:
 
 
 def contrast_uptake(subject: Subject, term: Term, *, dense_from_hu: float) -> Proposal:
-    rise, evidence = _peak_rise(subject)
-    mean = round(float(rise.mean()))
+    rise = _peak_rise(subject)
     least = settings_of(subject, "enhancement")["enhancing_above_hu"]
-    return Proposal.measured(
-        "dense" if mean >= dense_from_hu else "moderate" if mean > least else "minimal", evidence
-    )
+    uptake = "dense" if rise.hu >= dense_from_hu else "moderate" if rise.hu > least else "minimal"
+    return Proposal.measured(uptake, rise.evidence)
 
 
 def peak_enhancement(subject: Subject, term: Term) -> Proposal:
-    rise, evidence = _peak_rise(subject)
-    return number(float(rise.mean()), evidence)
+    rise = _peak_rise(subject)
+    return number(rise.hu, rise.evidence)
 
 
-def readings(subject: Subject, *wanted: Phase) -> dict[Phase, PhaseReading]:
+def aligned_phases(subject: Subject, *wanted: Phase) -> dict[Phase, AlignedPhase]:
     """Those of the wanted phases that were given and can be used, in the order of time; at least one."""
     require_given(subject, wanted)
     if not (usable := _usable(subject, wanted)):
-        raise NotAssessable(next(str(reason) for phase, reason in _read(subject).items() if phase in wanted))
+        raise NotAssessable(
+            next(str(reason) for phase, reason in _aligned(subject).items() if phase in wanted)
+        )
     return usable
 
 
@@ -100,33 +122,36 @@ def require_given(subject: Subject, *choices: tuple[Phase, ...]) -> None:
         raise NotAssessable(f"Needs the {' phase and the '.join(missing)} phase.")
 
 
-def course(phases: dict[Phase, PhaseReading]) -> str:
+def course(phases: dict[Phase, AlignedPhase]) -> str:
     """Such as "Unenhanced 40, arterial 120 HU; 10 mm of breathing allowed for."."""
-    text = ", ".join(f"{phase} {reading.mean_hu:.0f}" for phase, reading in phases.items())
-    shift = max(reading.shift_mm for reading in phases.values())
+    text = ", ".join(f"{phase} {scan.core_hu:.0f}" for phase, scan in phases.items())
+    shift = max(scan.shift_mm for scan in phases.values())
     moved = f"; {shift:.0f} mm of breathing allowed for" if shift >= LEAST_SHIFT_MM else ""
-    return f"{text.capitalize()} HU{moved}."
+    where = "" if all(scan.whole_core for scan in phases.values()) else " on the core's middle slices"
+    return f"{text.capitalize()} HU{where}{moved}."
 
 
-def _peak_rise(subject: Subject) -> tuple[np.ndarray, str]:
+def _peak_rise(subject: Subject) -> Rise:
     require_given(subject, (Phase.UNENHANCED,), ENHANCED)
-    before, after = readings(subject, Phase.UNENHANCED), readings(subject, *ENHANCED)
-    rise = max(after.values(), key=lambda reading: reading.mean_hu).core_hu - before[Phase.UNENHANCED].core_hu
-    return rise, f"The core changes by {round(float(rise.mean())):+d} HU. {course(before | after)}"
+    unenhanced, enhanced = aligned_phases(subject, Phase.UNENHANCED), aligned_phases(subject, *ENHANCED)
+    before, peak = unenhanced[Phase.UNENHANCED], max(enhanced.values(), key=lambda scan: scan.core_hu)
+    rise_hu = round(peak.core_hu) - round(before.core_hu)
+    evidence = f"The core changes by {rise_hu:+d} HU. {course(unenhanced | enhanced)}"
+    return Rise(rise_hu, peak.core_values - before.core_values, evidence)
 
 
 def _given(subject: Subject) -> set[Phase | None]:
     return {subject.case.phase, *subject.case.other_phases}
 
 
-def _usable(subject: Subject, wanted: tuple[Phase, ...]) -> dict[Phase, PhaseReading]:
-    found = _read(subject)
-    return {phase: reading for phase in wanted if isinstance(reading := found.get(phase), PhaseReading)}
+def _usable(subject: Subject, wanted: tuple[Phase, ...]) -> dict[Phase, AlignedPhase]:
+    found = _aligned(subject)
+    return {phase: scan for phase in wanted if isinstance(scan := found.get(phase), AlignedPhase)}
 
 
 @memoised
-def _read(subject: Subject) -> dict[Phase, PhaseReading | str]:
-    return read_phases(subject.features.patch, liver_shifts(subject.case))
+def _aligned(subject: Subject) -> dict[Phase, AlignedPhase | str]:
+    return align_phases(subject.features.patch)
 
 
 def not_ruled_out(subject: Subject) -> None:

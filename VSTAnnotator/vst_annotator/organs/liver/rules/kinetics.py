@@ -4,8 +4,8 @@ import numpy as np
 
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
-from vst_annotator.organs.liver.anatomy.phases import PhaseReading
-from vst_annotator.organs.liver.rules.enhancement import course, readings, require_given
+from vst_annotator.organs.liver.anatomy.phases import AlignedPhase
+from vst_annotator.organs.liver.rules.enhancement import aligned_phases, course, require_given
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import number, presence, settings_of
 from vst_annotator.packs.subject import Subject
@@ -17,13 +17,13 @@ LATER = (Phase.PORTAL, Phase.DELAYED)
 def vascularity(subject: Subject, term: Term, *, least_share: float) -> Proposal:
     """Part of a lesion is enough to make it hypervascular, as in LI-RADS."""
     arterial, within = _arterial(subject), _isodense_within_hu(subject)
-    contrast = _contrast_hu(arterial)
-    evidence = f"In the arterial phase the core is {round(float(contrast.mean())):+d} HU from the liver"
-    if (share := float(np.mean(contrast > within))) >= least_share:
+    contrast_hu = _core_contrast_hu(arterial)
+    evidence = f"In the arterial phase the core is {contrast_hu:+d} HU from the liver"
+    if (share := float(np.mean(_contrast_hu(arterial) > within))) >= least_share:
         if subject.case.other_phases and subject.proposal("enhancement").value == "nonenhancing":
             return Proposal.measured("hypovascular", f"{evidence}, but it does not enhance.")
         return Proposal.measured("hypervascular", f"{evidence}, and {share:.0%} of it is brighter.")
-    return Proposal.measured("hypovascular" if contrast.mean() < -within else "isovascular", f"{evidence}.")
+    return Proposal.measured("hypovascular" if contrast_hu < -within else "isovascular", f"{evidence}.")
 
 
 def washout(subject: Subject, term: Term) -> Proposal:
@@ -49,8 +49,8 @@ def washout(subject: Subject, term: Term) -> Proposal:
 def temporal_pattern(subject: Subject, term: Term) -> Proposal:
     if subject.answer("washout") == "present" and subject.answer("vascularity") == "hypervascular":
         return Proposal.measured("early uptake then washout", subject.proposal("washout").evidence)
-    delayed, within = readings(subject, Phase.DELAYED)[Phase.DELAYED], _isodense_within_hu(subject)
-    contrast = round(float(_contrast_hu(delayed).mean()))
+    delayed, within = aligned_phases(subject, Phase.DELAYED)[Phase.DELAYED], _isodense_within_hu(subject)
+    contrast = _core_contrast_hu(delayed)
     retains = contrast > within and subject.proposal("enhancement").value != "nonenhancing"
     evidence = f"In the delayed phase the core is {contrast:+d} HU from the liver."
     return Proposal.measured("late retention" if retains else "unremarkable", evidence)
@@ -60,24 +60,32 @@ def fall_after_arterial(subject: Subject, term: Term) -> Proposal:
     """From the arterial phase to the last one; negative if the lesion goes on enhancing."""
     later, arterial = _later(subject), _arterial(subject)
     *_, last = later.values()
-    return number(arterial.mean_hu - last.mean_hu, course({Phase.ARTERIAL: arterial} | later))
+    return number(round(arterial.core_hu) - round(last.core_hu), course({Phase.ARTERIAL: arterial} | later))
 
 
-def _arterial(subject: Subject) -> PhaseReading:
-    return readings(subject, Phase.ARTERIAL)[Phase.ARTERIAL]
+def _arterial(subject: Subject) -> AlignedPhase:
+    return aligned_phases(subject, Phase.ARTERIAL)[Phase.ARTERIAL]
 
 
-def _later(subject: Subject) -> dict[Phase, PhaseReading]:
+def _later(subject: Subject) -> dict[Phase, AlignedPhase]:
     require_given(subject, (Phase.ARTERIAL,), LATER)
-    return readings(subject, *LATER)
+    return aligned_phases(subject, *LATER)
 
 
-def _contrast_hu(reading: PhaseReading) -> np.ndarray:
-    if reading.liver_hu is None:
+def _core_contrast_hu(scan: AlignedPhase) -> int:
+    return round(scan.core_hu) - round(_liver_hu(scan))
+
+
+def _contrast_hu(scan: AlignedPhase) -> np.ndarray:
+    return scan.core_values - _liver_hu(scan)
+
+
+def _liver_hu(scan: AlignedPhase) -> float:
+    if scan.liver_hu is None:
         raise NotAssessable(
             "There is no clear liver beside the lesion to compare it with. Give a liver mask."
         )
-    return reading.core_hu - reading.liver_hu
+    return scan.liver_hu
 
 
 def _isodense_within_hu(subject: Subject) -> float:

@@ -8,7 +8,8 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import strides
 from vst_annotator.measure.memo import memoised
 from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
-from vst_annotator.organs.liver.rules.segments import LOBES, segments_of, sourced
+from vst_annotator.organs.liver.couinaud import liver_segments
+from vst_annotator.organs.liver.rules.segments import LOBES, sourced
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import change, number
 from vst_annotator.packs.subject import Subject
@@ -57,7 +58,7 @@ def tumour_burden(subject: Subject, term: Term) -> Proposal:
 
 def lobe_size_change(subject: Subject, term: Term, *, lobe: str, least_ml: float, most_ml: float) -> Proposal:
     _require_lobe(subject, lobe)
-    millilitres = round(segments_of(subject.case).volumes_ml[LOBES[lobe]].sum())
+    millilitres = round(liver_segments(subject.case).volumes_ml[LOBES[lobe]].sum())
     evidence = f"{millilitres} mL; most measure {least_ml:g} to {most_ml:g} mL."
     return sourced(subject, change(millilitres, least_ml, most_ml, evidence))
 
@@ -70,7 +71,7 @@ def lobe_length(subject: Subject, term: Term, *, lobe: str) -> Proposal:
 
 @memoised
 def _segment_labels(subject: Subject) -> np.ndarray:
-    return segments_of(subject.case).labels(_stride(subject))
+    return liver_segments(subject.case).labels(_stride(subject))
 
 
 def _stride(subject: Subject) -> int:
@@ -79,7 +80,7 @@ def _stride(subject: Subject) -> int:
 
 def _require_lobe(subject: Subject, lobe: str) -> None:
     whole_liver(subject.case)
-    if not segments_of(subject.case).volumes_ml[LOBES[lobe]].all():
+    if not liver_segments(subject.case).volumes_ml[LOBES[lobe]].all():
         raise NotAssessable(f"Needs a mask of every segment of the {lobe} lobe.")
 
 

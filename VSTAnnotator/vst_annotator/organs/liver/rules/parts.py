@@ -1,7 +1,7 @@
 """Which part of a lesion holds its calcium."""
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.filters import shrunk
+from vst_annotator.measure.morphology import erode
 from vst_annotator.organs.liver.anatomy.deposits import Focus
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.rules.calcification import calcium, kind_of
@@ -37,7 +37,7 @@ def _foci_in(subject: Subject, part: str) -> list[Focus]:
     if not subject.proposal("wall").values:
         return found
     inside = interior(subject.features.patch)
-    deep = shrunk(
+    deep = erode(
         inside.window.mask, inside.spacing_mm, settings_of(subject, "wall_calcification")["wall_within_mm"]
     )
     found = [focus for focus in found if (deep[focus.indices].mean() < 0.5) == (part == "wall")]

@@ -15,8 +15,6 @@ from vst_annotator.words import listed
 ESTIMATOR = "couinaud"
 LOBES = {"caudate": [0], "left": [1, 2, 3], "right": [4, 5, 6, 7]}  # Indices into SEGMENT_NAMES.
 
-segments_of = memoised(liver_segments)
-
 
 def main_segment(subject: Subject, term: Term, *, runner_up_probability: float) -> Proposal:
     shares, probabilities = _shares_and_probabilities(subject)
@@ -52,7 +50,7 @@ def segments_reached(subject: Subject, term: Term, *, least_share: float) -> Pro
 
 def sourced(subject: Subject, proposal: Proposal, probability: float | None = None) -> Proposal:
     """An answer that rests on estimated segments is a model's, and says so."""
-    if not segments_of(subject.case).estimated:
+    if not liver_segments(subject.case).estimated:
         return proposal
     return replace(
         proposal,
@@ -65,7 +63,7 @@ def sourced(subject: Subject, proposal: Proposal, probability: float | None = No
 
 @memoised
 def _shares_and_probabilities(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
-    return segments_of(subject.case).shares_and_probabilities(subject.lesion.region)
+    return liver_segments(subject.case).shares_and_probabilities(subject.lesion.region)
 
 
 def _reached(subject: Subject) -> list[int]:

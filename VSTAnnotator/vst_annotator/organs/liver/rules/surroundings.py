@@ -1,11 +1,12 @@
 """The liver just outside a lesion."""
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure import ranks
-from vst_annotator.measure.filters import bounded, grown
+from vst_annotator.measure.distances import distance_to
+from vst_annotator.measure.filters import bounded
+from vst_annotator.measure.morphology import dilate
+from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -17,10 +18,10 @@ LEAST_LIVER_SHARE = 0.15
 
 def perilesional_tissue(subject: Subject, term: Term, *, normal_within_hu: float) -> Proposal:
     """Judged on the slice where the lesion is largest, which has the least partial volume."""
-    patch, liver_hu = subject.features.patch, subject.features["contrast_liver_hu"]
+    patch, liver_hu = subject.features.patch, reference_tissue(subject.features.patch).mean_hu
     window = patch.window((patch.spacing_mm[0], *[BAND_MM[1] + CLEARANCE_MM] * 2))
-    index = patch.largest_slice - window.box[0].start
-    distance = ndimage.distance_transform_edt(~window.mask[index], patch.spacing_mm[1:])
+    index = patch.largest_slice - window.start[0]
+    distance = distance_to(window.mask[index], patch.spacing_mm[1:])
     band = (distance >= BAND_MM[0]) & (distance <= BAND_MM[1])
     # What borders the capsule or another lesion, in this slice or the next, is blurred with it.
     near = slice(max(0, index - 1), index + 2)
@@ -28,11 +29,11 @@ def perilesional_tissue(subject: Subject, term: Term, *, normal_within_hu: float
     if window.organ is not None:
         drawn = window.organ[near].any(axis=(1, 2), keepdims=True)  # It may be outlined on one slice only.
         foreign = foreign | (~window.organ[near] & drawn)
-    liver = band & ~grown(foreign.any(axis=0), patch.spacing_mm[1:], CLEARANCE_MM)
+    liver = band & ~dilate(foreign.any(axis=0), patch.spacing_mm[1:], CLEARANCE_MM)
     if np.count_nonzero(liver) <= LEAST_LIVER_SHARE * np.count_nonzero(band):
         raise NotAssessable("Too little liver borders the lesion.")
     values = bounded(subject.case.image.voxels[window.box][index])[liver]
-    difference = round(ranks.median(values) - liver_hu)
+    difference = round(np.median(values) - liver_hu)
     evidence = (
         f"{BAND_MM[0]:g} to {BAND_MM[1]:g} mm outside the outline is {difference:+d} HU from nearby liver."
     )

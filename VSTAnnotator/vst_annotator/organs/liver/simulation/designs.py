@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from vst_annotator.organs.liver.features.contour import (
+from vst_annotator.features.interior import nodule_threshold_hu
+from vst_annotator.features.margin.contour import (
     noticeable_departure_mm,
     noticeable_undulation_mm,
     weight_in_shape,
 )
-from vst_annotator.organs.liver.features.interior import nodule_threshold_hu
-from vst_annotator.organs.liver.simulation.lesion import Design, Focus, Ripple
+from vst_annotator.organs.liver.simulation.lesion import Design, Ripple, Spot
 from vst_annotator.organs.liver.simulation.truth import OVOID_ELONGATION
 
 
@@ -107,7 +107,7 @@ def _with_peripheral_nodules(rng: np.random.Generator, design: Design, liver_hu:
         stretch = np.sqrt(design.elongation)
         point = design.radius_mm * complex(np.cos(angle) * stretch, np.sin(angle) / stretch)
         point *= (1 - 1.1 * size_mm / abs(point)) * np.exp(1j * design.angle)
-        foci.append(Focus((rng.normal(0, 0.2 * size_mm), point.imag, point.real), size_mm, brighter_hu))
+        foci.append(Spot((rng.normal(0, 0.2 * size_mm), point.imag, point.real), size_mm, brighter_hu))
     ripples = tuple(replace(ripple, height=ripple.height / 2) for ripple in design.ripples)
     return replace(design, hu=hu, ripples=ripples, foci=tuple(foci))
 
@@ -133,10 +133,10 @@ def _with_content(rng: np.random.Generator, design: Design) -> Design:
     if kind < 0.46:
         design = replace(design, mottle_hu=0.6 * design.mottle_hu)
         hu = min(rng.uniform(0.5, 5) * nodule_threshold_hu(0.7 * design.mottle_hu), 200 - design.hu)
-        focus = Focus(centre_mm, size_mm, max(hu, 0))
+        focus = Spot(centre_mm, size_mm, max(hu, 0))
     elif kind < 0.53:  # Calcium is no nodule.
-        focus = Focus(centre_mm, rng.uniform(2, 3.5), rng.uniform(500, 900))
+        focus = Spot(centre_mm, rng.uniform(2, 3.5), rng.uniform(500, 900))
     else:  # A necrotic centre.
         hu = -rng.uniform(0, np.clip(design.hu - 5, 0, 60))
-        focus = Focus((0, 0, 0), rng.uniform(0.3, 0.6) * room_mm, hu, rng.uniform(0, 0.15) * room_mm)
+        focus = Spot((0, 0, 0), rng.uniform(0.3, 0.6) * room_mm, hu, rng.uniform(0, 0.15) * room_mm)
     return replace(design, foci=(focus,))

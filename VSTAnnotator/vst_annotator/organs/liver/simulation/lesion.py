@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.organs.liver.features.profile import WIDTH_PER_SIGMA
+from vst_annotator.measure.margin.profile import WIDTH_PER_SIGMA
 from vst_annotator.organs.liver.simulation.fields import Axes, filled
 
 
@@ -18,7 +18,7 @@ class Ripple:
 
 
 @dataclass(frozen=True)
-class Focus:
+class Spot:
     """A ball inside the lesion, `hu` brighter than the rest. Its centre is (S, P, L) from the lesion's."""
 
     centre_mm: tuple[float, float, float]
@@ -42,7 +42,7 @@ class Design:
     rim_hu: float = 0.0
     mottle_hu: float = 0.0  # A standard deviation.
     mottle_mm: float = 12.0  # A wavelength.
-    foci: tuple[Focus, ...] = ()
+    foci: tuple[Spot, ...] = ()
     seed: int = 0
 
     @property

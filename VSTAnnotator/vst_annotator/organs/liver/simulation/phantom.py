@@ -7,13 +7,13 @@ from vst_annotator.case.geometry import Grid, Region, Vector, box_between
 from vst_annotator.case.image import Image
 from vst_annotator.organs.liver.simulation.abdomen import BLUR_MM, draw_abdomen
 from vst_annotator.organs.liver.simulation.fields import axes_mm, smooth_noise
-from vst_annotator.organs.liver.simulation.lesion import Design, Focus, Ripple, depth_mm, render
+from vst_annotator.organs.liver.simulation.lesion import Design, Ripple, Spot, depth_mm, render
 
 SPACING_MM = (2.5, 1.0, 1.0)
 NOISE_HU = 9.0
 
 _PUDDLES = tuple(
-    Focus((s, 13.5 * np.sin(angle), 13.5 * np.cos(angle)), 4.6, 150)
+    Spot((s, 13.5 * np.sin(angle), 13.5 * np.cos(angle)), 4.6, 150)
     for s, angle in ((0, 0.3), (1, 1.7), (-1, 3.1), (0, 4.8), (7, 0.9), (-7, 3.9))
 )
 # The name says how each was drawn; it is no diagnosis of ours.
@@ -26,7 +26,7 @@ DEMO_LESIONS: dict[str, tuple[Vector, Design]] = {
     "Lobulated mass": ((-100, 14, -35), Design(15, 55, edge_mm=1, ripples=(Ripple(5, 0.12),))),
     "Ring lesion": ((-34, -62, 27.5), Design(13, 50, rim_mm=2.2, rim_hu=170)),
     "Cyst": ((22, -60, 20), Design(11, 6)),
-    "Calcified lesion": ((-76, -2, 55), Design(10, 62, edge_mm=1, foci=(Focus((0, 1, 2), 3, 520),))),
+    "Calcified lesion": ((-76, -2, 55), Design(10, 62, edge_mm=1, foci=(Spot((0, 1, 2), 3, 520),))),
     "Tiny lesion": ((-62, -62, 10), Design(3.5, 45)),
 }
 

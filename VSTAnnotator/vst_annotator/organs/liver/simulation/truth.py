@@ -5,21 +5,21 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.organs.liver.features.contour import (
+from vst_annotator.features.interior import (
+    SMOOTHING_MM,
+    core_margin_mm,
+    nodule_threshold_hu,
+)
+from vst_annotator.features.margin.contour import (
     FIRST_UNDULATION,
     noticeable_departure_mm,
     noticeable_undulation_mm,
     weight_in_shape,
 )
-from vst_annotator.organs.liver.features.interior import (
-    SMOOTHING_MM,
-    core_margin_mm,
-    nodule_threshold_hu,
-    smooth_within,
-)
-from vst_annotator.organs.liver.features.profile import WIDTH_PER_SIGMA
-from vst_annotator.organs.liver.features.section import CALCIUM_HU
-from vst_annotator.organs.liver.features.steps import standing_out_hu
+from vst_annotator.measure.filters import gaussian_within
+from vst_annotator.measure.margin.profile import WIDTH_PER_SIGMA
+from vst_annotator.measure.margin.section import CALCIUM_HU
+from vst_annotator.measure.margin.steps import standing_out_hu
 from vst_annotator.organs.liver.simulation.fields import filled
 from vst_annotator.organs.liver.simulation.lesion import Design, depth_mm, interior_hu, render
 
@@ -105,7 +105,9 @@ def _content(design: Design, one_slice: bool) -> tuple[float, float, float]:
     core = depth >= min(core_margin_mm(design.radius_mm, sigma_mm), depth.max())
 
     def smoothed(design: Design) -> np.ndarray:
-        return smooth_within(interior_hu(design, (s, p, left), EYE_BLUR_MM), core, SMOOTHING_MM / spacing_mm)
+        return gaussian_within(
+            interior_hu(design, (s, p, left), EYE_BLUR_MM), core, SMOOTHING_MM / spacing_mm
+        )
 
     values = smoothed(design)
     focus_ratio = 0.0

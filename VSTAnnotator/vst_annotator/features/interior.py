@@ -1,4 +1,4 @@
-"""Variation inside a liver lesion, beyond its edge and rim, and beyond the noise of the liver beside it."""
+"""Variation inside a lesion, beyond its edge and rim, and beyond the noise of the reference tissue."""
 
 from contextlib import suppress
 from math import inf
@@ -9,19 +9,27 @@ from scipy import ndimage
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.measure import ranks
-from vst_annotator.measure.morphology import padded, with_corners
+from vst_annotator.measure.distances import depth_in
+from vst_annotator.measure.filters import gaussian, gaussian_within
+from vst_annotator.measure.margin.profile import edge_profile
+from vst_annotator.measure.morphology import with_corners
+from vst_annotator.measure.noise import robust_sd
 from vst_annotator.measure.patch import Patch
-from vst_annotator.measure.separable import blurred
-from vst_annotator.organs.liver.features.contrast import MAD_TO_SD, nearby_liver
-from vst_annotator.organs.liver.features.profile import edge_profile
-from vst_annotator.organs.liver.features.section import RAY_COUNT, RAYS
+from vst_annotator.measure.rays import (
+    ray_angles,
+    ray_directions,
+    ray_points,
+    sample,
+)
+from vst_annotator.measure.reference import reference_tissue
+from vst_annotator.measure.slices import largest_radius_mm, largest_slice
 
 MARGIN_MM = (4.0, 12.0, 12.0)
 SMOOTHING_MM = 1.5
 BLOCK_MM = 1.3
 MOST_BLOCKS_ACROSS = 48
 MOST_PEAKS = 30
+PEAK_REACHES_MM = np.arange(1.5, 12, 1.5)  # Along 8 rays in plane, on which a spot must fall off.
 BRIGHTEST_TISSUE_HU = 230.0
 
 
@@ -36,38 +44,33 @@ def nodule_threshold_hu(background_sd_hu: float) -> float:
 
 
 def _compute(patch: Patch) -> Values:
-    liver = nearby_liver(patch)
+    reference = reference_tissue(patch)
     window = patch.window(MARGIN_MM)
     spacing = np.array(patch.spacing_mm)
     extent = np.array(patch.lesion.region.voxels.shape)
-    factors = (
-        np.maximum(np.rint(BLOCK_MM / spacing - 0.01), -(-extent // MOST_BLOCKS_ACROSS))
-        .clip(1, extent)
-        .astype(int)
-    )
+    factors = np.maximum(np.rint(BLOCK_MM / spacing - 0.01), np.ceil(extent / MOST_BLOCKS_ACROSS))
+    factors = factors.clip(1, extent).astype(int)
     spacing *= factors
     image = window.image
     if not (finite := np.isfinite(image)).all():
-        image = np.where(finite, image, ranks.median(patch.values))
+        image = np.where(finite, image, np.median(patch.values))
     image = _blocks(image.clip(-1024, 3071), factors)
     filled = _blocks(window.mask, factors)
     mask = filled >= min(0.5, filled.max())
     sigma = SMOOTHING_MM / spacing
 
-    around = ~(window.mask | window.other_lesions | window.vessels)
-    if window.organ is not None:
-        around &= window.organ
-    around = ~with_corners(~((_blocks(around, factors) > 0.99) & (np.abs(image - liver.mean_hu) < 100)))
+    parenchyma = (_blocks(window.parenchyma, factors) > 0.99) & (np.abs(image - reference.mean_hu) < 100)
+    around = ~with_corners(~parenchyma)
     core = _core(patch, mask, spacing)
-    fine_hu = _noise(image, around, spacing, liver.noise_hu)
+    fine_hu = _noise(image, around, spacing, reference.noise_hu)
 
     # Calcium has a term of its own: it is no nodule, and no uneven enhancement.
-    calcium = with_corners(image > max(BRIGHTEST_TISSUE_HU, liver.mean_hu + 135), (0, 1, 1, 2, 2))
+    calcium = with_corners(image > max(BRIGHTEST_TISSUE_HU, reference.mean_hu + 135), (0, 1, 1, 2, 2))
     if (core & ~calcium).any():
         core &= ~calcium
-    inside = smooth_within(image, core, sigma)
+    inside = gaussian_within(image, core, sigma)
     variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * _noise_gain(core, sigma), 0)))
-    low, middle = ranks.percentiles(inside, 16, 50)
+    low, middle = np.percentile(inside, (16, 50))
     # The larger the core, the brighter is its brightest speck of noise.
     specks = 1 + inside.size * spacing.prod() / (3.5 * SMOOTHING_MM) ** 3
     focus_hu = max(_focus_hu(image, core, inside, spacing) - 0.5 * fine_hu * np.sqrt(2 * np.log(specks)), 0)
@@ -95,69 +98,54 @@ def _blocks(array: np.ndarray, factors: np.ndarray) -> np.ndarray:
 
 
 def _core(patch: Patch, mask: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
-    areas = np.count_nonzero(mask, axis=(1, 2))
-    radius_mm = float(np.sqrt(areas.max() * spacing_mm[1:].prod() / np.pi))
+    region = Region.of(mask)
+    radius_mm = largest_radius_mm(region, tuple(spacing_mm))
     margin_mm = core_margin_mm(radius_mm, 1.0)
     with suppress(NotAssessable):  # Without a visible edge, the outline stands for it.
         profile = edge_profile(patch)
         margin_mm = max(core_margin_mm(radius_mm, profile.sigma_mm) - profile.inner_edge_mm, 1.0)
     margin_mm += spacing_mm[1] / 2  # Distances run to the centre of the first voxel outside.
-    box = Region.of(mask).box
+    box = region.box
     depth_mm = np.zeros(mask.shape)
     # However thick a slice is, the outermost one holds part of the edge.
     sampling = (min(spacing_mm[0], 0.9 * margin_mm), *spacing_mm[1:])
-    depth_mm[box] = ndimage.distance_transform_edt(padded(mask[box]), sampling)[1:-1, 1:-1, 1:-1]
+    depth_mm[box] = depth_in(mask[box], sampling)
     if depth_mm.max() < margin_mm:
         depth_mm[:] = 0
-        flat_mm = ndimage.distance_transform_edt(padded(mask[areas.argmax()]), spacing_mm[1:])
-        depth_mm[areas.argmax()] = flat_mm[1:-1, 1:-1]
+        widest = largest_slice(region)
+        depth_mm[widest] = depth_in(mask[widest], spacing_mm[1:])
     return depth_mm >= min(margin_mm, depth_mm.max()) - 1e-4
 
 
-def smooth_within(image: np.ndarray, where: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-    """Local means that take in no voxel from elsewhere."""
-    region = Region.of(where)
-    inside = region.voxels
-    sums, weights = (
-        blurred(part, sigma, "constant", 2.5)[inside] for part in (image[region.box] * inside, inside)
-    )
-    return sums / weights
-
-
 def _noise_gain(where: np.ndarray, sigma: np.ndarray) -> float:
-    """The variance of noise after `smooth_within`, over that after plain smoothing."""
+    """The variance of noise after `gaussian_within`, over that after plain smoothing."""
     inside = Region.of(where).voxels
-    weights, squares = (
-        blurred(inside, scale, "constant", 2.5)[inside] for scale in (sigma, sigma / np.sqrt(2))
-    )
+    weights, squares = (gaussian(inside, scale)[inside] for scale in (sigma, sigma / np.sqrt(2)))
     kernel_voxels = np.maximum(2 * np.sqrt(np.pi) * sigma, 1).prod()
     return max(float(np.mean(squares / weights**2)) - kernel_voxels / weights.size, 0.0)
 
 
 def _noise(image: np.ndarray, around: np.ndarray, spacing_mm: np.ndarray, voxel_noise_hu: float) -> float:
-    """What the same smoothing leaves of the liver's noise, without the liver's own slow changes."""
+    """What the same smoothing leaves of the parenchyma's noise, without its own slow changes."""
     smooth = np.full(image.shape, np.nan, np.float32)
     if around.any():
-        smooth[around] = smooth_within(image, around, SMOOTHING_MM / spacing_mm)
+        smooth[around] = gaussian_within(image, around, SMOOTHING_MM / spacing_mm)
     lag = max(round(4 * SMOOTHING_MM / spacing_mm[1]), 1)
     steps = np.append(smooth[:, lag:] - smooth[:, :-lag], smooth[..., lag:] - smooth[..., :-lag])
-    steps = np.abs(steps[np.isfinite(steps)])
-    return MAD_TO_SD * ranks.median(steps) / 1.6 if steps.size >= 30 else 0.3 * voxel_noise_hu
+    steps = steps[np.isfinite(steps)]
+    return robust_sd(steps) / 1.6 if steps.size >= 30 else 0.3 * voxel_noise_hu
 
 
 def _focus_hu(image: np.ndarray, core: np.ndarray, inside: np.ndarray, spacing_mm: np.ndarray) -> float:
-    """The contrast of the brightest spot that is darker on all sides. Liver that bulges in is not."""
-    smooth = blurred(image, SMOOTHING_MM / spacing_mm, "reflect", 2)
+    """The contrast of the brightest spot that is darker on all sides. Parenchyma that bulges in is not."""
+    smooth = ndimage.gaussian_filter(image, SMOOTHING_MM / spacing_mm, truncate=2)
     is_peak = (smooth == ndimage.maximum_filter(smooth, (1, 3, 3)))[core]
     brightest = np.argsort(np.where(is_peak, inside, -np.inf))[-MOST_PEAKS:]
-    spots = np.argwhere(core)[brightest].T
-    reach_mm = np.arange(1.5, 12, 1.5)[:, None]
-    rays = (
-        np.stack([np.zeros(8), *RAYS[:, :: RAY_COUNT // 8]])[:, None] * reach_mm / spacing_mm[:, None, None]
-    )
-    around = ndimage.map_coordinates(smooth, spots[..., None, None] + rays[:, None], order=1, mode="nearest")
-    prominence = smooth[tuple(spots)] - around.min(axis=1).max(axis=1)
-    return float(np.minimum(inside[brightest] - ranks.median(inside), 3 * prominence).max().clip(0))
+    spots = np.argwhere(core)[brightest]
+    directions = np.insert(ray_directions(ray_angles(8)), 0, 0, axis=1) / spacing_mm
+    around = sample(smooth, ray_points(spots[:, None], directions, PEAK_REACHES_MM))
+    prominence = smooth[tuple(spots.T)] - around.min(axis=2).max(axis=1)
+    return float(np.minimum(inside[brightest] - np.median(inside), 3 * prominence).max().clip(0))
 
 
 FAMILY = Family(
@@ -173,7 +161,7 @@ FAMILY = Family(
         ),
         Feature(
             "noise_hu",
-            "Noise of nearby liver after the same smoothing",
+            "Noise of the reference tissue after the same smoothing",
             "HU",
             "noise accounts for {:.0f} HU",
             (-inf, 12),

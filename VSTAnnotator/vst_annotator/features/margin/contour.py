@@ -8,10 +8,14 @@ import numpy as np
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
+from vst_annotator.measure.margin.border import Border, parallel, visible_border
+from vst_annotator.measure.margin.profile import edge_profile
+from vst_annotator.measure.margin.section import ANGLES, DIRECTIONS, RAY_COUNT
 from vst_annotator.measure.patch import Patch
-from vst_annotator.organs.liver.features.border import Border, parallel, visible_border
-from vst_annotator.organs.liver.features.profile import edge_profile
-from vst_annotator.organs.liver.features.section import ANGLES, RAY_COUNT, RAYS
+from vst_annotator.measure.rays import (
+    border_centroid,
+    border_ellipse,
+)
 
 FIRST_UNDULATION = 4  # Fewer bulges than this are the lesion's shape, not its margin.
 LAST_UNDULATION = 20
@@ -29,7 +33,10 @@ def noticeable_departure_mm(radius_mm: float) -> float:
 
 
 def weight_in_shape(counts: np.ndarray) -> np.ndarray:
-    """How much a wave's power counts towards an irregular shape: the finer it is, the more it is margin."""
+    """Weight of each Fourier harmonic of the contour.
+
+    High harmonics describe the margin, so they count less towards shape.
+    """
     return np.where(counts < 3, 0, (4 / counts.clip(4)) ** 1.5)
 
 
@@ -51,9 +58,8 @@ def _compute(patch: Patch) -> Values:
     sure_mm = float(np.sqrt(max(depth_mm**2 - 0.5 * border.uncertainty_mm**2, 0)))
     strong = undulation**1.5 + 1e-12
     noticeable_mm = noticeable_undulation_mm(radius_mm)
-    departure = np.sqrt(power @ weight_in_shape(np.arange(power.size))) + 0.4 * max(
-        border.section.scatter - 0.1, 0
-    )
+    departure = np.sqrt(power @ weight_in_shape(np.arange(power.size)))
+    departure += 0.4 * max(border.section.scatter - 0.1, 0)  # Pieces that the rays miss are irregular too.
     return {
         "radius_mm": radius_mm,
         "elongation": _elongation(patch, border, semi_axes_mm),
@@ -71,12 +77,9 @@ def _compute(patch: Patch) -> Values:
 
 def _ellipse_and_departure(border: Border) -> tuple[np.ndarray, np.ndarray]:
     """The short and long semi-axis, and the border's departure from that ellipse as power per harmonic."""
-    points = (RAYS * border.radii_mm).T
-    wedges = border.radii_mm**2 / np.sum(border.radii_mm**2)
-    centre = 2 / 3 * wedges @ points
-    variances, directions = np.linalg.eigh((points.T * wedges) @ points / 2 - np.outer(centre, centre))
-    semi_axes_mm = 2 * np.sqrt(variances.clip(1e-3))
-    circle = (points - centre) @ directions / semi_axes_mm
+    points = DIRECTIONS * border.radii_mm[:, None]
+    semi_axes_mm, directions = border_ellipse(points)
+    circle = (points - border_centroid(points)) @ directions / semi_axes_mm  # The ellipse becomes radius 1.
     angles = np.arctan2(*circle.T)
     radii = np.interp(ANGLES, angles, np.linalg.norm(circle, axis=1), period=2 * np.pi)
     cut = border.section.cut
@@ -98,7 +101,7 @@ def _elongation(patch: Patch, border: Border, semi_axes_mm: np.ndarray) -> float
     areas = patch.lesion.region.profiles[0]
     thickness_mm = patch.spacing_mm[0]
     height_mm = 0.75 * thickness_mm * areas.sum() / areas.max()  # An ellipsoid's semi-axis.
-    doubt_mm = 0.3 * thickness_mm + 0.4 * border.section.pixel_mm.max() + 0.04 * height_mm
+    doubt_mm = 0.3 * thickness_mm + 0.4 * border.section.pixel_mm + 0.04 * height_mm
     return float(max(long_mm, height_mm - doubt_mm) / min(short_mm, height_mm + doubt_mm))
 
 

@@ -1,4 +1,4 @@
-"""How sharply a liver lesion ends, and what lies along its edge: a rim, or bright nodules."""
+"""How sharply a lesion ends, and what lies along its edge: a rim, or bright nodules."""
 
 from math import inf
 
@@ -7,11 +7,10 @@ from scipy.ndimage import maximum_filter1d
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.measure import ranks
+from vst_annotator.measure.margin.border import smoothed_around, visible_border
+from vst_annotator.measure.margin.profile import WIDTH_PER_SIGMA, edge_profile
 from vst_annotator.measure.patch import Patch
-from vst_annotator.organs.liver.features.border import smoothed, visible_border
-from vst_annotator.organs.liver.features.contrast import nearby_liver
-from vst_annotator.organs.liver.features.profile import WIDTH_PER_SIGMA, edge_profile
+from vst_annotator.measure.reference import reference_tissue
 
 LEAST_EDGE_HU = 12.0
 SCAN_BLUR_PIXELS = 0.8  # The usual blur of a reconstruction, and of sampling it along rays.
@@ -24,10 +23,11 @@ def _compute(patch: Patch) -> Values:
     partial_mm = (
         0.3 * patch.spacing_mm[0] ** 2 / border.radius_mm if patch.case.image.grid.shape[0] > 1 else 0
     )
-    scan_mm = np.hypot(WIDTH_PER_SIGMA * SCAN_BLUR_PIXELS * border.section.pixel_mm.max(), partial_mm)
+    scan_mm = np.hypot(WIDTH_PER_SIGMA * SCAN_BLUR_PIXELS * border.section.pixel_mm, partial_mm)
     widths: Values = {"width_mm": width_mm, "own_width_mm": np.sqrt(max(width_mm**2 - scan_mm**2, 0))}
     if max(abs(profile.step_hu), abs(profile.rim_hu)) < LEAST_EDGE_HU:
-        reason = f"No edge is visible: the lesion is within {LEAST_EDGE_HU:.0f} HU of the liver beside it."
+        tissue = patch.case.organ_type.reference_tissue
+        reason = f"No edge is visible: the lesion is within {LEAST_EDGE_HU:.0f} HU of the {tissue} beside it."
         widths = dict.fromkeys(widths, NotAssessable(reason))
     return {
         **widths,
@@ -42,24 +42,25 @@ def _compute(patch: Patch) -> Values:
 
 def _periphery(patch: Patch) -> Values:
     """What is brightest just inside the border, ray by ray. Nodules make it vary; a rim does not."""
-    border, liver = visible_border(patch), nearby_liver(patch)
-    values, _ = border.across(-np.linspace(1.5, min(8, 0.7 * border.radius_mm + 1.5), 12))
-    values = smoothed(values, 1.0 / border.radius_mm)
+    border, reference = visible_border(patch), reference_tissue(patch)
+    depths_mm = np.linspace(1.5, min(8, 0.7 * border.radius_mm + 1.5), 12)
+    values, _ = border.across(-depths_mm)
+    values = smoothed_around(values, 1.0 / border.radius_mm)
     bands = (values[:, :-2] + values[:, 1:-1] + values[:, 2:]) / 3
-    brightest = smoothed(bands.max(axis=1) - liver.mean_hu, 0.05)
-    low, high = ranks.percentiles(brightest, 20, 85)
+    brightest = smoothed_around(bands.max(axis=1) - reference.mean_hu, 0.05)
+    low, high = np.percentile(brightest, (20, 85))
     peaks = np.sort(brightest[brightest >= maximum_filter1d(brightest, 15, mode="wrap")])
     return {
         "patchy_periphery_hu": high - low,
         "nodules_hu": peaks[-2:][0],
-        "between_nodules_hu": ranks.percentile(bands[:, bands.shape[1] // 2], 25) - liver.mean_hu,
+        "between_nodules_hu": np.percentile(bands[:, bands.shape[1] // 2], 25) - reference.mean_hu,
     }
 
 
 FAMILY = Family(
     "edge",
     "A blurred step, with or without a band, fitted to the mean profile across the visible border where it "
-    "lies against liver.",
+    "lies against the reference tissue.",
     (
         Feature(
             "width_mm",
@@ -107,16 +108,16 @@ FAMILY = Family(
         ),
         Feature(
             "nodules_hu",
-            "The second brightest spot of the periphery, less liver",
+            "The second brightest spot of the periphery, less the reference tissue",
             "HU",
-            "spots along the periphery reach {:+.0f} HU against liver",
+            "spots along the periphery reach {:+.0f} HU against {tissue}",
             (-30, 70),
         ),
         Feature(
             "between_nodules_hu",
-            "The dark parts of the periphery, less liver",
+            "The dark parts of the periphery, less the reference tissue",
             "HU",
-            "the periphery's dark parts are {:+.0f} HU against liver",
+            "the periphery's dark parts are {:+.0f} HU against {tissue}",
             (-80, 40),
         ),
     ),

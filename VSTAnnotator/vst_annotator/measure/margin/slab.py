@@ -6,14 +6,17 @@ a lesion over 40 units across, so that the cost is bounded.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.distances import signed_distance
+from vst_annotator.measure.filters import gaussian
 from vst_annotator.measure.memo import memoised
+from vst_annotator.measure.noise import robust_sd
 from vst_annotator.measure.patch import Patch
+from vst_annotator.measure.slices import largest_radius_mm, spread_slices
 
 STEP = 0.5  # Between the grid's points.
 REACH = 8.5
@@ -27,7 +30,6 @@ ZONES = {
     "far": "farther from the lesion",
 }
 _ZONE_LIMITS = (-2.2, -0.8, 0.6, 2.0, 4.0, 7.5)
-_SLICE_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +45,7 @@ class Slab:
     def distance(self) -> np.ndarray:
         """From the outline; negative inside."""
         inside = self.mask > np.minimum(0.5, 0.8 * self.mask.max(axis=(1, 2), keepdims=True))
-        transform = ndimage.distance_transform_edt
-        planes = [np.where(plane, 0.5 - transform(plane), transform(~plane) - 0.5) for plane in inside]
-        return np.array(planes, np.float32) * STEP
+        return np.array([signed_distance(plane) for plane in inside], np.float32) * STEP
 
     @cached_property
     def core(self) -> np.ndarray:
@@ -77,7 +77,7 @@ class Slab:
 
     @cached_property
     def noise(self) -> float:
-        return 1.48 * float(np.median(np.abs(self.image - self.smooth)[self.ring]))
+        return robust_sd((self.image - self.smooth)[self.ring])
 
     @cached_property
     def core_value(self) -> float:
@@ -116,9 +116,11 @@ class Slab:
     def by_zone(self, values: np.ndarray, with_wall: bool = False) -> dict[str, float]:
         """Means. A lesion too thin to have a core or an inner zone is given those of the zone beside it."""
         weights = self.weights[:, None, None] * (np.ones_like(self.wall) if with_wall else 1.02 - self.wall)
-        sums, totals = (np.bincount(self.zones.ravel(), (weights * x).ravel(), 7)[:6] for x in (values, 1))
+        count, zones = len(ZONES), self.zones.ravel()
+        sums = np.bincount(zones, (weights * values).ravel(), count)[:count]
+        totals = np.bincount(zones, weights.ravel(), count)[:count]
         filled = np.flatnonzero(totals)
-        sources = filled[np.abs(np.arange(6)[:, None] - filled).argmin(axis=1)]
+        sources = filled[np.abs(np.arange(count)[:, None] - filled).argmin(axis=1)]  # The nearest filled.
         return dict(zip(ZONES, (sums[sources] / totals[sources]).tolist(), strict=True))
 
     def rms_by_zone(self, values: np.ndarray) -> dict[str, float]:
@@ -130,48 +132,46 @@ def slab_of(patch: Patch) -> Slab:
     region, spacing = patch.lesion.region, np.array(patch.spacing_mm[1:])
     if region.voxels.shape[1:] == patch.case.image.grid.shape[1:]:
         raise NotAssessable("The outline spans the whole image, so it has no surroundings.")
-    areas = region.profiles[0].astype(float)
-    shares = np.cumsum(areas**2) / np.sum(areas**2)
-    slices, counts = np.unique(np.searchsorted(shares, _SLICE_QUANTILES), return_counts=True)
-    points = np.argwhere(region.voxels[slices].any(axis=0))
+    slices, weights = spread_slices(region)
+    points = np.argwhere(region.voxels[slices - region.start[0]].any(axis=0))
     extent_mm = (np.ptp(points, axis=0) + 1) * spacing
-    diameter_mm = 2 * np.sqrt(areas.max() * spacing.prod() / np.pi)
-    unit_mm = max(np.clip(1, spacing.max(), 2.5 * spacing.max()), diameter_mm / 40, extent_mm.max() / 64)
+    diameter_mm = 2 * largest_radius_mm(region, patch.spacing_mm)
+    finest_unit_mm = np.clip(1, spacing.max(), 2.5 * spacing.max())
+    unit_mm = max(finest_unit_mm, diameter_mm / 40, extent_mm.max() / 64)
 
-    _, *box = region.padded_box(patch.case.image.grid, (0, 9 * unit_mm, 9 * unit_mm))
-    image = patch.case.image.voxels[region.start[0] + slices, box[0], box[1]].astype(np.float32)
+    _, rows, columns = region.padded_box(patch.case.image.grid, (0, 9 * unit_mm, 9 * unit_mm))
+    image = patch.case.image.voxels[slices, rows, columns].astype(np.float32)
     if not (finite := np.isfinite(image)).all():
         image[~finite] = np.median(patch.values)
-    mask = np.vstack([region.within((slice(k, k + 1), box[0], box[1])) for k in region.start[0] + slices])
-    middle = (points.min(axis=0) + points.max(axis=0)) / 2 + region.start[1:] - [axis.start for axis in box]
-    halves = np.ceil((extent_mm / 2 / unit_mm + REACH) / STEP - 1e-4)
-    rows, columns = map(_resampler, middle, halves, STEP * unit_mm / spacing, image.shape[1:])
+    mask = np.vstack([region.within((slice(index, index + 1), rows, columns)) for index in slices])
+
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2 + region.start[1:] - (rows.start, columns.start)
+    half_sizes = np.ceil((extent_mm / 2 / unit_mm + REACH) / STEP - 1e-4)
+    steps = STEP * unit_mm / spacing
+    (down, rows_known), (across, columns_known) = map(_resampler, middle, half_sizes, steps, image.shape[1:])
+    fine_image = down @ image.clip(-1e12, 1e12) @ across.T
     # Beyond the image its edge is repeated, but the outline's is not.
-    mask_rows, mask_columns = (matrix * known[:, None] for matrix, known in (rows, columns))
-    image = rows[0] @ image.clip(-1e12, 1e12) @ columns[0].T
-    return Slab(float(unit_mm), counts / counts.sum(), image, mask_rows @ mask @ mask_columns.T)
+    fine_mask = (down * rows_known[:, None]) @ mask @ (across * columns_known[:, None]).T
+    return Slab(float(unit_mm), weights, fine_image, fine_mask)
 
 
 def _resampler(middle: float, half: float, step: float, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Cubic interpolation as a matrix, widened where it shrinks; and which points lie in the image."""
     positions = middle + np.arange(-half, half + 1) * step
     t = np.abs(positions.clip(0, size - 1)[:, None] - np.arange(size)) / max(step, 1)
-    weights = np.where(t < 1, (1.5 * t - 2.5) * t * t + 1, (((2.5 - t / 2) * t - 4) * t + 2) * (t < 2))
+    # Keys' cubic convolution kernel (Catmull-Rom), at a distance of t samples.
+    near = (1.5 * t - 2.5) * t * t + 1
+    far = ((2.5 - t / 2) * t - 4) * t + 2
+    weights = np.where(t < 1, near, far * (t < 2))
     known = np.abs(positions - (size - 1) / 2) <= size / 2
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32), known
 
 
 def blur(planes: np.ndarray, sigma: float) -> np.ndarray:
-    """A Gaussian in plane. At these sizes, two matrix products are faster than a filter."""
-    rows, columns = (_gaussian(size, sigma / STEP) for size in planes.shape[1:])
-    return rows @ planes.astype(np.float32, copy=False) @ columns.T
-
-
-@lru_cache(maxsize=256)
-def _gaussian(size: int, sigma: float) -> np.ndarray:
-    offsets = (np.arange(size)[:, None] - np.arange(size)) / sigma
-    weights = np.exp(-0.5 * offsets**2) * (np.abs(offsets) < 5)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    """A Gaussian of `sigma` units in plane, which takes in nothing from beyond the grid."""
+    sigmas = (0, sigma / STEP, sigma / STEP)
+    coverage = gaussian(np.ones((1, *planes.shape[1:]), np.float32), sigmas, truncate=4)
+    return gaussian(planes, sigmas, truncate=4) / coverage
 
 
 def slopes(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.organs.liver.features.border import STEP_MM
+from vst_annotator.measure.margin.border import STEP_MM
 
 OFFSETS_MM = np.arange(-34, 31) * STEP_MM  # Of the profile's samples, outwards from the border.
 POSITIONS_MM = np.arange(-26, 22) * STEP_MM
@@ -34,7 +34,7 @@ class EdgeFit:
     step_hu: float  # Inside less outside.
     sigma_mm: float
     inner_edge_mm: float  # Where the inside ends, outwards from the border.
-    outer_edge_mm: float  # Where liver begins; the same, without a rim.
+    outer_edge_mm: float  # Where the reference tissue begins; the same, without a rim.
     rim_hu: float  # How far the rim stands out from both sides; negative for a dark one.
     rim_mm: float
 
@@ -42,7 +42,8 @@ class EdgeFit:
 def fit_edge(
     profile: np.ndarray, weights: np.ndarray, radius_mm: float, pixel_mm: float, core_hu: float
 ) -> EdgeFit:
-    """`weights` are the samples' inverse variances, and `core_hu` is the core less the liver."""
+    """`weights` are the samples' inverse variances, and `core_hu` is the core less the reference tissue."""
+    # Weighted least squares. Centring the steps and the profile takes out the constant term.
     root, shares = np.sqrt(weights), weights / weights.sum()
     steps = (_STEPS - (_STEPS @ shares)[..., None]) * root
     gram = steps @ steps.transpose(0, 2, 1) + 1e-6 * np.eye(POSITIONS_MM.size)
@@ -54,6 +55,7 @@ def fit_edge(
     # Nor is it sharper than the pixels allow, which would make a thin rim look thick.
     possible -= 0.5 * (0.7 * pixel_mm / SIGMAS_MM).clip(max=3) ** 8
 
+    # For a step s and the profile p: height = s·p / s·s, and the log likelihood gains height × s·p / 2.
     heights = along / np.einsum("spp->sp", gram)
     plain = 0.5 * heights * along + possible - 0.5 * (POSITIONS_MM / OUTLINE_OFFSET_MM) ** 2
     inner, outer = _two_steps(gram, along)
@@ -81,6 +83,7 @@ def fit_edge(
 
 def _two_steps(gram: np.ndarray, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The least-squares heights of the inner and the outer step, as (sigma, pair)."""
+    # Cramer's rule on the normal equations [[a, b], [b, c]] · heights = along.
     a, b, c = gram[:, _INNER, _INNER] + RIDGE, gram[:, _INNER, _OUTER], gram[:, _OUTER, _OUTER] + RIDGE
     inner, outer, determinant = along[:, _INNER], along[:, _OUTER], a * c - b * b
     return (c * inner - b * outer) / determinant, (a * outer - b * inner) / determinant
@@ -115,6 +118,6 @@ def _rim_contrast_hu(odds: np.ndarray, inner: np.ndarray, outer: np.ndarray) -> 
 
 
 def standing_out_hu(curve: np.ndarray, inside_hu: float) -> float:
-    """How far a profile, taken against liver, passes both liver and the inside: upwards or downwards."""
+    """How far a profile, less the reference tissue, passes both that and the inside: up or down."""
     bright, dark = curve.max() - max(inside_hu, 0), curve.min() - min(inside_hu, 0)
     return float(bright if bright > -dark else dark)

@@ -1,1 +1,0 @@
-"""The features from which the appearance of a liver lesion is learned."""
