@@ -20,6 +20,9 @@ class Features:
         self.missing: dict[str, str] = {}
         self._computed: set[str] = set()
 
+    def __repr__(self) -> str:
+        return f"<Features of {self.patch.lesion.id}: {len(self.values)} values, {len(self.missing)} missing>"
+
     def __getitem__(self, name: str) -> float:
         """A feature's value, computed if need be. Raises NotAssessable if it has none."""
         self.compute([family_name(name)])

@@ -9,6 +9,7 @@ from scipy import ndimage
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
+from vst_annotator.measure.core import lesion_core
 from vst_annotator.measure.distances import depth_in
 from vst_annotator.measure.filters import gaussian, gaussian_within
 from vst_annotator.measure.margin.profile import edge_profile
@@ -33,8 +34,8 @@ PEAK_REACHES_MM = np.arange(1.5, 12, 1.5)  # Along 8 rays in plane, on which a s
 BRIGHTEST_TISSUE_HU = 230.0
 
 
-def core_margin_mm(radius_mm: float, edge_sigma_mm: float) -> float:
-    """How far inside the edge the core begins."""
+def inset_mm(radius_mm: float, edge_sigma_mm: float) -> float:
+    """How far inside the edge its blur no longer adds to the variation."""
     return 0.6 + 0.07 * radius_mm + 1.1 * min(edge_sigma_mm, 0.25 * radius_mm)
 
 
@@ -61,28 +62,31 @@ def _compute(patch: Patch) -> Values:
 
     parenchyma = (_blocks(window.parenchyma, factors) > 0.99) & (np.abs(image - reference.mean_hu) < 100)
     around = ~with_corners(~parenchyma)
-    core = _core(patch, mask, spacing)
+    interior = _inside_edge(patch, mask, spacing)
     fine_hu = _noise(image, around, spacing, reference.noise_hu)
 
     # Calcium has a term of its own: it is no nodule, and no uneven enhancement.
     calcium = with_corners(image > max(BRIGHTEST_TISSUE_HU, reference.mean_hu + 135), (0, 1, 1, 2, 2))
-    if (core & ~calcium).any():
-        core &= ~calcium
-    inside = gaussian_within(image, core, sigma)
-    variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * _noise_gain(core, sigma), 0)))
+    if (interior & ~calcium).any():
+        interior &= ~calcium
+    inside = gaussian_within(image, interior, sigma)
+    variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * _noise_gain(interior, sigma), 0)))
     low, middle = np.percentile(inside, (16, 50))
-    # The larger the core, the brighter is its brightest speck of noise.
+    # The larger the interior, the brighter is its brightest speck of noise.
     specks = 1 + inside.size * spacing.prod() / (3.5 * SMOOTHING_MM) ** 3
-    focus_hu = max(_focus_hu(image, core, inside, spacing) - 0.5 * fine_hu * np.sqrt(2 * np.log(specks)), 0)
+    focus_hu = max(
+        _focus_hu(image, interior, inside, spacing) - 0.5 * fine_hu * np.sqrt(2 * np.log(specks)), 0
+    )
     background_hu = float(np.sqrt(max((middle - low) ** 2 - fine_hu**2, 0)))
     return {
         "variation_hu": variation_hu,
         "noise_hu": fine_hu,
+        "core_hu": lesion_core(patch).hu,
         "median_hu": middle,
         "focus_hu": focus_hu,
         "focus_ratio": focus_hu / nodule_threshold_hu(background_hu),
         "background_hu": background_hu,
-        "core_mm": float(np.cbrt(np.count_nonzero(core) * spacing.prod())),
+        "core_mm": float(np.cbrt(np.count_nonzero(interior) * spacing.prod())),
     }
 
 
@@ -97,13 +101,14 @@ def _blocks(array: np.ndarray, factors: np.ndarray) -> np.ndarray:
     return array
 
 
-def _core(patch: Patch, mask: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
+def _inside_edge(patch: Patch, mask: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
+    """What lies inside the fitted edge and rim. In the interior, a thick rim or a soft edge would pass for mottle."""
     region = Region.of(mask)
     radius_mm = largest_radius_mm(region, tuple(spacing_mm))
-    margin_mm = core_margin_mm(radius_mm, 1.0)
+    margin_mm = inset_mm(radius_mm, 1.0)
     with suppress(NotAssessable):  # Without a visible edge, the outline stands for it.
         profile = edge_profile(patch)
-        margin_mm = max(core_margin_mm(radius_mm, profile.sigma_mm) - profile.inner_edge_mm, 1.0)
+        margin_mm = max(inset_mm(radius_mm, profile.sigma_mm) - profile.inner_edge_mm, 1.0)
     margin_mm += spacing_mm[1] / 2  # Distances run to the centre of the first voxel outside.
     box = region.box
     depth_mm = np.zeros(mask.shape)
@@ -136,12 +141,12 @@ def _noise(image: np.ndarray, around: np.ndarray, spacing_mm: np.ndarray, voxel_
     return robust_sd(steps) / 1.6 if steps.size >= 30 else 0.3 * voxel_noise_hu
 
 
-def _focus_hu(image: np.ndarray, core: np.ndarray, inside: np.ndarray, spacing_mm: np.ndarray) -> float:
+def _focus_hu(image: np.ndarray, interior: np.ndarray, inside: np.ndarray, spacing_mm: np.ndarray) -> float:
     """The contrast of the brightest spot that is darker on all sides. Parenchyma that bulges in is not."""
     smooth = ndimage.gaussian_filter(image, SMOOTHING_MM / spacing_mm, truncate=2)
-    is_peak = (smooth == ndimage.maximum_filter(smooth, (1, 3, 3)))[core]
+    is_peak = (smooth == ndimage.maximum_filter(smooth, (1, 3, 3)))[interior]
     brightest = np.argsort(np.where(is_peak, inside, -np.inf))[-MOST_PEAKS:]
-    spots = np.argwhere(core)[brightest]
+    spots = np.argwhere(interior)[brightest]
     directions = np.insert(ray_directions(ray_angles(8)), 0, 0, axis=1) / spacing_mm
     around = sample(smooth, ray_points(spots[:, None], directions, PEAK_REACHES_MM))
     prominence = smooth[tuple(spots.T)] - around.min(axis=2).max(axis=1)
@@ -150,7 +155,7 @@ def _focus_hu(image: np.ndarray, core: np.ndarray, inside: np.ndarray, spacing_m
 
 FAMILY = Family(
     "interior",
-    "The lesion's core in 3D, smoothed over 1.5 mm, clear of its edge, any rim and calcium.",
+    "The lesion's inside in 3D, smoothed over 1.5 mm, clear of its edge, any rim and calcium.",
     (
         Feature(
             "variation_hu",
@@ -166,7 +171,14 @@ FAMILY = Family(
             "noise accounts for {:.0f} HU",
             (-inf, 12),
         ),
-        Feature("median_hu", "Median", "HU", "the inside measures {:.0f} HU", (-10, 60)),
+        Feature(
+            "core_hu",
+            "The same as contrast_core_hu, from −10 to 60 HU",
+            "HU",
+            "the core measures {:.0f} HU",
+            (-10, 60),
+        ),
+        Feature("median_hu", "Median", "HU", "clear of edge and rim, the median is {:.0f} HU", (-10, 60)),
         Feature(
             "focus_hu",
             "The brightest spot that is darker on all sides, less the median",
@@ -178,7 +190,7 @@ FAMILY = Family(
             "focus_ratio",
             "The same over 24 HU plus 3 times the background's variation",
             "",
-            "against mottling, the brightest spot scores {:.1f} (0 is an even core, 1 a plain nodule)",
+            "against mottling, the brightest spot scores {:.1f} (0 is an even inside, 1 a plain nodule)",
             (-inf, 2.5),
         ),
         Feature(
@@ -190,9 +202,9 @@ FAMILY = Family(
         ),
         Feature(
             "core_mm",
-            "Side of a cube with the core's volume",
+            "Side of a cube with its volume",
             "mm",
-            "the core is {:.0f} mm across",
+            "the inside is {:.0f} mm across",
             (-inf, 25),
         ),
     ),

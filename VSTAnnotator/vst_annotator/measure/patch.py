@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import TypeVar
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +11,9 @@ from numpy.typing import ArrayLike
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Box, Vector, covered
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.slices import largest_slice
 
-T = TypeVar("T")
 FLAT = "The outline lies on one slice, so its third dimension is unknown."
-_memoised = cache(memoised)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +75,6 @@ class Patch:
         The next slices may hold the rest of such a lesion, and no organ mask.
         """
         return self.window((0 if self.is_flat else margin_mm, margin_mm, margin_mm))
-
-    def shared(self, compute: Callable[[Patch], T]) -> T:
-        return _memoised(compute)(self)
-
-    def shared_by_case(self, compute: Callable[[Case], T]) -> T:
-        return _memoised(compute)(self.case)
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -11,6 +11,7 @@ from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import with_corners
 from vst_annotator.measure.noise import robust_sd
 from vst_annotator.measure.patch import Patch, Window
+from vst_annotator.words import with_article
 
 REACHES_MM = (15.0, 35.0)  # The second serves a lesion with little of the organ beside it.
 SAMPLE_STEP_MM = 2.0
@@ -73,7 +74,7 @@ def commonest_tissue(values_hu: np.ndarray) -> np.ndarray:
 def _organ_samples(patch: Patch) -> _Samples:
     organ = patch.case.organ_type
     if not patch.lesion.region.meets(require_organ(patch.case).box):
-        raise NotAssessable(f"The lesion lies outside the {organ.name}.")
+        raise NotAssessable(f"The lesion lies outside the {organ.words}.")
     for reach_mm in REACHES_MM:
         samples = _sample(patch.surroundings(reach_mm))
         if len(samples) >= LEAST_SAMPLES:
@@ -94,9 +95,8 @@ def _soft_tissue_samples(patch: Patch) -> _Samples:
 
 def _unclear(patch: Patch) -> NotAssessable:
     organ = patch.case.organ_type
-    return NotAssessable(
-        f"The tissue around the lesion is not clearly {organ.reference_tissue}. Give a {organ.name} mask."
-    )
+    remedy = f"Give {with_article(organ.words)} mask."
+    return NotAssessable(f"The tissue around the lesion is not clearly {organ.reference_tissue}. {remedy}")
 
 
 def _sample(window: Window) -> _Samples:

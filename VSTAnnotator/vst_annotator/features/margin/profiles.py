@@ -1,4 +1,4 @@
-"""The profile from a lesion's core, across its edge, into what surrounds it; for any organ or modality."""
+"""The profile from deep inside a lesion, across its edge, into what surrounds it; for any organ or modality."""
 
 from collections.abc import Iterator
 
@@ -18,8 +18,8 @@ _STEEPNESS = {"softest": 10, "typical": 50, "sharpest": 90}
 
 def _compute(patch: Patch) -> Values:
     slab, fan = slab_of(patch), fan_of(patch)
-    core_sd = float(slab.image[slab.core].std())
-    values = {"core": slab.core_value, "core_sd": core_sd, "core_variation": core_sd / slab.contrast}
+    core_sd = float(slab.image[slab.deep].std())
+    values = {"core": slab.deep_level, "core_sd": core_sd, "core_variation": core_sd / slab.contrast}
     levels, means = slab.by_zone(slab.relative), slab.by_zone(slab.image)
     spreads = slab.rms_by_zone(slab.relative - np.array([*levels.values(), 0])[slab.zones])
     partial = slab.by_zone((slab.relative > 0.2) & (slab.relative < 0.7))
@@ -43,10 +43,15 @@ def _compute(patch: Patch) -> Values:
 
 
 def _declared() -> Iterator[Feature]:
-    yield Feature("core", "Median of the core", "HU", "the core measures {:.0f} HU")
-    yield Feature("core_sd", "Deviation within the core", "HU", "the core varies by {:.0f} HU")
     yield Feature(
-        "core_variation", "That deviation over the contrast", "", "the core varies by {:.0%} of the contrast"
+        "core", "Median of the deeper half of each slice", "HU", "its deeper half measures {:.0f} HU"
+    )
+    yield Feature("core_sd", "Deviation within that half", "HU", "its deeper half varies by {:.0f} HU")
+    yield Feature(
+        "core_variation",
+        "That deviation over the contrast",
+        "",
+        "its deeper half varies by {:.0%} of the contrast",
     )
     for zone, place in ZONES.items():
         yield Feature(
@@ -114,7 +119,7 @@ def _declared() -> Iterator[Feature]:
 
 FAMILY = Family(
     "margin",
-    "The profile from the core across the edge, on up to five of the lesion's slices.",
+    "The profile from deep inside across the edge, on up to five of the lesion's slices.",
     tuple(_declared()),
     _compute,
 )

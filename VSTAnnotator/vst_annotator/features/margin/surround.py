@@ -48,11 +48,11 @@ def _declared() -> Iterator[Feature]:
         yield Feature(f"p{percentile}", f"Percentile {percentile} of the surroundings", "HU", phrase)
     yield Feature(
         "contrast",
-        "Core less background, at least 3 times the noise",
+        "Deeper half less background, at least 3 times the noise",
         "HU",
-        "the core is {:+.0f} HU from its background",
+        "it is {:+.0f} HU from its background",
     )
-    yield Feature("noise", "Noise in the surroundings", "HU", "image noise is {:.0f} HU")
+    yield Feature("noise", "Noise in the surroundings", "HU", "noise around it is {:.0f} HU")
     yield Feature("slice_mm", "Spacing of the slices", "mm", "the slices are {:.1f} mm apart")
     yield Feature("pixel_mm", "Size of the pixels", "mm", "the pixels are {:.2g} mm wide")
     yield Feature("grain", "Fine over coarse noise", "", "fine noise is {:.1f} times the coarse")

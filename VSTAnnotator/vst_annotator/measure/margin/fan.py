@@ -31,7 +31,7 @@ class Fan:
     distance: np.ndarray
     wall: np.ndarray
     mask: np.ndarray
-    peaks: np.ndarray  # Each slice's own core intensity: the outer ones are fainter.
+    peaks: np.ndarray  # Each slice's own deep level: the outer ones are fainter.
 
     @cached_property
     def radii(self) -> dict[str, np.ndarray]:
@@ -65,7 +65,7 @@ class Fan:
 @memoised
 def fan_of(patch: Patch) -> Fan:
     slab = slab_of(patch)
-    centres = np.array([np.argwhere(core).mean(axis=0) for core in slab.core])
+    centres = np.array([np.argwhere(deep).mean(axis=0) for deep in slab.deep])
     inside = np.argwhere(slab.distance < 0)
     longest = np.hypot(*(inside[:, 1:] - centres[inside[:, 0]]).T).max() + 7 / STEP
     steps = np.arange(0.25, longest, RAY_STEP / STEP)
@@ -76,5 +76,5 @@ def fan_of(patch: Patch) -> Fan:
 
     relative, mask = along_rays(blur(slab.relative, 0.35)), along_rays(blur(slab.mask, 0.5))
     distance, wall = along_rays(slab.distance), along_rays(slab.wall)
-    peaks = [np.median(plane[core]) for plane, core in zip(slab.relative, slab.core, strict=True)]
+    peaks = [np.median(plane[deep]) for plane, deep in zip(slab.relative, slab.deep, strict=True)]
     return Fan(relative, distance, wall, mask, np.clip(peaks, 0.3, 1.1))

@@ -22,7 +22,7 @@ STEP = 0.5  # Between the grid's points.
 REACH = 8.5
 # By distance from the outline, each with the words that place it.
 ZONES = {
-    "core": "in the core",
+    "core": "deep inside",
     "inner": "just inside the outline",
     "edge": "on the outline",
     "outer": "just outside the outline",
@@ -48,7 +48,7 @@ class Slab:
         return np.array([signed_distance(plane) for plane in inside], np.float32) * STEP
 
     @cached_property
-    def core(self) -> np.ndarray:
+    def deep(self) -> np.ndarray:
         """The deeper half of each slice."""
         return self.distance <= self.distance.min(axis=(1, 2), keepdims=True) / 2
 
@@ -80,8 +80,9 @@ class Slab:
         return robust_sd((self.image - self.smooth)[self.ring])
 
     @cached_property
-    def core_value(self) -> float:
-        return float(np.median(self.image[self.core]))
+    def deep_level(self) -> float:
+        """The top of the relative scale. It is read on these slices alone, as the border's levels are."""
+        return float(np.median(self.image[self.deep]))
 
     @cached_property
     def background(self) -> float:
@@ -92,12 +93,12 @@ class Slab:
     def contrast(self) -> float:
         """Kept above the noise, so that a lesion which barely shows does not magnify it."""
         spread = float(np.subtract(*np.percentile(self.image, [98, 2])))
-        contrast = max(self.polarity * (self.core_value - self.background), 3 * self.noise, 0.02 * spread)
-        return contrast if contrast > 1e-5 * abs(self.core_value) else 1.0
+        contrast = max(self.polarity * (self.deep_level - self.background), 3 * self.noise, 0.02 * spread)
+        return contrast if contrast > 1e-5 * abs(self.deep_level) else 1.0
 
     @cached_property
     def relative(self) -> np.ndarray:
-        """0 for the background and 1 for the core, whether the lesion is bright or dark."""
+        """0 for the background and 1 for the deep level, whether the lesion is bright or dark."""
         return ((self.image - self.background) * (self.polarity / self.contrast)).clip(-0.3, 1.25)
 
     @cached_property
@@ -110,11 +111,11 @@ class Slab:
     def zones(self) -> np.ndarray:
         """Each point's index in ZONES, or one more beyond them."""
         zones = np.digitize(self.distance, _ZONE_LIMITS)
-        zones[self.core & (self.distance < _ZONE_LIMITS[1])] = 0
+        zones[self.deep & (self.distance < _ZONE_LIMITS[1])] = 0
         return zones
 
     def by_zone(self, values: np.ndarray, with_wall: bool = False) -> dict[str, float]:
-        """Means. A lesion too thin to have a core or an inner zone is given those of the zone beside it."""
+        """Means. A lesion too thin to have its two innermost zones is given those of the zone beside it."""
         weights = self.weights[:, None, None] * (np.ones_like(self.wall) if with_wall else 1.02 - self.wall)
         count, zones = len(ZONES), self.zones.ravel()
         sums = np.bincount(zones, (weights * values).ravel(), count)[:count]

@@ -8,13 +8,7 @@ registry.PACKS["liver-ct"] = Path(__file__).parent / "liver-ct"
 registry.ORGANS.add(__name__, {"liver": "roles:LIVER"})
 registry.FAMILIES.add(
     __name__,
-    {
-        "contrast": "features.contrast:FAMILY",
-        "contour": "features.contour:FAMILY",
-        "edge": "features.edge:FAMILY",
-        "interior": "features.interior:FAMILY",
-        "load": "anatomy.lesion_load:FAMILY",
-    },
+    {"load": "anatomy.lesion_load:FAMILY"},
 )
 registry.RULES.add(
     __name__,

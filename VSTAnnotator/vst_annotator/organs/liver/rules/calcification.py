@@ -14,6 +14,7 @@ from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma
 from vst_annotator.organs.liver.rules.enhancement import aligned_phases
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import presence, require_present, settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -23,8 +24,16 @@ ABOVE_LESION_HU = 80  # A bright tumour's brightest part is not calcium.
 BRIGHTEST_CONTRAST_HU = 450  # What an artery within the liver can reach.
 VESSEL_ELONGATION = 3
 UNENHANCED_HU = (90, 130)  # Smoothed: tissue stays under the first, and only calcium passes the second.
+# The thresholds that `calcium` and `kind_of` read.
+CALCIUM_READS = ("calcification.above_hu", "calcification.above_vessels_hu", "calcification.least_volume_mm3")
+KIND_READS = (
+    "calcification_type.punctate_under_mm",
+    "calcification_type.coarse_from_mm",
+    "calcification_type.scattered_from_count",
+)
 
 
+@reads(*CALCIUM_READS)
 def calcification(subject: Subject, term: Term, **thresholds: float) -> Proposal:
     found, none_seen = calcium(subject)
     if not found:
@@ -34,6 +43,7 @@ def calcification(subject: Subject, term: Term, **thresholds: float) -> Proposal
     return presence(True, f"{foci_words(found)}, reaching {peak_text}.")
 
 
+@reads("calcification", *CALCIUM_READS, *KIND_READS)
 def calcification_type(
     subject: Subject,
     term: Term,

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.core import lesion_core
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.rules.density import partial_volume_hu
+from vst_annotator.organs.liver.rules.enhancement import measured_not_to_enhance
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -15,6 +16,7 @@ from vst_annotator.packs.vocabulary import Term
 MOST_UNDECIDED_SHARE = 0.4
 
 
+@reads("attenuation.water_up_to_hu", "attenuation.fat_below_hu", "enhancement.enhancing_above_hu")
 def composition(
     subject: Subject, term: Term, *, solid_from_hu: float, pure_share: float, predominant_share: float
 ) -> Proposal:
@@ -32,8 +34,7 @@ def composition(
     evidence = f"{fluid:.0%} of the core is fluid, under {border_hu:.0f} HU."
     if fluid >= predominant_share:
         return Proposal.measured("cystic" if fluid >= pure_share else "predominantly cystic", evidence)
-    has_baseline = Phase.UNENHANCED in (subject.case.phase, *subject.case.other_phases)
-    if has_baseline and subject.proposal("enhancement").value == "nonenhancing":
+    if measured_not_to_enhance(subject):
         raise NotAssessable(
             f"At {core_hu} HU without enhancement, it may be thick fluid, blood or dead tissue."
         )

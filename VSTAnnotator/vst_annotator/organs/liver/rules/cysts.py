@@ -6,6 +6,7 @@ from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.organs.liver.anatomy import cysts
 from vst_annotator.organs.liver.rules.contents import require_fluid
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import presence, require_present, settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -14,6 +15,7 @@ LEAST_SEPTATE_DEPTH_MM = 3 * cysts.EDGE_MM - 1
 MOST_TILT = 0.95  # The cosine between the image's columns and the direction of gravity.
 
 
+@reads("composition", "wall.stands_out_hu")
 def wall(subject: Subject, term: Term, *, thick_from_mm: float, stands_out_hu: float) -> Proposal:
     require_fluid(subject)
     found = _wall(subject)
@@ -23,6 +25,7 @@ def wall(subject: Subject, term: Term, *, thick_from_mm: float, stands_out_hu: f
     return Proposal.measured(value, f"A band of about {found.thickness_mm:.0f} mm, at {found.hu:.0f} HU.")
 
 
+@reads("wall", "wall.stands_out_hu", "enhancement.inferred_from_hu", "calcification")
 def wall_enhancement(subject: Subject, term: Term) -> Proposal:
     subject.answer("wall")
     found = _wall(subject)
@@ -35,6 +38,7 @@ def wall_enhancement(subject: Subject, term: Term) -> Proposal:
     return presence(True, f"Inferred from one phase: the wall measures {found.hu:.0f} HU.")
 
 
+@reads("composition", "septa.stands_out_hu")
 def septa(subject: Subject, term: Term, *, stands_out_hu: float, least_length_mm: float) -> Proposal:
     require_fluid(subject)
     if _widest(subject).depth_mm.max() < LEAST_SEPTATE_DEPTH_MM:
@@ -51,17 +55,20 @@ def septa(subject: Subject, term: Term, *, stands_out_hu: float, least_length_mm
     )
 
 
+@reads("septa", "septa.stands_out_hu")
 def septa_thickness(subject: Subject, term: Term, *, thick_from_mm: float) -> Proposal:
     thickness = round(_present_septum(subject).thickness_mm, 1)
     return Proposal.measured("thick" if thickness >= thick_from_mm else "thin", f"About {thickness:.1f} mm.")
 
 
+@reads("septa", "septa.stands_out_hu")
 def septa_extent(subject: Subject, term: Term) -> Proposal:
     if _present_septum(subject).complete:
         return Proposal.measured("complete", "The longest runs from wall to wall.")
     return Proposal.measured("incomplete", "The longest does not part the fluid.")
 
 
+@reads("gas", "fat", "composition", "level.stands_out_hu", "attenuation.fat_below_hu")
 def level(subject: Subject, term: Term, *, stands_out_hu: float) -> Proposal:
     if subject.proposal("gas").value != "present":
         require_fluid(subject)
@@ -77,6 +84,7 @@ def level(subject: Subject, term: Term, *, stands_out_hu: float) -> Proposal:
     return presence(True, f"A horizontal step from {layers[0]:.0f} to {layers[1]:.0f} HU.")
 
 
+@reads("level", "level.stands_out_hu", "attenuation.gas_below_hu")
 def level_type(subject: Subject, term: Term) -> Proposal:
     require_present(subject, "level")
     if (layers := _layers(subject)) is None:
@@ -85,6 +93,7 @@ def level_type(subject: Subject, term: Term) -> Proposal:
     return Proposal.measured("gas-fluid" if gas else "fluid-fluid", subject.proposal("level").evidence)
 
 
+@reads("composition")
 def debris(subject: Subject, term: Term) -> Proposal:
     require_fluid(subject)
     raise NotAssessable("Needs ultrasound or MR: CT seldom shows debris.")

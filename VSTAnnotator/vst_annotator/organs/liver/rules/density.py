@@ -1,4 +1,4 @@
-"""A lesion's attenuation: against the liver, and on the Hounsfield scale."""
+"""A lesion's attenuation: against the reference tissue, and on the Hounsfield scale."""
 
 import numpy as np
 
@@ -18,9 +18,10 @@ HOMOGENEOUS_SPREAD_HU = 40  # Between the 10th and 90th percentiles of the smoot
 
 
 def density(subject: Subject, term: Term, *, isodense_within_hu: float) -> Proposal:
-    core, liver = lesion_core(subject.features.patch).hu, reference_tissue(subject.features.patch).mean_hu
-    difference = round(core) - round(liver)
-    against = f"nearby liver ({round(core)} against {round(liver)} HU)"
+    patch = subject.features.patch
+    core_hu, reference_hu = round(lesion_core(patch).hu), round(reference_tissue(patch).mean_hu)
+    difference = core_hu - reference_hu
+    against = f"nearby {subject.case.organ_type.reference_tissue} ({core_hu} against {reference_hu} HU)"
     if difference < -isodense_within_hu:
         return Proposal.measured("hypodense", f"{-difference} HU darker than {against}.")
     if difference > isodense_within_hu:

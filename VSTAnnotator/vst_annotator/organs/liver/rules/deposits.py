@@ -9,6 +9,7 @@ from vst_annotator.measure.morphology import erode
 from vst_annotator.organs.liver.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_words
 from vst_annotator.organs.liver.anatomy.interior import Interior, interior
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import presence, settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -16,6 +17,7 @@ from vst_annotator.packs.vocabulary import Term
 LEAST_SATURATED_SHARE = 0.001
 
 
+@reads("attenuation", "attenuation.fat_below_hu", "attenuation.gas_below_hu")
 def fat(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_clearance_mm: float) -> Proposal:
     limits, inside = settings_of(subject, "attenuation"), interior(subject.features.patch)
     core_hu = lesion_core(subject.features.patch).hu
@@ -42,6 +44,7 @@ def fat(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_cleara
     return presence(False, f"No part under {below:.0f} HU, away from the capsule.")
 
 
+@reads("attenuation.gas_below_hu")
 def gas(subject: Subject, term: Term, *, least_volume_mm3: float, capsule_clearance_mm: float) -> Proposal:
     inside, below = (
         interior(subject.features.patch),

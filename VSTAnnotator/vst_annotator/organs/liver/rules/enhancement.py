@@ -14,6 +14,7 @@ from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.anatomy.phases import AlignedPhase, align_phases
 from vst_annotator.organs.liver.rules.density import partial_volume_hu
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import number, settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -34,21 +35,13 @@ class Rise:
     evidence: str
 
 
+@reads("calcification", "composition")
 def enhancement(
     subject: Subject, term: Term, *, enhancing_above_hu: float, inferred_from_hu: float
 ) -> Proposal:
     given = _given(subject)
     if Phase.UNENHANCED in given:
-        rise = _peak_rise(subject)
-        if rise.hu > enhancing_above_hu:
-            return Proposal.measured("enhancing", rise.evidence)
-        if (
-            part := np.percentile(rise.by_voxel_hu, PART_PERCENTILE)
-        ) > enhancing_above_hu + PART_ALLOWANCE_HU:
-            return Proposal.measured(
-                "enhancing", f"A fifth of it rises by {part:.0f} HU or more. {rise.evidence}"
-            )
-        return Proposal.measured("nonenhancing", rise.evidence)
+        return _against_unenhanced(subject, enhancing_above_hu)
     if subject.case.phase is None:
         raise NotAssessable("Needs the scan's phase to be stated.")
     if len(given) > 1 and len(usable := _usable(subject, ENHANCED)) > 1:
@@ -56,6 +49,28 @@ def enhancement(
         if np.ptp(means) > enhancing_above_hu:
             return Proposal.measured("enhancing", f"It changes by {np.ptp(means):.0f} HU. {course(usable)}")
     return _inferred(subject, inferred_from_hu)
+
+
+def measured_not_to_enhance(subject: Subject) -> bool:
+    """Whether an unenhanced phase shows that it does not.
+
+    For `composition`, which cannot ask for the term `enhancement`, as that may follow from it.
+    """
+    with suppress(NotAssessable):
+        least_hu = settings_of(subject, "enhancement")["enhancing_above_hu"]
+        return _against_unenhanced(subject, least_hu).value == "nonenhancing"
+    return False
+
+
+def _against_unenhanced(subject: Subject, enhancing_above_hu: float) -> Proposal:
+    rise = _peak_rise(subject)
+    if rise.hu > enhancing_above_hu:
+        return Proposal.measured("enhancing", rise.evidence)
+    part_hu = np.percentile(rise.by_voxel_hu, PART_PERCENTILE)
+    if part_hu > enhancing_above_hu + PART_ALLOWANCE_HU:
+        evidence = f"A fifth of it rises by {part_hu:.0f} HU or more. {rise.evidence}"
+        return Proposal.measured("enhancing", evidence)
+    return Proposal.measured("nonenhancing", rise.evidence)
 
 
 def _inferred(subject: Subject, inferred_from_hu: float) -> Proposal:
@@ -85,7 +100,7 @@ def _bright_part(subject: Subject, inferred_from_hu: float) -> str:
         above_liver_hu = reference_tissue(patch).mean_hu + 2 * PART_ALLOWANCE_HU
         brightest_hu = np.percentile(inside.smooth[inside.window.mask], BRIGHT_PERCENTILE)
         if brightest_hu >= max(inferred_from_hu, above_liver_hu):
-            return f"part of it outshines the liver, at {brightest_hu:.0f} HU"
+            return f"part of it outshines the {subject.case.organ_type.reference_tissue}, at {brightest_hu:.0f} HU"
     return ""
 
 
@@ -93,6 +108,7 @@ def _inferred_enhancing(seen: str) -> Proposal:
     return Proposal.measured("enhancing", f"Inferred from one phase: {seen}, more than unenhanced tissue.")
 
 
+@reads("enhancement.enhancing_above_hu")
 def contrast_uptake(subject: Subject, term: Term, *, dense_from_hu: float) -> Proposal:
     rise = _peak_rise(subject)
     least = settings_of(subject, "enhancement")["enhancing_above_hu"]
@@ -154,6 +170,7 @@ def _aligned(subject: Subject) -> dict[Phase, AlignedPhase | str]:
     return align_phases(subject.features.patch)
 
 
+@reads("enhancement")
 def not_ruled_out(subject: Subject) -> None:
     """A pattern is inferred from one phase, so it yields to what an unenhanced scan measures."""
     if Phase.UNENHANCED in _given(subject) and subject.proposal("enhancement").value == "nonenhancing":

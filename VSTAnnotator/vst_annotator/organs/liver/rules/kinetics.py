@@ -7,6 +7,7 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.organs.liver.anatomy.phases import AlignedPhase
 from vst_annotator.organs.liver.rules.enhancement import aligned_phases, course, require_given
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import number, presence, settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -14,11 +15,13 @@ from vst_annotator.packs.vocabulary import Term
 LATER = (Phase.PORTAL, Phase.DELAYED)
 
 
+@reads("enhancement", "density.isodense_within_hu")
 def vascularity(subject: Subject, term: Term, *, least_share: float) -> Proposal:
     """Part of a lesion is enough to make it hypervascular, as in LI-RADS."""
     arterial, within = _arterial(subject), _isodense_within_hu(subject)
+    tissue = subject.case.organ_type.reference_tissue
     contrast_hu = _core_contrast_hu(arterial)
-    evidence = f"In the arterial phase the core is {contrast_hu:+d} HU from the liver"
+    evidence = f"In the arterial phase the core is {contrast_hu:+d} HU from the {tissue}"
     if (share := float(np.mean(_contrast_hu(arterial) > within))) >= least_share:
         if subject.case.other_phases and subject.proposal("enhancement").value == "nonenhancing":
             return Proposal.measured("hypovascular", f"{evidence}, but it does not enhance.")
@@ -26,6 +29,7 @@ def vascularity(subject: Subject, term: Term, *, least_share: float) -> Proposal
     return Proposal.measured("hypovascular" if contrast_hu < -within else "isovascular", f"{evidence}.")
 
 
+@reads("vascularity", "density.isodense_within_hu")
 def washout(subject: Subject, term: Term) -> Proposal:
     """The part that enhanced as the liver or more turns darker than the liver."""
     later, within = _later(subject), _isodense_within_hu(subject)
@@ -46,13 +50,14 @@ def washout(subject: Subject, term: Term) -> Proposal:
     return presence(late < -within, evidence)
 
 
+@reads("washout", "vascularity", "enhancement", "density.isodense_within_hu")
 def temporal_pattern(subject: Subject, term: Term) -> Proposal:
     if subject.answer("washout") == "present" and subject.answer("vascularity") == "hypervascular":
         return Proposal.measured("early uptake then washout", subject.proposal("washout").evidence)
     delayed, within = aligned_phases(subject, Phase.DELAYED)[Phase.DELAYED], _isodense_within_hu(subject)
     contrast = _core_contrast_hu(delayed)
     retains = contrast > within and subject.proposal("enhancement").value != "nonenhancing"
-    evidence = f"In the delayed phase the core is {contrast:+d} HU from the liver."
+    evidence = f"In the delayed phase the core is {contrast:+d} HU from the {subject.case.organ_type.reference_tissue}."
     return Proposal.measured("late retention" if retains else "unremarkable", evidence)
 
 

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from vst_annotator.case.case import VESSEL_ROLES, Case, Role
+from vst_annotator.case.case import Case
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.surfaces import Surface
 from vst_annotator.organs.liver.anatomy.contact import contact_degrees
+from vst_annotator.organs.liver.roles import VESSEL_ROLES, Role
 from vst_annotator.packs.proposal import Proposal, Source
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import number, require_millimetres, settings_of, yes_no
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -41,6 +43,7 @@ def nearby_vessels(subject: Subject, term: Term, *, within_mm: float) -> Proposa
     return Proposal(values, f"{listed(map(str, vessels[: max(len(near), 2)]))}.", Source.MEASURED)
 
 
+@reads("nearby_vessels.within_mm")
 def vessel_contact(subject: Subject, term: Term, *, encased_above_degrees: float) -> Proposal:
     closest = _neighbours(subject)[0]
     if closest.contact_degrees > encased_above_degrees:
@@ -76,7 +79,7 @@ def _vessels(case: Case) -> dict[str, Surface]:
     outlined = [role for role in VESSEL_ROLES if role in case.anatomy and case.anatomy[role].count]
     if not outlined:
         raise NotAssessable("Needs vessel masks.")
-    names = ["unnamed vessel" if role is Role.VESSELS else role.replace("_", " ") for role in outlined]
+    names = ["unnamed vessel" if role == Role.VESSELS else role.replace("_", " ") for role in outlined]
     return {
         name: Surface.of(case.anatomy[role], case.image.grid)
         for name, role in zip(names, outlined, strict=True)

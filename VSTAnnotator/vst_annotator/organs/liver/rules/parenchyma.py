@@ -7,6 +7,7 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.organs.liver.anatomy.nodularity import surface_roughness_mm
 from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import change, following, number, require_phase
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -34,6 +35,7 @@ def density_change(
     return change(median, unenhanced_least_hu, unenhanced_most_hu, evidence)
 
 
+@reads("liver_density")
 def steatosis(subject: Subject, term: Term) -> Proposal:
     value = "suggested" if subject.answer("liver_density") == "decreased" else "not suggested"
     basis = subject.proposal("liver_density")

@@ -4,13 +4,24 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.morphology import erode
 from vst_annotator.organs.liver.anatomy.deposits import Focus
 from vst_annotator.organs.liver.anatomy.interior import interior
-from vst_annotator.organs.liver.rules.calcification import calcium, kind_of
+from vst_annotator.organs.liver.rules.calcification import CALCIUM_READS, KIND_READS, calcium, kind_of
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import presence, require_present, settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
+_PART_READS = (
+    "wall",
+    "septa",
+    "composition",
+    "wall_calcification.wall_within_mm",
+    *CALCIUM_READS,
+    *KIND_READS,
+)
 
+
+@reads("calcification", *_PART_READS)
 def calcified(subject: Subject, term: Term, *, part: str, **thresholds: float) -> Proposal:
     """Asked only of a part that was seen, since even "absent" says that the part exists."""
     if part == "wall":
@@ -26,6 +37,7 @@ def calcified(subject: Subject, term: Term, *, part: str, **thresholds: float) -
     return presence(False, "The calcium lies elsewhere in the lesion.")
 
 
+@reads("{part}_calcification", *_PART_READS)
 def calcification_type(subject: Subject, term: Term, *, part: str) -> Proposal:
     if subject.answer(f"{part.replace(' ', '_')}_calcification") == "absent":
         raise NotAssessable(f"Does not apply: no calcium in the {part}.")

@@ -3,6 +3,7 @@
 from vst_annotator.errors import NotAssessable
 from vst_annotator.organs.liver.anatomy.capsule import capsule
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import following, require_millimetres, yes_no
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -27,6 +28,7 @@ def central(subject: Subject, term: Term, *, central_from_depth: float) -> Propo
     return yes_no(depth >= least, evidence)
 
 
+@reads("central")
 def peripheral(subject: Subject, term: Term) -> Proposal:
     value, basis = "yes" if subject.answer("central") == "no" else "no", subject.proposal("central")
     return following(basis, value, basis.evidence)

@@ -7,6 +7,7 @@ import numpy as np
 from vst_annotator.measure.memo import memoised
 from vst_annotator.organs.liver.couinaud import SEGMENT_NAMES, liver_segments
 from vst_annotator.packs.proposal import Proposal, Source
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import following, settings_of
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -16,6 +17,7 @@ ESTIMATOR = "couinaud"
 LOBES = {"caudate": [0], "left": [1, 2, 3], "right": [4, 5, 6, 7]}  # Indices into SEGMENT_NAMES.
 
 
+@reads("segments_reached.least_share")
 def main_segment(subject: Subject, term: Term, *, runner_up_probability: float) -> Proposal:
     shares, probabilities = _shares_and_probabilities(subject)
     main = int(shares.argmax())
@@ -30,6 +32,7 @@ def main_segment(subject: Subject, term: Term, *, runner_up_probability: float) 
     return sourced(subject, proposal, probabilities[main])
 
 
+@reads("segment")
 def lobe(subject: Subject, term: Term) -> Proposal:
     segment = subject.answer("segment")
     name = next(name for name, members in LOBES.items() if SEGMENT_NAMES.index(segment) in members)
@@ -40,6 +43,7 @@ def lobe(subject: Subject, term: Term) -> Proposal:
     return replace(proposal, probability=_rounded(probabilities[LOBES[name]].sum()))
 
 
+@reads("segments_reached.least_share")
 def segments_reached(subject: Subject, term: Term, *, least_share: float) -> Proposal:
     shares, _ = _shares_and_probabilities(subject)
     reached = _reached(subject)

@@ -1,11 +1,13 @@
 """The calibre and lumen of the liver's vessels, as far as they were outlined."""
 
-from vst_annotator.case.case import Phase, Role
+from vst_annotator.case.case import Phase
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.organs.liver.anatomy import vessels
 from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import change, number, presence, require_phase
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
@@ -51,6 +53,7 @@ def lumen(
     return Proposal.measured("patent", f"The outlined part fills evenly, to {found.median_hu:.0f} HU.")
 
 
+@reads("{vessel}_lumen", "{vessel}_calibre")
 def cavernous_transformation(subject: Subject, term: Term, *, vessel: str) -> Proposal:
     if subject.answer(f"{vessel}_lumen") == "patent" and subject.answer(f"{vessel}_calibre") != "decreased":
         return presence(False, "The vein is patent and not narrowed.")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.case.case import Role
 from vst_annotator.case.geometry import Grid, Region, Vector, box_between
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.organs.liver.simulation.fields import Axes, axes_mm, filled
 
 LIVER_HU = 108.0

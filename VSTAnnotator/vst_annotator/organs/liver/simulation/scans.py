@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.case.case import Case, Lesion, Phase, Role
+from vst_annotator.case.case import Case, Lesion, Phase
 from vst_annotator.case.geometry import Grid, Region, covered
 from vst_annotator.case.image import Image
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.organs.liver.simulation.designs import random_design
 from vst_annotator.organs.liver.simulation.fields import axes_mm, smooth_noise
 from vst_annotator.organs.liver.simulation.lesion import Design, depth_mm, render

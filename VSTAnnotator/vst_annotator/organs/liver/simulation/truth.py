@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from vst_annotator.features.interior import (
     SMOOTHING_MM,
-    core_margin_mm,
+    inset_mm,
     nodule_threshold_hu,
 )
 from vst_annotator.features.margin.contour import (
@@ -102,7 +102,7 @@ def _content(design: Design, one_slice: bool) -> tuple[float, float, float]:
     depth = ndimage.distance_transform_edt(depth_mm(design, (s, p, left)) > design.rim_mm, spacing_mm)
     depth -= spacing_mm[1] / 2
     sigma_mm = float(np.hypot(EYE_BLUR_MM, design.edge_mm / WIDTH_PER_SIGMA))
-    core = depth >= min(core_margin_mm(design.radius_mm, sigma_mm), depth.max())
+    core = depth >= min(inset_mm(design.radius_mm, sigma_mm), depth.max())
 
     def smoothed(design: Design) -> np.ndarray:
         return gaussian_within(

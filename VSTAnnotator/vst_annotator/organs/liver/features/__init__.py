@@ -1,0 +1,1 @@
+"""The names that callers have yet to move off."""
