@@ -102,7 +102,7 @@ def _blocks(array: np.ndarray, factors: np.ndarray) -> np.ndarray:
 
 
 def _inside_edge(patch: Patch, mask: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
-    """What lies inside the fitted edge and rim. In the interior, a thick rim or a soft edge would pass for mottle."""
+    """What lies inside the fitted edge and rim, either of which would pass for mottle in the core."""
     region = Region.of(mask)
     radius_mm = largest_radius_mm(region, tuple(spacing_mm))
     margin_mm = inset_mm(radius_mm, 1.0)

@@ -1,4 +1,4 @@
-"""The profile from deep inside a lesion, across its edge, into what surrounds it; for any organ or modality."""
+"""The profile from deep inside a lesion, across its edge, into what surrounds it; for any image."""
 
 from collections.abc import Iterator
 

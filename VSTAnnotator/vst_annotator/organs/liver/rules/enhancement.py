@@ -100,7 +100,8 @@ def _bright_part(subject: Subject, inferred_from_hu: float) -> str:
         above_liver_hu = reference_tissue(patch).mean_hu + 2 * PART_ALLOWANCE_HU
         brightest_hu = np.percentile(inside.smooth[inside.window.mask], BRIGHT_PERCENTILE)
         if brightest_hu >= max(inferred_from_hu, above_liver_hu):
-            return f"part of it outshines the {subject.case.organ_type.reference_tissue}, at {brightest_hu:.0f} HU"
+            tissue = subject.case.organ_type.reference_tissue
+            return f"part of it outshines the {tissue}, at {brightest_hu:.0f} HU"
     return ""
 
 

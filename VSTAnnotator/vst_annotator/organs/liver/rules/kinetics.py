@@ -57,7 +57,8 @@ def temporal_pattern(subject: Subject, term: Term) -> Proposal:
     delayed, within = aligned_phases(subject, Phase.DELAYED)[Phase.DELAYED], _isodense_within_hu(subject)
     contrast = _core_contrast_hu(delayed)
     retains = contrast > within and subject.proposal("enhancement").value != "nonenhancing"
-    evidence = f"In the delayed phase the core is {contrast:+d} HU from the {subject.case.organ_type.reference_tissue}."
+    tissue = subject.case.organ_type.reference_tissue
+    evidence = f"In the delayed phase the core is {contrast:+d} HU from the {tissue}."
     return Proposal.measured("late retention" if retains else "unremarkable", evidence)
 
 
