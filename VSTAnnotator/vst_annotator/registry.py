@@ -45,9 +45,17 @@ class Registry(Mapping[str, Any]):
 # In each of these, the first entry is the default: it serves where the user or the pack names none.
 PACKS: dict[str, Path] = {}  # The folders of the built-in packs.
 ORGANS = Registry()  # OrganTypes, by the name that a pack gives as its "organ".
+PHRASERS = Registry()  # Phrasers with a book of their own, by the name that a pack gives as its "phrases".
 
 FAMILIES = Registry()  # Feature families, by the prefix of their features' names. It holds no underscore.
 RULES = Registry()  # Tuples of rules, by the part of a rule's name before the dot, or by its whole name.
+COUNTING_RULES: set[str] = set()  # Rules whose answers change when a reader dismisses a lesion.
+OUTLINE_CHECKS = Registry()  # By organ: a function from a lesion's Patch to the Flags on its outline.
+# By the scheme of its codes: a function that gives a report's findings as triples in an ontology's words.
+ONTOLOGIES = Registry()
+NAMESPACES: dict[str, str] = {}  # Those ontologies' IRIs, by prefix.
+QUERY_FOLDERS: list[Path] = []  # Of example queries for the store.
+RENAMED_FIELDS: dict[str, str] = {}  # The present name of each field that a Report once named after an organ.
 
 
 def default_pack() -> str:

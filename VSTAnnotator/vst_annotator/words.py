@@ -16,3 +16,7 @@ def counted(count: int, noun: str) -> str:
 
 def with_article(words: str) -> str:
     return f"{'an' if words[:1] in tuple('aeiou') else 'a'} {words}"
+
+
+def raised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -174,7 +174,8 @@ def test_a_write_that_fails_leaves_the_earlier_pack_whole(folder):
 
 
 @pytest.mark.parametrize(
-    ("after", "message"), [("density", "follows from itself"), ("x", "none of its terms")]
+    ("after", "message"),
+    [("density", "follows from itself"), ("x", "reads the term 'x', which the pack lacks")],
 )
 def test_a_term_that_follows_from_itself_or_from_nothing_is_our_own_error(folder, after, message):
     manifest = json.loads((folder / "pack.json").read_text())

@@ -89,5 +89,5 @@ def test_terms_that_follow_from_each_other_are_named(folder):
 
 
 def test_a_rule_that_needs_a_missing_threshold_of_another_term_is_refused(folder):
-    with pytest.raises(PackError, match=r"cannot answer.*_hu"):
+    with pytest.raises(PackError, match=r"reads the setting \w+_hu of 'attenuation'"):
         described(folder, attenuation=after("density"))

@@ -33,7 +33,10 @@ def holds(now, stored):
 @pytest.mark.parametrize("extension", [".json", ".ttl", ".rdf", ".jsonld", ".dcm"])
 def test_a_signed_report_opens_with_all_its_fields(extension):
     report = read_report(SAMPLES / f"report{extension}")
-    assert holds(msgspec.to_builtins(report), msgspec.json.decode((SAMPLES / "report.json").read_bytes()))
+    stored = msgspec.json.decode((SAMPLES / "report.json").read_bytes())
+    stored["organ_centre_mm"] = stored.pop("liver_centre_mm")
+    assert report.organ_centre_mm
+    assert holds(msgspec.to_builtins(report), stored)
     large, small = report.lesions
     assert (report.case_id, report.signature.reader) == ("Läsion 肝", "Reader A")
     assert [large.answers[term].value for term in ("density", "shape", "contents")] == [

@@ -11,9 +11,9 @@ from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, URIRef
 from rdflib.collection import Collection
 
 from support.reports import answers_of, finding, report_of
+from vst_annotator.organs.liver.onlira import ONLIRA
 from vst_annotator.packs.storage import builtin_packs, load_pack
 from vst_annotator.packs.vocabulary import Scale, Scope
-from vst_annotator.reports.rdf.names import ONLIRA
 from vst_annotator.reports.rdf.syntax import to_graph
 
 

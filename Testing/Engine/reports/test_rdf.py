@@ -12,8 +12,10 @@ from vst_annotator.reports.rdf import names
 from vst_annotator.reports.rdf.syntax import to_graph
 from vst_annotator.reports.report import Judgement, Signature, Verdict
 
-VST, TERM, VALUE, ONLIRA = map(Namespace, (names.VST, names.TERM, names.VALUE, names.ONLIRA))
-SHAPES = Graph().parse(data=files("vst_annotator.reports.rdf").joinpath("shapes.ttl").read_text("utf-8"))
+VST, TERM, VALUE, ONLIRA = map(Namespace, (names.VST, names.TERM, names.VALUE, names.PREFIXES["onlira"]))
+SHAPES = Graph()
+for shapes in ("reports/rdf/shapes.ttl", "organs/liver/onlira-shapes.ttl"):
+    SHAPES.parse(data=files("vst_annotator").joinpath(shapes).read_text("utf-8"))
 REVIEWED = report_of(decided(typical_lesion(), "shape", "round"), signature=Signature("Reader A", TIME))
 
 

@@ -13,7 +13,7 @@ from vst_annotator.reports.rdf.syntax import to_graph
 from vst_annotator.reports.size import Axis, stated_axes
 from vst_annotator.reports.text import dictate
 
-ONLIRA = Namespace(names.ONLIRA)
+ONLIRA = Namespace(names.PREFIXES["onlira"])
 SIZE = Term("size", "Long axis", Scale.NUMBER, unit="mm")
 
 

@@ -10,7 +10,7 @@ from vst_annotator.organs.liver.simulation.phantom import demo_case
 from vst_annotator.reports.report import Judgement
 from vst_annotator.review.comparison import compare
 from vst_annotator.review.editing import corrected_labels, merge_lesions, split_lesion
-from vst_annotator.review.flags import Kind, flags
+from vst_annotator.review.flags import flags
 
 GRID = Grid.axial(SHAPE, (1, 1, 1))
 INTO_FAT = LEFT.copy()
@@ -20,13 +20,13 @@ INTO_FAT[5:25, 1:4, 15:35] = INTO_FAT[15, 1:30, 24] = True
 @pytest.mark.parametrize(
     ("mask", "kind"),
     [
-        (ball(-25, 1), Kind.SPECK),
-        (LEFT | ball(-10, 8), Kind.LEAK),
-        (INTO_FAT, Kind.LEAK),
-        (ball(-25, 13), Kind.OFF_EDGE),
-        (ball(-25, 5), Kind.OFF_EDGE),
-        (ball(-19, 9), Kind.OFF_EDGE),
-        (ball(0, 7, 15), Kind.OFF_EDGE),
+        (ball(-25, 1), "speck"),
+        (LEFT | ball(-10, 8), "leak"),
+        (INTO_FAT, "leak"),
+        (ball(-25, 13), "off the edge"),
+        (ball(-25, 5), "off the edge"),
+        (ball(-19, 9), "off the edge"),
+        (ball(0, 7, 15), "off the edge"),
     ],
     ids=["speck", "into liver", "into fat", "too large", "too small", "shifted", "on plain liver"],
 )
@@ -38,7 +38,7 @@ def test_a_doubtful_outline_is_flagged(mask, kind):
 
 def test_an_outline_beside_the_liver_is_flagged():
     case = case_of(np.zeros(SHAPE), LEFT, liver=RIGHT)
-    assert [flag.kind for flag in flags(case, case.lesions[0])] == [Kind.OUTSIDE_LIVER]
+    assert [flag.kind for flag in flags(case, case.lesions[0])] == ["outside the liver"]
 
 
 def test_no_outline_of_the_demo_phantom_is_flagged_not_even_that_with_a_bright_rim():

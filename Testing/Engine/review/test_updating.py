@@ -181,3 +181,21 @@ def test_no_series_of_edits_loses_a_decision(edits):
     report = json_format.decode(json_format.encode(reading.report))
     answers = [finding.answers["density"] for finding in (*report.lesions, *report.former_lesions)]
     assert {answer.value for answer in answers if answer.decision} == {"hypodense", "isodense"}
+
+
+def test_a_report_opened_on_its_own_outlines_keeps_what_rested_on_the_organ():
+    first, left, _ = reviewed()
+    first.finish()
+    reading = Reading(first.report, A)
+    reading.update(replace(outlined(LEFT, RIGHT), anatomy={}), first.pack, lesions_only=True)
+    assert (computed(reading), reading.report) == ([], first.report)
+    reading.update(replace(outlined(GROWN, RIGHT), anatomy={}), first.pack, lesions_only=True)
+    assert computed(reading) == [left, WHOLE_CASE]
+    assert reading.report.mask_hashes == first.report.mask_hashes
+
+
+def test_erasing_the_organ_is_otherwise_a_change_for_every_lesion():
+    reading, left, right = reviewed()
+    reading.update(replace(outlined(LEFT, RIGHT), anatomy={}), reading.pack)
+    assert computed(reading) == [left, right, WHOLE_CASE]
+    assert not reading.report.mask_hashes

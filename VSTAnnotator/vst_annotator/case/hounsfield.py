@@ -63,7 +63,7 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
     floored = lowest <= 2 and share(0, 0.1 * upper) > 0.1
     if varied and lowest >= 0 and floored:
         return "it has a dark background but no negative values, as in MR or a windowed picture"
-    # Enhanced liver stays below this; lung that is stored with an offset does not.
+    # Enhanced soft tissue stays below this; lung that is stored with an offset does not.
     if varied and lowest >= 0 and share(175, np.inf) > 0.25 and upper > 400:
         return f"its values spread from {lowest:.0f} to {upper:.0f}, as in MR or a CT with an offset"
     if lowest >= 0 and median >= 85 and upper > 400 and _has_lung_vessels(voxels, median):
@@ -74,7 +74,7 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
 
 
 def _has_lung_vessels(voxels: np.ndarray, background: float) -> bool:
-    """Bright spots are strewn over each slice, out to its edges. A liver lesion's calcium stays inside it."""
+    """Bright spots are strewn over each slice, out to its edges. A lesion's calcium stays inside it."""
     from scipy import ndimage
 
     slices = voxels[:: -(-len(voxels) // _SLICES)]

@@ -40,6 +40,7 @@ def _print_terms(report: Report, lesion: Finding) -> None:
     """Those that the sentence is made of or, if there are none, why."""
     from vst_annotator.reports import wording
     from vst_annotator.reports.phrasing import is_remarkable
+    from vst_annotator.words import raised
 
     rows = [
         (term.label, wording.value_words(term, answer.values), answer)
@@ -55,7 +56,7 @@ def _print_terms(report: Report, lesion: Finding) -> None:
             if answer.proposal.simulated or answer.proposal.probability is None
             else f" ({wording.origin_words(answer)})"
         )
-        _say(start + wording.raised(answer.proposal.evidence) + chance, indent=label_width + value_width + 6)
+        _say(start + raised(answer.proposal.evidence) + chance, indent=label_width + value_width + 6)
     if not rows:
         for reason in list(dict.fromkeys(answer.proposal.reason for answer in lesion.answers.values()))[:3]:
             _say(reason and f"  Not assessed: {reason}", indent=4)

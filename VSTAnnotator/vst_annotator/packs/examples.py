@@ -36,6 +36,7 @@ class Example:
     outline: str = ""  # The hash of its voxels.
     unscored: frozenset[str] = frozenset()  # Terms whose labels are learned from, but count in no figure.
     line: int = 0  # In its table, if it came from one. Unlike a case's ID, it names nobody.
+    organ: str = ""  # The organ that was outlined around the lesion, if any.
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class _Measured:
     patient_key: str
     features: dict[str, float]
     kind: ImageKind
+    organ: str
 
 
 def examples_of_rows(
@@ -87,6 +89,7 @@ def examples_of_rows(
             origin=f"{table}, line {row.line}",
             outline=one.outline,
             line=row.line,
+            organ=one.organ,
         )
         for row, one, patient in zip(rows, found, _patients(rows, found), strict=True)
     ]
@@ -106,7 +109,10 @@ def _measure(
         features = cached_features(case, lesion, families).values
     except VSTError as error:
         return str(error)
-    return _Measured(lesion.region.digest, case.patient_key, features, ImageKind.of(case, lesion))
+    outlined_organ = case.organ_type.name if case.organ else ""
+    return _Measured(
+        lesion.region.digest, case.patient_key, features, ImageKind.of(case, lesion), outlined_organ
+    )
 
 
 def _only_lesion(case: Case) -> Lesion:

@@ -9,7 +9,7 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.hounsfield import is_hounsfield
 from vst_annotator.errors import InputError
-from vst_annotator.packs.pack import Step
+from vst_annotator.packs.pack import Setting, Step
 
 _RARE = 0.05
 
@@ -53,7 +53,7 @@ def checks_for(kinds: Sequence[ImageKind]) -> dict[str, Step]:
     checks = {}
     if all(kind.hounsfield for kind in kinds):
         checks["hounsfield"] = Step("checks.hounsfield")
-    common: dict[str, bool | float | str] = {}
+    common: dict[str, Setting] = {}
     if len({kind.colour for kind in kinds}) == 1:
         common["colour"] = kinds[0].colour
     if len({kind.whole for kind in kinds}) == 1:

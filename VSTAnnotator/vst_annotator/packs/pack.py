@@ -4,9 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vst_annotator.case.organ_type import OrganType, find_organ
+from vst_annotator.packs.phrase_book import PhraseBook
 from vst_annotator.packs.vocabulary import Term
+from vst_annotator.words import counted
 
 PACK_FORMAT = 1
+Setting = bool | float | str | tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,7 @@ class Step:
     """A call of one of the engine's rules, with the pack's own thresholds."""
 
     rule: str  # "module.function", in `packs.rules`.
-    settings: dict[str, bool | float | str] = field(default_factory=dict)
+    settings: dict[str, Setting] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,16 @@ class Predictor(Step):
 
     @property
     def all_thresholds(self) -> dict[str, float]:
-        own = {name: value for name, value in self.settings.items() if not isinstance(value, str)}
+        own = {name: value for name, value in self.settings.items() if not isinstance(value, str | tuple)}
         return self.thresholds | own
+
+
+@dataclass(frozen=True)
+class Window:
+    """The range of HU in which a pack's images are shown."""
+
+    width: float
+    level: float
 
 
 @dataclass(frozen=True)
@@ -44,13 +55,22 @@ class Manifest:
     limits: tuple[str, ...] = ()  # Sentences that every report repeats.
     learned_from: tuple[str, ...] = ()  # The first 12 digits of the hash of each training outline.
     organ: OrganType | str = ""  # Declared in full, or by the name of a known one.
+    phrases: PhraseBook | str = ""  # Likewise. Without any, terms with well-known names get the default's.
+    window: Window | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pack:
+    """A vocabulary, a predictor for each term, and the organ that they describe. `load_pack` opens one."""
+
     manifest: Manifest
     terms: dict[str, Term]
     folder: Path  # Holds `models/`, whose arrays are read when first used.
+
+    def __repr__(self) -> str:
+        organ = f" of the {self.organ.words}" if self.organ else ""
+        terms = counted(len(self.terms), "term")
+        return f"<Pack {self.manifest.name!r} {self.manifest.version}{organ}: {terms}>"
 
     @property
     def organ(self) -> OrganType | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from vst_annotator.case.organ_type import known_organs
 from vst_annotator.files import PathLike
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.learning.metrics import Evaluation, evaluate
@@ -86,6 +87,7 @@ def train(
         checks=checks,
         limits=(RESEARCH_ONLY,),
         learned_from=tuple(sorted({example.outline[:12] for example in examples if example.outline})),
+        organ=_organ(examples),
     )
     given = any(example.fold for example in examples)
     method = f"Nested cross-validation over {'the given' if given else 'five'} folds, grouped by patient."
@@ -100,6 +102,12 @@ def write_pack(folder: PathLike, trained: Trained, files: Mapping[str, bytes] | 
     content = {model_file(term): to_npz(model) for term, model in trained.models.items()}
     content[CARD] = render_card(trained.manifest, trained.terms, trained.models, trained.account)
     return save_pack(folder, trained.manifest, trained.terms.values(), content | dict(files or {}))
+
+
+def _organ(examples: Sequence[Example]) -> str:
+    """The organ that was outlined in training. With none or several, the pack serves any."""
+    outlined = {example.organ for example in examples} & {organ.name for organ in known_organs()}
+    return outlined.pop() if len(outlined) == 1 else ""
 
 
 def _version(models: Mapping[str, Model]) -> str:

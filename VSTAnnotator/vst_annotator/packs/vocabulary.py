@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
+from vst_annotator.case.organ_type import OrganType
+
 
 class Scale(StrEnum):
     NOMINAL = "nominal"  # One of the values; a yes/no term has two.
@@ -14,14 +16,18 @@ class Scale(StrEnum):
 
 class Scope(StrEnum):
     LESION = "lesion"
-    CASE = "case"  # Asked once: of the liver, its vessels, or the whole image.
+    CASE = "case"  # Asked once: of the organ, its vessels, or the whole image.
 
 
 @dataclass(frozen=True)
 class Code:
-    scheme: str  # RADLEX, SCT, DCM, ONLIRA, ...
+    scheme: str  # RADLEX, SCT, DCM, ...
     value: str
     meaning: str = ""
+
+
+def site_code(organ: OrganType) -> Code | None:
+    return Code("SCT", organ.code, organ.title(organ.name)) if organ.code else None
 
 
 @dataclass(frozen=True)

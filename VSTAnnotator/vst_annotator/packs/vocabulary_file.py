@@ -20,12 +20,13 @@ from vst_annotator.io.tables.csv_files import (
     write_csv,
 )
 from vst_annotator.packs.vocabulary import Code, Scale, Scope, Term, Translation, Value
+from vst_annotator.registry import ONTOLOGIES
 
 E = TypeVar("E", bound=StrEnum)
 COLUMNS = ("term", "scale", "value", "meaning", "codes", "broader", "scope", "group", "unit", "normal")
 MOST_ROWS = 20_000
 _TRANSLATED = re.compile(r"meaning_([a-z]{2,3}(?:_[a-z]{2,4})?)")
-_SCHEMES = ("RADLEX", "SCT", "DCM", "ONLIRA")  # The exports know these, in any letter case.
+_SCHEMES = ("RADLEX", "SCT", "DCM", *ONTOLOGIES)  # The exports know these, in any letter case.
 
 
 def read_vocabulary(path: PathLike, *, as_stored: bool = False) -> dict[str, Term]:

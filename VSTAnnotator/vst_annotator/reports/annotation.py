@@ -12,6 +12,7 @@ from vst_annotator.measure.measurements import Measurements, measure
 from vst_annotator.measure.patch import Patch
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
+from vst_annotator.packs.vocabulary import site_code
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Finding, PackInfo, Report
 from vst_annotator.version import __version__
@@ -28,7 +29,6 @@ def annotate(case: Case, pack: Pack) -> Report:
 
 
 def empty_report(case: Case, pack: Pack) -> Report:
-    manifest = pack.manifest
     no_lengths = bool(case.lesions) and all(_fills_image(lesion, case) for lesion in case.lesions)
     return Report(
         format=REPORT_FORMAT,
@@ -40,16 +40,29 @@ def empty_report(case: Case, pack: Pack) -> Report:
         phase=case.phase,
         grid=case.image.grid,
         calibrated=case.image.calibrated,
-        pack=PackInfo(manifest.name, manifest.version, manifest.summary, manifest.limits),
+        pack=_pack_info(pack),
         terms=pack.terms,
         mask_hashes={str(role): region.digest for role, region in case.anatomy.items()},
         notes=tuple(note for note in case.notes if not (no_lengths and note == IN_PIXELS)),
         image_hash=image_hash(case.image),
-        liver_centre_mm=_liver_centre_mm(case),
+        organ_centre_mm=_organ_centre_mm(case),
     )
 
 
-def _liver_centre_mm(case: Case) -> Vector | None:
+def _pack_info(pack: Pack) -> PackInfo:
+    manifest, organ = pack.manifest, pack.organ
+    return PackInfo(
+        name=manifest.name,
+        version=manifest.version,
+        summary=manifest.summary,
+        limits=manifest.limits,
+        site=site_code(organ) if organ else None,
+        phrases=manifest.phrases,
+        window=manifest.window,
+    )
+
+
+def _organ_centre_mm(case: Case) -> Vector | None:
     """From every fourth row and column, which is exact enough."""
     if case.organ is None or not (sample := Region((0, 0, 0), case.organ.voxels[:, ::4, ::4])).count:
         return None

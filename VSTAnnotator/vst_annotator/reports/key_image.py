@@ -11,12 +11,14 @@ from PIL import ImageDraw, ImageFont
 
 from vst_annotator.case.geometry import box_between
 from vst_annotator.case.image import Image
+from vst_annotator.packs.pack import Window
 from vst_annotator.reports.hanging import Hanging
 from vst_annotator.reports.report import Finding
 
 SIZE = 640  # Pixels: twice what the page shows, so that lines are smooth and it prints well.
 _OUTLINE, _AXES, _MARKS = (255, 196, 61), (94, 214, 255), (255, 255, 255)
 _LEAST_FIELD_PIXELS = 48
+_SOFT_TISSUE_WINDOW, _LUNG_WINDOW = Window(300, 70), Window(1500, -600)
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class KeyImage:
     caption: str
 
 
-def key_image(image: Image, lesion: Finding) -> KeyImage:
+def key_image(image: Image, lesion: Finding, window: Window | None = None) -> KeyImage:
+    """`window` is the pack's. Without it, a CT gets the one that suits the lesion's surroundings."""
     region, measured, view = lesion.outline.region(), lesion.measurements, Hanging.of(image)
     lines = [image.grid.to_index(line) for line in (measured.long_axis, measured.short_axis) if line]
     areas = region.profiles[0]
@@ -33,7 +36,11 @@ def key_image(image: Image, lesion: Finding) -> KeyImage:
     mask = view.hang(region.within(box_between((index, 0, 0), (index + 1, *image.grid.shape[1:])))[0])
     is_whole = bool(mask.all())
     corner, field = _field(mask, view.spacing)
-    shown, window = _displayed(image, index, view, mask, measured.mean_hu is not None)
+    if measured.mean_hu is None:
+        window = None
+    elif window is None:
+        window = _suitable_window(view.hang(image.voxels[index]), mask)
+    shown, window_words = _displayed(image, index, view, window)
     picture = _resampled(shown, corner, field, view.spacing, Pillow.Resampling.BICUBIC).convert("RGB")
     draw = ImageDraw.Draw(picture)
     if not is_whole:
@@ -47,7 +54,7 @@ def key_image(image: Image, lesion: Finding) -> KeyImage:
     stream = io.BytesIO()
     picture.save(stream, "JPEG", quality=85, subsampling=0)
     place = "" if image.picture else view.position_words(np.array([index, *region.centroid[1:]]))
-    return KeyImage(stream.getvalue(), " · ".join(filter(None, (place, window))))
+    return KeyImage(stream.getvalue(), " · ".join(filter(None, (place, window_words))))
 
 
 def _field(mask: np.ndarray, spacing: np.ndarray) -> tuple[np.ndarray, float]:
@@ -62,21 +69,23 @@ def _field(mask: np.ndarray, spacing: np.ndarray) -> tuple[np.ndarray, float]:
     return corner, float(field)
 
 
-def _displayed(
-    image: Image, index: int, view: Hanging, mask: np.ndarray, in_hu: bool
-) -> tuple[Pillow.Image, str]:
+def _suitable_window(plane_hu: np.ndarray, mask: np.ndarray) -> Window:
+    near = np.roll(mask, 4, 0) | np.roll(mask, -4, 0) | np.roll(mask, 4, 1) | np.roll(mask, -4, 1)
+    around = np.nan_to_num(plane_hu[near & ~mask])
+    in_lung = around.size and np.percentile(around, 25) < -500 and np.median(around) < -100
+    return _LUNG_WINDOW if in_lung else _SOFT_TISSUE_WINDOW
+
+
+def _displayed(image: Image, index: int, view: Hanging, window: Window | None) -> tuple[Pillow.Image, str]:
     if image.colour is not None and image.colour.dtype == np.uint8:
         return Pillow.fromarray(view.hang(image.colour[index])), ""
     plane = view.hang(image.voxels[index])
     if plane.dtype == np.uint8:
         return Pillow.fromarray(plane), ""
     plane = np.nan_to_num(plane.astype(np.float32))
-    if in_hu:
-        near = np.roll(mask, 4, 0) | np.roll(mask, -4, 0) | np.roll(mask, 4, 1) | np.roll(mask, -4, 1)
-        around = plane[near & ~mask]
-        in_lung = around.size and np.percentile(around, 25) < -500 and np.median(around) < -100
-        width, level = (1500, -600) if in_lung else (300, 70)
-        low, high, words = level - width / 2, level + width / 2, f"window {width}, level {level} HU"
+    if window:
+        low, high = window.level - window.width / 2, window.level + window.width / 2
+        words = f"window {window.width:g}, level {window.level:g} HU"
     else:
         (low, high), words = np.percentile(plane, (0.5, 99.5)).tolist(), ""
     grey = np.clip((plane - low) / max(high - low, 1e-30), 0, 1) * 255

@@ -17,7 +17,7 @@ from vst_annotator.reports.key_image import key_image
 from vst_annotator.reports.phrasing import is_remarkable, lesion_words
 from vst_annotator.reports.report import Answer, Finding, Report
 from vst_annotator.reports.text import dictation, made_by
-from vst_annotator.words import counted
+from vst_annotator.words import counted, raised
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ def render(report: Report, case: Case | None = None) -> str:
         is_remarkable=is_remarkable,
         wording=wording,
         counted=counted,
+        raised=raised,
         made_by=made_by(report),
     )
 
@@ -101,5 +102,5 @@ def _card(report: Report, number: int, lesion: Finding, case: Case | None, marks
     card = number, lesion, lesion_words(report, lesion, marks), list(filter(None, facts))
     if not (case and measured.voxel_count):
         return _Card(*card)
-    image = key_image(case.image, lesion)
+    image = key_image(case.image, lesion, report.pack.window)
     return _Card(*card, base64.b64encode(image.jpeg).decode(), image.caption)

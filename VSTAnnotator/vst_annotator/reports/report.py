@@ -11,8 +11,10 @@ import numpy as np
 from vst_annotator.case.case import Phase
 from vst_annotator.case.geometry import Grid, Vector
 from vst_annotator.measure.measurements import Measurements
+from vst_annotator.packs.pack import Window
+from vst_annotator.packs.phrase_book import PhraseBook
 from vst_annotator.packs.proposal import Proposal
-from vst_annotator.packs.vocabulary import Term
+from vst_annotator.packs.vocabulary import Code, Term
 from vst_annotator.reports.outline import Outline
 
 REPORT_FORMAT = 1
@@ -122,10 +124,15 @@ class FormerDecision:
 
 @dataclass(frozen=True)
 class PackInfo:
+    """What a report keeps of its pack, to be shown and dictated without it."""
+
     name: str
     version: str
     summary: str
     limits: tuple[str, ...] = ()
+    site: Code | None = None  # The organ's.
+    phrases: PhraseBook | str = ""
+    window: Window | None = None
 
 
 @dataclass(frozen=True)
@@ -176,7 +183,7 @@ class Report:
     former_lesions: tuple[Finding, ...] = ()  # Erased, split or merged after a reader had spoken of them.
     former_decisions: tuple[FormerDecision, ...] = ()
     pairing: Pairing | None = None
-    liver_centre_mm: Vector | None = None  # By which a later study is aligned with this one.
+    organ_centre_mm: Vector | None = None  # By which a later study is aligned with this one.
     image_hash: str = ""  # Tells the image from another of its size, whatever the case is called.
     input_hash: str = ""  # Of the files and settings, by which a batch run knows that it is up to date.
 

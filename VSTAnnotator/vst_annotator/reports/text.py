@@ -10,7 +10,7 @@ from vst_annotator.files import write_bytes
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports import wording
 from vst_annotator.reports.lines import one_line
-from vst_annotator.reports.phrasing import case_lines, lesion_words
+from vst_annotator.reports.phrasing import case_lines, lesion_words, phrase_book
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.size import stated_axes
 from vst_annotator.reports.standing import standing_answers
@@ -18,7 +18,6 @@ from vst_annotator.reports.wording import UNCONFIRMED
 from vst_annotator.words import counted
 
 _MOST_DESCRIBED = 8
-_SUMMED_UP = ("segment", "density")  # Besides whatever is not normal.
 
 
 @dataclass(frozen=True)
@@ -93,9 +92,10 @@ def _summed_up(report: Report, lesions: Sequence[Finding], marks: bool) -> str:
     span += UNCONFIRMED * bool(span and marks and any(axis.open for axis in axes))
     parts = [counted(len(lesions), "further lesion") + (span and f" of {span} {wording.length_unit(report)}")]
     answers = [standing_answers(lesion.answers, report.terms) for lesion in lesions]
+    summed_up = phrase_book(report).summed_up
     for name, term in report.terms.items():
         given = [one[name] for one in answers if name in one and one[name].value != term.normal]
-        if given and term.scale is not Scale.NUMBER and (term.normal or name in _SUMMED_UP):
+        if given and term.scale is not Scale.NUMBER and (term.normal or name in summed_up):
             counts = Counter(value for answer in given for value in answer.values)
             mark = UNCONFIRMED if marks and not all(answer.decision for answer in given) else ""
             values = [f"{value} ({counts[value]})" for value in term.value_names if value in counts]

@@ -10,6 +10,7 @@ from vst_annotator.case import limits
 from vst_annotator.case.geometry import Grid
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Term
+from vst_annotator.registry import RENAMED_FIELDS
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Report, Status
 
 _FARTHEST_MM = 1e12
@@ -22,6 +23,8 @@ def validated(load: Callable[[], Any], source: str) -> Report:
         fields = load()
         if isinstance(fields, dict) and (found := fields.get("format", REPORT_FORMAT)) != REPORT_FORMAT:
             raise ValueError(f"it has format {found!r}, not {REPORT_FORMAT}; try a newer VSTAnnotator")
+        if isinstance(fields, dict):
+            fields = {RENAMED_FIELDS.get(name, name): value for name, value in fields.items()}
         report = msgspec.convert(fields, Report)
         _check_grid(report.grid)
         if misfiled := [name for name, term in report.terms.items() if term.name != name]:

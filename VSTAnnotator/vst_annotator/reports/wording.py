@@ -17,10 +17,6 @@ def lowered(text: str) -> str:
     return text[0].lower() + text[1:] if text[1:2].islower() else text
 
 
-def raised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def value_words(term: Term, values: Iterable[str]) -> str:
     return ", ".join(values) + _UNITS.get(term.unit, f" {term.unit}")
 

@@ -19,7 +19,7 @@ from vst_annotator.reports.report import (
 )
 from vst_annotator.review.checking import checked_pairs, checked_values
 
-WHOLE_CASE = ""  # In place of a lesion ID: the questions on the liver, its vessels or the whole image.
+WHOLE_CASE = ""  # In place of a lesion ID: the questions on the organ, its vessels or the whole image.
 
 
 class SignedError(VSTError):

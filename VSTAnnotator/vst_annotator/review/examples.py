@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from vst_annotator.case.organ_type import known_organs
 from vst_annotator.errors import InputError
 from vst_annotator.features.family import family_name
 from vst_annotator.io.tables.csv_files import column_key
@@ -40,6 +41,7 @@ def examples_of_reports(
             f"No report holds a reader's decision on {', '.join(terms)}, with the lesion's features."
         )
     _drop_bare_bulk(said, {key: patient[report.case_id] for key, (report, _) in sources.items()})
+    organs = [organ.name for organ in known_organs()]
     examples = []
     for key, by_term in said.items():
         report, finding = sources[key]
@@ -61,6 +63,7 @@ def examples_of_reports(
                 origin=f"Case {report.case_id}, lesion {finding.id}",
                 unscored=bulk,
                 outline=finding.mask_hash,
+                organ=next((name for name in organs if name in report.mask_hashes), ""),
             )
             for reader, own in labels.items()
         ]

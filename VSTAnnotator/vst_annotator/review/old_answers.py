@@ -22,7 +22,7 @@ def old_predictions(
     """In the columns of `targets`. Models are run on the stored features; measurements are read back."""
     if term.name in learned_terms(pack):
         model = model_of(pack, term.name)
-        limit = float(pack.manifest.predictors[term.name].settings.get("novelty_limit", 1))
+        limit = pack.manifest.predictors[term.name].all_thresholds.get("novelty_limit", 1.0)
         said = model.predict(matrix(lesions, model.features), limit)
         # An answer that no reader ever gave falls in no column, and so counts as wrong.
         columns = np.equal.outer(model.values, targets.values)

@@ -6,11 +6,10 @@ from dataclasses import replace
 from vst_annotator.case.case import Case
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
+from vst_annotator.registry import COUNTING_RULES
 from vst_annotator.reports.report import Answer, Report
 from vst_annotator.review.computing import renewed
 from vst_annotator.review.decisions import WHOLE_CASE
-
-COUNTING_RULES = ("load.lesion_load", "load.lesion_count", "liver_size.tumour_burden")
 
 
 class Recount:

@@ -65,10 +65,17 @@ class Reading:
         """What the reader must say of split and merged lesions before `update`."""
         return updating.questions(self.report, case)
 
-    def update(self, case: Case, pack: Pack, choices: Mapping[str, int] | None = None) -> None:
-        """Tie the report to `case`, and mark what has changed as out of date."""
+    def update(
+        self, case: Case, pack: Pack, choices: Mapping[str, int] | None = None, lesions_only: bool = False
+    ) -> None:
+        """Tie the report to `case`, and mark what has changed as out of date.
+
+        `lesions_only` is for a case made from a report's own outlines: its lack of anatomy is then no change.
+        """
         case = for_organ(case, pack.organ)
-        report, self.case = updating.update(self.report, case, pack, self.reader, choices or {}, self.case)
+        report, self.case = updating.update(
+            self.report, case, pack, self.reader, choices or {}, self.case, lesions_only
+        )
         self.pack = pack
         self.flags = {
             f.id: self.flags[f.id] for f in report.lesions if f.id in self.flags and not is_pending(f.answers)

@@ -36,8 +36,12 @@ def update(
     reader: str,
     choices: Mapping[str, int],
     earlier: Case | None = None,
+    lesions_only: bool = False,
 ) -> tuple[Report, Case]:
-    """The report for `case`, and the case with the report's lesion IDs. `earlier` is the unedited case."""
+    """The report for `case`, and the case with the report's lesion IDs. `earlier` is the unedited case.
+
+    With `lesions_only`, a case without any anatomy is taken to have the report's, which a file does not hold.
+    """
     require_same_image(report, case)
     heirs, asked = trace(report, case.lesions)
     edited = sorted(f.mask_hash for f in report.lesions) != sorted(x.region.digest for x in case.lesions)
@@ -51,8 +55,14 @@ def update(
     case = _with_ids(case, heirs, report)
 
     blank = empty_report(case, pack)
-    renew = (blank.pack, blank.terms) != (report.pack, report.terms) or _context_changed(
-        report, case, earlier
+    if lesions_only and not case.anatomy:
+        blank = replace(
+            blank, mask_hashes=report.mask_hashes, organ_centre_mm=report.organ_centre_mm, notes=report.notes
+        )
+    renew = (
+        _pack_changed(report, blank)
+        or _phases_changed(report, case, earlier)
+        or _anatomy_changed(report, blank, case, earlier)
     )
     carrier = _Carrier(report, pack)
     current = {(finding.id, finding.mask_hash) for finding in report.lesions}
@@ -169,12 +179,24 @@ def _former_lesions(report: Report, heirs: Heirs) -> tuple[Finding, ...]:
     )
 
 
-def _context_changed(report: Report, case: Case, earlier: Case | None) -> bool:
-    """Whether something changed that every lesion's proposals may rest on."""
-    if report.phase != case.phase or (earlier and set(earlier.other_phases) != set(case.other_phases)):
-        return True
-    hashes = {str(role): region.digest for role, region in case.anatomy.items()}
-    changed = {role for role, _ in hashes.items() ^ report.mask_hashes.items()}
+def _pack_changed(report: Report, blank: Report) -> bool:
+    """Phrases and the window do not count: they alter no proposal."""
+    old, new = report.pack, blank.pack
+    same = (old.name, old.version, old.summary, old.limits) == (
+        new.name,
+        new.version,
+        new.summary,
+        new.limits,
+    )
+    return not same or report.terms != blank.terms
+
+
+def _phases_changed(report: Report, case: Case, earlier: Case | None) -> bool:
+    return report.phase != case.phase or bool(earlier and set(earlier.other_phases) != set(case.other_phases))
+
+
+def _anatomy_changed(report: Report, blank: Report, case: Case, earlier: Case | None) -> bool:
+    changed = {role for role, _ in blank.mask_hashes.items() ^ report.mask_hashes.items()}
     if changed == {case.organ_type.name} and earlier and earlier.organ and case.organ:
         # The organ includes its lesions, so editing one at its surface alters it only inside that lesion.
         lesions = [lesion.region for lesion in (*earlier.lesions, *case.lesions)]

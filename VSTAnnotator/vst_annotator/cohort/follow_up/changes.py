@@ -78,7 +78,7 @@ def follow_up(earlier: Report, current: Report, pairs: Sequence[Pair] | None = N
             notes.append("Lesions were added or removed since the pairs were confirmed. Confirm them again.")
     if pairs is None and not alignment.well_founded:
         notes.append(
-            "Without a liver mask in both studies, so few lesions align them poorly. Check each pair."
+            "Without a mask of the organ in both studies, so few lesions align them poorly. Check each pair."
         )
     pairs = alignment.pairs if pairs is None else checked_pairs(earlier, current, pairs)
     changes = tuple(_change(pair, earlier, current, alignment.shift_mm) for pair in pairs)

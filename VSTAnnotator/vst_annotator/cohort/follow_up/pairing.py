@@ -18,7 +18,7 @@ from vst_annotator.errors import InputError
 from vst_annotator.reports.report import Finding, Pair, Report
 
 MOST_LESIONS = 1000
-LIVER_SHIFT_MM = 25.0  # How far a lesion may move against the liver's centre.
+ORGAN_SHIFT_MM = 25.0  # How far a lesion may move against the organ's centre.
 REACHES_MM = (16.0, 13.0, 10.0, 10.0, 8.0, 8.0)  # How far from its expected place, round by round.
 SMOOTHNESS_MM = 60.0
 SIZE_TOLERANCE = np.log(3)  # Of the ratio of diameters.
@@ -31,7 +31,7 @@ _NOISE = 0.04  # The variance of a centre's position, as a share of the deformat
 class Alignment:
     pairs: tuple[Pair, ...]
     shift_mm: np.ndarray  # From the earlier study to the current one, on average.
-    well_founded: bool  # A liver mask in both, or three lesions that agree.
+    well_founded: bool  # An organ mask in both, or three lesions that agree.
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,13 @@ class _Side:
 
 def propose_pairs(earlier: Report, current: Report) -> Alignment:
     old, new = _Side.of(earlier), _Side.of(current)
-    liver_shift = None
-    if earlier.liver_centre_mm and current.liver_centre_mm:
-        liver_shift = np.subtract(current.liver_centre_mm, earlier.liver_centre_mm)
+    organ_shift = None
+    if earlier.organ_centre_mm and current.organ_centre_mm:
+        organ_shift = np.subtract(current.organ_centre_mm, earlier.organ_centre_mm)
     if not old.findings or not new.findings:
-        shift = np.zeros(3) if liver_shift is None else liver_shift
-        return Alignment(_grouped(earlier, current, set()), shift, liver_shift is not None)
-    shift = _common_shift(old, new, liver_shift)
+        shift = np.zeros(3) if organ_shift is None else organ_shift
+        return Alignment(_grouped(earlier, current, set()), shift, organ_shift is not None)
+    shift = _common_shift(old, new, organ_shift)
     moves = np.tile(shift, (len(old.findings), 1))
     # Few lesions say little of the deformation, and are seldom mistaken for each other.
     slack = 2.5 if min(len(old.findings), len(new.findings)) < _FEW else 1
@@ -69,21 +69,21 @@ def propose_pairs(earlier: Report, current: Report) -> Alignment:
         moves = shift + _deformation(old, rows, new.centres[columns] - old.centres[rows] - shift)
     links = {(old.findings[a].id, new.findings[b].id) for a, b in zip(rows, columns, strict=True)}
     links |= _by_overlap(earlier, current, old, moves, links)
-    return Alignment(_grouped(earlier, current, links), shift, liver_shift is not None or len(rows) >= 3)
+    return Alignment(_grouped(earlier, current, links), shift, organ_shift is not None or len(rows) >= 3)
 
 
-def _common_shift(old: _Side, new: _Side, liver_shift: np.ndarray | None) -> np.ndarray:
+def _common_shift(old: _Side, new: _Side, organ_shift: np.ndarray | None) -> np.ndarray:
     before, after = (np.argsort(-side.radii)[:_VOTERS] for side in (old, new))
     shifts = (new.centres[after][None] - old.centres[before][:, None]).reshape(-1, 3)
-    default = np.zeros(3) if liver_shift is None else liver_shift
-    if liver_shift is not None:
-        shifts = shifts[np.linalg.norm(shifts - liver_shift, axis=1) < LIVER_SHIFT_MM]
+    default = np.zeros(3) if organ_shift is None else organ_shift
+    if organ_shift is not None:
+        shifts = shifts[np.linalg.norm(shifts - organ_shift, axis=1) < ORGAN_SHIFT_MM]
     shifts = np.vstack([default, shifts])
     distances, nearest = KDTree(new.centres).query(old.centres[None] + shifts[:, None])
     alike = np.exp(-2 * (np.log(new.radii[nearest] / old.radii) / SIZE_TOLERANCE) ** 2)
     votes = (alike * np.exp(-0.5 * (distances / 8) ** 2)).sum(axis=1)
-    # The scanner's own coordinates win a tie; it takes two lesions to outvote the liver.
-    votes[0] = votes[0] * 1.5 if liver_shift is None else votes[0] + 1.2
+    # The scanner's own coordinates win a tie; it takes two lesions to outvote the organ.
+    votes[0] = votes[0] * 1.5 if organ_shift is None else votes[0] + 1.2
     return shifts[votes.argmax()]
 
 

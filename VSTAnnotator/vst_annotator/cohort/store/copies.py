@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from vst_annotator.registry import RENAMED_FIELDS
 from vst_annotator.reports.rdf.graph import report_iri
 from vst_annotator.reports.report import Decision, Report
 
@@ -34,7 +35,6 @@ class State(NamedTuple):
     def of(cls, report: Report) -> "State":
         acts, signature = report.acts, report.signature
         touched = max((act.time.timestamp() for act in acts), default=0.0)
-        digest = hashlib.sha256(msgspec.json.encode(report, order="deterministic")).hexdigest()
         decided: dict[str, float] = {}
         for act in acts:
             if act is not signature:
@@ -42,7 +42,7 @@ class State(NamedTuple):
                 time = act.time.timestamp() if isinstance(act, Decision) else 0.0
                 decided[act.reader] = max(time, decided.get(act.reader, 0.0))
         signer = signature.reader if signature else ""
-        return cls((signature is not None, touched), digest, tuple(sorted(decided.items())), signer)
+        return cls((signature is not None, touched), _digest(report), tuple(sorted(decided.items())), signer)
 
     def is_ahead_of(self, other: "State", *, same_version: bool = True) -> bool:
         """Whether it holds some reader's work that `other` lacks. A signature belongs to one version."""
@@ -109,6 +109,15 @@ class Register:
 def graph_iri(report: str, version: int) -> str:
     """Of a version of the report that has the IRI `report`."""
     return f"{report.removesuffix('report')}version{version}"
+
+
+def _digest(report: Report) -> str:
+    """Of the fields that the first release had, under their names then: stores hold its digests."""
+    former_names = {present: former for former, present in RENAMED_FIELDS.items()}
+    fields = msgspec.to_builtins(report, order="deterministic")
+    fields["pack"] = {name: fields["pack"][name] for name in ("name", "version", "summary", "limits")}
+    released = {former_names.get(name, name): value for name, value in fields.items()}
+    return hashlib.sha256(msgspec.json.encode(released)).hexdigest()
 
 
 def _copy_ids(report_id: str) -> Iterator[str]:

@@ -8,8 +8,10 @@ from typing import Any
 
 from vst_annotator.cohort.store.database import PREFIXES
 from vst_annotator.errors import InputError
+from vst_annotator.registry import QUERY_FOLDERS
 
-EXAMPLES = {path.stem: path for path in sorted((Path(__file__).parent / "examples").glob("*.rq"))}
+_FOLDERS = (Path(__file__).parent / "examples", *QUERY_FOLDERS)
+EXAMPLES = dict(sorted((path.stem, path) for folder in _FOLDERS for path in folder.glob("*.rq")))
 
 _OPENING = re.compile(r"(?:\s|#[^\n]*\n)*+(?:prefix|base|select|ask|construct|describe)\b", re.IGNORECASE)
 # Strings, IRIs, comments, variables and prefixed names, in which the word is no keyword; then the keyword.

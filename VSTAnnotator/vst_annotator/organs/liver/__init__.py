@@ -6,6 +6,7 @@ from vst_annotator import registry
 
 registry.PACKS["liver-ct"] = Path(__file__).parent / "liver-ct"
 registry.ORGANS.add(__name__, {"liver": "roles:LIVER"})
+registry.PHRASERS.add(__name__, {"liver": "phrases:LiverPhraser"})
 registry.FAMILIES.add(
     __name__,
     {"load": "anatomy.lesion_load:FAMILY"},
@@ -31,3 +32,9 @@ registry.RULES.add(
         "vessels": "rules.vessels:RULES",
     },
 )
+registry.COUNTING_RULES.update(["load.lesion_load", "load.lesion_count", "liver_size.tumour_burden"])
+registry.OUTLINE_CHECKS.add(__name__, {"liver": "outline_flags:outline_flags"})
+registry.ONTOLOGIES.add(__name__, {"ONLIRA": "onlira:onlira_triples"})
+registry.NAMESPACES["onlira"] = "http://vavlab.ee.boun.edu.tr/carera/onlira.owl#"
+registry.QUERY_FOLDERS.append(Path(__file__).parent / "queries")
+registry.RENAMED_FIELDS["liver_centre_mm"] = "organ_centre_mm"

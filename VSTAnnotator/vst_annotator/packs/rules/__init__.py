@@ -18,6 +18,7 @@ RULES.add(
     {
         "checks": "checks:RULES",
         "derived": "derived:RULES",
+        "features": "features:RULES",
         "model": "model:RULES",
         "size": "size:RULES",
     },

@@ -9,12 +9,14 @@ from vst_annotator.features.family import family_name
 from vst_annotator.learning.explanation import explain, explain_novelty
 from vst_annotator.packs.models import model_of
 from vst_annotator.packs.proposal import Proposal, Source
+from vst_annotator.packs.rules import reads
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
 _CLOSE = 0.5  # A runner-up is named if it is at least this share as likely as the answer.
 
 
+@reads(optional=["{defers_to}"])
 def predict(
     subject: Subject,
     term: Term,

@@ -6,6 +6,7 @@ import re
 from pydicom.sr.coding import Code
 
 from vst_annotator.packs import vocabulary
+from vst_annotator.registry import ONTOLOGIES
 
 PRODUCT = "VSTAnnotator"
 OWN_SCHEME = "99VSTA"
@@ -50,12 +51,12 @@ def value_code(term: vocabulary.Term, name: str) -> Code:
 def _public_code(
     codes: tuple[vocabulary.Code, ...], others: list[vocabulary.Code], label: str
 ) -> Code | None:
-    """The preferred code that tells this concept from the others. ONLIRA is no DICOM scheme."""
+    """The preferred code that tells this concept from the others. An organ's ontology is no DICOM scheme."""
     taken = {(code.scheme, code.value) for code in others}
     usable = [
         code
         for code in codes
-        if code.scheme != "ONLIRA"
+        if code.scheme not in ONTOLOGIES
         and (code.scheme, code.value) not in taken
         and re.fullmatch(r"[\w-]{1,16} [\w.-]{1,64}", f"{code.scheme} {code.value}", re.ASCII)
     ]

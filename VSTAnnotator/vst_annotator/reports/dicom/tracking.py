@@ -2,19 +2,22 @@
 
 import uuid
 
-from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from vst_annotator.case.case import Role
+from vst_annotator.case.organ_type import known_organs
+from vst_annotator.packs.vocabulary import site_code
+from vst_annotator.reports.dicom.strings import short_text
 from vst_annotator.reports.report import Finding, Report
 
 
 def site_of(report: Report) -> Code | None:
-    """The organ that the report is about, if its masks or its pack say."""
+    """The organ that the report's pack declares. Failing that, one that its name or the masks speak of."""
     words = report.pack.name.lower().replace("_", "-").split("-")
-    if "lung" in words:
-        return codes.SCT.Lung
-    return codes.SCT.Liver if "liver" in words or Role.LIVER in report.mask_hashes else None
+    named = [
+        organ for names in (words, report.mask_hashes) for organ in known_organs() if organ.name in names
+    ]
+    site = report.pack.site or (site_code(named[0]) if named else None)
+    return Code(site.value, site.scheme, short_text(site.meaning)) if site else None
 
 
 def derived_uid(name: str) -> str:

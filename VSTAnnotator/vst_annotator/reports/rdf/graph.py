@@ -11,6 +11,7 @@ import msgspec
 
 from vst_annotator.outlines.relations import relations
 from vst_annotator.packs.vocabulary import Code, Scale, Term
+from vst_annotator.registry import ONTOLOGIES, RENAMED_FIELDS
 from vst_annotator.reports.rdf.literals import literal
 from vst_annotator.reports.rdf.names import (
     IRI_SCHEME,
@@ -30,9 +31,8 @@ from vst_annotator.reports.rdf.names import (
     report_base,
     value_iri,
 )
-from vst_annotator.reports.rdf.onlira import onlira_triples
 from vst_annotator.reports.rdf.records import Records, record_triples
-from vst_annotator.reports.rdf.schema import POSITION
+from vst_annotator.reports.rdf.schema import POSITION, camel_case
 from vst_annotator.reports.report import Answer, Finding, Report, Status
 from vst_annotator.reports.standing import as_pair, implied, standing_answers
 
@@ -87,7 +87,8 @@ def report_triples(report: Report) -> Triples:
             yield node, f"{VST}inReport", iri
             yield from _statements(node, lesion.answers, report.terms)
     yield from _relations(report, kept)
-    yield from onlira_triples(report, kept, software)
+    for ontology_triples in ONTOLOGIES.values():
+        yield from ontology_triples(report, kept, software)
 
 
 def vocabulary_triples(terms: Mapping[str, Term]) -> Triples:
@@ -110,6 +111,10 @@ def report_fields(triples: Iterable[Triple]) -> dict[str, Any]:
     found = [iri for iri, said in records.nodes.items() if f"{VST}Report" in said.get(TYPE, ())]
     if len(found) != 1:
         raise ValueError(f"it holds {len(found)} reports")
+    statements = records.nodes[found[0]]
+    for former, present in RENAMED_FIELDS.items():
+        if VST + camel_case(former) in statements:
+            statements[VST + camel_case(present)] = statements[VST + camel_case(former)]
     fields = records.read(found[0], Report)
     definitions = records.in_order(records.one(found[0], _VOCABULARY) or "", _DEFINITION)
     fields["terms"] = {term["name"]: term for term in (records.read(node, Term) for node in definitions)}

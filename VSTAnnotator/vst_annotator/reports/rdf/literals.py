@@ -48,7 +48,8 @@ def _text(value: str) -> Typed:
 
 def json_literal(value: Any) -> Typed:
     """For what has no datatype of its own, such as a point's three coordinates."""
-    return Typed(msgspec.json.encode(value).decode(), _JSON)
+    text = msgspec.json.encode(value).decode()
+    return Typed(_NEEDS_ESCAPING.sub(lambda found: f"\\u{ord(found[0]):04x}", text), _JSON)
 
 
 def plain(node: Typed) -> Any:

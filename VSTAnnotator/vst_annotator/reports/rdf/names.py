@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from vst_annotator.registry import NAMESPACES
+
 
 class Typed(NamedTuple):
     """A literal. Its datatype is an IRI, or empty for a string."""
@@ -21,7 +23,6 @@ URN = "urn:vstannotator:"
 VST = f"{URN}schema:"
 TERM = f"{URN}term:"
 VALUE = f"{URN}value:"
-ONLIRA = "http://vavlab.ee.boun.edu.tr/carera/onlira.owl#"
 RADLEX = "http://radlex.org/RID/"
 PROV = "http://www.w3.org/ns/prov#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -37,7 +38,7 @@ PREFIXES = {
     "value": VALUE,
     "feature": f"{URN}feature:",
     "maskHash": f"{URN}maskHash:",
-    "onlira": ONLIRA,
+    **NAMESPACES,
     "radlex": RADLEX,
     "prov": PROV,
     "rdf": RDF,

@@ -51,11 +51,15 @@ def schema(cls: type) -> tuple[Field, ...]:
     return tuple(_field(cls, field.name, hints[field.name], field.default) for field in fields(cls))
 
 
+def camel_case(name: str) -> str:
+    return re.sub("_(.)", lambda found: found[1].upper(), name)
+
+
 def _field(owner: type, name: str, hint: Any, default: Any) -> Field:
     optional = isinstance(hint, UnionType) and NoneType in get_args(hint)
     if optional and len(get_args(hint)) == 2:
         (hint,) = set(get_args(hint)) - {NoneType}
-    words = re.sub("_(.)", lambda found: found[1].upper(), name)
+    words = camel_case(name)
     if get_origin(hint) is dict and get_args(hint)[0] is str and not optional:
         layout, hint, predicate = Layout.KEYED, get_args(hint)[1], f"{URN}{words.removesuffix('s')}:"
     elif get_origin(hint) is tuple and get_args(hint)[-1] is ... and not optional:

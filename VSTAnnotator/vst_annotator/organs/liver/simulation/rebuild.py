@@ -34,7 +34,9 @@ def read_host(data: Path, name: str) -> Host:
 def score(pack: Pack, term: str, models: dict[str, Model], unseen: list[Example]) -> Evaluation:
     model, settings = models[term], pack.manifest.predictors[term].settings
     labelled = [example for example in unseen if term in example[1]]
-    said = model.predict(table(labelled, model.features), float(settings["novelty_limit"]))
+    said = model.predict(
+        table(labelled, model.features), pack.manifest.predictors[term].all_thresholds["novelty_limit"]
+    )
     if other := models.get(str(settings.get("defers_to"))):
         # As the pack answers: the other term chooses among the values that the two share.
         shared = [model.values.index(value) for value in other.values]

@@ -9,13 +9,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from vst_annotator.packs.vocabulary import Code, Scale, Term
+from vst_annotator.registry import NAMESPACES
 from vst_annotator.reports.rdf.literals import literal
-from vst_annotator.reports.rdf.names import ONLIRA, PROV, TYPE, VST, Node, Triple, Triples, local, report_base
+from vst_annotator.reports.rdf.names import PROV, TYPE, VST, Node, Triple, Triples, local, report_base
 from vst_annotator.reports.rdf.records import reader_iri
 from vst_annotator.reports.report import Answer, Finding, Report
 from vst_annotator.reports.size import stated_axes
 from vst_annotator.reports.standing import standing_answers
 
+ONLIRA = NAMESPACES["onlira"]
 _LESION = ("Area", "Lesion")
 _COMPONENTS = ("Capsule", "MultilocularCystic", "Polyp", "Pseudocapsule", "Septa", "SolidComponent", "Wall")
 # A liver may have one vein of each class, and a branch's class lies under its trunk's. Linking a branch
