@@ -1,38 +1,75 @@
 """Explained visual semantic terms for outlined lesions.
 
 >>> import vst_annotator as vst
->>> case = vst.read_case("ct.nrrd", ["seg.nrrd"], roles=["liver=1", "lesion=2"])
->>> report = vst.annotate(case, vst.load_pack("liver-ct"))
+>>> case = vst.read_case("ct.nrrd", "seg.nrrd", roles={"liver": 1, "lesion": 2})
+>>> report = vst.annotate(case, "liver-ct")
 >>> vst.write_report(report, "report.ttl")
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 # Python runs this file before any other of the package, so the organs are registered in every process.
 from vst_annotator import organs  # noqa: F401
+from vst_annotator.errors import VSTError
 from vst_annotator.version import __version__ as __version__
 
-# Resolved on first use, so that importing the package costs nothing.
-_PUBLIC = {
-    "VSTError": "errors",
-    "Case": "case.case",
-    "read_case": "io.cases",
-    "extract_features": "features.extraction",
-    "refine_outline": "outlines.refining",
-    "Pack": "packs.pack",
-    "load_pack": "packs.storage",
-    "Report": "reports.report",
-    "annotate": "reports.annotation",
-    "read_report": "reports.formats",
-    "write_report": "reports.formats",
-    "Reading": "review.session",
-    "run_batch": "cohort.batch.run",
-}
-__all__ = list(_PUBLIC)
+__all__ = [  # noqa: RUF022  In the order of the reference.
+    "read_case",
+    "load_pack",
+    "annotate",
+    "write_report",
+    "read_report",
+    "lesion_table",
+    "answer_table",
+    "extract_features",
+    "feature_table",
+    "refine_outline",
+    "run_batch",
+    "train",
+    "evaluate",
+    "Case",
+    "Pack",
+    "Report",
+    "Reading",
+    "Features",
+    "Figures",
+    "Training",
+    "Summary",
+    "VSTError",
+]
 
+if TYPE_CHECKING:
+    from vst_annotator.api import (
+        Training,
+        annotate,
+        answer_table,
+        evaluate,
+        extract_features,
+        feature_table,
+        lesion_table,
+        load_pack,
+        read_case,
+        read_report,
+        refine_outline,
+        run_batch,
+        train,
+        write_report,
+    )
+    from vst_annotator.case.case import Case
+    from vst_annotator.cohort.batch.run import Summary
+    from vst_annotator.features.extraction import Features
+    from vst_annotator.packs.figures import Figures
+    from vst_annotator.packs.pack import Pack
+    from vst_annotator.reports.report import Report
+    from vst_annotator.review.session import Reading
+else:
+    # Slicer imports this package before its libraries are installed, so the engine loads on first use.
+    # Hidden from type checkers, which would otherwise accept any name.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.api"), name)
 
-def __getattr__(name: str) -> Any:
-    if name not in _PUBLIC:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_PUBLIC[name]}"), name)
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

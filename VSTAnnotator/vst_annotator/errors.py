@@ -13,6 +13,10 @@ class InputError(VSTError):
     """An image, mask, table, report or option cannot be used as it is."""
 
 
+class ArgumentError(InputError, TypeError):
+    """An argument of a public call is missing, unknown, of the wrong type or out of range."""
+
+
 class PackError(VSTError):
     """A pack is missing, damaged, or made for another kind of image."""
 

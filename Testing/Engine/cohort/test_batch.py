@@ -14,9 +14,9 @@ from PIL import Image
 from support.cohorts import write_case, write_cohort
 from support.command import vst
 from support.damage import SAMPLES
+from vst_annotator import run_batch
 from vst_annotator.cohort.batch.case import Outcome
 from vst_annotator.cohort.batch.rows import cases_of
-from vst_annotator.cohort.batch.run import run_batch
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.io.tables.table import read_table
 from vst_annotator.reports.formats import read_report

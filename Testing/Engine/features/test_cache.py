@@ -42,6 +42,7 @@ def test_a_second_run_computes_only_new_families_and_gives_the_same_values_and_r
     [
         ball_case(5, seed=1),
         replace(CASE, anatomy={}),
+        replace(CASE, organ_type=replace(CASE.organ_type, tissue="parenchyma")),
         replace(CASE, lesions=ball_case((5, 4, 4)).lesions),
         replace(CASE, image=replace(CASE.image, grid=Grid.axial(CASE.image.grid.shape, (1, 2, 2)))),
     ],

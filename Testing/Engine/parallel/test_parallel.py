@@ -6,8 +6,8 @@ import pytest
 
 from support.cohorts import dask_cluster, write_cohort
 from support.mortal import square, stuck
-from vst_annotator.cli.training import gather
-from vst_annotator.cohort.batch.run import run_batch
+from vst_annotator import run_batch
+from vst_annotator.cohort.training import gather, recipe_of, row_mapper
 from vst_annotator.errors import InputError
 from vst_annotator.parallel import parallel_map, run
 from vst_annotator.parallel.processes import Lost
@@ -67,7 +67,10 @@ def test_training_measures_the_same_features_on_a_cluster(scheduler, tmp_path):
     (tmp_path / "cases.csv").write_text("\n".join([f"{header},rim", *(f"{line},thin" for line in lines)]))
     here, there = (
         gather(
-            [tmp_path / "cases.csv"], ["rim"], (), None, "pmei", ["intensity"], None, (), 1, 0, None, address
+            [tmp_path / "cases.csv"],
+            recipe_of("rim"),
+            "intensity",
+            map_rows=row_mapper(None, address, lambda rows, _: rows),
         )[0]
         for address in (None, scheduler)
     )

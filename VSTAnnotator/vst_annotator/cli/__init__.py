@@ -10,15 +10,16 @@ from vst_annotator.cli.wording import in_command_terms
 from vst_annotator.errors import VSTError
 from vst_annotator.version import __version__
 
-COMMANDS: tuple[str, ...] = (
-    "demo",
+# In the order of the help. Those in organs/ serve one organ; the others serve any pack.
+_MODULES = (
+    "organs.demo",
     "annotate",
     "train",
     "evaluate",
     "teach",
     "features",
-    "couinaud",
-    "similar",
+    "organs.couinaud",
+    "organs.similar",
     "refine",
     "learn_outlines",
     "name_objects",
@@ -29,8 +30,9 @@ COMMANDS: tuple[str, ...] = (
     "like",
     "follow_up",
     "agreement",
-    "check_headers",
+    "organs.check_headers",
 )
+COMMANDS = {module.rpartition(".")[2]: module for module in _MODULES}
 
 
 class _Commands(click.Group):
@@ -41,7 +43,7 @@ class _Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             raise click.NoSuchCommand(cmd_name, possibilities=self.list_commands(ctx), ctx=ctx)
         name = cmd_name.replace("-", "_")
-        return getattr(import_module(f"{__name__}.{name}"), name)
+        return getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name)
 
     def invoke(self, ctx: click.Context) -> None:
         try:

@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from vst_annotator.cli import options
-from vst_annotator.cli import training as shared
 from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError, OutputError
 
@@ -41,6 +40,7 @@ def agreement(
     from vst_annotator.cohort.agreement import output as outputs
     from vst_annotator.cohort.agreement.ratings import read_ratings
     from vst_annotator.cohort.agreement.statistics import Agreement, agreements
+    from vst_annotator.cohort.training import names_of
     from vst_annotator.io.tables.csv_files import write_csv
     from vst_annotator.packs.vocabulary_file import read_vocabulary
 
@@ -50,7 +50,7 @@ def agreement(
             raise OutputError(f"{path} must end in {' or '.join(allowed)}, and be no other input or output.")
         taken |= {path.resolve()} if path else set()
     listed = read_vocabulary(vocabulary) if vocabulary else {}
-    ratings = read_ratings(sources, shared.names_of(terms), shared.names_of(ordinal), listed)
+    ratings = read_ratings(sources, names_of(terms), names_of(ordinal), listed)
     found = [each for term, own in ratings.items() for each in agreements(term, own, not unnamed_readers)]
     if not found:
         raise InputError(

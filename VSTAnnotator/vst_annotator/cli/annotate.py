@@ -38,9 +38,8 @@ from vst_annotator.errors import InputError
 @options.pixel_mm
 @options.series
 @options.frame
-@click.option(
-    "--jobs", type=click.IntRange(1), default=4, metavar="N", help="The most cores to use, on Linux."
-)
+# Accepted, but one case takes less time than processes take to start.
+@click.option("--jobs", type=click.IntRange(1), expose_value=False, hidden=True)
 @click.option("-q", "--quiet", is_flag=True, help="Do not print the findings.")
 def annotate(
     image: Path,
@@ -57,7 +56,6 @@ def annotate(
     pixel_mm: float | None,
     series: str | None,
     frame: int | None,
-    jobs: int,
     quiet: bool,
 ) -> None:
     """Propose terms for each outlined lesion, print the findings and write reports."""
@@ -84,6 +82,7 @@ def annotate(
         pixel_mm=pixel_mm,
         series=series,
         frame=frame,
+        organ=loaded.organ,
     )
     if box or box_mm:
         from vst_annotator.outlines.box import parse_box, with_boxed_lesion

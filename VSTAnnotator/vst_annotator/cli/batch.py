@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from vst_annotator.cli import options
+from vst_annotator.cli.wording import in_command_terms
 from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def batch(
 ) -> None:
     """Annotate every case of a table. Run it again to do only what is new, changed or failed."""
     from vst_annotator.cohort.batch.run import FAILURES, LESIONS, run_batch
+    from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports.lines import one_line
     from vst_annotator.review.case_list import KEY
 
@@ -53,7 +55,7 @@ def batch(
         summary = run_batch(
             table,
             output,
-            pack,
+            load_pack(pack),
             roles=role,
             split=not no_split,
             exports=also,
@@ -61,11 +63,9 @@ def batch(
             scheduler=scheduler,
             minutes=minutes,
             on_progress=show,
+            reword=in_command_terms,
         )
-    print(
-        f"{summary.total} cases: {summary.computed} computed, {summary.up_to_date} up to date, "
-        f"{summary.reviewed} kept as reviewed, {len(summary.failures)} failed. Wrote {output / LESIONS}."
-    )
+    print(f"{summary}. Wrote {output / LESIONS}.")
     if table.is_dir():
         print(f"{output / KEY} says which file each case is. File names may name patients: do not share it.")
     if changed := sorted(summary.changed_since_review):

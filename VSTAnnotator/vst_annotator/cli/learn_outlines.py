@@ -26,6 +26,7 @@ def learn_outlines(
     table: Path, output: Path, classes: tuple[str, ...], vocabulary: Path | None, steps: int | None, seed: int
 ) -> None:
     """Learn to refine outlines, and to tell classes of object, from images with exact masks."""
+    from vst_annotator.cohort.training import recipe_of
     from vst_annotator.errors import InputError
     from vst_annotator.io.tables.table import CLASS_TERM, read_table
     from vst_annotator.outlines.rays import steps_for
@@ -38,7 +39,7 @@ def learn_outlines(
             raise InputError(f'A class is given as VALUE=NAME, such as 2=sclerosed, not as "{value}={name}".')
         names[int(value)] = name.strip()
     require_replaceable(output)
-    recipe = shared.recipe_of([CLASS_TERM], (), vocabulary, CLASS_LEARNER, seed, 1)
+    recipe = recipe_of(CLASS_TERM, vocabulary=vocabulary, learner=CLASS_LEARNER, seed=seed)
     course = Course(names, seed)
     for row in track(read_table(table, labels=False), "Reading"):
         course.add_row(row)

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from vst_annotator.registry import default_pack
+
 PATH = click.Path(path_type=Path)
 MASKS_HELP = "Label maps, segmentations, or a folder of masks."
 
@@ -55,5 +57,7 @@ def paths(name: str, metavar: str, text: str) -> Callable[[Any], Any]:
     return click.argument(name, type=PATH, nargs=-1, required=True, metavar=metavar, help=text)
 
 
-def pack(default: str = "liver-ct") -> Callable[[Any], Any]:
-    return click.option("--pack", default=default, metavar="PACK", help="A built-in name or a path.")
+def pack(default: str | None = None) -> Callable[[Any], Any]:
+    return click.option(
+        "--pack", default=default or default_pack(), metavar="PACK", help="A built-in name or a path."
+    )

@@ -13,14 +13,11 @@ from vst_annotator.cli.progress import track
 @click.command
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="PACK", help="The folder to write.")
 @shared.with_options
-def train(output: Path, **given: Any) -> None:
+def train(output: Path, sources: tuple[Path, ...], role: tuple[str, ...], **given: Any) -> None:
     """Learn a pack from labelled lesions, and say how good it is."""
-    from vst_annotator.packs import training
-    from vst_annotator.packs.storage import CARD, require_replaceable
+    from vst_annotator import api
+    from vst_annotator.packs.storage import CARD
 
-    require_replaceable(output)
-    examples, recipe = shared.gather(**given)
-    trained = training.train(examples, recipe, output.resolve().name, track)
-    training.write_pack(output, trained)
-    shared.print_figures(trained.account.evaluations, trained.account.left_out)
+    figures = api.train(sources, output, roles=role, progress=track, **given).figures
+    shared.print_figures(figures.evaluations, figures.left_out)
     print(f"Wrote the pack {output}; its model card is {output / CARD}.")

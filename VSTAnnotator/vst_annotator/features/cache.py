@@ -69,6 +69,7 @@ def _case_digest(case: Case) -> str:
     content = (
         [(phase, _image_digest(image)) for phase, image in images],
         [lesion.region.digest for lesion in case.lesions],
+        case.organ_type,
         sorted((role, region.digest) for role, region in case.anatomy.items()),
     )
     return hashlib.sha256(repr(content).encode()).hexdigest()

@@ -1,9 +1,10 @@
 """The feature table: one row for each lesion, however small."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from vst_annotator.case.case import Case
-from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features, extract_features
+from vst_annotator.features.cache import cached_features
+from vst_annotator.features.extraction import Features
 from vst_annotator.features.family import family
 from vst_annotator.files import PathLike
 from vst_annotator.io.tables.csv_files import write_csv
@@ -12,14 +13,18 @@ _CENTROID = ("centroid_l_mm", "centroid_p_mm", "centroid_s_mm")
 _LEADING = ("case_id", "lesion_id", "segment", "voxel_count", *_CENTROID)
 
 
-def write_feature_table(path: PathLike, case: Case, families: Sequence[str]) -> None:
-    """A feature that cannot be had is an empty cell, and the column `missing` gives the reasons."""
-    extract = extract_features
-    if not set(families) <= set(DEFAULT_FAMILIES):
-        from vst_annotator.features.cache import cached_features as extract
+def feature_columns(families: Sequence[str]) -> list[str]:
     names = [name for one in families for name in family(one).names]
-    rows = (_row(extract(case, lesion, families)) for lesion in case.lesions)
-    write_csv(path, [*_LEADING, *names, "length_unit", "missing"], rows)
+    return [*_LEADING, *names, "length_unit", "missing"]
+
+
+def feature_rows(case: Case, families: Sequence[str]) -> Iterator[dict[str, object]]:
+    """A feature that cannot be had is an empty cell, and the column `missing` gives the reasons."""
+    return (_row(cached_features(case, lesion, families)) for lesion in case.lesions)
+
+
+def write_feature_table(path: PathLike, case: Case, families: Sequence[str]) -> None:
+    write_csv(path, feature_columns(families), feature_rows(case, families))
 
 
 def _row(features: Features) -> dict[str, object]:

@@ -1,9 +1,11 @@
-"""Reading images and masks from files into a Case."""
+"""Reading images and masks, from files or from memory, into a Case."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from vst_annotator.case.assembly import build_case, overlap_notes, parse_phase
 from vst_annotator.case.case import Case, Phase
@@ -11,32 +13,59 @@ from vst_annotator.case.geometry import Region
 from vst_annotator.case.image import Image
 from vst_annotator.case.organ_type import LESION, OrganType
 from vst_annotator.case.placement import place
+from vst_annotator.case.role_options import parse_role
+from vst_annotator.case.segments import Segment
 from vst_annotator.case.stacking import image_from_array, image_from_picture
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.io.frames import frame_index
-from vst_annotator.io.masks import read_segments
-from vst_annotator.io.volumes.files import read_volume, volume_suffix
+from vst_annotator.io.masks import read_segments, segments_of_volume
+from vst_annotator.io.volumes.files import Volume, read_volume, volume_suffix
+from vst_annotator.io.volumes.memory import (
+    SimpleITKImage,
+    image_of_array,
+    volume_of_itk_image,
+    volume_of_labels,
+)
 from vst_annotator.io.volumes.pictures import is_picture, read_pixels
+
+ImageLike = PathLike | SimpleITKImage | np.ndarray
+PhaseImages = Mapping[Phase, ImageLike] | Mapping[str, ImageLike] | Iterable[str]
 
 
 def read_image(
-    path: PathLike, *, series: str | None = None, frame: int | None = None, pixel_mm: float | None = None
+    source: ImageLike,
+    *,
+    series: str | None = None,
+    frame: int | None = None,
+    pixel_mm: float | None = None,
+    spacing_mm: Sequence[float] | None = None,
 ) -> Image:
-    """NRRD, NIfTI, MetaImage, a picture, or a DICOM file or folder.
+    """NRRD, NIfTI, MetaImage, a picture, a DICOM file or folder, a SimpleITK image, or an array.
 
     `series` chooses among a folder's series, `frame` (from 1) among a file's frames, and `pixel_mm`
-    calibrates a picture that has no spacing of its own.
+    calibrates a picture that has no spacing of its own. An array has `spacing_mm` or `pixel_mm`.
     """
-    path = _existing(path)
     pixel_size = None if pixel_mm is None else (pixel_mm, pixel_mm)
+    if isinstance(source, np.ndarray):
+        return image_of_array(source, spacing_mm or pixel_size)
+    if isinstance(source, SimpleITKImage):
+        return _image_of_volume(
+            volume_of_itk_image(source, "The image"), Path("The image"), frame, pixel_size
+        )
+    path = _existing(source)
     if is_picture(path) and not path.is_dir():
         return image_from_picture(read_pixels(path, frame), pixel_size)
     if path.is_dir() or not volume_suffix(path):
         from vst_annotator.io.dicom.series import read_dicom_image
 
         return read_dicom_image(path, series, frame, pixel_size)
-    volume = read_volume(path)
+    return _image_of_volume(read_volume(path), path, frame, pixel_size)
+
+
+def _image_of_volume(
+    volume: Volume, path: Path, frame: int | None, pixel_size: tuple[float, float] | None
+) -> Image:
     voxels = volume.voxels
     if voxels.ndim == 4 and "Segment0_ID" in volume.fields:
         voxels = voxels.max(axis=3)  # A segmentation's layers are neither colours nor frames.
@@ -48,35 +77,35 @@ def read_image(
 
 
 def read_case(
-    image: PathLike,
-    masks: PathLike | Iterable[PathLike] = (),
+    image: ImageLike,
+    masks: ImageLike | Iterable[ImageLike] = (),
     *,
     roles: Iterable[str] = (),
     split: bool = True,
     phase: Phase | str | None = None,
-    phase_images: Mapping[Phase, PathLike] | Mapping[str, PathLike] | Iterable[str] | None = None,
+    phase_images: PhaseImages | None = None,
     case_id: str | None = None,
     pixel_mm: float | None = None,
+    spacing_mm: Sequence[float] | None = None,
     series: str | None = None,
     frame: int | None = None,
-    role_masks: Mapping[str, PathLike] | None = None,
+    role_masks: Mapping[str, ImageLike] | None = None,
     organ: OrganType | None = None,
 ) -> Case:
-    """A Case from an image and its masks.
-
-    `roles` are "ROLE=SEGMENT" strings. `phase_images` maps other phases to their files, or lists them as
-    "PHASE=FILE". Every segment of a file in `role_masks` has that role.
-    """
+    """A Case from an image and its masks, with `roles` as "ROLE=SEGMENT". See `api.read_case`."""
     roles = list(roles)
-    paths = [_existing(mask) for mask in ([masks] if isinstance(masks, str | os.PathLike) else masks)]
-    others = _phase_paths(phase_images or {}, phase)
-    main = read_image(image, series=series, frame=frame, pixel_mm=pixel_mm)
-    segments = [
-        segment for path in dict.fromkeys(paths) for segment in read_segments(path, main, roles, organ)
-    ]
-    for role, path in (role_masks or {}).items():
-        segments += [replace(segment, role=role) for segment in read_segments(_existing(path), main)]
-    other_phases = {name: read_image(path) for name, path in others.items()}
+    named_masks = _named(masks)
+    others = _phase_sources(phase_images or {}, phase)
+    if spacing_mm and not any(isinstance(source, np.ndarray) for source in (image, *others.values())):
+        raise InputError("`spacing_mm` is for an array. This image has a spacing of its own.")
+    main = read_image(image, series=series, frame=frame, pixel_mm=pixel_mm, spacing_mm=spacing_mm)
+    segments = []
+    for name, mask in named_masks.items():
+        segments += _segments(mask, name, main, roles, organ)
+    for name, mask in (role_masks or {}).items():
+        role = parse_role(name, organ)
+        segments += [replace(segment, role=role) for segment in _segments(mask, f"mask_{role}", main)]
+    other_phases = {name: read_image(source, spacing_mm=spacing_mm) for name, source in others.items()}
     return build_case(
         main,
         segments,
@@ -108,16 +137,36 @@ def _existing(path: PathLike) -> Path:
     return Path(path)
 
 
-def _phase_paths(
-    given: Mapping[Phase, PathLike] | Mapping[str, PathLike] | Iterable[str], own: Phase | str | None
-) -> dict[Phase, Path]:
+def _named(masks: ImageLike | Iterable[ImageLike]) -> dict[str, ImageLike]:
+    """Each mask once: a file under its path, and one in memory as "mask1", "mask2", by its place."""
+    listed = [masks] if isinstance(masks, str | os.PathLike | SimpleITKImage | np.ndarray) else masks
+    return {
+        str(_existing(mask)) if isinstance(mask, str | os.PathLike) else f"mask{place}": mask
+        for place, mask in enumerate(listed, 1)
+    }
+
+
+def _segments(
+    mask: ImageLike, name: str, image: Image, roles: Sequence[str] = (), organ: OrganType | None = None
+) -> list[Segment]:
+    if isinstance(mask, np.ndarray):
+        volume = volume_of_labels(mask, image, name)
+    elif isinstance(mask, SimpleITKImage):
+        volume = volume_of_itk_image(mask, name)
+    else:
+        return read_segments(_existing(mask), image, roles, organ)
+    return segments_of_volume(volume, image, Path(name)) or [Segment(Region.union(), image.grid, source=name)]
+
+
+def _phase_sources(given: PhaseImages, own: Phase | str | None) -> dict[Phase, ImageLike]:
     pairs = given.items() if isinstance(given, Mapping) else [text.partition("=")[::2] for text in given]
-    paths: dict[Phase, Path] = {}
-    for name, path in pairs:
-        if not path:
-            raise InputError(f'Another phase is given as PHASE=FILE, not as "{name}".')
+    sources: dict[Phase, ImageLike] = {}
+    for name, source in pairs:
+        if isinstance(source, str) and not source:
+            example = {"PHASE": "FILE"}
+            raise InputError(f'Another phase is given as `phase_images={example}`, not as "{name}".')
         phase = parse_phase(name)
-        if phase in paths or (own and phase is parse_phase(own)):
+        if phase in sources or (own and phase is parse_phase(own)):
             raise InputError(f"Two images are given for the {phase} phase.")
-        paths[phase] = _existing(path)
-    return paths
+        sources[phase] = _existing(source) if isinstance(source, str | os.PathLike) else source
+    return sources

@@ -54,7 +54,11 @@ def _file_segments(path: Path, image: Image) -> list[Segment]:
         from vst_annotator.io.dicom.masks import read_dicom_segments
 
         return read_dicom_segments(path, image)
-    volume = read_volume(path)
+    return segments_of_volume(read_volume(path), image, path)
+
+
+def segments_of_volume(volume: Volume, image: Image, path: Path) -> list[Segment]:
+    """`path` is its file, or a name for a volume that has none."""
     if volume.flat or image.picture:
         volume = replace(volume, grid=_flat_grid(volume, image, path))
     segments = _volume_segments(volume, path)

@@ -53,8 +53,9 @@ def process(settings: Settings, task: Task) -> Outcome:
             return Outcome()
         if task.reviewed:
             return Outcome(cause="The inputs have changed.")
-        case = read_row(row, roles=settings.roles, split=settings.split)
-        report = annotate(case, _pack(settings.pack, settings.pack_hash))
+        pack = _pack(settings.pack, settings.pack_hash)
+        case = read_row(row, roles=settings.roles, split=settings.split, organ=pack.organ)
+        report = annotate(case, pack)
         report = replace(report, input_hash=f"{stamp}-{content}")
         stem, files = file_stem(row.case_id), {}
         if task.exports:

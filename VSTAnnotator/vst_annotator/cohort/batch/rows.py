@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from vst_annotator.case.organ_type import OrganType
 from vst_annotator.errors import OutputError
 from vst_annotator.io.tables.table import Row, Spelling, stream_table
 from vst_annotator.review.case_list import case_key, distinct_cases, reported_rows
@@ -36,7 +37,7 @@ class Cases:
 
 
 @contextmanager
-def cases_of(table: Path, key_folder: Path) -> Iterator[Cases]:
+def cases_of(table: Path, key_folder: Path, organ: OrganType | None = None) -> Iterator[Cases]:
     """A bad table is refused here, before any work."""
     # A temporary file, which even a killed run does not leave.
     with closing(sqlite3.connect("")) as database:
@@ -46,7 +47,9 @@ def cases_of(table: Path, key_folder: Path) -> Iterator[Cases]:
             return database.execute("SELECT line, text FROM spellings WHERE key = ?", [key]).fetchone()
 
         rows = (
-            reported_rows(table, key_folder=key_folder) if table.is_dir() else stream_table(table, first_seen)
+            reported_rows(table, key_folder=key_folder)
+            if table.is_dir()
+            else stream_table(table, first_seen, organ)
         )
         try:
             database.execute("PRAGMA cache_size = -256")  # kB

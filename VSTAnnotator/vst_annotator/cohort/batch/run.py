@@ -11,13 +11,15 @@ from functools import partial
 from pathlib import Path
 
 from vst_annotator import parallel
+from vst_annotator.arguments import require_within
 from vst_annotator.cohort.batch.case import Outcome, Settings, Task, pack_hash, process, stamp_of
 from vst_annotator.cohort.batch.rows import cases_of
-from vst_annotator.errors import InputError, OutputError
+from vst_annotator.errors import InputError, OutputError, PackError
 from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.io.tables.table import Row
-from vst_annotator.packs.storage import builtin_packs, load_pack
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.storage import builtin_folder, builtin_packs, load_pack
 from vst_annotator.parallel.processes import Lost
 from vst_annotator.reports import lesion_table
 from vst_annotator.reports.formats import FORMATS, is_reviewed, read_report
@@ -29,6 +31,12 @@ _MOST_MINUTES = 10_000
 
 @dataclass
 class Summary:
+    """What a batch run did: how many cases were `computed`, `up_to_date` or kept as `reviewed`, of `total`.
+
+    `failures` maps the ID of each bad case to its line and the cause. `changed_since_review` lists the
+    reviewed cases whose inputs have changed.
+    """
+
     total: int
     computed: int = 0
     up_to_date: int = 0
@@ -40,11 +48,20 @@ class Summary:
     def done(self) -> int:
         return self.computed + self.up_to_date + self.reviewed + len(self.failures)
 
+    def __str__(self) -> str:
+        return (
+            f"{self.total} cases: {self.computed} computed, {self.up_to_date} up to date, "
+            f"{self.reviewed} kept as reviewed, {len(self.failures)} failed"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Summary of {self}>"
+
 
 def run_batch(
     table: PathLike,
     output: PathLike,
-    pack: str = "liver-ct",
+    pack: Pack,
     *,
     roles: Iterable[str] = (),
     split: bool = True,
@@ -53,19 +70,20 @@ def run_batch(
     scheduler: str | None = None,
     minutes: float = 30,
     on_progress: Callable[[Summary], None] = lambda _: None,
+    reword: Callable[[str], str] = str,
 ) -> Summary:
-    """A bad case is listed in the Summary and in failures.csv; only what stops the whole run is raised."""
-    output, loaded = Path(output), load_pack(pack)
-    name = pack if pack in builtin_packs() else str(loaded.folder)
-    settings = Settings(name, pack_hash(loaded), tuple(roles), split)
+    """See `api.run_batch`. `reword` puts the cause of each failure in the caller's terms."""
+    output = Path(output)
+    settings = Settings(_name_for_workers(pack), pack_hash(pack), tuple(roles), split)
+    require_within("jobs", jobs, 1)
     extensions = _extensions(exports)
     if not 0 < minutes <= _MOST_MINUTES:
         raise InputError(f"A case's time limit must be over 0, and at most {_MOST_MINUTES:,} minutes.")
     causes = {
         Lost.DIED: parallel.DIED,
-        Lost.TIMED_OUT: f"It was stopped after {minutes:g} minutes. If it is only slow, raise --minutes.",
+        Lost.TIMED_OUT: f"It was stopped after {minutes:g} minutes. If it is only slow, raise `minutes`.",
     }
-    with cases_of(Path(table), output) as cases:
+    with cases_of(Path(table), output, pack.organ) as cases:
         _prepare(output, Path(table))
         summary, folder = Summary(cases.count), output / REPORTS
 
@@ -76,13 +94,24 @@ def run_batch(
                 on_progress(summary)
 
         for task, result in parallel.run(partial(process, settings), tasks(), jobs, scheduler, 60 * minutes):
-            _file(
-                task, Outcome(cause=causes[result]) if isinstance(result, Lost) else result, folder, summary
-            )
+            outcome = Outcome(cause=causes[result]) if isinstance(result, Lost) else result
+            _file(task, replace(outcome, cause=reword(outcome.cause)), folder, summary)
             on_progress(summary)
-        write_csv(output / LESIONS, lesion_table.columns(loaded.terms), _lesions(cases, folder, summary))
+        write_csv(output / LESIONS, lesion_table.columns(pack.terms), _lesions(cases, folder, summary))
     _list_failures(output / FAILURES, summary)
     return summary
+
+
+def _name_for_workers(pack: Pack) -> str:
+    """Workers load the pack themselves. On another machine, a built-in one lies in another folder."""
+    builtin = (name for name in builtin_packs() if builtin_folder(name) == pack.folder)
+    name = next(builtin, str(pack.folder))
+    stored = load_pack(name)
+    if (stored.manifest, stored.terms) != (pack.manifest, pack.terms):
+        raise PackError(
+            f"The pack differs from its folder {pack.folder}, which a batch would use. Load it again."
+        )
+    return name
 
 
 def _extensions(exports: Iterable[str]) -> set[str]:

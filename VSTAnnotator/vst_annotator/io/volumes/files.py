@@ -49,14 +49,13 @@ def read_volume(path: Path) -> Volume:
                 reader = _reader(header, kind)
         else:
             reader = _reader(path, kind)
-        voxel_bytes, fields = _checked_bytes(reader, path), _fields(reader)
-        dimension, channels = reader.GetDimension(), reader.GetNumberOfComponents()
-        if dimension not in (2, 3, 4) or (dimension == 4 and channels > 1):
-            raise InputError(f"{path} has {dimension + (channels > 1)} dimensions. Save one volume of it.")
+        voxel_bytes = _checked_bytes(reader, path)
         if kind == "MetaImageIO":
             require_all_voxels(path, voxel_bytes)
         if kind == "NiftiImageIO":
-            voxels = nifti_voxels(path, fields, reader.GetSize()[::-1], channels)
+            voxels = nifti_voxels(
+                path, _fields(reader), reader.GetSize()[::-1], reader.GetNumberOfComponents()
+            )
         else:
             voxels = np.asarray(_Owner(reader.Execute()))
     except (RuntimeError, OSError, MemoryError, TypeError) as error:  # TypeError: a path that is no Unicode.
@@ -66,12 +65,25 @@ def read_volume(path: Path) -> Volume:
         raise InputError(
             f"Cannot read {path}: it is cut short, damaged or of another format ({cause})."
         ) from error
-    voxels = voxels[None] if dimension == 2 else np.moveaxis(voxels, 0, 3) if dimension == 4 else voxels
+    return itk_volume(reader, voxels, str(path), sheared)
+
+
+def itk_volume(header: Any, voxels: np.ndarray, name: str, affine: np.ndarray | None = None) -> Volume:
+    """From voxels in ITK's order, and the SimpleITK reader or image that describes them."""
+    dimension = header.GetDimension()
+    channels = voxels.shape[-1] if voxels.ndim > dimension else 1
+    if dimension not in (2, 3, 4) or (dimension == 4 and channels > 1):
+        raise InputError(f"{name} has {voxels.ndim} dimensions. Save one volume of it.")
+    if dimension == 2:
+        voxels = voxels[None]
+    elif dimension == 4:
+        voxels = np.moveaxis(voxels, 0, 3)
     try:
-        grid = grid_from_affine(voxels.shape[:3], _affine(reader) if sheared is None else sheared)
+        grid = grid_from_affine(voxels.shape[:3], _affine(header) if affine is None else affine)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    return Volume(voxels, grid, fields, dimension == 2, 1 < channels <= 4 and voxels.dtype == np.uint8)
+        raise InputError(f"{name}: {error}") from error
+    is_colour = 1 < channels <= 4 and voxels.dtype == np.uint8
+    return Volume(voxels, grid, _fields(header), dimension == 2, is_colour)
 
 
 def _reader(path: Path, kind: str) -> Any:

@@ -21,8 +21,8 @@ REPORT_NAMES = ("report.html", "report.txt", "report.ttl", "report.json", "lesio
 )
 def demo(output: Path) -> None:
     """Draw a liver phantom, annotate it, print the findings and write the reports."""
-    from vst_annotator.case.case import Role
     from vst_annotator.case.geometry import Region
+    from vst_annotator.case.organ_type import LESION
     from vst_annotator.io.volumes.writing import write_image, write_labelmap
     from vst_annotator.organs.liver.simulation.phantom import demo_case
     from vst_annotator.packs.storage import load_pack
@@ -35,7 +35,7 @@ def demo(output: Path) -> None:
     image, masks = output / "phantom_ct.nrrd", output / "phantom_masks"
     write_image(image, case.image)
     lesions = Region.union(*(lesion.region for lesion in case.lesions))
-    for role, region in {Role.LESION: lesions, **case.anatomy}.items():
+    for role, region in {LESION: lesions, **case.anatomy}.items():
         write_labelmap(masks / f"{role}.nrrd", case.image, {1: region})
     report = annotate(case, load_pack("liver-ct"))
     for path in reports:

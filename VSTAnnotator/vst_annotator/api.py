@@ -1,0 +1,502 @@
+"""The public Python calls. Each checks its arguments, and runs the code that the commands and the panel run.
+
+docs/api.md is generated from these docstrings, and the tests run their examples.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vst_annotator.arguments import checked, require_within
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Region
+from vst_annotator.cohort.batch import run as batch
+from vst_annotator.cohort.batch.run import Summary
+from vst_annotator.cohort.training import Progress, gather, recipe_of, row_mapper, usual_learner
+from vst_annotator.errors import ArgumentError
+from vst_annotator.features import extraction
+from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features
+from vst_annotator.features.family import asked_families
+from vst_annotator.features.table import feature_columns, feature_rows
+from vst_annotator.files import PathLike
+from vst_annotator.io import cases as case_reader
+from vst_annotator.io.cases import ImageLike
+from vst_annotator.io.tables.data_frames import data_frame
+from vst_annotator.outlines import refining
+from vst_annotator.outlines.contrast import Settings
+from vst_annotator.outlines.forces import Force
+from vst_annotator.packs import storage
+from vst_annotator.packs.figures import Figures
+from vst_annotator.packs.outlining import outliner_of
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.problems import pose, require_problems, unscored
+from vst_annotator.registry import default_pack
+from vst_annotator.reports import annotation, formats
+from vst_annotator.reports.data_frames import answer_frame, lesion_frame
+from vst_annotator.reports.report import Report
+from vst_annotator.review.session import Reading as Reading  # Public as it is.
+
+if TYPE_CHECKING:
+    import pandas
+
+PackLike = PathLike | Pack
+Roles = Mapping[str, float | str | Iterable[float | str]] | Iterable[str]
+Names = str | Iterable[str]
+DEFAULT_PACK = default_pack()
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What `train` gives: the new `pack`, and its `figures`."""
+
+    pack: Pack
+    figures: Figures
+
+    def __repr__(self) -> str:
+        return f"<Training of the pack {self.pack.folder}>\n{self.figures!r}"
+
+
+@checked
+def read_case(
+    image: ImageLike,
+    masks: ImageLike | Iterable[ImageLike] = (),
+    *,
+    roles: Roles = (),
+    role_masks: Mapping[str, ImageLike] | None = None,
+    pack: PackLike | None = None,
+    split: bool = True,
+    phase: str | None = None,
+    phase_images: Mapping[str, ImageLike] | Iterable[str] | None = None,
+    case_id: str | None = None,
+    spacing_mm: Iterable[float] | None = None,
+    pixel_mm: float | None = None,
+    series: str | None = None,
+    frame: int | None = None,
+) -> Case:
+    """Make a Case from an image and its masks, each a path, a SimpleITK image or a NumPy array.
+
+    An array is indexed (slice, row, column), as `SimpleITK.GetArrayFromImage` gives it. Its axes are taken
+    to run towards the patient's head, back and left, and the Case notes that. Sides and segments rest on
+    this, so give a file or a SimpleITK image where you have one. Arrays are copied.
+
+    Args:
+        image: NRRD, NIfTI, MetaImage, a picture, a DICOM file or folder, or an image in memory.
+        masks: One or several label maps, segmentations or folders of masks. An array must have the shape in
+            which the image was stored. Those in memory are called "mask1", "mask2", by their place.
+        roles: What each segment is, as `{"liver": 1, "lesion": [2, 3]}` or `["liver=1", "lesion=2"]`.
+            A segment is a label value, a name, or "*" for every label left. Where there are several masks,
+            put one's name in front: "mask2:1". Named segments and a single label need no role.
+        role_masks: Further masks by role. Every segment of one has that role.
+        pack: The pack whose organ the roles belong to. Give it if it declares roles of its own. Without it,
+            the organ is the one that the roles name, or the liver, until `annotate` is given a pack.
+        split: Whether each island of a lesion segment is a lesion of its own.
+        phase: "unenhanced", "arterial", "portal" or "delayed". Terms that need it are not assessed without.
+        phase_images: Other phases of the study, as `{"arterial": image}` or `["arterial=FILE"]`.
+        case_id: The case's name in reports. By default, a hash of the image.
+        spacing_mm: The voxel size of an array, in the order of its axes. A volume must have one.
+        pixel_mm: The pixel size of a picture that has none. Without it, lengths are in pixels.
+        series: Which series of a DICOM folder, if it holds several.
+        frame: Which frame of a 4D volume, from 1.
+
+    Returns:
+        The Case, with its lesions from the largest to the smallest.
+
+    Example:
+        >>> case = vst.read_case("ct.nrrd", "seg.nrrd", roles={"liver": 1, "lesion": 2}, phase="portal")
+        >>> len(case.lesions)
+        2
+        >>> import SimpleITK as sitk
+        >>> ct, seg = (sitk.GetArrayFromImage(sitk.ReadImage(name)) for name in ("ct.nrrd", "seg.nrrd"))
+        >>> len(vst.read_case(ct, seg == 2, spacing_mm=(2.5, 0.8, 0.8)).lesions)
+        2
+    """
+    return case_reader.read_case(
+        image,
+        masks,
+        roles=_role_texts(roles),
+        role_masks=role_masks,
+        organ=None if pack is None else load_pack(pack).organ,
+        split=split,
+        phase=phase,
+        phase_images=phase_images,
+        case_id=case_id,
+        spacing_mm=None if spacing_mm is None else tuple(spacing_mm),
+        pixel_mm=pixel_mm,
+        series=series,
+        frame=frame,
+    )
+
+
+@checked
+def load_pack(name_or_path: PackLike) -> Pack:
+    """Load a pack, once for many cases. Every call that takes a pack also takes its name or its path.
+
+    Args:
+        name_or_path: "liver-ct", "lung-nodule-ct", "radiograph", or a pack's folder. Write "./liver-ct"
+            for a folder that has a built-in name.
+
+    Returns:
+        The Pack. Its models are read when they are first used.
+
+    Example:
+        >>> vst.load_pack("liver-ct").terms["density"].value_names
+        ('hypodense', 'isodense', 'hyperdense')
+    """
+    return name_or_path if isinstance(name_or_path, Pack) else storage.load_pack(name_or_path)
+
+
+@checked
+def annotate(case: Case, pack: PackLike = DEFAULT_PACK, *, jobs: int = 1) -> Report:
+    """Propose every term of a pack, for the case and for each of its lesions.
+
+    Args:
+        case: From `read_case`.
+        pack: A name, a path or a Pack.
+        jobs: Has no effect: one case takes less time than processes take to start. See `run_batch`.
+
+    Returns:
+        The Report. A term that the image cannot show has no value, and its proposal gives the `reason`.
+
+    Example:
+        >>> report = vst.annotate(case, "liver-ct")
+        >>> density = report.lesions[0].answers["density"]
+        >>> density.value, str(density.status)
+        ('hypodense', 'proposed')
+        >>> "HU" in density.proposal.evidence
+        True
+    """
+    require_within("jobs", jobs, 1)
+    return annotation.annotate(case, load_pack(pack))
+
+
+@checked
+def write_report(report: Report, path: PathLike, case: Case | None = None) -> None:
+    """Write a report, whole or not at all.
+
+    A file that holds a reader's work is replaced only by a later state of the same, unsigned report.
+
+    Args:
+        report: From `annotate`, `read_report` or a Reading.
+        path: Its extension picks the format: .json, .ttl, .rdf, .jsonld, .csv, .html, .txt or .dcm.
+        case: The report's case. DICOM and the key images of a page need it.
+
+    Example:
+        >>> vst.write_report(report, "report.html", case)
+    """
+    formats.write_report(report, path, case)
+
+
+@checked
+def read_report(path: PathLike) -> Report:
+    """Read a report back. Text, pages and tables cannot be read.
+
+    Args:
+        path: A .json, .ttl, .rdf, .jsonld or .dcm file.
+
+    Returns:
+        The Report, with all its proposals and decisions.
+
+    Example:
+        >>> vst.write_report(report, "report.ttl")
+        >>> vst.read_report("report.ttl") == report
+        True
+    """
+    return formats.read_report(path)
+
+
+@checked
+def lesion_table(reports: Report | Iterable[Report]) -> "pandas.DataFrame":
+    """Tabulate reports with a row for each lesion, as a .csv report does. Needs pandas.
+
+    Args:
+        reports: One report or several.
+
+    Returns:
+        The measurements, and for each term its value, `TERM_probability` and `TERM_status`. A term that is
+        not assessed is NaN. Each row repeats the answers on the whole case.
+
+    Example:
+        >>> vst.lesion_table(report)[["density", "density_status"]].iloc[0].tolist()
+        ['hypodense', 'proposed']
+    """
+    return lesion_frame([reports] if isinstance(reports, Report) else list(reports))
+
+
+@checked
+def answer_table(reports: Report | Iterable[Report]) -> "pandas.DataFrame":
+    """Tabulate reports with a row for each term of each lesion, and its evidence. Needs pandas.
+
+    Args:
+        reports: One report or several.
+
+    Returns:
+        The standing `value`, its `status` and any `reader`; then what was `proposed`, with that proposal's
+        `probability`, `score`, `source`, whether its model is `simulated`, and the `evidence` or the
+        `reason` that there is no value. A term of the whole case has no `lesion_id`.
+
+    Example:
+        >>> answers = vst.answer_table(report)
+        >>> answers.query("term == 'density'")["source"].iloc[0]
+        'measured'
+    """
+    return answer_frame([reports] if isinstance(reports, Report) else list(reports))
+
+
+@checked
+def extract_features(case: Case, lesion: Lesion, families: Names = DEFAULT_FAMILIES) -> Features:
+    """Compute the features of one lesion.
+
+    Args:
+        case: From `read_case`.
+        lesion: One of `case.lesions`.
+        families: The names of feature families, or of sets such as "paper1".
+
+    Returns:
+        The Features: `values` by name, and in `missing` the reason for each that has none.
+
+    Example:
+        >>> features = vst.extract_features(case, case.lesions[0], ["intensity", "shape"])
+        >>> 0.8 < features.values["shape_sphericity"] < 1
+        True
+    """
+    _require_inside("lesion", lesion.region, case)
+    return extraction.extract_features(case, lesion, _families(families))
+
+
+@checked
+def feature_table(cases: Case | Iterable[Case], families: Names = DEFAULT_FAMILIES) -> "pandas.DataFrame":
+    """Tabulate features with a row for each lesion, as `vst features` does. Needs pandas.
+
+    Args:
+        cases: One case or several. For a cohort that does not fit in memory, join a table of each.
+        families: The names of feature families, or of sets such as "paper1".
+
+    Returns:
+        A column for each feature. One that cannot be had is NaN, and the column `missing` says why.
+
+    Example:
+        >>> vst.feature_table(case, "shape")["shape_sphericity"].between(0.7, 1).tolist()
+        [True, True]
+    """
+    chosen = _families(families)
+    listed = [cases] if isinstance(cases, Case) else cases
+    return data_frame(feature_columns(chosen), (row for case in listed for row in feature_rows(case, chosen)))
+
+
+@checked
+def refine_outline(
+    case: Case,
+    rough: Region | Lesion,
+    pack: PackLike | None = None,
+    *,
+    follow: bool = True,
+    method: str = "default",
+    forces: Sequence[Force] = (),
+    settings: Settings | None = None,
+) -> Region:
+    """Turn a rough outline into an exact one. What the image gives no reason to change stays as drawn.
+
+    Args:
+        case: From `read_case`.
+        rough: One of `case.lesions`, or a Region on the grid of the case's image.
+        pack: One from `vst learn-outlines`, to outline the objects that it learned.
+        follow: Whether an outline on one slice of a grey volume is followed through its neighbours.
+        method: "default", "paper" or "plain".
+        forces: Further forces on the snake.
+        settings: Other limits for an outline by contrast.
+
+    Returns:
+        A Region. Its boolean `voxels` lie at `case.image.voxels[region.box]`.
+
+    Example:
+        >>> region = vst.refine_outline(case, case.lesions[0])
+        >>> case.image.voxels[region.box].shape == region.voxels.shape
+        True
+    """
+    region = rough.region if isinstance(rough, Lesion) else rough
+    _require_inside("rough", region, case)
+    outliner = outliner_of(None if pack is None else load_pack(pack))
+    return refining.refine_outline(
+        case, region, outliner, follow=follow, method=method, forces=forces, settings=settings
+    )
+
+
+@checked
+def run_batch(
+    table: PathLike,
+    output: PathLike,
+    pack: PackLike = DEFAULT_PACK,
+    *,
+    roles: Roles = (),
+    split: bool = True,
+    exports: Names = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    minutes: float = 30,
+    on_progress: Callable[[Summary], None] | None = None,
+) -> Summary:
+    """Annotate every case of a table, as `vst batch` does. A second run does only what is new or changed.
+
+    A case that is bad, crashes or hangs is listed in the Summary and in failures.csv, and the run goes on.
+
+    Args:
+        table: A CSV with `case_id`, `image` and `mask`.
+        output: The folder for reports/ and lesions.csv.
+        pack: A name, a path or a Pack.
+        roles: What each segment is, as in `read_case`.
+        split: Whether each island of a lesion segment is a lesion of its own.
+        exports: Formats to write beside the JSON, such as "ttl".
+        jobs: Cases at a time. By default, one for each core.
+        scheduler: The address of a Dask cluster to run on.
+        minutes: A case that takes longer is stopped.
+        on_progress: Called with the Summary so far, after each case.
+
+    Returns:
+        The Summary.
+
+    Example:
+        >>> vst.run_batch("lesions.csv", "cohort", "lung-nodule-ct", jobs=1)
+        <Summary of 30 cases: 30 computed, 0 up to date, 0 kept as reviewed, 0 failed>
+    """
+    return batch.run_batch(
+        table,
+        output,
+        load_pack(pack),
+        roles=_role_texts(roles),
+        split=split,
+        exports=[exports] if isinstance(exports, str) else exports,
+        jobs=jobs,
+        scheduler=scheduler,
+        minutes=minutes,
+        on_progress=on_progress or (lambda summary: None),
+    )
+
+
+def _silently(items: Sequence[Any], title: str) -> Iterable[Any]:
+    return items
+
+
+@checked
+def train(
+    sources: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    terms: Names,
+    ordinal: Names = (),
+    vocabulary: PathLike | None = None,
+    learner: str | None = None,
+    families: Names = (),
+    keywords: PathLike | None = None,
+    roles: Roles = (),
+    least_readers: int = 1,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Training:
+    """Learn a pack from labelled lesions and score it, as `vst train` does.
+
+    Args:
+        sources: A table with a row for each lesion and reader, or reviewed reports and folders of them.
+        output: The pack's folder. An earlier pack in it is replaced.
+        terms: The terms to learn, which are columns of the table.
+        ordinal: Those whose values are in order.
+        vocabulary: A CSV of the terms' values, meanings and codes. Without it, values come from the table.
+        learner: By default "kernel", or "picture" for a table without masks.
+        families: Feature families, in place of the learner's usual ones.
+        keywords: A table of other images with keywords or captions, for "pca-forest" and "pca-svm".
+        roles: What each segment is, as in `read_case`.
+        least_readers: Only lesions with this many readers are scored. All are learned from.
+        seed: Fixes the folds and all chance.
+        jobs: Processes that measure the lesions. By default one for each core, from 200 lesions on.
+        scheduler: The address of a Dask cluster to measure them on.
+        progress: Takes a stage's items and its title, and passes the items on, as `tqdm.tqdm` does.
+
+    Returns:
+        The new `pack`, and the `figures` that `evaluate` would give.
+
+    Example:
+        >>> training = vst.train("lesions.csv", "my-pack", terms=["border"])
+        >>> nodule = vst.read_case("ct1.nrrd", "mask1.nrrd")
+        >>> vst.annotate(nodule, training.pack).lesions[0].answers["border"].value
+        'lobed'
+    """
+    from vst_annotator.packs import training  # It loads Matplotlib, which annotating does not need.
+
+    storage.require_replaceable(Path(output))
+    paths, track = _paths(sources), progress or _silently
+    recipe = recipe_of(terms, ordinal, vocabulary, learner or usual_learner(paths), seed, least_readers)
+    map_rows = row_mapper(jobs, scheduler, track)
+    examples, recipe = gather(paths, recipe, families, keywords, _role_texts(roles), map_rows)
+    trained = training.train(examples, recipe, Path(output).resolve().name, track)
+    figures = Figures(trained.account.evaluations, trained.account.left_out)
+    return Training(training.write_pack(output, trained), figures)
+
+
+@checked
+def evaluate(
+    sources: PathLike | Iterable[PathLike],
+    *,
+    terms: Names,
+    ordinal: Names = (),
+    vocabulary: PathLike | None = None,
+    learner: str | None = None,
+    families: Names = (),
+    keywords: PathLike | None = None,
+    roles: Roles = (),
+    least_readers: int = 1,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Figures:
+    """Say how well terms can be learned, as `vst evaluate` does, without making a pack.
+
+    The figures come from nested cross-validation grouped by patient. The arguments are those of `train`.
+
+    Returns:
+        The Figures.
+
+    Example:
+        >>> figures = vst.evaluate("lesions.csv", terms=["border", "density"], ordinal="density")
+        >>> figures.to_frame()[["term", "n"]].values.tolist()
+        [['border', 30], ['density', 30]]
+        >>> figures.evaluations["border"].figures["accuracy"].constant
+        0.5
+    """
+    from vst_annotator.packs import training
+
+    paths, track = _paths(sources), progress or _silently
+    recipe = recipe_of(terms, ordinal, vocabulary, learner or usual_learner(paths), seed, least_readers)
+    map_rows = row_mapper(jobs, scheduler, track)
+    examples, recipe = gather(paths, recipe, families, keywords, _role_texts(roles), map_rows)
+    problems, left_out = pose(examples, recipe)
+    require_problems(problems, left_out)
+    return Figures(training.cross_validate(problems, recipe, track), left_out | unscored(problems))
+
+
+def _role_texts(roles: Roles) -> list[str]:
+    """As the engine takes them: "ROLE=SEGMENT"."""
+    if not isinstance(roles, Mapping):
+        return list(roles)
+    texts = []
+    for role, segments in roles.items():
+        listed = segments if isinstance(segments, Iterable) and not isinstance(segments, str) else [segments]
+        texts += [f"{role}={segment}" for segment in listed]
+    return texts
+
+
+def _families(names: Names) -> tuple[str, ...]:
+    return asked_families(names if isinstance(names, str) else ",".join(names))
+
+
+def _paths(sources: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
+
+
+def _require_inside(name: str, region: Region, case: Case) -> None:
+    shape = case.image.grid.shape
+    if min(region.start) < 0 or any(stop > size for stop, size in zip(region.stop, shape, strict=True)):
+        raise ArgumentError(f"`{name}` reaches beyond the image of {case.id}. Is it another case's?")

@@ -1,0 +1,1 @@
+"""The commands that serve one organ, and import its plug-in."""

@@ -1,0 +1,70 @@
+"""The figures of a cross-validation, as the table that `vst evaluate` writes: a row per term."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from vst_annotator.arguments import checked
+from vst_annotator.files import PathLike
+from vst_annotator.io.tables.csv_files import write_csv
+from vst_annotator.io.tables.data_frames import data_frame
+from vst_annotator.learning.metrics import FIGURE_TITLES, Evaluation
+from vst_annotator.words import counted
+
+if TYPE_CHECKING:
+    import pandas
+
+_FIRST = ("term", "n", "accuracy", "majority_accuracy", "balanced_accuracy", "kappa")
+_PARTS = {"": "value", "_low": "low", "_high": "high", "_constant": "constant"}
+_MOST_SHOWN = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """How well each term is learned, on patients that the model had not seen.
+
+    `evaluations[term].figures["accuracy"]` has a `value`, the `low` and `high` ends of its 95% interval,
+    and the `constant` answer's figure. `left_out` says why a term or a value was not learned.
+    """
+
+    evaluations: Mapping[str, Evaluation]
+    left_out: Mapping[str, str]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """The table of `vst evaluate` as a DataFrame, with a row for each term."""
+        return data_frame(_columns(), self._rows())
+
+    @checked
+    def write_csv(self, path: PathLike) -> None:
+        """Write the table of `vst evaluate`. This needs no pandas."""
+        write_csv(path, _columns(), self._rows())
+
+    def __repr__(self) -> str:
+        lines = [f"<Figures of {counted(len(self.evaluations), 'term')}, {len(self.left_out)} left out>"]
+        for term, evaluation in islice(self.evaluations.items(), _MOST_SHOWN):
+            accuracy = evaluation.figures["accuracy"]
+            lines.append(
+                f"  {term}: accuracy {accuracy.value:.2f} ({accuracy.low:.2f} to {accuracy.high:.2f}), "
+                f"constant {accuracy.constant:.2f}, n = {evaluation.count}"
+            )
+        return "\n".join(lines + ["  ..."] * (len(self.evaluations) > _MOST_SHOWN))
+
+    def _rows(self) -> Iterator[Mapping[str, object]]:
+        """A term that was left out has its reason, and no figures."""
+        for term, evaluation in self.evaluations.items():
+            cells = {
+                f"{name}{suffix}": round(getattr(figure, part), 4)
+                for name, figure in evaluation.figures.items()
+                for suffix, part in _PARTS.items()
+            }
+            counts = {"term": term, "n": evaluation.count, "patients": evaluation.patients}
+            yield counts | cells | {"majority_accuracy": cells["accuracy_constant"]}
+        for term, reason in self.left_out.items():
+            yield {"term": term, "n": 0, "left_out": reason}
+
+
+def _columns() -> list[str]:
+    columns = [*_FIRST, *FIGURE_TITLES, *(name + suffix for name in FIGURE_TITLES for suffix in _PARTS)]
+    columns.remove("accuracy_constant")
+    return [*dict.fromkeys(columns), "patients", "left_out"]
