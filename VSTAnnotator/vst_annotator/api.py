@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vst_annotator.arguments import checked, require_within
+from vst_annotator.case.assembly import whole_image
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region
 from vst_annotator.cohort.batch import run as batch
@@ -261,7 +262,7 @@ def extract_features(case: Case, lesion: Lesion, families: Names = DEFAULT_FAMIL
         >>> 0.8 < features.values["shape_sphericity"] < 1
         True
     """
-    _require_inside("lesion", lesion.region, case)
+    _require_own(lesion, case)
     return extraction.extract_features(case, lesion, _families(families))
 
 
@@ -270,7 +271,8 @@ def feature_table(cases: Case | Iterable[Case], families: Names = DEFAULT_FAMILI
     """Tabulate features with a row for each lesion, as `vst features` does. Needs pandas.
 
     Args:
-        cases: One case or several. For a cohort that does not fit in memory, join a table of each.
+        cases: One case or several. One without any outline is measured as a whole image. For a cohort
+            that does not fit in memory, join a table of each case.
         families: The names of feature families, or of sets such as "paper1".
 
     Returns:
@@ -282,7 +284,9 @@ def feature_table(cases: Case | Iterable[Case], families: Names = DEFAULT_FAMILI
     """
     chosen = _families(families)
     listed = [cases] if isinstance(cases, Case) else cases
-    return data_frame(feature_columns(chosen), (row for case in listed for row in feature_rows(case, chosen)))
+    outlined = (case if case.lesions or case.anatomy else whole_image(case) for case in listed)
+    rows = (row for case in outlined for row in feature_rows(case, chosen))
+    return data_frame(feature_columns(chosen), rows)
 
 
 @checked
@@ -315,11 +319,15 @@ def refine_outline(
         >>> case.image.voxels[region.box].shape == region.voxels.shape
         True
     """
-    region = rough.region if isinstance(rough, Lesion) else rough
-    _require_inside("rough", region, case)
+    if isinstance(rough, Lesion):
+        _require_own(rough, case)
+        rough = rough.region
+    shape = case.image.grid.shape
+    if min(rough.start) < 0 or any(stop > size for stop, size in zip(rough.stop, shape, strict=True)):
+        raise ArgumentError(f"`rough` reaches beyond the image of {case.id}. Is it another case's?")
     outliner = outliner_of(None if pack is None else load_pack(pack))
     return refining.refine_outline(
-        case, region, outliner, follow=follow, method=method, forces=forces, settings=settings
+        case, rough, outliner, follow=follow, method=method, forces=forces, settings=settings
     )
 
 
@@ -496,7 +504,6 @@ def _paths(sources: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
 
 
-def _require_inside(name: str, region: Region, case: Case) -> None:
-    shape = case.image.grid.shape
-    if min(region.start) < 0 or any(stop > size for stop, size in zip(region.stop, shape, strict=True)):
-        raise ArgumentError(f"`{name}` reaches beyond the image of {case.id}. Is it another case's?")
+def _require_own(lesion: Lesion, case: Case) -> None:
+    if all(lesion.region.digest != own.region.digest for own in case.lesions):
+        raise ArgumentError(f"{lesion.id} is no lesion of {case.id}. Is it another case's?")

@@ -76,8 +76,9 @@ def _fits(value: Any, kind: Any) -> bool:
     if origin is Mapping:
         return all(_fits(key, members[0]) and _fits(item, members[1]) for key, item in value.items())
     if origin and issubclass(origin, Iterable):
-        # A text or a mapping can be iterated, but its letters or keys are never what was meant.
-        return not isinstance(value, str | bytes | Mapping) and all(_fits(item, members[0]) for item in value)
+        # A text, a mapping or a DataFrame can be iterated, but its letters or keys are never what was meant.
+        is_list = getattr(value, "ndim", 1) == 1 and not isinstance(value, str | bytes | Mapping)
+        return is_list and all(_fits(item, members[0]) for item in value)
     return True
 
 

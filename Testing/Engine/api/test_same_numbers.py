@@ -33,6 +33,11 @@ def test_the_feature_table(case, tmp_path):
     assert_written(vst.feature_table(case, ["shape", "lbp"]), tmp_path / "a.csv")
 
 
+def test_the_features_of_an_image_without_a_mask(tmp_path):
+    command("features", "ct1.nrrd", "--families=intensity", "-o", tmp_path / "a.csv")
+    assert_written(vst.feature_table(vst.read_case("ct1.nrrd"), "intensity"), tmp_path / "a.csv")
+
+
 def test_the_figures(tmp_path):
     command("evaluate", "lesions.csv", *OPTIONS, "-o", tmp_path / "a.csv")
     assert_written(vst.evaluate("lesions.csv", **TERMS).to_frame(), tmp_path / "a.csv")

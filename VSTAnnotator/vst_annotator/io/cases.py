@@ -49,6 +49,8 @@ def read_image(
     pixel_size = None if pixel_mm is None else (pixel_mm, pixel_mm)
     if isinstance(source, np.ndarray):
         return image_of_array(source, spacing_mm or pixel_size)
+    if spacing_mm:
+        raise InputError("`spacing_mm` is for an array. This image has a spacing of its own.")
     if isinstance(source, SimpleITKImage):
         return _image_of_volume(
             volume_of_itk_image(source, "The image"), Path("The image"), frame, pixel_size
@@ -96,9 +98,9 @@ def read_case(
     roles = list(roles)
     named_masks = _named(masks)
     others = _phase_sources(phase_images or {}, phase)
-    if spacing_mm and not any(isinstance(source, np.ndarray) for source in (image, *others.values())):
-        raise InputError("`spacing_mm` is for an array. This image has a spacing of its own.")
     main = read_image(image, series=series, frame=frame, pixel_mm=pixel_mm, spacing_mm=spacing_mm)
+    all_masks = [*named_masks.values(), *(role_masks or {}).values()]
+    _require_one_space(image, [] if main.picture else all_masks, list(others.values()))
     segments = []
     for name, mask in named_masks.items():
         segments += _segments(mask, name, main, roles, organ)
@@ -135,6 +137,18 @@ def _existing(path: PathLike) -> Path:
     if not os.path.exists(path):  # noqa: PTH110  Unlike Path.exists, it never raises.
         raise InputError(f"Cannot read {path}: there is no such file or folder.")
     return Path(path)
+
+
+def _require_one_space(image: ImageLike, masks: list[ImageLike], phases: list[ImageLike]) -> None:
+    """An array has no position in the patient, so what has one could lie on it only by chance."""
+    is_array = isinstance(image, np.ndarray)
+    if any(isinstance(phase, np.ndarray) != is_array for phase in phases):
+        raise InputError("Either all phases are arrays, or none: an array has no position in the patient.")
+    if is_array and not all(isinstance(mask, np.ndarray) for mask in masks):
+        raise InputError(
+            "The image is an array, which has no position in the patient. Give its masks as arrays too, "
+            "or the image as a file or a SimpleITK image."
+        )
 
 
 def _named(masks: ImageLike | Iterable[ImageLike]) -> dict[str, ImageLike]:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from vst_annotator import parallel
 from vst_annotator.arguments import require_within
+from vst_annotator.case.role_options import RoleOption, parse_role
 from vst_annotator.cohort.batch.case import Outcome, Settings, Task, pack_hash, process, stamp_of
 from vst_annotator.cohort.batch.rows import cases_of
 from vst_annotator.errors import InputError, OutputError, PackError
@@ -76,6 +77,8 @@ def run_batch(
     output = Path(output)
     settings = Settings(_name_for_workers(pack), pack_hash(pack), tuple(roles), split)
     require_within("jobs", jobs, 1)
+    for text in settings.roles:  # Or every case would fail for it.
+        parse_role(RoleOption.parse(text).role, pack.organ)
     extensions = _extensions(exports)
     if not 0 < minutes <= _MOST_MINUTES:
         raise InputError(f"A case's time limit must be over 0, and at most {_MOST_MINUTES:,} minutes.")

@@ -30,6 +30,8 @@ def volume_of_itk_image(image: SimpleITKImage, name: str) -> Volume:
 
     if not isinstance(image, sitk.Image) or not image.GetNumberOfPixels():
         raise InputError(f"{name} is an empty SimpleITK image.")
+    if image.GetPixelIDTypeAsString().startswith("label"):  # Asking for its array would end the process.
+        raise InputError(f"{name} is a run-length label map. Convert it with SimpleITK.LabelMapToLabel.")
     return itk_volume(image, _own_copy(sitk.GetArrayViewFromImage(image), name), name)
 
 
