@@ -4,7 +4,7 @@
 
 It needs Python 3.11 and 3.12 on the PATH, a C compiler, and `uv` to make environments outside the checkout.
 An untimed first run caches each contender's byte code and compiled kernels. The libraries get one thread,
-as pyradiomics is no faster with more. `vst annotate` is timed as users run it, and again on one core.
+as pyradiomics is no faster with more.
 
 Where the work differs: the peers are handed a label map with one label for each lesion and no liver, while we
 split the lesions ourselves. pictologics' morphology also fits a hull, boxes and an ellipsoid, and cannot be
@@ -113,17 +113,14 @@ def main(settings, scratch):
         rows = {size: [seconds[size] for seconds in found] for size in found[0]}
         print_table("The same features, warm, on a cropped lesion (cpu ms)", peers, rows, 1000)
     if "annotate" in settings.parts:
-        rows, alone = {}, {}
+        rows = {}
         for name, ours, theirs in (case for case in cases if case[0].startswith("lits")):
             annotate = [*vst, "annotate", *ours, "--phase", "portal", "-o", scratch / "out.ttl"]
-            commands = [annotate, [*annotate, "--jobs=1"], [*peers["pyradiomics"], "defaults", *theirs]]
-            usual, single, peer = in_turn(commands, settings)
-            rows[name], alone[name] = [usual, peer], [single, peer]
-        for title, table in (("`vst annotate`", rows), ("`vst annotate --jobs 1`", alone)):
-            table["sum"] = [sum(column) for column in zip(*table.values(), strict=True)]
-            print_table(
-                f"{title} to RDF against default features ({settings.clock} s)", ["pyradiomics"], table
-            )
+            rows[name] = in_turn([annotate, [*peers["pyradiomics"], "defaults", *theirs]], settings)
+        rows["sum"] = [sum(column) for column in zip(*rows.values(), strict=True)]
+        print_table(
+            f"`vst annotate` to RDF against default features ({settings.clock} s)", ["pyradiomics"], rows
+        )
 
 
 if __name__ == "__main__":
