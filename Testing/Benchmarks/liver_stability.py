@@ -11,8 +11,9 @@ from pathlib import Path
 from scipy import ndimage
 
 import vst_annotator as vst
-from vst_annotator.case.case import Lesion, Role
+from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Region
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.organs.liver.simulation.liver_models import CANDIDATES
 from vst_annotator.packs.subject import Subject
 

@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.case.case import Lesion, Role
+from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Region
 from vst_annotator.io.cases import read_case
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.review.flags import flags
 
 LEAST_WIDTH_MM = 10

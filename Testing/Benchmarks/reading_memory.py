@@ -15,11 +15,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from vst_annotator.case.case import Lesion, Role
+from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Grid, Region, box_between
 from vst_annotator.case.image import Image
 from vst_annotator.io.cases import read_case
 from vst_annotator.io.volumes.writing import write_image, write_labelmap
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.reports.annotation import describe

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.case.case import Case, Lesion, Role
+from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.image import Image
+from vst_annotator.organs.liver.roles import Role
 
 PAD = 14
 

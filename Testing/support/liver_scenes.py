@@ -6,11 +6,12 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from vst_annotator.case.case import Lesion, Role
+from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Grid, Region, box_between
 from vst_annotator.case.image import Image
 from vst_annotator.io.cases import read_case
 from vst_annotator.measure.filters import grown, shrunk
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.organs.liver.simulation.fields import smooth_noise
 from vst_annotator.organs.liver.simulation.lesion import Design, Ripple
 from vst_annotator.organs.liver.simulation.phantom import insert

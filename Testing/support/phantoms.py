@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from vst_annotator.case.case import Case, Lesion, Role
+from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.image import Image
+from vst_annotator.organs.liver.roles import Role
 
 
 def ellipsoid(shape, spacing, radii_mm, offset_mm=(0, 0, 0)):

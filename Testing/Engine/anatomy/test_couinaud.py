@@ -8,11 +8,11 @@ from scipy import ndimage
 from support.command import vst
 from support.liver_scenes import real_case
 from support.phantoms import case_of, ellipsoid
-from vst_annotator.case.case import COUINAUD_ROLES
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.io.cases import read_image
 from vst_annotator.organs.liver.couinaud import couinaud_card, estimate_segments, liver_segments
+from vst_annotator.organs.liver.roles import COUINAUD_ROLES
 
 
 @pytest.fixture(scope="module")

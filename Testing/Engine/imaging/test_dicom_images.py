@@ -58,7 +58,9 @@ def test_coronal_slices_with_oblong_pixels_lie_where_they_should(tmp_path):
 def test_two_series_need_a_choice_from_a_list(tmp_path):
     series(tmp_path, SeriesNumber=2, SeriesDescription="arterial")
     series(tmp_path, CT + 5, SeriesNumber=3, SeriesDescription="portal", SeriesInstanceUID="1.2.3")
-    with pytest.raises(InputError, match=r'(?s)--series 2  CT, "arterial", 16 × 36 × 40.*--series 3 '):
+    with pytest.raises(
+        InputError, match=r"""(?s)`series='2'`  CT, "arterial", 16 × 36 × 40.*`series='3'` """
+    ):
         read_image(tmp_path)
     for choice in ("3", "portal", "1.2.3"):
         assert_is_the_ct(read_image(tmp_path, series=choice), 5)
@@ -78,7 +80,7 @@ def test_two_phases_in_one_series_need_a_choice(tmp_path, keyword, values, shift
     one = {"SeriesNumber": 4, "SeriesInstanceUID": "1.2.3"}
     series(tmp_path, CT, ORIGINS + np.array([0, 0, shift]), **one, **{keyword: values[0]})
     series(tmp_path, CT + 5, **one, **{keyword: values[1]})
-    with pytest.raises(InputError, match=r"(?s)--series 4\.1.*--series 4\.2"):
+    with pytest.raises(InputError, match=r"(?s)`series='4\.1'`.*`series='4\.2'`"):
         read_image(tmp_path)
     assert_is_the_ct(read_image(tmp_path, series="4.2"), 5)
 

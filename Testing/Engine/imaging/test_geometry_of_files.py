@@ -9,10 +9,11 @@ from scipy.spatial.transform import Rotation
 
 from support.image_files import GRID, ORDERS, abdomen, save, stored_as, summary
 from support.phantoms import ellipsoid
-from vst_annotator.case.assembly import build_case, image_from_array
+from vst_annotator.case.assembly import build_case
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.orientation import grid_from_affine
 from vst_annotator.case.segments import segments_of_labels
+from vst_annotator.case.stacking import image_from_array
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.io.cases import read_case, read_image, read_labels
 from vst_annotator.io.volumes.writing import write_image, write_labelmap

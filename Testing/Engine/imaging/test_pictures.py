@@ -110,7 +110,7 @@ def test_a_4d_volume_needs_a_frame(tmp_path, suffix):
     ct, _ = abdomen()
     path = tmp_path / f"a{suffix}"
     sitk.WriteImage(sitk.JoinSeries([sitk.GetImageFromArray(ct + n) for n in range(3)]), path)
-    with pytest.raises(InputError, match=r"3 frames.*--frame"):
+    with pytest.raises(InputError, match=r"3 frames.*`frame`"):
         read_image(path)
     with pytest.raises(InputError, match="no frame 4"):
         read_image(path, frame=4)

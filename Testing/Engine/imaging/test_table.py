@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from support.image_files import abdomen, save
-from vst_annotator.case.case import Phase, Role
+from vst_annotator.case.case import Phase
 from vst_annotator.case.patients import SECRET_VARIABLE, patient_key
 from vst_annotator.errors import InputError
 from vst_annotator.io.tables.csv_files import read_csv, write_csv
 from vst_annotator.io.tables.table import CLASS_TERM, read_row, read_table
+from vst_annotator.organs.liver.roles import Role
 
 CLEAN = """case_id,image,mask,pixel_mm,phase,cystic,grade
 007,scans/a.nrrd,scans/m.nrrd,0.5,portal,yes,3

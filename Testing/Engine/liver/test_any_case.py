@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from support.liver import liver_pack
 from support.phantoms import case_of, ellipsoid
-from vst_annotator.case.case import Phase, Role
+from vst_annotator.case.case import Phase
 from vst_annotator.case.geometry import Region
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Scale
 
@@ -34,7 +35,7 @@ def odd_cases(draw):
         spacing=spacing,
         liver=liver | lesion if draw(st.booleans()) else None,
         anatomy={
-            role: Region.of(vein) for role in draw(st.sets(st.sampled_from(list(Role)[2:-1]), max_size=4))
+            role: Region.of(vein) for role in draw(st.sets(st.sampled_from(list(Role)[1:]), max_size=4))
         },
         phase=phase,
         other_phases={each: case_of(hu - 20, spacing=spacing).image for each in others},

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from support.liver import Scene
-from vst_annotator.case.case import Role
 from vst_annotator.case.geometry import Region
+from vst_annotator.organs.liver.roles import Role
 
 
 def outlined(**masks):

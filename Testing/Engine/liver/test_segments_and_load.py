@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from support.liver import Scene, asking
-from vst_annotator.case.case import COUINAUD_ROLES
 from vst_annotator.case.geometry import Region
 from vst_annotator.features.extraction import Features
 from vst_annotator.io.cases import read_case
+from vst_annotator.organs.liver.roles import COUINAUD_ROLES
 from vst_annotator.packs.proposal import Source
 
 

@@ -9,10 +9,10 @@ from PIL import Image as Pillow
 
 from support.phantoms import ball_case, ellipsoid
 from support.reports import TIME, decided, report_of, typical_lesion
-from vst_annotator.case.assembly import image_from_array
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.image import Image
+from vst_annotator.case.stacking import image_from_array
 from vst_annotator.errors import OutputError
 from vst_annotator.measure.measurements import measure
 from vst_annotator.measure.patch import Patch

@@ -17,18 +17,7 @@ from vst_annotator.case.organ_type import ANY_ORGAN, IGNORE, LESION, OrganType
 from vst_annotator.case.placement import extent_text, lost_share, place
 from vst_annotator.case.roles import assign_roles, named_organ
 from vst_annotator.case.segments import Segment
-from vst_annotator.case.stacking import image_from_array, image_from_slices
 from vst_annotator.errors import InputError
-
-__all__ = [
-    "build_case",
-    "for_organ",
-    "image_from_array",
-    "image_from_slices",
-    "image_hash",
-    "parse_phase",
-    "whole_image",
-]
 
 _LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the organ for it to lie in the organ.
 _HASHED_VOXELS = 2**20

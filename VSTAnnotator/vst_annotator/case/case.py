@@ -11,7 +11,7 @@ from vst_annotator.case.image import Image
 from vst_annotator.case.organ_type import OrganType, default_organ
 from vst_annotator.case.segments import Segment
 from vst_annotator.errors import NotAssessable
-from vst_annotator.words import with_article
+from vst_annotator.words import counted, with_article
 
 
 class Role(StrEnum):
@@ -62,6 +62,10 @@ class Lesion:
     segment_id: str = ""
     lost_share: float = 0.0  # Of the outline, where it reached beyond the image.
 
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return f"<Lesion {self.id}{name}: {counted(self.region.count, 'voxel')}>"
+
     @classmethod
     def of(cls, region: Region, name: str = "", segment_id: str = "", lost_share: float = 0.0) -> Lesion:
         """A lesion whose ID comes from its voxels, so renaming a segment or erasing a neighbour keeps it."""
@@ -97,6 +101,11 @@ class Case:
     notes: tuple[str, ...] = ()  # What the reader should know of the input; never a path or a name.
     organ_type: OrganType = field(default_factory=default_organ)
     role_inputs: RoleInputs | None = None  # Kept while no pack has said what the organ is.
+
+    def __repr__(self) -> str:
+        contents = [counted(len(self.lesions), "lesion"), *self.anatomy]
+        phase = f"; {self.phase} phase" if self.phase else ""
+        return f"<Case {self.id!r}: {', '.join(contents)}{phase}; {self.image!r}>"
 
     @property
     def organ(self) -> Region | None:

@@ -36,3 +36,8 @@ class Image:
     dicom_files: tuple[Path, ...] = ()
     patient_key: str = ""  # A pseudonym, if the source names a patient.
     notes: tuple[str, ...] = ()  # What was done to the input that its reader should know.
+
+    def __repr__(self) -> str:
+        size = " × ".join(map(str, self.grid.shape[::-1]))
+        spacing = " × ".join(f"{step:.3g}" for step in self.grid.spacing_mm[::-1])
+        return f"<Image {size}, {spacing} mm>" if self.calibrated else f"<Image {size}, no pixel size>"

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import ndimage
 
-from vst_annotator.case.geometry import Region, as_index
+from vst_annotator.case.geometry import Region
 from vst_annotator.case.labels import label_regions
 from vst_annotator.case.limits import check_lesion_count
 
@@ -39,14 +40,8 @@ def _blocks(region: Region) -> Iterator[Region]:
 
 
 def _label(block: Region) -> list[Region]:
-    # Most files are read with SimpleITK anyway, and importing SciPy would take longer than reading them.
-    import SimpleITK as sitk
-
-    connected = sitk.ConnectedComponentImageFilter()
-    connected.FullyConnectedOn()
-    labels = connected.Execute(sitk.GetImageFromArray(block.voxels.view(np.uint8)))
-    if connected.GetObjectCount() == 1:
+    labels, count = ndimage.label(block.voxels, np.ones((3, 3, 3)))
+    if count == 1:
         return [block]
-    check_lesion_count(connected.GetObjectCount())
-    parts = label_regions(sitk.GetArrayViewFromImage(labels)).values()
-    return [Region(as_index(np.add(part.start, block.start)), part.voxels) for part in parts]
+    check_lesion_count(count)
+    return list(label_regions(labels, block.start).values())

@@ -30,7 +30,7 @@ def term_of(name: str, examples: Sequence[Example], listed: Term | None, ordinal
     elif ordinal:
         word = next(value for value in names if value not in numbers)
         raise InputError(
-            f'"{name}" is ordinal, but "{word}" is no number. List its values in order in a --vocabulary.'
+            f'"{name}" is ordinal, but "{word}" is no number. List its values in order in a `vocabulary`.'
         )
     several = any(len(cell) > 1 for cell in cells)
     scale = Scale.ORDINAL if ordinal else Scale.MULTIPLE if several else Scale.NOMINAL

@@ -35,7 +35,7 @@ class Predictor(Step):
 
 
 @dataclass(frozen=True)
-class Window:
+class DisplayWindow:
     """The range of HU in which a pack's images are shown."""
 
     width: float
@@ -56,10 +56,10 @@ class Manifest:
     learned_from: tuple[str, ...] = ()  # The first 12 digits of the hash of each training outline.
     organ: OrganType | str = ""  # Declared in full, or by the name of a known one.
     phrases: PhraseBook | str = ""  # Likewise. Without any, terms with well-known names get the default's.
-    window: Window | None = None
+    window: DisplayWindow | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
 class Pack:
     """A vocabulary, a predictor for each term, and the organ that they describe. `load_pack` opens one."""
 

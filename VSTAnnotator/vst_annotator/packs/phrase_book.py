@@ -24,7 +24,7 @@ class PhraseBook:
     relations: dict[str, Phrase] = field(default_factory=dict)
     of_case: dict[str, Phrase] = field(default_factory=dict)  # For the lines on the whole case.
     hu_after: str = ""  # The adjective's term that the mean HU follows. Otherwise it follows the noun.
-    unspoken: tuple[str, ...] = ()  # Terms that a long vocabulary leaves to the table of terms.
+    unspoken: tuple[str, ...] = ()  # Terms that are left to the table of terms.
     summed_up: tuple[str, ...] = ()  # Counted for lesions that get no sentence, besides what is not normal.
 
     @property

@@ -52,6 +52,10 @@ class Subject:
             raise NotAssessable(proposal.reason)
         return proposal.value
 
+    def thresholds(self, term: str) -> dict[str, float]:
+        """Another term's, so that the pack states each threshold once."""
+        return self.pack.manifest.predictors[term].all_thresholds
+
     def proposal(self, term: str) -> Proposal:
         if term not in self.pack.terms:
             raise PackError(

@@ -63,6 +63,10 @@ class Term:
     normal: str = ""  # The value that a reader's "mark the rest normal" enters; never proposed unmeasured.
     translations: tuple[Translation, ...] = ()  # Of the label.
 
+    def __repr__(self) -> str:
+        choices = ", ".join(self.value_names) or self.unit
+        return f"<Term {self.name!r} ({self.scale}): {choices}>"
+
     @property
     def value_names(self) -> tuple[str, ...]:
         return tuple(value.name for value in self.values)

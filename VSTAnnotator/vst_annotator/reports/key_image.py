@@ -11,14 +11,15 @@ from PIL import ImageDraw, ImageFont
 
 from vst_annotator.case.geometry import box_between
 from vst_annotator.case.image import Image
-from vst_annotator.packs.pack import Window
+from vst_annotator.measure.slices import largest_slice
+from vst_annotator.packs.pack import DisplayWindow
 from vst_annotator.reports.hanging import Hanging
 from vst_annotator.reports.report import Finding
 
 SIZE = 640  # Pixels: twice what the page shows, so that lines are smooth and it prints well.
 _OUTLINE, _AXES, _MARKS = (255, 196, 61), (94, 214, 255), (255, 255, 255)
 _LEAST_FIELD_PIXELS = 48
-_SOFT_TISSUE_WINDOW, _LUNG_WINDOW = Window(300, 70), Window(1500, -600)
+_SOFT_TISSUE_WINDOW, _LUNG_WINDOW = DisplayWindow(300, 70), DisplayWindow(1500, -600)
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,11 @@ class KeyImage:
     caption: str
 
 
-def key_image(image: Image, lesion: Finding, window: Window | None = None) -> KeyImage:
+def key_image(image: Image, lesion: Finding, window: DisplayWindow | None = None) -> KeyImage:
     """`window` is the pack's. Without it, a CT gets the one that suits the lesion's surroundings."""
     region, measured, view = lesion.outline.region(), lesion.measurements, Hanging.of(image)
     lines = [image.grid.to_index(line) for line in (measured.long_axis, measured.short_axis) if line]
-    areas = region.profiles[0]
-    index = round(lines[0][0][0]) if lines else region.start[0] + int(areas.argmax())
+    index = round(lines[0][0][0]) if lines else largest_slice(region)
     mask = view.hang(region.within(box_between((index, 0, 0), (index + 1, *image.grid.shape[1:])))[0])
     is_whole = bool(mask.all())
     corner, field = _field(mask, view.spacing)
@@ -69,14 +69,16 @@ def _field(mask: np.ndarray, spacing: np.ndarray) -> tuple[np.ndarray, float]:
     return corner, float(field)
 
 
-def _suitable_window(plane_hu: np.ndarray, mask: np.ndarray) -> Window:
+def _suitable_window(plane_hu: np.ndarray, mask: np.ndarray) -> DisplayWindow:
     near = np.roll(mask, 4, 0) | np.roll(mask, -4, 0) | np.roll(mask, 4, 1) | np.roll(mask, -4, 1)
     around = np.nan_to_num(plane_hu[near & ~mask])
     in_lung = around.size and np.percentile(around, 25) < -500 and np.median(around) < -100
     return _LUNG_WINDOW if in_lung else _SOFT_TISSUE_WINDOW
 
 
-def _displayed(image: Image, index: int, view: Hanging, window: Window | None) -> tuple[Pillow.Image, str]:
+def _displayed(
+    image: Image, index: int, view: Hanging, window: DisplayWindow | None
+) -> tuple[Pillow.Image, str]:
     if image.colour is not None and image.colour.dtype == np.uint8:
         return Pillow.fromarray(view.hang(image.colour[index])), ""
     plane = view.hang(image.voxels[index])

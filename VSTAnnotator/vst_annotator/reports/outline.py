@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from vst_annotator.case.geometry import Index, Region, as_index
 class Outline:
     start: Index
     shape: Index
-    bits: bytes  # One per voxel in C order, deflated.
+    bits: bytes = field(repr=False)  # One per voxel in C order, deflated.
 
     @classmethod
     def of(cls, region: Region) -> Outline:

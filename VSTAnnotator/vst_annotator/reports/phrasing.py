@@ -52,7 +52,7 @@ class Phraser:
         if isinstance(phrase, str):
             is_normal = answer.value == term.normal
             words = "" if is_normal else phrase.replace("{}", wording.value_words(term, answer.values))
-        elif answer.value in phrase and (phrase[answer.value] or not self._must_be_said()):
+        elif answer.value in phrase and (phrase[answer.value] or _may_leave_unsaid(self._report)):
             words = phrase[answer.value]
         else:
             return ""
@@ -74,10 +74,6 @@ class Phraser:
     def marked(self, words: str, answer: Answer) -> str:
         return words + UNCONFIRMED if words and self.marks and not answer.decision else words
 
-    def _must_be_said(self) -> bool:
-        """A book that was written for another pack may not silence a value of a short vocabulary."""
-        return not self._report.pack.phrases and not _is_long(self._report)
-
 
 def phrase_book(report: Report) -> PhraseBook:
     phrases = report.pack.phrases
@@ -97,13 +93,18 @@ def _is_long(report: Report) -> bool:
     return len(report.terms) > _MOST_DICTATED_TERMS
 
 
+def _may_leave_unsaid(report: Report) -> bool:
+    """A book that was written for another pack may not silence a term of a short vocabulary."""
+    return bool(report.pack.phrases) or _is_long(report)
+
+
 def is_remarkable(report: Report, term: Term, answer: Answer) -> bool:
     if answer.value == term.normal:
         return False
+    if term.name in phrase_book(report).unspoken and _may_leave_unsaid(report):
+        return False
     if not _is_long(report):
         return True
-    if term.name in phrase_book(report).unspoken:
-        return False
     # That a wall is not calcified says little, where the broader term already tells of calcification.
     return not (answer.value == "absent" and any(value.broader for value in term.values))
 

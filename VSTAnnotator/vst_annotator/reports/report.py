@@ -11,11 +11,12 @@ import numpy as np
 from vst_annotator.case.case import Phase
 from vst_annotator.case.geometry import Grid, Vector
 from vst_annotator.measure.measurements import Measurements
-from vst_annotator.packs.pack import Window
+from vst_annotator.packs.pack import DisplayWindow
 from vst_annotator.packs.phrase_book import PhraseBook
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Code, Term
 from vst_annotator.reports.outline import Outline
+from vst_annotator.words import counted
 
 REPORT_FORMAT = 1
 
@@ -106,6 +107,11 @@ class Finding:
     verdict: Verdict | None = None
     features: dict[str, float] = field(default_factory=dict)  # Held once reviewed, to be learned from.
 
+    def __repr__(self) -> str:
+        size = counted(self.measurements.voxel_count, "voxel")
+        answered = sum(bool(answer.values) for answer in self.answers.values())
+        return f"<Finding {self.id}: {size}, {answered} of {counted(len(self.answers), 'term')} answered>"
+
     @property
     def dismissed(self) -> bool:
         """Whether a reader judged the outline to be no lesion."""
@@ -132,7 +138,7 @@ class PackInfo:
     limits: tuple[str, ...] = ()
     site: Code | None = None  # The organ's.
     phrases: PhraseBook | str = ""
-    window: Window | None = None
+    window: DisplayWindow | None = None
 
 
 @dataclass(frozen=True)
@@ -161,7 +167,11 @@ class Pairing:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """It carries its vocabulary and outlines, so it opens whole without the pack or the image."""
+    """Proposals, decisions and measurements for a case.
+
+    `lesions` holds a Finding for each lesion, and `answers` the answers on the whole case. A report carries
+    its vocabulary and outlines, so it opens whole without the pack or the image.
+    """
 
     format: int
     id: str  # A UUID, which all versions of the report share.
@@ -186,6 +196,11 @@ class Report:
     organ_centre_mm: Vector | None = None  # By which a later study is aligned with this one.
     image_hash: str = ""  # Tells the image from another of its size, whatever the case is called.
     input_hash: str = ""  # Of the files and settings, by which a batch run knows that it is up to date.
+
+    def __repr__(self) -> str:
+        state = "signed" if self.signature else "in review" if self.readers else "not reviewed"
+        contents = f"{counted(len(self.kept_lesions), 'lesion')}, {counted(len(self.terms), 'term')}"
+        return f"<Report of case {self.case_id!r} by pack {self.pack.name!r}: {contents}, {state}>"
 
     def describes(self, grid: Grid) -> bool:
         """Whether the outlines belong on `grid`, give or take the rounding of a file's header."""

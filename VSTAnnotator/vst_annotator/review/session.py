@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from vst_annotator.arguments import checked
 from vst_annotator.case.assembly import for_organ
 from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError
@@ -31,7 +32,17 @@ UNDO_STEPS = 200
 
 
 class Reading:
-    """Every edit replaces `report`, can be undone, and is autosaved. Use it from one thread."""
+    """One reader at one report. Every edit replaces `report`, can be undone, and is autosaved.
+
+    Use it from one thread.
+
+    Example:
+        >>> reading = vst.Reading(report, "Dr A")
+        >>> lesion = report.lesions[0]
+        >>> reading.decide(lesion.id, "margin_definition", "poorly defined")
+        >>> reading.report.lesions[0].answers["margin_definition"].decision.reader
+        'Dr A'
+    """
 
     def __init__(
         self, report: Report, reader: str = "", *, blind: bool = False, autosave: Autosave | None = None
@@ -44,7 +55,11 @@ class Reading:
         self._recount = Recount()
         self._seen: set[tuple[str, str]] = set()
 
+    def __repr__(self) -> str:
+        return f"<Reading by {self.reader!r} of {self.report!r}>"
+
     @classmethod
+    @checked
     def start(
         cls,
         case: Case,
@@ -116,43 +131,55 @@ class Reading:
         self._seen |= {(lesion_id, row.term.name) for row in rows if row.proposal and row.proposal.values}
         return rows
 
+    @checked
     def decide(self, lesion_id: str, term: str, values: str | Sequence[str]) -> None:
+        """Give a term a value, or several. The lesion ID "" stands for the whole case."""
         blind = self.blind and (lesion_id, term) not in self._seen
         self._edit(decisions.decide(self.report, self.reader, lesion_id, term, values, blind=blind))
 
     def accept(self, lesion_id: str, term: str) -> None:
+        """Confirm a term's proposal."""
         if not decisions.answer_of(self.report, lesion_id, term).decision:
             self._require_sight()
         self._edit(decisions.accept(self.report, self.reader, lesion_id, term))
 
     def accept_all(self, lesion_id: str) -> None:
+        """Confirm a lesion's open proposals. This is recorded as bulk, and counts in no accuracy."""
         self._require_sight()
         self._edit(decisions.accept_all(self.report, self.reader, lesion_id))
 
     def cannot_assess(self, lesion_id: str, term: str) -> None:
+        """Say that the image does not show a term."""
         self._edit(decisions.cannot_assess(self.report, self.reader, lesion_id, term))
 
     def comment(self, lesion_id: str, term: str, text: str) -> None:
+        """Add a remark to the decision on a term."""
         self._edit(decisions.comment(self.report, self.reader, lesion_id, term, text))
 
     def mark_rest_normal(self, lesion_id: str = WHOLE_CASE) -> None:
+        """Give each open term that has a normal value that value, in bulk."""
         self._edit(decisions.mark_rest_normal(self.report, self.reader, lesion_id, blind=self.blind))
 
     def judge(self, lesion_id: str, judgement: Judgement) -> None:
+        """Say whether an outline is good, was edited, or is no lesion."""
         self._edit(decisions.judge(self.report, self.reader, lesion_id, judgement))
 
     def confirm_pairs(self, earlier: Report, pairs: Sequence[Pair]) -> None:
+        """Record which lesions of an earlier report these are."""
         self._edit(decisions.confirm_pairs(self.report, self.reader, earlier, pairs))
 
     @property
     def can_undo(self) -> bool:
+        """Whether there is an edit to take back."""
         return bool(self._history)
 
     def undo(self) -> None:
+        """Take back the last edit."""
         if self._history:
             self._set(self._history.pop())
 
     def sign(self) -> None:
+        """Sign the report in the reader's name, after which it cannot be edited."""
         for result in missing_features(self.report, self.case, self.pack):
             self.take(result)
         signed = signing.sign(self.report, self.reader)
@@ -160,8 +187,10 @@ class Reading:
         self._set(signed)
 
     def amend(self) -> None:
+        """Open the next version of a signed report."""
         self._set(signing.amend(self.report))
 
+    @checked
     def save(self, path: PathLike) -> None:
         """Export in the extension's format. A file that can be reopened replaces the autosave."""
         self.saved(self.saving(path)())

@@ -143,7 +143,7 @@ def _require_readers(path: Path, rows: Sequence[Row], beside_model: bool) -> Non
         if (first := lines.setdefault((row.case_id, row.reader), row.line)) != row.line:
             raise InputError(
                 f"{path}, lines {first} and {row.line}: one reader rates {row.case_id!r} twice. "
-                "Give each lesion a case_id of its own, or each reading a reader of its own."
+                "Give each lesion a case_id of its own, or each row a reader of its own."
             )
 
 
@@ -169,6 +169,6 @@ def _values(path: Path, row: Row, key: str, term: Term, spellings: Mapping[str, 
     if None in values or (len(values) > 1 and term.scale is not Scale.MULTIPLE):
         raise InputError(
             f"{path}, line {row.line}: {'|'.join(cells)!r} is not a value of {term.name!r}. "
-            f"It takes: {', '.join(term.value_names) or 'a number'}. Correct it, or choose other --terms."
+            f"It takes: {', '.join(term.value_names) or 'a number'}. Correct it, or choose other `terms`."
         )
     return tuple(name for name in term.value_names if name in values)

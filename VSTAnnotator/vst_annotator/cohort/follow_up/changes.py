@@ -106,7 +106,7 @@ def _comparable(earlier: Report, current: Report) -> list[str]:
     if earlier.patient_key and current.patient_key and earlier.patient_key != current.patient_key:
         raise InputError("The two reports are of different patients. Choose this patient's earlier report.")
     if not (earlier.calibrated and current.calibrated):
-        raise InputError("A picture without a pixel size cannot be followed up. Give it with --pixel-mm.")
+        raise InputError("A picture without a pixel size cannot be followed up. Give `pixel_mm`.")
     notes = []
     if not (earlier.patient_key and current.patient_key):
         notes.append("A report has no patient key, so nothing checks that both are of one patient.")

@@ -32,7 +32,7 @@ def words_of(text: str) -> frozenset[str]:
 
 
 def choose(phrase: str, terms: list[Term]) -> Choice:
-    """The best reading of `phrase`. A tie between terms is refused, never guessed."""
+    """The best match for `phrase`. A tie between terms is refused, never guessed."""
     fits = [
         (fit, term, value) for term in terms for value in term.values if (fit := _fit(phrase, term, value))
     ]
@@ -40,9 +40,9 @@ def choose(phrase: str, terms: list[Term]) -> Choice:
         raise InputError(f'No term in the store is "{phrase}".{_suggestion(phrase, terms)}')
     best = max(fit for fit, _, _ in fits)
     found = [(term, value) for fit, term, value in fits if fit == best]
-    readings = dict.fromkeys(f"{term.name}={value.name.casefold()}" for term, value in found)
-    if len(readings) > 1:
-        raise InputError(f'"{phrase}" has several meanings. Write one of: {", ".join(readings)}.')
+    meanings = dict.fromkeys(f"{term.name}={value.name.casefold()}" for term, value in found)
+    if len(meanings) > 1:
+        raise InputError(f'"{phrase}" has several meanings. Write one of: {", ".join(meanings)}.')
     # Packs may spell a value in different letter cases.
     return Choice(found[0][0], tuple(dict.fromkeys(value.name for _, value in found)))
 
@@ -85,4 +85,4 @@ def _suggestion(phrase: str, terms: Iterable[Term]) -> str:
     known = {name for term in terms for value in term.value_names for name in (value, f"{term.name} {value}")}
     close = get_close_matches(phrase, sorted(known), n=3, cutoff=0.7)
     question = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
-    return f"{question} Put commas between conditions; --terms lists the terms."
+    return f"{question} Put commas between conditions; `terms` lists the terms."

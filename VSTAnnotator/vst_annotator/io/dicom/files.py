@@ -39,7 +39,7 @@ class Frame:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def refusing_damage(path: Path) -> Iterator[None]:
     """Turn whatever a damaged file raises into a refusal that names it."""
     try:
         with warnings.catch_warnings():
@@ -54,7 +54,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def is_dicom(path: Path) -> bool:
-    with reading(path), path.open("rb") as file:
+    with refusing_damage(path), path.open("rb") as file:
         return file.read(132)[128:] == b"DICM" or path.suffix.lower() == ".dcm"
 
 
@@ -65,7 +65,7 @@ def read_header(path: Path) -> Dataset:
             f"Cannot read {path}: it is not NRRD, NIfTI, MetaImage, DICOM, PNG, JPEG, TIFF or BMP. "
             "Unpack it first if it is an archive."
         )
-    with reading(path):
+    with refusing_damage(path):
         header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
         if "SOPInstanceUID" not in header and "DirectoryRecordSequence" not in header:
             raise ValueError("it has no SOP Instance UID")
@@ -73,7 +73,7 @@ def read_header(path: Path) -> Dataset:
 
 
 def frames_of(path: Path, header: Dataset) -> list[Frame]:
-    with reading(path):
+    with refusing_damage(path):
         count = int(header.get("NumberOfFrames") or 1)
         check_size((header.Columns, header.Rows, count), max(1, header.BitsAllocated // 8), str(path))
         if count > path.stat().st_size:

@@ -5,14 +5,14 @@ from pathlib import Path
 from vst_annotator.case.image import Image
 from vst_annotator.case.segments import Segment
 from vst_annotator.errors import InputError
-from vst_annotator.io.dicom.files import read_header, reading
+from vst_annotator.io.dicom.files import read_header, refusing_damage
 from vst_annotator.io.dicom.seg import seg_segments
 from vst_annotator.io.dicom.structure_set import structure_segments
 
 
 def read_dicom_segments(path: Path, image: Image) -> list[Segment]:
     header = read_header(path)
-    with reading(path):
+    with refusing_damage(path):
         read = {"SEG": seg_segments, "RTSTRUCT": structure_segments}.get(header.get("Modality"))
         if not read:
             raise InputError(f"The mask {path} is DICOM, but neither a SEG nor an RT Structure Set.")

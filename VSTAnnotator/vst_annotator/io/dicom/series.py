@@ -13,7 +13,7 @@ from vst_annotator.case.patients import patient_key
 from vst_annotator.case.rectify import normal_of
 from vst_annotator.case.stacking import image_from_array, image_from_picture, image_from_slices
 from vst_annotator.errors import InputError
-from vst_annotator.io.dicom.files import Frame, origins_of, reading
+from vst_annotator.io.dicom.files import Frame, origins_of, refusing_damage
 from vst_annotator.io.dicom.pixels import real_values, stored_frames
 from vst_annotator.io.dicom.stacks import choose_stack, files_in, find_stacks
 from vst_annotator.io.frames import frame_index
@@ -22,7 +22,7 @@ from vst_annotator.io.frames import frame_index
 def read_dicom_image(
     path: Path, series: str | None, frame: int | None, pixel_mm: tuple[float, float] | None
 ) -> Image:
-    with reading(path):
+    with refusing_damage(path):
         stacks = find_stacks(files_in(path) if path.is_dir() else [path])
         if not stacks:
             raise InputError(
@@ -30,7 +30,7 @@ def read_dicom_image(
             )
         frames = choose_stack(stacks, series, frame, path)
     first = frames[0]
-    with reading(first.path):
+    with refusing_damage(first.path):
         modality, patient_id = (str(first.header.get(key) or "") for key in ("Modality", "PatientID"))
         if first.origin_mm is None:
             frames = [frames[frame_index(len(frames), frame, path)]]
@@ -62,7 +62,7 @@ def frame_values(frames: list[Frame]) -> np.ndarray:
         wanted[frame.path][frame.index] = position
     voxels = None
     for path, positions in wanted.items():
-        with reading(path):
+        with refusing_damage(path):
             for index, pixels in enumerate(stored_frames(path)):
                 if index in positions:
                     position = positions.pop(index)

@@ -10,7 +10,7 @@ from pydicom.uid import UID
 
 from vst_annotator.case.rectify import normal_of
 from vst_annotator.errors import InputError
-from vst_annotator.io.dicom.files import Frame, frames_of, is_dicom, origins_of, read_header, reading
+from vst_annotator.io.dicom.files import Frame, frames_of, is_dicom, origins_of, read_header, refusing_damage
 from vst_annotator.io.frames import frame_index
 
 MOST_FILES = 50_000
@@ -42,7 +42,7 @@ def find_stacks(files: Iterable[Path]) -> list[list[Frame]]:
     seen = set()
     for path in files:
         header = read_header(path)
-        with reading(path):
+        with refusing_damage(path):
             is_image = "Image Storage" in header.get("SOPClassUID", UID("")).name or "Rows" in header
             if not is_image or header.get("Modality") in ("SEG", "RTDOSE"):
                 continue
@@ -72,7 +72,7 @@ def choose_stack(stacks: list[list[Frame]], series: str | None, frame: int | Non
     if frame and len({frames[0].header.get("SeriesInstanceUID") for frames in fitting}) == 1:
         return fitting[frame_index(len(fitting), frame, path)]
     problem = f"holds {len(stacks)} series or phases" if fitting else f'has no series "{series}"'
-    lines = [f"  --series {name}  {_summary(frames)}" for name, frames in list(named.items())[:50]]
+    lines = [f"  `series={name!r}`  {_summary(frames)}" for name, frames in list(named.items())[:50]]
     raise InputError("\n".join([f"{path} {problem}. Choose one:", *lines]))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from vst_annotator.case.assembly import whole_image
 from vst_annotator.errors import InputError
 from vst_annotator.io.cases import read_case
-from vst_annotator.io.dicom.files import read_header, reading
+from vst_annotator.io.dicom.files import read_header, refusing_damage
 from vst_annotator.organs.radiograph.body_parts import can_agree, is_known
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
@@ -41,7 +41,7 @@ def check_header(path: Path, pack: Pack, least_probability: float = 0.8) -> list
     """One comparison for each attribute; a single one for a file that is no readable radiograph."""
     try:
         header = read_header(path)
-        with reading(path):
+        with refusing_damage(path):
             modality = str(header.get("Modality") or "")
             stated = {title: str(header.get(key) or "").strip() for key, title in ATTRIBUTES.items()}
         if modality not in RADIOGRAPHS:

@@ -33,7 +33,7 @@ def following(basis: Proposal, value: str, evidence: str) -> Proposal:
 
 def settings_of(subject: Subject, term: str) -> dict[str, float]:
     """Another term's thresholds, so that the pack states each of them once."""
-    return subject.pack.manifest.predictors[term].all_thresholds
+    return subject.thresholds(term)
 
 
 def require_present(subject: Subject, term: str) -> None:

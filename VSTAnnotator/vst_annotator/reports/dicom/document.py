@@ -11,7 +11,7 @@ from pydicom import Dataset, uid
 from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import atomic_path
-from vst_annotator.io.dicom.files import Frame, read_header, reading
+from vst_annotator.io.dicom.files import Frame, read_header, refusing_damage
 from vst_annotator.reports import json_format
 from vst_annotator.reports.dicom.content import content, root
 from vst_annotator.reports.dicom.items import encoded, set_sequence
@@ -55,7 +55,7 @@ def write(report: Report, path: Path, case: Case | None = None) -> None:
 
 def read(path: Path) -> Report:
     dataset = read_header(path)
-    with reading(path):
+    with refusing_damage(path):
         try:
             stored = dataset.private_block(_PRIVATE_GROUP, PRODUCT)[_REPORT_ELEMENT].value
         except KeyError:

@@ -8,7 +8,7 @@ from pydicom.valuerep import DA, TM
 
 from vst_annotator.case.image import Image
 from vst_annotator.errors import OutputError
-from vst_annotator.io.dicom.files import Frame, origins_of, reading
+from vst_annotator.io.dicom.files import Frame, origins_of, refusing_damage
 from vst_annotator.io.dicom.series import frame_values
 from vst_annotator.io.dicom.stacks import find_stacks
 
@@ -35,7 +35,7 @@ def source_frames(image: Image) -> list[Frame]:
                 "would point at the wrong place. Load the series again, or choose another format."
             )
         for frame in {frame.path: frame for frame in frames}.values():
-            with reading(frame.path):
+            with refusing_damage(frame.path):
                 _complete(frame)
         _found[image] = frames
     return _found[image]
