@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vst_annotator.case.geometry import Region
-from vst_annotator.case.matching import Change, match_lesions
+from vst_annotator.case.matching import MatchKind, match_lesions
 
 
 def bars(**spans):
@@ -21,12 +21,12 @@ def test_each_kind_of_change_is_told():
     before = bars(same=(0, 5), edited=(10, 20), split=(30, 50), one=(60, 66), two=(67, 70), gone=(80, 85))
     after = bars(s=(0, 5), e=(12, 22), small=(30, 33), large=(35, 50), merged=(60, 70), new=(90, 95))
     assert changes(before, after) == {
-        (Change.SAME, ("same",), ("s",)),
-        (Change.EDITED, ("edited",), ("e",)),
-        (Change.SPLIT, ("split",), ("large", "small")),
-        (Change.MERGED, ("one", "two"), ("merged",)),
-        (Change.GONE, ("gone",), ()),
-        (Change.NEW, (), ("new",)),
+        (MatchKind.SAME, ("same",), ("s",)),
+        (MatchKind.EDITED, ("edited",), ("e",)),
+        (MatchKind.SPLIT, ("split",), ("large", "small")),
+        (MatchKind.MERGED, ("one", "two"), ("merged",)),
+        (MatchKind.GONE, ("gone",), ()),
+        (MatchKind.NEW, (), ("new",)),
     }
 
 
@@ -37,19 +37,22 @@ def test_a_match_gives_its_dice():
 
 def test_neighbours_whose_border_moved_stay_two_pairs():
     assert changes(bars(a=(0, 10), b=(10, 20)), bars(c=(0, 13), d=(13, 20))) == {
-        (Change.EDITED, ("a",), ("c",)),
-        (Change.EDITED, ("b",), ("d",)),
+        (MatchKind.EDITED, ("a",), ("c",)),
+        (MatchKind.EDITED, ("b",), ("d",)),
     }
 
 
 def test_a_graze_is_no_match():
-    assert {change for change, *_ in changes(bars(a=(0, 20)), bars(b=(19, 40)))} == {Change.GONE, Change.NEW}
+    assert {change for change, *_ in changes(bars(a=(0, 20)), bars(b=(19, 40)))} == {
+        MatchKind.GONE,
+        MatchKind.NEW,
+    }
 
 
 def test_identical_masks_keep_their_own_ids():
     assert changes(bars(a=(0, 5), b=(0, 5)), bars(b=(0, 5))) == {
-        (Change.GONE, ("a",), ()),
-        (Change.SAME, ("b",), ("b",)),
+        (MatchKind.GONE, ("a",), ()),
+        (MatchKind.SAME, ("b",), ("b",)),
     }
 
 

@@ -4,9 +4,9 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy import ndimage
 
 from vst_annotator.case.case import Case, Lesion, Phase, RoleInputs
 from vst_annotator.case.geometry import Grid, Region, box_between
@@ -18,10 +18,11 @@ from vst_annotator.case.placement import extent_text, lost_share, place
 from vst_annotator.case.roles import assign_roles, named_organ
 from vst_annotator.case.segments import Segment
 from vst_annotator.errors import InputError
+from vst_annotator.memo import memoised
 
 _LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the organ for it to lie in the organ.
+_IN_PLANE_CROSS = ndimage.generate_binary_structure(2, 1)[None]
 _HASHED_VOXELS = 2**20
-_hashes: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
 
 
 def build_case(
@@ -100,12 +101,12 @@ def parse_phase(name: str) -> Phase:
         raise InputError(f'"{name}" is no phase. The phases are: {", ".join(Phase)}.') from None
 
 
+@memoised
 def image_hash(image: Image) -> str:
     """From an even sample of the values, so it costs the same for any scan and ignores their storage type."""
-    if image not in _hashes:
-        sample = image.voxels.reshape(-1)[:: image.voxels.size // _HASHED_VOXELS | 1].astype("<f4")
-        _hashes[image] = hashlib.sha256(repr(image.grid.shape).encode() + sample.tobytes()).hexdigest()[:12]
-    return _hashes[image]
+    step = image.voxels.size // _HASHED_VOXELS | 1  # Odd, so that the sample does not keep to a few columns.
+    sample = image.voxels.reshape(-1)[::step].astype("<f4")
+    return hashlib.sha256(repr(image.grid.shape).encode() + sample.tobytes()).hexdigest()[:12]
 
 
 def overlap_notes(segments: list[Segment], grid: Grid, organ: OrganType = ANY_ORGAN) -> list[str]:
@@ -173,11 +174,6 @@ def _lies_in(lesion: Region, outline: Region) -> bool:
     mask, organ = lesion.within(box), outline.within(box)
     if 2 * np.count_nonzero(mask & organ) >= lesion.count:
         return True
-    shell = np.zeros_like(mask)
-    # Faces within the slices only: an organ may be drawn on fewer slices than it has.
-    shell[:, 1:] |= mask[:, :-1]
-    shell[:, :-1] |= mask[:, 1:]
-    shell[:, :, 1:] |= mask[:, :, :-1]
-    shell[:, :, :-1] |= mask[:, :, 1:]
-    shell &= ~mask
+    # Neighbours within the slices only: an organ may be drawn on fewer slices than it has.
+    shell = ndimage.binary_dilation(mask, _IN_PLANE_CROSS) & ~mask
     return bool(np.count_nonzero(shell & organ) >= _LEAST_CONTACT * np.count_nonzero(shell))

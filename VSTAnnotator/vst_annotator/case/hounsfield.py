@@ -1,26 +1,31 @@
 """Whether an image's values are Hounsfield units. Most formats do not say, so the values must."""
 
-from weakref import WeakKeyDictionary
+import math
 
 import numpy as np
+from scipy import ndimage
 
 from vst_annotator.case.image import Image
 from vst_annotator.errors import NotAssessable
+from vst_annotator.memo import memoised
 
 _SAMPLE, _SLICES = 100_000, 12
-_reasons: WeakKeyDictionary[Image, str] = WeakKeyDictionary()
 
 
 def require_hounsfield(image: Image) -> None:
     """Raise NotAssessable, with the reason, unless the image is a CT in HU."""
-    if not is_hounsfield(image):
-        raise NotAssessable(f"The image is not in Hounsfield units: {_reasons[image]}.")
+    if doubt := _doubt(image):
+        raise NotAssessable(f"The image is not in Hounsfield units: {doubt}.")
 
 
 def is_hounsfield(image: Image) -> bool:
-    if image not in _reasons:
-        _reasons[image] = _doubt_of_source(image) or _doubt_of_values(image.voxels)
-    return not _reasons[image]
+    return not _doubt(image)
+
+
+@memoised
+def _doubt(image: Image) -> str:
+    """Why the values cannot be HU, or nothing."""
+    return _doubt_of_source(image) or _doubt_of_values(image.voxels)
 
 
 def _doubt_of_source(image: Image) -> str:
@@ -75,9 +80,7 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
 
 def _has_lung_vessels(voxels: np.ndarray, background: float) -> bool:
     """Bright spots are strewn over each slice, out to its edges. A lesion's calcium stays inside it."""
-    from scipy import ndimage
-
-    slices = voxels[:: -(-len(voxels) // _SLICES)]
+    slices = voxels[:: math.ceil(len(voxels) / _SLICES)]
     spots = at_edge = 0
     for plane in slices:
         labels, count = ndimage.label(plane > background + 75, np.ones((3, 3)))

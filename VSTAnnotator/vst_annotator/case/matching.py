@@ -12,7 +12,7 @@ from vst_annotator.case.geometry import Region
 Links = dict[tuple[str, str], int]  # Shared voxels, by the IDs before and after.
 
 
-class Change(StrEnum):
+class MatchKind(StrEnum):
     SAME = "same"  # Voxel for voxel.
     EDITED = "edited"
     SPLIT = "split"
@@ -25,7 +25,7 @@ class Change(StrEnum):
 class Match:
     """Lesions that are the same tissue. IDs come largest first; `dice` compares the two sides as wholes."""
 
-    change: Change
+    change: MatchKind
     before: tuple[str, ...]
     after: tuple[str, ...]
     dice: float = 0.0
@@ -76,7 +76,7 @@ def _identical(before: Mapping[str, Region], after: Mapping[str, Region]) -> Ite
     # Among identical masks, those that kept their ID choose first.
     for key in sorted(before, key=lambda key: key not in waiting[before[key].digest]):
         if twins := waiting[before[key].digest]:
-            yield Match(Change.SAME, (key,), (twins.pop(twins.index(key) if key in twins else 0),), 1.0)
+            yield Match(MatchKind.SAME, (key,), (twins.pop(twins.index(key) if key in twins else 0),), 1.0)
 
 
 def _links(old: dict[str, Region], new: dict[str, Region], least_overlap: float) -> Links:
@@ -120,7 +120,7 @@ def _untangled(links: Links, olds: tuple[str, ...], old: dict[str, Region], new:
     return links
 
 
-def _change(before: int, after: int) -> Change:
+def _change(before: int, after: int) -> MatchKind:
     if not before or not after:
-        return Change.GONE if before else Change.NEW
-    return Change.MERGED if before > 1 else Change.SPLIT if after > 1 else Change.EDITED
+        return MatchKind.GONE if before else MatchKind.NEW
+    return MatchKind.MERGED if before > 1 else MatchKind.SPLIT if after > 1 else MatchKind.EDITED

@@ -60,9 +60,9 @@ def _nearest_axes(steps: np.ndarray) -> tuple[int, ...]:
     def fit(axes: tuple[int, ...]) -> tuple[float, list[list[float]]]:
         chosen = cosines[list(axes)]
         # At 45° the directions themselves break the tie, which the storage order must not.
-        return round(np.abs(chosen.diagonal()).sum(), 4), (
-            chosen * np.sign(chosen.diagonal())[:, None]
-        ).tolist()
+        alignment = round(np.abs(chosen.diagonal()).sum(), 4)
+        directions = chosen * np.sign(chosen.diagonal())[:, None]
+        return alignment, directions.tolist()
 
     return max(permutations(range(3)), key=fit)
 

@@ -5,10 +5,12 @@ from itertools import product
 from operator import le
 
 import numpy as np
+from scipy import ndimage
 
 from vst_annotator.case.geometry import Grid, Index, Region, as_index
 
 _TIE = 1e-3  # Of a voxel: settles a centre that falls on a border, whatever the rounding in the headers.
+_SAME_VOXEL = 0.05  # Of a voxel: two grids that differ by less have the same voxels.
 
 
 def place(region: Region, source: Grid, target: Grid) -> Region:
@@ -22,13 +24,15 @@ def place(region: Region, source: Grid, target: Grid) -> Region:
     stop = np.minimum(np.floor(corners.max(axis=0) + 2 * _TIE) + 1, target.shape).astype(int)
     if (stop <= start).any():
         return Region.union()
+    # The target's steps and its first voxel, in the region's own indices.
     steps = np.array(target.steps_mm) @ np.linalg.inv(source.steps_mm)
     first = (
         source.to_index(target.to_world(start) + _TIE * np.sum(target.steps_mm, axis=0) / 2) - region.start
     )
     axes = np.abs(steps).argmax(axis=1)
     crosswise = np.abs(steps).sum(axis=1) - np.abs(steps).max(axis=1)
-    if len(set(axes)) == 3 and crosswise @ (stop - start) < 0.05:
+    drift = crosswise @ (stop - start)  # In voxels: how far the two grids' axes part over the region.
+    if len(set(axes)) == 3 and drift < _SAME_VOXEL:
         voxels = _sample_along_axes(
             region.voxels.transpose(axes), first[axes], steps[range(3), axes], stop - start
         )
@@ -78,7 +82,9 @@ def _shifted(region: Region, source: Grid, target: Grid) -> Region | None:
 def _shift(source: Grid, target: Grid) -> Index | None:
     corners = np.array(list(product(*((0, length) for length in source.shape))))
     offsets = target.to_index(source.to_world(corners)) - corners
-    return as_index(np.rint(offsets[0])) if np.abs(offsets - np.rint(offsets[0])).max() < 0.05 else None
+    return (
+        as_index(np.rint(offsets[0])) if np.abs(offsets - np.rint(offsets[0])).max() < _SAME_VOXEL else None
+    )
 
 
 def _sample_along_axes(
@@ -96,8 +102,6 @@ def _sample_along_axes(
 def _sample_obliquely(
     voxels: np.ndarray, first: np.ndarray, steps: np.ndarray, shape: np.ndarray
 ) -> np.ndarray:
-    from scipy import ndimage
-
     return ndimage.affine_transform(
         voxels.view(np.uint8), steps.T, first, as_index(shape), order=0, mode="grid-constant"
     )

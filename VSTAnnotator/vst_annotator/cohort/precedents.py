@@ -79,11 +79,11 @@ def read_precedents(sources: Iterable[PathLike]) -> list[PastReport]:
     register, from_files = Register(), {}
     for source in map(Path, sources):
         if (source / _FOLDER).is_dir():
-            kept = map(_read_kept, sorted((source / _FOLDER).glob("[!.]*.msgpack")))
+            kept = map(_read_kept, sorted((source / _FOLDER).glob(_LOADS)))
             found += {past.id: past for some in kept for past in some}.values()
         else:
             for entry in map(register.enter, map(read_report, report_paths([source]))):
-                if entry.is_news and entry.is_latest:
+                if entry.is_new_or_updated and entry.is_latest:
                     from_files[entry.report.id] = PastReport.of(entry.report)
     found += from_files.values()
     found.sort(key=lambda past: (past.version, sum(len(lesion.said) for lesion in past.lesions)))
@@ -142,10 +142,15 @@ def _feature_differences(own: Mapping[str, float], others: Sequence[PastLesion])
         values = np.array([other.features.get(name, np.nan) for other in others])
         known = np.sort(values[~np.isnan(values)])
         if known.size:
-            both = np.append(values, value)
-            ranks = (known.searchsorted(both, "left") + known.searchsorted(both, "right")) / (2 * known.size)
-            columns.append(np.where(np.isnan(values), _UNKNOWN_FEATURE, np.abs(ranks[:-1] - ranks[-1])))
+            differences = np.abs(_mid_ranks(known, values) - _mid_ranks(known, value))
+            columns.append(np.where(np.isnan(values), _UNKNOWN_FEATURE, differences))
     return np.array(columns, np.float32).T
+
+
+def _mid_ranks(ordered: np.ndarray, values: np.ndarray | float) -> np.ndarray:
+    """From 0 to 1: the share of `ordered` below each value, with ties counting half."""
+    below, up_to = ordered.searchsorted(values, "left"), ordered.searchsorted(values, "right")
+    return np.asarray(below + up_to) / (2 * ordered.size)
 
 
 def _term_differences(own: PastLesion, others: Sequence[PastLesion], terms: Mapping[str, Term]) -> np.ndarray:
@@ -186,9 +191,7 @@ def _past_lesion(lesion: Finding, report: Report) -> PastLesion:
 
 
 def _read_kept(path: Path) -> list[PastReport]:
-    """A store of format 1 has a file for each report."""
     try:
-        kept = msgspec.msgpack.decode(path.read_bytes(), type=list[PastReport] | PastReport)
+        return msgspec.msgpack.decode(path.read_bytes(), type=list[PastReport])
     except (OSError, msgspec.MsgspecError) as error:
         raise InputError(f"The store's file {path} is damaged ({error}). Index into a new store.") from error
-    return kept if isinstance(kept, list) else [kept]

@@ -2,16 +2,15 @@
 
 import hashlib
 import re
-from weakref import WeakKeyDictionary
 
 from vst_annotator.errors import InputError, PackError
 from vst_annotator.features.family import family, family_name
 from vst_annotator.learning.model import Model, read_model
+from vst_annotator.memo import memoised
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import pack_file, read_manifest
 
 MODEL_RULE = "model.predict"
-_LOADED: WeakKeyDictionary[Pack, dict[str, Model]] = WeakKeyDictionary()
 
 
 def model_file(term: str) -> str:
@@ -31,10 +30,16 @@ def model_families(pack: Pack) -> tuple[str, ...]:
 
 
 def model_of(pack: Pack, term: str) -> Model:
-    loaded = _LOADED.setdefault(pack, {})
+    loaded = _loaded_models(pack)
     if term not in loaded:
         loaded[term] = _read(pack, term)
     return loaded[term]
+
+
+@memoised
+def _loaded_models(pack: Pack) -> dict[str, Model]:
+    """By term. `model_of` fills it."""
+    return {}
 
 
 def _read(pack: Pack, term: str) -> Model:

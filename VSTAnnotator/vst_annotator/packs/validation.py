@@ -37,19 +37,20 @@ def validate(manifest: Manifest, terms: Mapping[str, Term]) -> None:
     _validate_phrases(manifest.phrases, terms)
     if (window := manifest.window) and not window.width > 0:
         raise PackError(f"The window's width is {window.width:g}; it must be above 0.")
-    steps = {f"The check {name!r}": check for name, check in manifest.checks.items()}
-    steps |= {f"The predictor of {name!r}": predictor for name, predictor in manifest.predictors.items()}
-    for title, step in steps.items():
-        _validate_step(title, step)
+    for name, check in manifest.checks.items():
+        _validate_step(f"The check {name!r}", check)
     for name, predictor in manifest.predictors.items():
         title = f"The predictor of {name!r}"
+        _validate_step(title, predictor)
         if unknown := sorted(set(predictor.needs) - manifest.checks.keys()):
             raise PackError(f"{title} needs the check {unknown[0]!r}, which the pack lacks.")
         if predictor.rule.startswith("features."):
             _validate_feature_rule(title, predictor, terms[name])
     _refuse_circles(manifest)
-    for title, step in steps.items():
-        _validate_reads(title, step, manifest)
+    for name, predictor in manifest.predictors.items():  # A check that no term needs never reads anything.
+        for check in predictor.needs:
+            _validate_reads(f"The check {check!r}", manifest.checks[check], manifest)
+        _validate_reads(f"The predictor of {name!r}", predictor, manifest)
 
 
 def _validate_step(title: str, step: Step) -> None:

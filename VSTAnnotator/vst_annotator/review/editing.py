@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from scipy import ndimage
 
 from vst_annotator.case.geometry import Grid, Region, Vector
 from vst_annotator.errors import InputError
@@ -40,18 +41,14 @@ def corrected_labels(report: Report) -> dict[int, Region]:
 
 def _depth_mm(region: Region, grid: Grid) -> np.ndarray:
     """Each voxel's distance from the outside, over the region's box; in plane for a single slice."""
-    from scipy import ndimage
-
     flat = region.voxels.shape[0] == 1
     padded = np.pad(region.voxels, ((0, 0) if flat else (1, 1), (1, 1), (1, 1)))
-    return ndimage.distance_transform_edt(padded, grid.spacing_mm)[
-        slice(None) if flat else slice(1, -1), 1:-1, 1:-1
-    ]
+    depth = ndimage.distance_transform_edt(padded, grid.spacing_mm)
+    return depth[slice(None) if flat else slice(1, -1), 1:-1, 1:-1]
 
 
 def _between_necks(depth: np.ndarray) -> np.ndarray:
     """A label for each summit of the depth map that a neck parts from every higher one."""
-    from scipy import ndimage
     from skimage.morphology import local_maxima, reconstruction
     from skimage.segmentation import watershed
 
@@ -63,7 +60,10 @@ def _between_necks(depth: np.ndarray) -> np.ndarray:
 
 
 def _around_points(region: Region, grid: Grid, depth: np.ndarray, seeds_mm: Sequence[Vector]) -> np.ndarray:
-    """Each point centres the largest ball that fits there; two parts meet where their balls would."""
+    """A power diagram. A voxel joins the point with the least |voxel − point|² − radius².
+
+    The radius is that of the largest ball that fits at the point, so a thicker part gets more of the lesion.
+    """
     positions = grid.to_world(region.indices())
     powers = []
     for number, seed in enumerate(seeds_mm, 1):

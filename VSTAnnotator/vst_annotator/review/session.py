@@ -23,10 +23,10 @@ from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.exporting import Export, export, missing_features
 from vst_annotator.review.flags import Flag
+from vst_annotator.review.lineage import Question
 from vst_annotator.review.progress import is_pending
 from vst_annotator.review.recounting import Recount
 from vst_annotator.review.rows import Row, row_of
-from vst_annotator.review.tangles import Question
 
 UNDO_STEPS = 200
 

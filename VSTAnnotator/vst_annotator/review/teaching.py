@@ -102,7 +102,7 @@ def _compared(problem: Problem, new: Evaluation, reports: Sequence[Report], old:
         old, problem.term, [problem.lesions[row] for row in rows], problem.targets, reports
     )
     before = evaluate(problem.targets[rows], said)
-    # Grades are judged by their distance, which is steadier than the share of exact hits.
+    # Ordinal terms are judged by their mean absolute error, which is steadier than the share of exact hits.
     name, sign = ("mae", -1) if "mae" in before.figures and "mae" in new.figures else ("accuracy", 1)
     bar = max(sign * before.figures[name].value, sign * before.figures[name].constant)
     if sign * new.figures[name].value > bar or _beats_in_balance(new, before):
@@ -111,7 +111,7 @@ def _compared(problem: Problem, new: Evaluation, reports: Sequence[Report], old:
 
 
 def _beats_in_balance(new: Evaluation, before: Evaluation) -> bool:
-    """Where one value is common, a useful model may not beat the constant's accuracy; its kappa shows it."""
+    """A useful model may not beat the majority-class baseline of a common value; its kappa shows it."""
     kappa = new.figures.get("kappa")
     better = new.figures["accuracy"].value > before.figures["accuracy"].value
     return "mae" not in new.figures and better and kappa is not None and kappa.low > 0

@@ -17,8 +17,8 @@ from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import Answer, Finding, FormerDecision, Judgement, Report, Verdict
 from vst_annotator.review.checking import checked_values
 from vst_annotator.review.decisions import WHOLE_CASE, now, reader_name, require_unsigned
+from vst_annotator.review.lineage import Predecessors, Question, chosen_predecessors, trace_lesions
 from vst_annotator.review.progress import has_decisions
-from vst_annotator.review.tangles import Heirs, Question, chosen_heirs, trace
 
 PENDING = Answer(Proposal.not_assessed("Not computed yet."), out_of_date=True)
 GONE = "The outline was erased, split or merged."
@@ -26,7 +26,7 @@ GONE = "The outline was erased, split or merged."
 
 def questions(report: Report, case: Case) -> tuple[Question, ...]:
     require_same_image(report, case)
-    return trace(report, case.lesions)[1]
+    return trace_lesions(report, case.lesions)[1]
 
 
 def update(
@@ -43,16 +43,16 @@ def update(
     With `lesions_only`, a case without any anatomy is taken to have the report's, which a file does not hold.
     """
     require_same_image(report, case)
-    heirs, asked = trace(report, case.lesions)
+    predecessors, asked = trace_lesions(report, case.lesions)
     edited = sorted(f.mask_hash for f in report.lesions) != sorted(x.region.digest for x in case.lesions)
     if edited:
         require_unsigned(report)
     elif report.signature:
-        order = {finding.id: position for position, finding in heirs.items()}
+        order = {finding.id: position for position, finding in predecessors.items()}
         lesions = (replace(case.lesions[order[f.id]], id=f.id) for f in report.lesions if f.id in order)
         return report, replace(case, lesions=tuple(lesions))
-    heirs |= chosen_heirs(asked, choices)
-    case = _with_ids(case, heirs, report)
+    predecessors |= chosen_predecessors(asked, choices)
+    case = _with_ids(case, predecessors, report)
 
     blank = empty_report(case, pack)
     if lesions_only and not case.anatomy:
@@ -64,11 +64,11 @@ def update(
         or _phases_changed(report, case, earlier)
         or _anatomy_changed(report, blank, case, earlier)
     )
-    carrier = _Carrier(report, pack)
+    carrier = _DecisionCarrier(report, pack)
     current = {(finding.id, finding.mask_hash) for finding in report.lesions}
     findings = []
     for position, lesion in enumerate(case.lesions):
-        old = heirs.get(position)
+        old = predecessors.get(position)
         finding = _redrawn(old, lesion, case, reader)
         if renew or not old or (old.id, finding.mask_hash) not in current:
             finding = replace(finding, answers=carrier.pending(finding.id, finding.answers), features={})
@@ -86,7 +86,7 @@ def update(
         input_hash="" if renew or edited else report.input_hash,
         lesions=tuple(findings),
         answers=answers,
-        former_lesions=_former_lesions(report, heirs),
+        former_lesions=_former_lesions(report, predecessors),
         former_decisions=(*report.former_decisions, *carrier.left_behind),
     ), case
 
@@ -104,7 +104,7 @@ def require_same_image(report: Report, case: Case) -> None:
         raise InputError(f"The report of case {report.case_id!r} describes another image. Choose that image.")
 
 
-class _Carrier:
+class _DecisionCarrier:
     """Carries decisions over to proposals that are yet to be computed, perhaps by another pack."""
 
     def __init__(self, report: Report, pack: Pack) -> None:
@@ -153,14 +153,14 @@ def _redrawn(old: Finding | None, lesion: Lesion, case: Case, reader: str) -> Fi
     return replace(finding, answers=answers, verdict=verdict)
 
 
-def _with_ids(case: Case, heirs: Heirs, report: Report) -> Case:
-    """The first heir of a finding takes its ID. No other lesion gets an ID that the report has known."""
+def _with_ids(case: Case, predecessors: Predecessors, report: Report) -> Case:
+    """The first lesion that continues a finding takes its ID. No other gets an ID that the report knew."""
     known = {finding.id for finding in (*report.lesions, *report.former_lesions)}
     given: set[str] = set()
     lesions = []
     for position, lesion in enumerate(case.lesions):
-        if position in heirs and heirs[position].id not in given:
-            name = heirs[position].id
+        if position in predecessors and predecessors[position].id not in given:
+            name = predecessors[position].id
         else:
             name = lesion.id
             while name in known or name in given:
@@ -170,8 +170,8 @@ def _with_ids(case: Case, heirs: Heirs, report: Report) -> Case:
     return replace(case, lesions=tuple(lesions))
 
 
-def _former_lesions(report: Report, heirs: Heirs) -> tuple[Finding, ...]:
-    continued = {id(finding) for finding in heirs.values()}
+def _former_lesions(report: Report, predecessors: Predecessors) -> tuple[Finding, ...]:
+    continued = {id(finding) for finding in predecessors.values()}
     gone = [f for f in report.lesions if id(f) not in continued and (has_decisions(f) or f.verdict)]
     return (
         *(finding for finding in report.former_lesions if id(finding) not in continued),

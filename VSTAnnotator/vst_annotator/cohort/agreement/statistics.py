@@ -12,9 +12,10 @@ from vst_annotator.cohort.agreement.ratings import Rating
 from vst_annotator.packs.vocabulary import Scale, Term
 
 RESAMPLES = 1000
+_RESAMPLES_AT_ONCE = 50  # Bounds the memory.
 ALL_READERS, MODEL = "all readers", "model"
 Values = tuple[str, ...]
-Comparison = tuple[Rating, Values, float]  # A rating, what another said of the same, and the pair's weight.
+RatingPair = tuple[Rating, Values, float]  # A rating, what another said of the same, and the pair's weight.
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def agreements(term: Term, ratings: Sequence[Rating], named_readers: bool = True
     groups = [group for group in by_lesion(ratings) if len(group) > 1]
     if pooled := [(a, b.values, 1 / (len(group) - 1)) for group in groups for a, b in permutations(group, 2)]:
         yield _agreement(term, ALL_READERS, ALL_READERS, pooled, alpha=True)
-    between: dict[tuple[str, str], list[Comparison]] = defaultdict(list)
+    between: dict[tuple[str, str], list[RatingPair]] = defaultdict(list)
     for a, b in (pair for group in groups for pair in combinations(group, 2) if named_readers):
         between[a.reader, b.reader].append((a, b.values, 1))
     for (first, second), comparisons in sorted(between.items()):
@@ -69,22 +70,14 @@ def _agreement(
     term: Term,
     first: str,
     second: str,
-    comparisons: Sequence[Comparison],
+    comparisons: Sequence[RatingPair],
     *,
     alpha: bool = False,
     answered: float | None = None,
 ) -> Agreement:
-    table = _Table(term, comparisons)
-    rng, count = np.random.default_rng(0), table.patients
-    samples = np.concatenate(
-        [
-            table.statistic(rng.multinomial(count, [1 / count] * count, 50), alpha)
-            for _ in range(RESAMPLES // 50)
-        ]
-    )
-    samples = samples[np.isfinite(samples)]
-    low, high = np.percentile(samples, (2.5, 97.5)) if samples.size and count > 1 else (np.nan, np.nan)
-    value = table.statistic(np.ones((1, count)), alpha)[0]
+    table = _CrossTable(term, comparisons)
+    value = table.statistic(np.ones((1, table.patients)), alpha)[0]
+    low, high = _bootstrap_interval(table, alpha)
     graded = term.scale in (Scale.ORDINAL, Scale.NUMBER)
     measure = f"alpha ({term.scale})" if alpha else "weighted kappa" if graded else "kappa"
     lesions = len({(rating.case_id, rating.lesion_id) for rating, _, _ in comparisons})
@@ -95,10 +88,25 @@ def _agreement(
     )
 
 
-class _Table:
+def _bootstrap_interval(table: "_CrossTable", alpha: bool) -> tuple[float, float]:
+    """The 95% percentile interval, from drawing patients with replacement."""
+    rng, patients = np.random.default_rng(0), table.patients
+    batches = []
+    for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
+        times_drawn = rng.multinomial(patients, [1 / patients] * patients, _RESAMPLES_AT_ONCE)
+        batches.append(table.statistic(times_drawn, alpha))
+    samples = np.concatenate(batches)
+    samples = samples[np.isfinite(samples)]
+    if not samples.size or patients < 2:
+        return np.nan, np.nan
+    low, high = np.percentile(samples, (2.5, 97.5))
+    return low, high
+
+
+class _CrossTable:
     """Each patient's counts in the cells of the two raters' cross table that occur."""
 
-    def __init__(self, term: Term, comparisons: Sequence[Comparison]) -> None:
+    def __init__(self, term: Term, comparisons: Sequence[RatingPair]) -> None:
         self.scale = term.scale
         said = {values for rating, other, _ in comparisons for values in (rating.values, other)}
         graded = term.scale in (Scale.ORDINAL, Scale.NUMBER)
@@ -112,26 +120,53 @@ class _Table:
         self.counts = sparse.csr_array(([weight for *_, weight in comparisons], (patient, cell.ravel())))
 
     def statistic(self, weights: np.ndarray, alpha: bool) -> np.ndarray:
-        """One less the ratio of observed to chance disagreement, for each row of weights on the patients."""
+        """Cohen's kappa or Krippendorff's alpha, for each row of weights on the patients.
+
+        With n comparisons, the summed distance D within them, and the summed distance E between all n × n
+        crossings of their two sides: kappa = 1 − n D / E, and alpha = 1 − (n − 1) D / E.
+        """
         counts, first, second = self._margins(weights)
-        total, (rows, columns) = counts.sum(axis=1), self.cells
         if self.positions.size:
+            observed, expected = self._squared_distances(counts, first, second, alpha)
+        else:
+            observed, expected = self._jaccard_distances(counts, first, second)
+        comparisons = counts.sum(axis=1) - (1 if alpha else 0)
+        return 1 - comparisons * observed / np.where(expected > 1e-9, expected, np.nan)
+
+    def _squared_distances(
+        self, counts: np.ndarray, first: np.ndarray, second: np.ndarray, alpha: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """D and E for grades or numbers."""
+        total, (rows, columns) = counts.sum(axis=1), self.cells
+        if alpha and self.scale is Scale.ORDINAL:
             # Krippendorff's ordinal distance is the difference of mid-ranks.
-            ranked = alpha and self.scale is Scale.ORDINAL
-            x = first.cumsum(axis=1) - first / 2 if ranked else np.broadcast_to(self.positions, first.shape)
-            x = x - ((first * x).sum(axis=1) / total)[:, None]
-            observed = (counts * (x[:, rows] - x[:, columns]) ** 2).sum(axis=1)
-            expected = total * ((first + second) * x**2).sum(axis=1)
-        else:  # Jaccard's distance, which for single values is 0 or 1.
-            sets = list(map(set, self.answers))
-            distances = np.array([[1 - len(a & b) / len(a | b) for b in sets] for a in sets])
-            observed, expected = counts @ distances[rows, columns], ((first @ distances) * second).sum(axis=1)
-        return 1 - (total - alpha) * observed / np.where(expected > 1e-9, expected, np.nan)
+            positions = first.cumsum(axis=1) - first / 2
+        else:
+            positions = np.broadcast_to(self.positions, first.shape)
+        # Centred on the first side's mean, the cross term of Σ Σ (a − b)² vanishes.
+        centred = positions - ((first * positions).sum(axis=1) / total)[:, None]
+        observed = (counts * (centred[:, rows] - centred[:, columns]) ** 2).sum(axis=1)
+        expected = total * ((first + second) * centred**2).sum(axis=1)
+        return observed, expected
+
+    def _jaccard_distances(
+        self, counts: np.ndarray, first: np.ndarray, second: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """D and E for sets of values. For single values the distance is 0 or 1."""
+        sets = list(map(set, self.answers))
+        distances = np.array([[1 - len(a & b) / len(a | b) for b in sets] for a in sets])
+        rows, columns = self.cells
+        observed = counts @ distances[rows, columns]
+        expected = ((first @ distances) * second).sum(axis=1)
+        return observed, expected
 
     def identical(self) -> tuple[float, float]:
+        """The share of identical answers, and the share that chance gives."""
         counts, first, second = (each[0] for each in self._margins(np.ones((1, self.patients))))
-        return counts[self.cells[0] == self.cells[1]].sum() / counts.sum(), first @ second / counts.sum() ** 2
+        total, on_diagonal = counts.sum(), self.cells[0] == self.cells[1]
+        return counts[on_diagonal].sum() / total, first @ second / total**2
 
     def _margins(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The weighted count of each cell, and of each answer on the first and on the second side."""
         counts, one_hot = weights @ self.counts, sparse.eye_array(len(self.answers), format="csr")
         return counts, counts @ one_hot[self.cells[0]], counts @ one_hot[self.cells[1]]

@@ -22,7 +22,11 @@ ORGAN_SHIFT_MM = 25.0  # How far a lesion may move against the organ's centre.
 REACHES_MM = (16.0, 13.0, 10.0, 10.0, 8.0, 8.0)  # How far from its expected place, round by round.
 SMOOTHNESS_MM = 60.0
 SIZE_TOLERANCE = np.log(3)  # Of the ratio of diameters.
-_FEW = 10
+_FEW_LESIONS = 10
+_FEW_LESIONS_SLACK = 2.5  # Times the reach.
+_LEAST_PAIRS = 3  # For a deformation, or to trust an alignment without the organ.
+_VOTE_WIDTH_MM = 8.0
+_MOST_SIZE_COST = 0.75  # So that a lesion in the expected place is paired, however much it has grown.
 _VOTERS = 30  # The largest lesions of each study suggest shifts.
 _NOISE = 0.04  # The variance of a centre's position, as a share of the deformation's.
 
@@ -35,13 +39,13 @@ class Alignment:
 
 
 @dataclass(frozen=True)
-class _Side:
+class _Study:
     findings: Sequence[Finding]
     centres: np.ndarray
     radii: np.ndarray  # Of balls of the same volume.
 
     @classmethod
-    def of(cls, report: Report) -> "_Side":
+    def of(cls, report: Report) -> "_Study":
         findings = [each for each in report.kept_lesions if each.measurements.centroid_mm]
         if len(findings) > MOST_LESIONS:
             raise InputError(f"Follow-up takes {MOST_LESIONS:,} lesions at most, not {len(findings):,}.")
@@ -53,7 +57,7 @@ class _Side:
 
 
 def propose_pairs(earlier: Report, current: Report) -> Alignment:
-    old, new = _Side.of(earlier), _Side.of(current)
+    old, new = _Study.of(earlier), _Study.of(current)
     organ_shift = None
     if earlier.organ_centre_mm and current.organ_centre_mm:
         organ_shift = np.subtract(current.organ_centre_mm, earlier.organ_centre_mm)
@@ -63,16 +67,19 @@ def propose_pairs(earlier: Report, current: Report) -> Alignment:
     shift = _common_shift(old, new, organ_shift)
     moves = np.tile(shift, (len(old.findings), 1))
     # Few lesions say little of the deformation, and are seldom mistaken for each other.
-    slack = 2.5 if min(len(old.findings), len(new.findings)) < _FEW else 1
+    slack = _FEW_LESIONS_SLACK if min(len(old.findings), len(new.findings)) < _FEW_LESIONS else 1
     for reach_mm in REACHES_MM:
         rows, columns = _assign(old, new, moves, reach_mm * slack)
         moves = shift + _deformation(old, rows, new.centres[columns] - old.centres[rows] - shift)
     links = {(old.findings[a].id, new.findings[b].id) for a, b in zip(rows, columns, strict=True)}
     links |= _by_overlap(earlier, current, old, moves, links)
-    return Alignment(_grouped(earlier, current, links), shift, organ_shift is not None or len(rows) >= 3)
+    return Alignment(
+        _grouped(earlier, current, links), shift, organ_shift is not None or len(rows) >= _LEAST_PAIRS
+    )
 
 
-def _common_shift(old: _Side, new: _Side, organ_shift: np.ndarray | None) -> np.ndarray:
+def _common_shift(old: _Study, new: _Study, organ_shift: np.ndarray | None) -> np.ndarray:
+    """The shift that lays the most lesions on one of like size. Each pair of large lesions suggests one."""
     before, after = (np.argsort(-side.radii)[:_VOTERS] for side in (old, new))
     shifts = (new.centres[after][None] - old.centres[before][:, None]).reshape(-1, 3)
     default = np.zeros(3) if organ_shift is None else organ_shift
@@ -80,39 +87,43 @@ def _common_shift(old: _Side, new: _Side, organ_shift: np.ndarray | None) -> np.
         shifts = shifts[np.linalg.norm(shifts - organ_shift, axis=1) < ORGAN_SHIFT_MM]
     shifts = np.vstack([default, shifts])
     distances, nearest = KDTree(new.centres).query(old.centres[None] + shifts[:, None])
-    alike = np.exp(-2 * (np.log(new.radii[nearest] / old.radii) / SIZE_TOLERANCE) ** 2)
-    votes = (alike * np.exp(-0.5 * (distances / 8) ** 2)).sum(axis=1)
+    size_change = np.log(new.radii[nearest] / old.radii) / SIZE_TOLERANCE
+    likeness = np.exp(-2 * size_change**2)
+    closeness = np.exp(-0.5 * (distances / _VOTE_WIDTH_MM) ** 2)
+    votes = (likeness * closeness).sum(axis=1)
     # The scanner's own coordinates win a tie; it takes two lesions to outvote the organ.
     votes[0] = votes[0] * 1.5 if organ_shift is None else votes[0] + 1.2
     return shifts[votes.argmax()]
 
 
-def _assign(old: _Side, new: _Side, moves: np.ndarray, reach_mm: float) -> tuple[np.ndarray, np.ndarray]:
+def _assign(old: _Study, new: _Study, moves: np.ndarray, reach_mm: float) -> tuple[np.ndarray, np.ndarray]:
     """The best one-to-one pairs. A large lesion's centre wanders as it grows, so it may lie further off."""
     distances = np.linalg.norm((old.centres + moves)[:, None] - new.centres[None], axis=2)
     reach = reach_mm + np.minimum.outer(old.radii, new.radii) / 2
-    sizes = np.log(new.radii[None] / old.radii[:, None]) / SIZE_TOLERANCE
-    gains = np.maximum(1 - (distances / reach) ** 2 - np.minimum(sizes**2, 0.75), 0)
+    size_change = np.log(new.radii[None] / old.radii[:, None]) / SIZE_TOLERANCE
+    costs = (distances / reach) ** 2 + np.minimum(size_change**2, _MOST_SIZE_COST)
+    gains = np.maximum(1 - costs, 0)
     rows, columns = linear_sum_assignment(gains, maximize=True)
     kept = gains[rows, columns] > 0
     return rows[kept], columns[kept]
 
 
-def _deformation(old: _Side, rows: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+def _deformation(old: _Study, rows: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """A Gaussian process. A paired lesion's own pair is left out, so a wrong pair cannot vouch for itself."""
-    if len(rows) < 3:
+    if len(rows) < _LEAST_PAIRS:
         return np.zeros_like(old.centres)
     squares = ((old.centres[:, None] - old.centres[rows][None]) ** 2).sum(axis=2)
     kernel = np.exp(-squares / (2 * SMOOTHNESS_MM**2))
     inverse = np.linalg.inv(kernel[rows] + _NOISE * np.eye(len(rows)))
     weights = inverse @ residuals
     moves = kernel @ weights
+    # Leave-one-out prediction in closed form: y_i − (K⁻¹ y)_i / (K⁻¹)_ii.
     moves[rows] = residuals - weights / np.diag(inverse)[:, None]
     return moves
 
 
 def _by_overlap(
-    earlier: Report, current: Report, old: _Side, moves: np.ndarray, links: set[tuple[str, str]]
+    earlier: Report, current: Report, old: _Study, moves: np.ndarray, links: set[tuple[str, str]]
 ) -> set[tuple[str, str]]:
     """An unpaired lesion that lies in one of the other study has merged into it, or split from it."""
     before = {}

@@ -23,7 +23,7 @@ class Outcome(StrEnum):
     STALE = "older than the store's"
 
 
-class State(NamedTuple):
+class IndexedState(NamedTuple):
     """Of one version of a report, which changes until it is signed."""
 
     progress: tuple[bool, float]  # Whether it is signed, and when a reader last touched it.
@@ -32,7 +32,7 @@ class State(NamedTuple):
     signer: str = ""
 
     @classmethod
-    def of(cls, report: Report) -> "State":
+    def of(cls, report: Report) -> "IndexedState":
         acts, signature = report.acts, report.signature
         touched = max((act.time.timestamp() for act in acts), default=0.0)
         decided: dict[str, float] = {}
@@ -44,7 +44,7 @@ class State(NamedTuple):
         signer = signature.reader if signature else ""
         return cls((signature is not None, touched), _digest(report), tuple(sorted(decided.items())), signer)
 
-    def is_ahead_of(self, other: "State", *, same_version: bool = True) -> bool:
+    def is_ahead_of(self, other: "IndexedState", *, same_version: bool = True) -> bool:
         """Whether it holds some reader's work that `other` lacks. A signature belongs to one version."""
         ours, theirs = (
             dict(one.decided) | ({one.signer: math.inf} if one.signer and same_version else {})
@@ -52,19 +52,19 @@ class State(NamedTuple):
         )
         return any(time > theirs.get(reader, -math.inf) for reader, time in ours.items())
 
-    def has_parted_from(self, other: "State", *, same_version: bool) -> bool:
+    def has_parted_from(self, other: "IndexedState", *, same_version: bool) -> bool:
         return all(a.is_ahead_of(b, same_version=same_version) for a, b in ((self, other), (other, self)))
 
 
 @dataclass(frozen=True)
 class Entry:
     report: Report  # Under the ID of its copy.
-    state: State
+    state: IndexedState
     outcome: Outcome
     latest_before: int  # The copy's latest version until now; 0 if it had none.
 
     @property
-    def is_news(self) -> bool:
+    def is_new_or_updated(self) -> bool:
         return self.outcome in (Outcome.ADDED, Outcome.UPDATED)
 
     @property
@@ -77,10 +77,10 @@ class Register:
     """The reports met so far."""
 
     latest: dict[str, int] = field(default_factory=dict)  # The version, by the report's IRI.
-    states: dict[str, State] = field(default_factory=dict)  # By the IRI of the version's graph.
+    states: dict[str, IndexedState] = field(default_factory=dict)  # By the IRI of the version's graph.
 
     def enter(self, report: Report) -> Entry:
-        state, version = State.of(report), report.version
+        state, version = IndexedState.of(report), report.version
         own_id = next(one for one in _copy_ids(report.id) if self._continues(report_iri(one), version, state))
         iri = report_iri(own_id)
         latest, known = self.latest.get(iri, 0), self.states.get(graph_iri(iri, version))
@@ -91,11 +91,11 @@ class Register:
             elif (known.progress, known.is_ahead_of(state)) > (state.progress, False):
                 outcome = Outcome.STALE
         entry = Entry(replace(report, id=own_id), state, outcome, latest)
-        if entry.is_news:
+        if entry.is_new_or_updated:
             self.latest[iri], self.states[graph_iri(iri, version)] = max(latest, version), state
         return entry
 
-    def _continues(self, iri: str, version: int, state: State) -> bool:
+    def _continues(self, iri: str, version: int, state: IndexedState) -> bool:
         """Whether `state` can go under this IRI without its work, or another reader's, being hidden."""
         versions = (version, self.latest.get(iri, 0))
         known = {each: one for each in versions if (one := self.states.get(graph_iri(iri, each)))}

@@ -1,14 +1,14 @@
 """Putting reports into the store."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from vst_annotator.cohort.precedents import PastReport, keep_precedents
-from vst_annotator.cohort.store.copies import Entry, Outcome, Register, State, graph_iri
+from vst_annotator.cohort.store.copies import Entry, IndexedState, Outcome, Register, graph_iri
 from vst_annotator.cohort.store.database import PREFIXES, open_store, select
 from vst_annotator.cohort.store.loading import Loader, as_text
 from vst_annotator.cohort.store.shortcuts import FORGET_UNUSED, shortcut_triples
@@ -36,21 +36,21 @@ def index_reports(reports: Iterable[Report], folder: PathLike) -> Counter[Outcom
 
 
 class _NextLoad:
-    """What is written after a load. A report counts as indexed once its state is, which comes last."""
+    """What is recorded of the reports in the next load.
+
+    It stands apart from the indexer, as a reference cycle through the loader would keep the store locked.
+    """
 
     def __init__(self, store: Any, folder: Path) -> None:
         self._store, self._folder = store, folder
         self.states: list[Triple] = []
         self.precedents: list[PastReport] = []
 
-    def receipt(self) -> Callable[[], None]:
-        states, precedents, self.states, self.precedents = self.states, self.precedents, [], []
-
-        def record() -> None:
-            keep_precedents(precedents, self._folder)
-            self._store.load(as_text(states), import_extra("pyoxigraph", "store").RdfFormat.N_TRIPLES)
-
-        return record
+    def record(self) -> None:
+        """A report counts as indexed once its state is in the store, so that comes last."""
+        keep_precedents(self.precedents, self._folder)
+        self._store.load(as_text(self.states), import_extra("pyoxigraph", "store").RdfFormat.N_TRIPLES)
+        self.states, self.precedents = [], []
 
 
 class _Indexer:
@@ -58,20 +58,22 @@ class _Indexer:
         self._store = store = open_store(folder, writing=True)
         self._oxigraph = import_extra("pyoxigraph", "store")
         self._next = _NextLoad(store, folder)
-        self.loader = Loader(store, folder, self._next.receipt)
+        self.loader = Loader(store, folder, self._next.record)
         self._vocabularies = {iri for (iri,) in select(store, "?vocabulary { ?vocabulary vst:asJson ?any }")}
         latest = select(store, "?report ?version { ?report vst:vocabulary ?any ; vst:version ?version }")
         states = select(store, "?graph ?state { ?graph vst:indexedState ?state }")
         self._register = Register(
             {iri: int(version) for iri, version in latest},
-            {graph: msgspec.json.decode(state, type=State) for graph, state in states},
+            {graph: msgspec.json.decode(state, type=IndexedState) for graph, state in states},
         )
-        self._unsettled: set[str] = set()  # Reports that may be on their way, and so cannot be replaced yet.
+        self._unsettled: set[str] = (
+            set()
+        )  # Reports that may still wait to be loaded, and so cannot be replaced yet.
         self._deferred: list[Entry] = []
 
     def add(self, report: Report) -> Outcome:
         entry = self._register.enter(report)
-        if entry.is_news:
+        if entry.is_new_or_updated:
             self._write(entry)
             if len(self._deferred) > _MOST_DEFERRED:
                 self._settle()
@@ -79,13 +81,13 @@ class _Indexer:
 
     def finish(self) -> None:
         self._settle()
-        self.loader.finish()
+        self.loader.load()
         self._store.update(FORGET_UNUSED, prefixes=PREFIXES)
         self._store.flush()  # Or each query would first replay the log.
 
     def _settle(self) -> None:
         while self._deferred:
-            self.loader.finish()
+            self.loader.load()
             entries, self._deferred, self._unsettled = self._deferred, [], set()
             for entry in entries:
                 self._write(entry)

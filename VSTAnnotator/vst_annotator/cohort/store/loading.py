@@ -1,8 +1,7 @@
-"""Loading triples into the store in the background, while the next ones are worked out."""
+"""Loading triples into the store in bulk."""
 
 import json
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self, TextIO
 
@@ -28,17 +27,14 @@ def as_text(triples: Iterable[Triple]) -> str:
 class Loader:
     """Each load reaches the store whole or not at all. Its text waits in a file of the store's folder.
 
-    `receipt` is called as a load begins, and what it returns is called once that load is in the store.
+    `after_load` is called once a load is in the store.
     """
 
-    def __init__(
-        self, store: Any, folder: Path, receipt: Callable[[], Callable[[], None]] = lambda: lambda: None
-    ) -> None:
-        self._store, self._folder, self._receipt = store, folder, receipt
-        self._thread = ThreadPoolExecutor(1)
-        self._loading: Future[None] | None = None
+    def __init__(self, store: Any, folder: Path, after_load: Callable[[], None]) -> None:
+        self._store, self._folder, self._after_load = store, folder, after_load
+        self._path = folder / "loading-0.trig"
         self._file: TextIO | None = None
-        self._loads = self._waiting_bytes = self._loaded_bytes = 0
+        self._waiting_bytes = self._loaded_bytes = 0
         self._clean()
 
     def __enter__(self) -> Self:
@@ -47,11 +43,10 @@ class Loader:
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         try:
             if error is None:
-                self.finish()
+                self.load()
                 if self._loaded_bytes > _FIRST_LOAD_BYTES:
                     self._store.optimize()  # Each load leaves files that every look-up would search.
         finally:
-            self._thread.shutdown()
             try:
                 if self._file:
                     self._file.close()
@@ -60,33 +55,21 @@ class Loader:
 
     def add(self, trig: str) -> None:
         if not self._file:
-            path = self._folder / f"loading-{self._loads}.trig"
-            self._file = path.open("w", encoding="utf-8", newline="")
+            self._file = self._path.open("w", encoding="utf-8", newline="")
         self._waiting_bytes += self._file.write(trig)
         if self._waiting_bytes > min(max(_FIRST_LOAD_BYTES, self._loaded_bytes // 2), _MOST_LOAD_BYTES):
-            self._start()
+            self.load()
 
-    def finish(self) -> None:
-        """Wait until all that was added is in the store."""
-        self._start()
-        self._wait()
-
-    def _start(self) -> None:
-        if self._file:
-            self._file.close()
-            self._wait()
-            self._loading = self._thread.submit(self._load, Path(self._file.name), self._receipt())
-            self._loads, self._loaded_bytes = self._loads + 1, self._loaded_bytes + self._waiting_bytes
-            self._file, self._waiting_bytes = None, 0
-
-    def _wait(self) -> None:
-        if self._loading:
-            self._loading.result()
-
-    def _load(self, path: Path, then: Callable[[], None]) -> None:
-        self._store.bulk_load(path=path, lenient=True)  # Our IRIs need no second check.
-        path.unlink()
-        then()
+    def load(self) -> None:
+        """Put all that was added into the store."""
+        if not self._file:
+            return
+        self._file.close()
+        self._store.bulk_load(path=self._path, lenient=True)  # Our IRIs need no second check.
+        self._path.unlink()
+        self._loaded_bytes += self._waiting_bytes
+        self._file, self._waiting_bytes = None, 0
+        self._after_load()
 
     def _clean(self) -> None:
         """A run that was killed leaves our text, and the files that Oxigraph was making of it."""

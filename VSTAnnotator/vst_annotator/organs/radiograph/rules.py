@@ -5,19 +5,18 @@ ultrasound. So a pack for such images holds a gate, which learned from other pic
 """
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from vst_annotator.errors import NotAssessable, PackError
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.learning.forms import Form
+from vst_annotator.memo import memoised
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import pack_file
 from vst_annotator.packs.subject import Subject
 
 GATE_FILE = "models/radiological.gate.npz"
-_LOADED: WeakKeyDictionary[Pack, "Gate"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +33,18 @@ def radiological(subject: Subject, most_coloured: float = 0.5) -> None:
         raise NotAssessable("The pack describes single images, and this is a volume.")
     if image.colour is not None and _coloured_share(image.colour[0]) > most_coloured:
         raise NotAssessable("This does not look like a radiological image: most of it is in colour.")
-    if subject.pack not in _LOADED:
-        _LOADED[subject.pack] = read_npz(pack_file(subject.pack.folder, GATE_FILE), Gate)
-    gate = _LOADED[subject.pack]
+    gate = _gate(subject.pack)
     try:
         score = gate.form(np.array([[subject.features[name] for name in gate.features]]))[0, 0]
     except (ValueError, LookupError, TypeError) as error:
         raise PackError(f"{GATE_FILE} in {subject.pack.folder} is damaged. Copy the pack again.") from error
     if not score >= gate.least:
         raise NotAssessable("This does not look like a radiological image.")
+
+
+@memoised
+def _gate(pack: Pack) -> Gate:
+    return read_npz(pack_file(pack.folder, GATE_FILE), Gate)
 
 
 def _coloured_share(pixels: np.ndarray) -> float:

@@ -1,7 +1,5 @@
 """The DICOM images that a report refers to."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 from pydicom import Dataset
 from pydicom.valuerep import DA, TM
@@ -11,34 +9,33 @@ from vst_annotator.errors import OutputError
 from vst_annotator.io.dicom.files import Frame, origins_of, refusing_damage
 from vst_annotator.io.dicom.series import frame_values
 from vst_annotator.io.dicom.stacks import find_stacks
+from vst_annotator.memo import memoised
 
 _REQUIRED = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
 _MAY_BE_EMPTY = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex", "Modality"),
     *("AccessionNumber", "StudyID", "StudyDate", "StudyTime", "ReferringPhysicianName"),
 )
-_found: WeakKeyDictionary[Image, list[Frame]] = WeakKeyDictionary()
 
 
+@memoised
 def source_frames(image: Image) -> list[Frame]:
     """The frames that the image was read from. Their headers are copies, with empty attributes filled in."""
-    if image not in _found:
-        if not image.dicom_files:
-            raise OutputError(
-                "A DICOM report must refer to DICOM images, and this image was not read from DICOM. "
-                "Give the DICOM series as the image, or choose another format."
-            )
-        frames = next((stack for stack in find_stacks(image.dicom_files) if _shows(stack, image)), None)
-        if frames is None:
-            raise OutputError(
-                "The image no longer has the position or the values of its DICOM files, so a DICOM report "
-                "would point at the wrong place. Load the series again, or choose another format."
-            )
-        for frame in {frame.path: frame for frame in frames}.values():
-            with refusing_damage(frame.path):
-                _complete(frame)
-        _found[image] = frames
-    return _found[image]
+    if not image.dicom_files:
+        raise OutputError(
+            "A DICOM report must refer to DICOM images, and this image was not read from DICOM. "
+            "Give the DICOM series as the image, or choose another format."
+        )
+    frames = next((stack for stack in find_stacks(image.dicom_files) if _shows(stack, image)), None)
+    if frames is None:
+        raise OutputError(
+            "The image no longer has the position or the values of its DICOM files, so a DICOM report "
+            "would point at the wrong place. Load the series again, or choose another format."
+        )
+    for frame in {frame.path: frame for frame in frames}.values():
+        with refusing_damage(frame.path):
+            _complete(frame)
+    return frames
 
 
 def headers_of(frames: list[Frame]) -> list[Dataset]:

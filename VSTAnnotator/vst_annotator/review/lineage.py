@@ -9,13 +9,13 @@ from vst_annotator.errors import InputError
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.review.progress import has_decisions
 
-Heirs = dict[int, Finding]  # By a lesion's position in the case, the finding that it continues.
+Predecessors = dict[int, Finding]  # By a lesion's position in the case, the finding that it continues.
 
 
 @dataclass(frozen=True)
 class Option:
     label: str
-    heirs: Heirs
+    predecessors: Predecessors
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,16 @@ class Question:
     options: tuple[Option, ...]
 
 
-def trace(report: Report, lesions: Sequence[Lesion]) -> tuple[Heirs, tuple[Question, ...]]:
-    """The pairs that are plain, and a question wherever decisions could go more than one way."""
+def trace_lesions(report: Report, lesions: Sequence[Lesion]) -> tuple[Predecessors, tuple[Question, ...]]:
+    """The unambiguous pairs, and a question wherever decisions could go more than one way."""
     findings = {finding.id: finding for finding in report.lesions}
-    heirs = _revived(report, lesions)
+    predecessors = _revived(report, lesions)
     before = {key: finding.outline.region() for key, finding in findings.items()}
-    after = {str(position): lesion.region for position, lesion in enumerate(lesions) if position not in heirs}
+    after = {
+        str(position): lesion.region
+        for position, lesion in enumerate(lesions)
+        if position not in predecessors
+    }
     questions = []
     for match in match_lesions(before, after):
         sources = [findings[key] for key in match.before]
@@ -40,20 +44,20 @@ def trace(report: Report, lesions: Sequence[Lesion]) -> tuple[Heirs, tuple[Quest
         if not match.is_pair and any(map(has_decisions, sources)):
             questions.append(_question(sources, parts, report.lesions))
         else:
-            heirs[_main_part(sources[0], parts)] = sources[0]
-    return heirs, tuple(questions)
+            predecessors[_main_part(sources[0], parts)] = sources[0]
+    return predecessors, tuple(questions)
 
 
-def chosen_heirs(questions: Sequence[Question], choices: Mapping[str, int]) -> Heirs:
-    heirs: Heirs = {}
+def chosen_predecessors(questions: Sequence[Question], choices: Mapping[str, int]) -> Predecessors:
+    predecessors: Predecessors = {}
     for question in questions:
         if choices.get(question.key) not in range(len(question.options)):
             raise InputError(f"The reader must answer first: {question.text}")
-        heirs |= question.options[choices[question.key]].heirs
-    return heirs
+        predecessors |= question.options[choices[question.key]].predecessors
+    return predecessors
 
 
-def _revived(report: Report, lesions: Sequence[Lesion]) -> Heirs:
+def _revived(report: Report, lesions: Sequence[Lesion]) -> Predecessors:
     """An outline that comes back voxel for voxel, as after an undo, gets its decisions back."""
     present = {finding.mask_hash for finding in report.lesions}
     former = {each.mask_hash: each for each in report.former_lesions if each.mask_hash not in present}
