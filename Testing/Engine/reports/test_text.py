@@ -4,6 +4,7 @@ from support.reports import TIME, answers_of, decided, finding, report_of, typic
 from vst_annotator.measure.measurements import Measurements
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Scale, Scope, Term, Value
+from vst_annotator.reports.phrasing import sentence_terms
 from vst_annotator.reports.report import Answer, Judgement, Signature, Verdict
 from vst_annotator.reports.text import dictate
 
@@ -13,6 +14,14 @@ def test_a_lesion_is_dictated_as_a_radiologist_would():
         "\nSegment VII: 32 × 27 mm ovoid, hypodense (44 HU), heterogeneous lesion "
         "with a poorly defined margin, 4 mm from the capsule.\n"
     ) in dictate(report_of(typical_lesion()))
+
+
+def test_the_terms_of_a_sentence_are_those_that_put_words_into_it():
+    lesion = typical_lesion()
+    report = report_of(lesion)
+    said = ("segment", "shape", "density", "uniformity", "margin_definition", "capsule_distance")
+    assert sentence_terms(report, lesion) == said
+    assert {*said, "calcification"} <= set(sentence_terms(report))
 
 
 def test_an_unsigned_report_says_that_it_is_a_draft_and_what_came_from_simulation():

@@ -33,6 +33,7 @@ class Phraser:
         self.answers = answers
         self.marks = marks
         self.left = standing_answers(answers, report.terms)
+        self.said: list[str] = []  # The terms that gave words, in order.
 
     def place(self) -> str:
         return ", ".join(self.take_all(self.book.place))
@@ -57,7 +58,15 @@ class Phraser:
         else:
             return ""
         del self.left[name]
+        if words:
+            self.said.append(name)
         return self.marked(words, answer)
+
+    def drop(self, name: str) -> None:
+        """Leave a term out, as another says as much."""
+        self.left.pop(name, None)
+        if name in self.said:
+            self.said.remove(name)
 
     def take_all(self, phrases: Mapping[str, Phrase]) -> list[str]:
         return [words for name, phrase in phrases.items() if (words := self.take(name, phrase))]
@@ -109,11 +118,21 @@ def is_remarkable(report: Report, term: Term, answer: Answer) -> bool:
     return not (answer.value == "absent" and any(value.broader for value in term.values))
 
 
-def sentence_terms(report: Report) -> tuple[str, ...]:
-    """The terms that make a lesion's sentence, in its order. Of a short vocabulary, all are dictated."""
-    book = phrase_book(report)
-    names = [*book.place, "size", *book.lesion_phrases]
-    names += [] if _is_long(report) else report.terms
+def sentence_terms(report: Report, lesion: Finding | None = None) -> tuple[str, ...]:
+    """The terms that put words into a lesion's sentence, in its order. Without a lesion, all that can.
+
+    Of a short vocabulary, those that follow as "Label: value" count too.
+    """
+    if lesion is None:
+        book = phrase_book(report)
+        names, others = [*book.place, "size", *book.lesion_phrases], list(report.terms)
+    else:
+        phraser = _phraser_class(report)(report, lesion.answers, marks=False)
+        _first_sentence(report, lesion, phraser)
+        left = phraser.left.items()
+        names = phraser.said
+        others = [name for name, answer in left if is_remarkable(report, report.terms[name], answer)]
+    names += [] if _is_long(report) else others
     terms = (report.terms.get(name) for name in dict.fromkeys(names))
     return tuple(term.name for term in terms if term and term.scope is Scope.LESION)
 
@@ -128,16 +147,22 @@ def lesion_words(report: Report, lesion: Finding, marks: bool) -> str:
         return _sentences(labelled) or "No term could be assessed."
     if not lesion.measurements.voxel_count:
         return "An empty outline."
+    sentence = _first_sentence(report, lesion, phraser)
+    rest = "; ".join(map(wording.lowered, phraser.rest()))
+    return _sentences([sentence, rest, *_caveats(lesion)])
+
+
+def _first_sentence(report: Report, lesion: Finding, phraser: Phraser) -> str:
     place = phraser.place()
     sentence = ", ".join([_description(report, lesion, phraser), *phraser.relations()])
-    rest = "; ".join(map(wording.lowered, phraser.rest()))
-    return _sentences([f"{place}: {sentence}" if place else sentence, rest, *_caveats(lesion)])
+    return f"{place}: {sentence}" if place else sentence
 
 
 def _description(report: Report, lesion: Finding, phraser: Phraser) -> str:
     """Such as "24 × 20 mm round, hypodense (35 HU) lesion with a smooth margin and septa"."""
     book, hu = phraser.book, lesion.measurements.mean_hu
     in_brackets = "" if hu is None else f" ({wording.hu_words(hu)})"
+    phraser.said.append("size")  # Always stated, from the outline or by a reader.
     adjectives = {name: phraser.take(name, phrase) for name, phrase in book.adjectives.items()}
     noun = book.noun
     if adjectives.get(book.hu_after):

@@ -103,8 +103,11 @@ class LiverPhraser(Phraser):
         main = self.left.get("segment")
         reached = self.left.pop("segments_reached", None) if main else None
         segment, lobe = (self.take(name, phrase) for name, phrase in self.book.place.items())
+        if segment:
+            self.drop("lobe")
         if main and reached and main.value in reached.values and len(reached.values) > 1:
             others = listed(value for value in reached.values if value != main.value)
+            self.said.append("segments_reached")
             return f"{segment}, reaching {self.marked(others, reached)}"
         return segment or lobe
 
@@ -112,7 +115,7 @@ class LiverPhraser(Phraser):
         pattern, uptake = self.left.get("enhancement_pattern"), self.answers.get("enhancement")
         is_uniformity = pattern and not pattern.decision and pattern.value in ("homogeneous", "heterogeneous")
         if is_uniformity and uptake and uptake.value != "enhancing":
-            del self.left["enhancement_pattern"]  # Uniformity says as much, and claims no uptake.
+            self.drop("enhancement_pattern")  # Uniformity says as much, and claims no uptake.
         kind = self.take("calcification_type", _CALCIFICATION_TYPES) if "calcification" in self.left else ""
         return self.take_all(
             self.book.parts | {"calcification": {"present": f"{kind} calcification".strip()}}
@@ -129,7 +132,10 @@ class LiverPhraser(Phraser):
         measured = self.take("capsule_distance", {"0": "reaching the capsule"})
         measured = measured or self._take_relation("capsule_distance")
         if not distance or (subcapsular and subcapsular.decision and not distance.decision):
+            self.drop("capsule_distance")
             return in_a_word
+        if in_a_word:
+            self.drop("subcapsular")
         return measured
 
     def _vessel(self) -> str:

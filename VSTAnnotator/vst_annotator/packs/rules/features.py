@@ -16,7 +16,9 @@ def compare(subject: Subject, term: Term, *, feature: str, limits: tuple[float, 
     value, words = _measured(subject, feature)
     position = bisect_right(limits, value)
     bounds = [f"at least {limits[position - 1]:g}"] if position else []
-    bounds += [f"under {limits[position]:g}"] if position < len(limits) else []
+    if position < len(limits):
+        # The words may round the value up to the limit.
+        bounds.append(f"{'just under' if round(value) == limits[position] else 'under'} {limits[position]:g}")
     band = f"{' and '.join(bounds)} {declared_feature(feature).unit}".rstrip()
     return Proposal.measured(term.value_names[position], f"{words}, which is {band}.")
 
