@@ -76,9 +76,9 @@ def class_blocks(name, kind):
 def member_rows(kind):
     for name, member in vars(kind).items():
         is_method = inspect.isroutine(member) and callable(getattr(kind, name))
-        if name[0] != "_" and (is_method or isinstance(member, property)):
+        if name[0] != "_" and member.__doc__ and (is_method or isinstance(member, property)):
             title = call_text(name, getattr(kind, name)) if is_method else name
-            meaning = " ".join((member.__doc__ or "").split("\n\n")[0].split())
+            meaning = " ".join(member.__doc__.split("\n\n")[0].split())
             yield f"| `{title}` | {cell(meaning)} |"
 
 

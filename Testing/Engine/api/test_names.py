@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import jedi
+import pytest
 from mypy import api as mypy
 
 import vst_annotator as vst
@@ -54,3 +55,26 @@ def test_a_type_checker_finds_each_wrong_line_and_no_other(tmp_path, monkeypatch
     printed = mypy.run([str(tmp_path / "notebook.py")])[0]
     found = {int(number) for number in re.findall(r"notebook\.py:(\d+): error", printed)}
     assert found == {number for number, line in enumerate(lines, 1) if line.endswith("wrong")}, printed
+
+
+@pytest.fixture(scope="module")
+def shown(examples, case, report, tmp_path_factory):
+    """All that a notebook is likely to end a cell with."""
+    folder = tmp_path_factory.mktemp("shown")
+    training = vst.train(examples / "lesions.csv", folder / "pack", terms="border", families="shape")
+    finding = report.lesions[0]
+    return [
+        *(case, case.image, case.lesions[0]),
+        *(report, finding, finding.answers["density"], vst.Reading(report)),
+        *(vst.load_pack("liver-ct"), vst.extract_features(case, case.lesions[0])),
+        *(training, training.figures, training.figures.evaluations["border"]),
+        vst.Summary(900, failures={str(number): (number, "Bad.") for number in range(900)}),
+    ]
+
+
+def test_a_repr_is_a_few_lines_that_say_something(shown):
+    texts = {type(each).__name__: repr(each) for each in shown}
+    poor = [
+        name for name, text in texts.items() if len(text) > 600 or text.count("\n") > 8 or " at 0x" in text
+    ]
+    assert not poor

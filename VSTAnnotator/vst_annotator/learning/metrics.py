@@ -43,6 +43,11 @@ class Evaluation:
     confusion: np.ndarray  # (true value, answer); the last column counts abstentions.
     reliability: np.ndarray  # (bins, 3): mean probability, share right, and count, of each bin in use.
 
+    def __repr__(self) -> str:
+        return (
+            f"<Evaluation of {self.count} lesions from {self.patients} patients: {', '.join(self.figures)}>"
+        )
+
 
 def evaluate(targets: Targets, said: Predictions) -> Evaluation:
     """Score predictions of lesions that the model never saw. Intervals come from resampling patients."""

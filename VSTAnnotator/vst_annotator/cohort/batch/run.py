@@ -47,6 +47,7 @@ class Summary:
 
     @property
     def done(self) -> int:
+        """How many cases are dealt with so far, the failed ones too."""
         return self.computed + self.up_to_date + self.reviewed + len(self.failures)
 
     def __str__(self) -> str:
