@@ -5,10 +5,11 @@ import pytest
 from scipy import ndimage
 
 from support.phantoms import case_of
+from support.simulation.examples import FAMILIES
 from vst_annotator import annotate, write_report
 from vst_annotator.case.case import Phase
 from vst_annotator.features.extraction import extract_features
-from vst_annotator.organs.liver.simulation.liver_models import CANDIDATES, FAMILIES
+from vst_annotator.packs.models import learned_terms
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.subject import Subject
 
@@ -36,7 +37,7 @@ def scanned(mask=BALL, inside=45, added=0, blur_mm=0.0, thickness=2, noise=10, c
 
 def proposals(case):
     subject = Subject(case, load_pack("liver-ct")).of(case.lesions[0])
-    return {term: subject.proposal(term) for term in CANDIDATES}
+    return {term: subject.proposal(term) for term in learned_terms(subject.pack)}
 
 
 def terms(case):

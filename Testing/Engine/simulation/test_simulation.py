@@ -6,9 +6,9 @@ import pytest
 
 from support.command import vst
 from support.phantoms import ball_case
+from support.simulation.scans import Host, simulate
+from support.simulation.truth import true_terms
 from vst_annotator.organs.liver.simulation.lesion import Design, Ripple
-from vst_annotator.organs.liver.simulation.scans import Host, simulate
-from vst_annotator.organs.liver.simulation.truth import true_terms
 
 PLAIN = Design(radius_mm=20, hu=50)
 

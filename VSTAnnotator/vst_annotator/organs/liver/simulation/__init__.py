@@ -1,1 +1,1 @@
-"""The demo phantom, and simulated lesions whose terms are known by construction."""
+"""The demo phantom, and the drawing of its abdomen and lesions."""

@@ -1,6 +1,6 @@
 """Rebuild the built-in pack lung-nodule-ct from its own vocabulary, and print its figures.
 
-Usage: python Testing/Benchmarks/build_lung_pack.py DATA
+Usage: python Testing/Models/lung_nodule_ct.py DATA
 """
 
 import sys
@@ -17,6 +17,7 @@ from vst_annotator.packs.training import train, write_pack
 sys.path.append(str(Path(__file__).parents[1]))
 from support.lung import PACK, lung_examples, lung_recipe
 
+WRITES = PACK
 CREDIT = (
     "The models learned from the Lung Image Database Consortium and Image Database Resource Initiative "
     "(LIDC-IDRI): Armato et al., Med Phys 38:915, 2011; The Cancer Imaging Archive, "
@@ -57,7 +58,7 @@ def main(data):
     )
     account = replace(trained.account, data=(CREDIT, *DATA, LICENCE))
     notice = f"{CREDIT}\n\n{LICENCE}\n".encode()
-    write_pack(PACK, replace(trained, manifest=manifest, account=account), {NOTICE: notice})
+    write_pack(WRITES, replace(trained, manifest=manifest, account=account), {NOTICE: notice})
     print_figures(account.evaluations, account.left_out)
     graded = [
         one.figures["correlation"].value for one in account.evaluations.values() if "mae" in one.figures

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from support.simulation.truth import OVOID_ELONGATION
 from vst_annotator.features.interior import nodule_threshold_hu
 from vst_annotator.features.margin.contour import (
     noticeable_departure_mm,
@@ -11,7 +12,6 @@ from vst_annotator.features.margin.contour import (
     weight_in_shape,
 )
 from vst_annotator.organs.liver.simulation.lesion import Design, Ripple, Spot
-from vst_annotator.organs.liver.simulation.truth import OVOID_ELONGATION
 
 
 def random_design(rng: np.random.Generator, radius_mm: float, liver_hu: float, pixel_mm: float) -> Design:

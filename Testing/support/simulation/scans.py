@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
+from support.simulation.designs import random_design
+from support.simulation.truth import true_terms
 from vst_annotator.case.case import Case, Lesion, Phase
 from vst_annotator.case.geometry import Grid, Region, covered
 from vst_annotator.case.image import Image
 from vst_annotator.organs.liver.roles import Role
-from vst_annotator.organs.liver.simulation.designs import random_design
 from vst_annotator.organs.liver.simulation.fields import axes_mm, smooth_noise
 from vst_annotator.organs.liver.simulation.lesion import Design, depth_mm, render
-from vst_annotator.organs.liver.simulation.truth import true_terms
 
 THICKNESSES_MM = (0.6, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 5.0, 5.0)
 RADII_MM = (5.5, 36.0)

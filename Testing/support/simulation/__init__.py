@@ -1,0 +1,1 @@
+"""Simulated liver lesions in real livers, whose terms are known by construction."""
