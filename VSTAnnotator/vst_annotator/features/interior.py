@@ -47,11 +47,8 @@ def nodule_threshold_hu(background_sd_hu: float) -> float:
 def _compute(patch: Patch) -> Values:
     reference = reference_tissue(patch)
     window = patch.window(MARGIN_MM)
-    spacing = np.array(patch.spacing_mm)
-    extent = np.array(patch.lesion.region.voxels.shape)
-    factors = np.maximum(np.rint(BLOCK_MM / spacing - 0.01), np.ceil(extent / MOST_BLOCKS_ACROSS))
-    factors = factors.clip(1, extent).astype(int)
-    spacing *= factors
+    factors = _block_factors(patch)
+    spacing = factors * patch.spacing_mm
     image = window.image
     if not (finite := np.isfinite(image)).all():
         image = np.where(finite, image, np.median(patch.values))
@@ -63,31 +60,42 @@ def _compute(patch: Patch) -> Values:
     parenchyma = (_blocks(window.parenchyma, factors) > 0.99) & (np.abs(image - reference.mean_hu) < 100)
     around = ~with_corners(~parenchyma)
     interior = _inside_edge(patch, mask, spacing)
-    fine_hu = _noise(image, around, spacing, reference.noise_hu)
+    noise_hu = _noise(image, around, spacing, reference.noise_hu)
 
     # Calcium has a term of its own: it is no nodule, and no uneven enhancement.
     calcium = with_corners(image > max(BRIGHTEST_TISSUE_HU, reference.mean_hu + 135), (0, 1, 1, 2, 2))
     if (interior & ~calcium).any():
         interior &= ~calcium
-    inside = gaussian_within(image, interior, sigma)
-    variation_hu = float(np.sqrt(max(inside.var() - fine_hu**2 * _noise_gain(interior, sigma), 0)))
-    low, middle = np.percentile(inside, (16, 50))
-    # The larger the interior, the brighter is its brightest speck of noise.
-    specks = 1 + inside.size * spacing.prod() / (3.5 * SMOOTHING_MM) ** 3
-    focus_hu = max(
-        _focus_hu(image, interior, inside, spacing) - 0.5 * fine_hu * np.sqrt(2 * np.log(specks)), 0
-    )
-    background_hu = float(np.sqrt(max((middle - low) ** 2 - fine_hu**2, 0)))
+    smooth_hu = gaussian_within(image, interior, sigma)
+    variation_hu = _beyond_noise(smooth_hu.var(), noise_hu**2 * _noise_gain(interior, sigma))
+    low_hu, median_hu = np.percentile(smooth_hu, (16, 50))  # One standard deviation apart.
+    background_hu = _beyond_noise((median_hu - low_hu) ** 2, noise_hu**2)
+    # The greatest of n independent specks of noise grows as √(2 ln n) standard deviations.
+    speck_count = 1 + smooth_hu.size * spacing.prod() / (3.5 * SMOOTHING_MM) ** 3
+    brightest_speck_hu = 0.5 * noise_hu * np.sqrt(2 * np.log(speck_count))
+    focus_hu = max(_focus_hu(image, interior, smooth_hu, spacing) - brightest_speck_hu, 0)
     return {
         "variation_hu": variation_hu,
-        "noise_hu": fine_hu,
+        "noise_hu": noise_hu,
         "core_hu": lesion_core(patch).hu,
-        "median_hu": middle,
+        "median_hu": median_hu,
         "focus_hu": focus_hu,
         "focus_ratio": focus_hu / nodule_threshold_hu(background_hu),
         "background_hu": background_hu,
         "core_mm": float(np.cbrt(np.count_nonzero(interior) * spacing.prod())),
     }
+
+
+def _beyond_noise(variance: float, noise_variance: float) -> float:
+    """The standard deviation that noise does not explain."""
+    return float(np.sqrt(max(variance - noise_variance, 0)))
+
+
+def _block_factors(patch: Patch) -> np.ndarray:
+    """How many voxels make a block, along each axis."""
+    extent = np.array(patch.lesion.region.voxels.shape)
+    finest = np.rint(BLOCK_MM / np.array(patch.spacing_mm) - 0.01)
+    return np.maximum(finest, np.ceil(extent / MOST_BLOCKS_ACROSS)).clip(1, extent).astype(int)
 
 
 def _blocks(array: np.ndarray, factors: np.ndarray) -> np.ndarray:

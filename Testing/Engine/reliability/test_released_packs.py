@@ -1,0 +1,42 @@
+"""Packs that the first release trained or shipped answer as they did then, on today's features."""
+
+import json
+
+import pytest
+
+from support.damage import SAMPLES
+from support.nodules import SPACING, nodule_case
+from support.phantoms import ball_case
+from vst_annotator import annotate, load_pack
+from vst_annotator.organs.liver.simulation.phantom import demo_case
+
+PACKS = SAMPLES.with_name("format-1-packs")
+# By pack and lesion, the value and probability that the first release gave for each learned term.
+ANSWERS = json.loads((PACKS / "answers.json").read_text("utf-8"))
+
+
+def nodules():
+    return [nodule_case(radius_mm=6.5, hu=-300, lobes=lobes) for lobes in (0, 5)]
+
+
+def balls():
+    return [ball_case(8, liver_hu=hu, lesion_hu=25, spacing=SPACING) for hu in (65, 125)]
+
+
+@pytest.mark.parametrize(
+    ("name", "cases"),
+    [
+        ("liver-copy", lambda: [demo_case()]),
+        ("default-families", nodules),
+        ("contrast-family", balls),  # Its model names a feature that has been renamed.
+        ("lung-nodule-ct", nodules),  # Its models are still those of that release.
+    ],
+)
+def test_a_released_pack_gives_the_answers_that_it_gave(name, cases):
+    pack = load_pack(PACKS / name if (PACKS / name).is_dir() else name)
+    lesions = [lesion for case in cases() for lesion in annotate(case, pack).lesions]
+    for lesion, expected in zip(lesions, ANSWERS[name], strict=True):
+        for term, (value, probability) in expected.items():
+            proposal = lesion.answers[term].proposal
+            assert proposal.value == value, term
+            assert proposal.probability == pytest.approx(probability, abs=0.01), term
