@@ -1,6 +1,8 @@
 """Rebuild the models and the card of the built-in pack liver-ct, and print its figures.
 
-Usage: python Testing/Models/liver_ct.py DATA
+Usage: python Testing/Models/liver_ct.py DATA [TERM...]
+
+With terms, only their models are fitted again. All are scored.
 """
 
 import sys
@@ -20,7 +22,7 @@ from vst_annotator.learning.model import Model
 from vst_annotator.learning.targets import Targets
 from vst_annotator.organs.liver.simulation.phantom import demo_case
 from vst_annotator.packs.card import Account, render_card
-from vst_annotator.packs.models import model_file
+from vst_annotator.packs.models import model_file, model_of
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import builtin_folder, load_pack
 from vst_annotator.packs.vocabulary import Term
@@ -52,7 +54,7 @@ CANDIDATES = {
         "edge_rim_mm"
     ),
     "enhancement_pattern": (
-        "interior_variation_hu interior_core_hu interior_core_mm edge_bright_rim_hu edge_nodules_hu "
+        "interior_variation_hu interior_fluid_share interior_core_mm edge_bright_rim_hu edge_nodules_hu "
         "edge_between_nodules_hu edge_patchy_periphery_hu"
     ),
 }
@@ -88,8 +90,9 @@ def fit_term(term: Term, examples: Sequence[Example]) -> Model:
 
 def score(pack: Pack, term: str, models: dict[str, Model], unseen: list[Example]) -> Evaluation:
     model, settings = models[term], pack.manifest.predictors[term].settings
+    novelty_limit = pack.manifest.predictors[term].all_thresholds["novelty_limit"]
     labelled = [example for example in unseen if term in example[1]]
-    said = model.predict(table(labelled, model.features), float(settings["novelty_limit"]))
+    said = model.predict(table(labelled, model.features), novelty_limit)
     if other := models.get(str(settings.get("defers_to"))):
         # As the pack answers: the other term chooses among the values that the two share.
         shared = [model.values.index(value) for value in other.values]
@@ -103,11 +106,12 @@ def simulated(hosts: list[Host], seeds: range) -> list[Example]:
     return [example for part in parallel_map(partial(examples, hosts), parts) for example in part]
 
 
-def main(data: Path) -> None:
+def main(data: Path, terms: Sequence[str] = ()) -> None:
     pack = load_pack(WRITES)
     hosts = [Host.of(demo_case()), *(read_host(data, name) for name in TRAINING_LIVERS)]
     training = simulated(hosts, TRAINING_SEEDS)
-    models = {term: fit_term(pack.terms[term], training) for term in CANDIDATES}
+    fitted = {term: fit_term(pack.terms[term], training) for term in terms or CANDIDATES}
+    models = {term: fitted.get(term) or model_of(pack, term) for term in CANDIDATES}
     unseen = simulated([read_host(data, UNSEEN_LIVER)], UNSEEN_SEEDS)
     evaluations = {term: score(pack, term, models, unseen) for term in models}
     account = Account(
@@ -123,8 +127,9 @@ def main(data: Path) -> None:
         ),
         evaluations=evaluations,
     )
-    for term, model in models.items():
+    for term, model in fitted.items():
         write_bytes(WRITES / model_file(term), to_npz(model))
+    for term in models:
         figure = evaluations[term].figures["balanced_accuracy"]
         print(
             f"{term}: {figure.value:.3f} ({figure.low:.3f}–{figure.high:.3f}), constant {figure.constant:.3f}"
@@ -133,4 +138,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -10,7 +10,8 @@ from pathlib import Path
 from vst_annotator.cli.progress import track
 from vst_annotator.cli.training import print_figures
 from vst_annotator.packs.models import MODEL_RULE
-from vst_annotator.packs.pack import Predictor, Step
+from vst_annotator.packs.pack import DisplayWindow, Predictor, Step
+from vst_annotator.packs.phrase_book import PhraseBook
 from vst_annotator.packs.storage import NOTICE
 from vst_annotator.packs.training import train, write_pack
 
@@ -51,6 +52,9 @@ def main(data):
     checks = trained.manifest.checks | {"lung": Step("checks.in_lung", {"most_hu": -150.0})}
     manifest = replace(
         trained.manifest,
+        organ="lung",
+        phrases=PhraseBook(parts={"calcification": {"present": "calcification"}}),
+        window=DisplayWindow(1500, -600),
         checks=checks,
         predictors=dict.fromkeys(trained.terms, Predictor(MODEL_RULE, needs=tuple(checks))),
         summary=f"Grades lung nodules on CT as the radiologists of LIDC-IDRI did. {learned}",

@@ -56,6 +56,7 @@ ONTOLOGIES = Registry()
 NAMESPACES: dict[str, str] = {}  # Those ontologies' IRIs, by prefix.
 QUERY_FOLDERS: list[Path] = []  # Of example queries for the store.
 RENAMED_FIELDS: dict[str, str] = {}  # The present name of each field that a Report once named after an organ.
+RENAMED_FEATURES: dict[str, str] = {}  # The same for features, which stored models and reports name.
 
 
 def default_pack() -> str:

@@ -1,6 +1,7 @@
 """Packs that the first release trained or shipped answer as they did then, on today's features."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,8 @@ from support.nodules import SPACING, nodule_case
 from support.phantoms import ball_case
 from vst_annotator import annotate, load_pack
 from vst_annotator.organs.liver.simulation.phantom import demo_case
+from vst_annotator.reports.formats import read_report
+from vst_annotator.review.examples import examples_of_reports
 
 PACKS = SAMPLES.with_name("format-1-packs")
 # By pack and lesion, the value and probability that the first release gave for each learned term.
@@ -40,3 +43,10 @@ def test_a_released_pack_gives_the_answers_that_it_gave(name, cases):
             proposal = lesion.answers[term].proposal
             assert proposal.value == value, term
             assert proposal.probability == pytest.approx(probability, abs=0.01), term
+
+
+def test_a_stored_report_is_learned_from_under_the_present_names_of_its_features():
+    report = read_report(SAMPLES / "report.json")
+    lesions = tuple(replace(lesion, features={"contrast_liver_hu": 110.0}) for lesion in report.lesions)
+    examples = examples_of_reports([replace(report, lesions=lesions)], ["shape"])
+    assert examples[0].features == {"contrast_reference_hu": 110.0}

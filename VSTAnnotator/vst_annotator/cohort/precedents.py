@@ -12,6 +12,7 @@ import numpy as np
 
 from vst_annotator.cohort.store.copies import Register
 from vst_annotator.errors import InputError
+from vst_annotator.features.family import present_name
 from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.learning.neighbours import nearest
 from vst_annotator.packs.vocabulary import Scale, Term
@@ -183,7 +184,11 @@ def _past_lesion(lesion: Finding, report: Report) -> PastLesion:
     answers = standing_answers(lesion.answers, report.terms)
     return PastLesion(
         lesion.id,
-        {name: value for name, value in measured.items() if value is not None} | lesion.features,
+        {
+            present_name(name): value
+            for name, value in (measured | lesion.features).items()
+            if value is not None
+        },
         {name: answer.values for name, answer in answers.items() if not answer.decision},
         {name: answer.values for name, answer in answers.items() if answer.decision},
         tuple(dict.fromkeys(answer.decision.reader for answer in answers.values() if answer.decision)),

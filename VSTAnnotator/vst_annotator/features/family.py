@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from vst_annotator.errors import InputError, NotAssessable
 from vst_annotator.features import FAMILY_SETS
 from vst_annotator.measure.patch import Patch
-from vst_annotator.registry import FAMILIES
+from vst_annotator.registry import FAMILIES, RENAMED_FEATURES
 
 # What a family computes, by the features' short names. A value that cannot be had is its reason.
 Values = Mapping[str, float | NotAssessable]
@@ -94,6 +94,11 @@ def family(name: str) -> Family:
 
 def family_name(feature_name: str) -> str:
     return feature_name.partition("_")[0]
+
+
+def present_name(stored_name: str) -> str:
+    """Today's name for a feature that a stored model or report names."""
+    return RENAMED_FEATURES.get(stored_name, stored_name)
 
 
 def feature(name: str) -> Feature:

@@ -9,7 +9,6 @@ from scipy import ndimage
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.measure.core import lesion_core
 from vst_annotator.measure.distances import depth_in
 from vst_annotator.measure.filters import gaussian, gaussian_within
 from vst_annotator.measure.margin.profile import edge_profile
@@ -32,6 +31,7 @@ MOST_BLOCKS_ACROSS = 48
 MOST_PEAKS = 30
 PEAK_REACHES_MM = np.arange(1.5, 12, 1.5)  # Along 8 rays in plane, on which a spot must fall off.
 BRIGHTEST_TISSUE_HU = 230.0
+FLUID_BELOW_HU = 25.0
 
 
 def inset_mm(radius_mm: float, edge_sigma_mm: float) -> float:
@@ -77,7 +77,7 @@ def _compute(patch: Patch) -> Values:
     return {
         "variation_hu": variation_hu,
         "noise_hu": noise_hu,
-        "core_hu": lesion_core(patch).hu,
+        "fluid_share": float(np.mean(smooth_hu < FLUID_BELOW_HU)),
         "median_hu": median_hu,
         "focus_hu": focus_hu,
         "focus_ratio": focus_hu / nodule_threshold_hu(background_hu),
@@ -179,13 +179,7 @@ FAMILY = Family(
             "noise accounts for {:.0f} HU",
             (-inf, 12),
         ),
-        Feature(
-            "core_hu",
-            "The same as contrast_core_hu, from −10 to 60 HU",
-            "HU",
-            "the core measures {:.0f} HU",
-            (-10, 60),
-        ),
+        Feature("fluid_share", "Share that is under 25 HU", "", "{:.0%} of the inside is under 25 HU"),
         Feature("median_hu", "Median", "HU", "clear of edge and rim, the median is {:.0f} HU", (-10, 60)),
         Feature(
             "focus_hu",

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
+from dataclasses import replace
 
 from vst_annotator.errors import InputError, PackError
-from vst_annotator.features.family import family, family_name
+from vst_annotator.features.family import family, family_name, present_name
 from vst_annotator.learning.model import Model, read_model
 from vst_annotator.memo import memoised
 from vst_annotator.packs.pack import Pack
@@ -47,6 +48,7 @@ def _read(pack: Pack, term: str) -> Model:
         raise PackError(f"The pack in {pack.folder} was replaced while in use. Open it again.")
     path = pack_file(pack.folder, model_file(term))
     model = read_model(path)
+    model = replace(model, features=tuple(map(present_name, model.features)))
     if strays := set(model.values) - set(pack.terms[term].value_names):
         raise PackError(f"The model {path} answers {min(strays)!r}, which is no value of the term {term!r}.")
     try:

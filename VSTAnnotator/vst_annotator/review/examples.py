@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from vst_annotator.case.organ_type import known_organs
 from vst_annotator.errors import InputError
-from vst_annotator.features.family import family_name
+from vst_annotator.features.family import family_name, present_name
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.image_kind import ImageKind, cut_edges
@@ -51,7 +51,11 @@ def examples_of_reports(
             for reader, decision in readers.items():
                 if term in bulk or not decision.bulk:
                     labels[reader][term] = decision.values
-        features = {n: x for n, x in finding.features.items() if not families or family_name(n) in families}
+        features = {
+            present_name(name): value
+            for name, value in finding.features.items()
+            if not families or family_name(name) in families
+        }
         examples += [
             Example(
                 key,

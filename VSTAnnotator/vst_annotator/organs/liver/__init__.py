@@ -38,3 +38,4 @@ registry.ONTOLOGIES.add(__name__, {"ONLIRA": "onlira:onlira_triples"})
 registry.NAMESPACES["onlira"] = "http://vavlab.ee.boun.edu.tr/carera/onlira.owl#"
 registry.QUERY_FOLDERS.append(Path(__file__).parent / "queries")
 registry.RENAMED_FIELDS["liver_centre_mm"] = "organ_centre_mm"
+registry.RENAMED_FEATURES["contrast_liver_hu"] = "contrast_reference_hu"

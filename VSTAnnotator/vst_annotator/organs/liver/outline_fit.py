@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from vst_annotator.measure.distances import distance_to
 from vst_annotator.measure.patch import Patch
-from vst_annotator.organs.liver.features.contrast import nearby_liver
+from vst_annotator.measure.reference import reference_tissue
 
 TOLERANCE_MM = 2.0  # Or one and a half pixels: how far two careful outlines may differ.
 LEAK_REACH = 3  # In tolerances, beyond the visible lesion.
@@ -32,7 +33,6 @@ def outline_fit(patch: Patch) -> OutlineFit:
     pixel_mm = max(patch.spacing_mm[1:])
     tolerance = max(TOLERANCE_MM / pixel_mm, 1.5)  # In pixels, as are all lengths below.
     window = patch.window((0, 3 * tolerance * pixel_mm, 3 * tolerance * pixel_mm))
-    assert window.organ is not None
     areas = np.count_nonzero(window.mask, axis=(1, 2))
     picks = np.flatnonzero(areas)[:: len(areas) // MOST_SLICES + 1]
     mask = window.mask[picks]
@@ -41,7 +41,7 @@ def outline_fit(patch: Patch) -> OutlineFit:
 
     odd = (image < SOFT_TISSUE_HU[0]) | (image > SOFT_TISSUE_HU[1])
     foreign = _share(ndimage.binary_propagation(odd & ~mask, _CROSS, odd), mask)
-    liver = nearby_liver(patch)
+    liver = reference_tissue(patch)
     tissue = image[mask & ~odd] - liver.mean_hu
     if not tissue.size:
         return OutlineFit(foreign)
@@ -63,7 +63,7 @@ def outline_fit(patch: Patch) -> OutlineFit:
     # The first and last slices are mostly partial volume.
     thick = (areas[picks] >= areas.max() / 2)[:, None, None]
     border = mask & ~ndimage.binary_erosion(mask, _CROSS) & thick
-    free = window.organ[picks] & ~(window.other_lesions | window.vessels)[picks]
+    free = (window.parenchyma | window.mask)[picks]
     beyond = ndimage.binary_propagation(visible, _CROSS, (depth > 2 / 3) & free & ~odd)
     from_outline = _distance(mask)
     ring = (from_outline > tolerance) & (from_outline <= tolerance + 1) & thick
@@ -78,8 +78,7 @@ def outline_fit(patch: Patch) -> OutlineFit:
 
 def _distance(mask: np.ndarray) -> np.ndarray:
     """To the mask within each slice; infinite in a slice without it."""
-    far = np.full(mask.shape[1:], np.inf)
-    return np.array([ndimage.distance_transform_edt(~plane) if plane.any() else far for plane in mask])
+    return np.array([distance_to(plane) for plane in mask])
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> float:
