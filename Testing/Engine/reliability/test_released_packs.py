@@ -10,6 +10,7 @@ from support.nodules import SPACING, nodule_case
 from support.phantoms import ball_case
 from vst_annotator import annotate, load_pack
 from vst_annotator.organs.liver.simulation.phantom import demo_case
+from vst_annotator.packs.storage import save_pack
 from vst_annotator.reports.formats import read_report
 from vst_annotator.review.examples import examples_of_reports
 
@@ -50,3 +51,11 @@ def test_a_stored_report_is_learned_from_under_the_present_names_of_its_features
     lesions = tuple(replace(lesion, features={"contrast_liver_hu": 110.0}) for lesion in report.lesions)
     examples = examples_of_reports([replace(report, lesions=lesions)], ["shape"])
     assert examples[0].features == {"contrast_reference_hu": 110.0}
+
+
+def test_a_copy_of_the_liver_pack_that_was_cut_down_to_a_few_terms_still_answers(tmp_path):
+    copy, kept = load_pack(PACKS / "liver-copy"), ("density", "attenuation", "composition")
+    manifest = replace(copy.manifest, predictors={term: copy.manifest.predictors[term] for term in kept})
+    pack = save_pack(tmp_path / "few", manifest, [copy.terms[term] for term in kept], {})
+    answers = annotate(ball_case(lesion_hu=60), pack).lesions[0].answers
+    assert [answers[term].value for term in kept] == ["hypodense", "soft tissue", "solid"]

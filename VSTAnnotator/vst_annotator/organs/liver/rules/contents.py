@@ -16,7 +16,7 @@ from vst_annotator.packs.vocabulary import Term
 MOST_UNDECIDED_SHARE = 0.4
 
 
-@reads("attenuation.water_up_to_hu", "attenuation.fat_below_hu", "enhancement.enhancing_above_hu")
+@reads("attenuation.water_up_to_hu", "attenuation.fat_below_hu", optional=["enhancement.enhancing_above_hu"])
 def composition(
     subject: Subject, term: Term, *, solid_from_hu: float, pure_share: float, predominant_share: float
 ) -> Proposal:

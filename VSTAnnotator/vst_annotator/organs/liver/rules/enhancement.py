@@ -56,6 +56,8 @@ def measured_not_to_enhance(subject: Subject) -> bool:
 
     For `composition`, which cannot ask for the term `enhancement`, as that may follow from it.
     """
+    if "enhancement" not in subject.pack.terms:
+        return False
     with suppress(NotAssessable):
         least_hu = settings_of(subject, "enhancement")["enhancing_above_hu"]
         return _against_unenhanced(subject, least_hu).value == "nonenhancing"
@@ -171,10 +173,12 @@ def _aligned(subject: Subject) -> dict[Phase, AlignedPhase | str]:
     return align_phases(subject.features.patch)
 
 
-@reads("enhancement")
+@reads(optional=["enhancement"])
 def not_ruled_out(subject: Subject) -> None:
     """A pattern is inferred from one phase, so it yields to what an unenhanced scan measures."""
-    if Phase.UNENHANCED in _given(subject) and subject.proposal("enhancement").value == "nonenhancing":
+    if Phase.UNENHANCED not in _given(subject) or "enhancement" not in subject.pack.terms:
+        return
+    if subject.proposal("enhancement").value == "nonenhancing":
         raise NotAssessable("Does not apply: the lesion does not enhance.")
 
 
