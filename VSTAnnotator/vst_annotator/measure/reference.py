@@ -48,7 +48,12 @@ class _Samples:
 @memoised
 def reference_tissue(patch: Patch) -> ReferenceTissue:
     """The commonest tissue around the lesion, without vessels or lesions."""
-    samples = _soft_tissue_samples(patch) if patch.case.organ is None else _organ_samples(patch)
+    return find_reference(patch, SOFT_TISSUE_HU)
+
+
+def find_reference(patch: Patch, expected_hu: tuple[float, float]) -> ReferenceTissue:
+    """For a caller that knows the parenchyma's range of HU, which stands in for a missing organ mask."""
+    samples = _soft_tissue_samples(patch, expected_hu) if patch.case.organ is None else _organ_samples(patch)
     tissue = samples[commonest_tissue(samples.smooth_hu)]
     if patch.case.organ is None and len(tissue) < LEAST_AGREEING_SHARE * len(samples):
         raise _unclear(patch)
@@ -84,9 +89,9 @@ def _organ_samples(patch: Patch) -> _Samples:
     )
 
 
-def _soft_tissue_samples(patch: Patch) -> _Samples:
+def _soft_tissue_samples(patch: Patch, expected_hu: tuple[float, float]) -> _Samples:
     samples = _sample(patch.surroundings(REACHES_MM[0]))
-    low, high = SOFT_TISSUE_HU
+    low, high = expected_hu
     soft = samples[(samples.smooth_hu > low) & (samples.smooth_hu < high)]
     if len(soft) < max(LEAST_SAMPLES, LEAST_SOFT_TISSUE_SHARE * len(samples)):
         raise _unclear(patch)

@@ -16,7 +16,7 @@ from vst_annotator.measure.measurements import measure
 from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import dilate, erode
 from vst_annotator.measure.patch import Patch, Window
-from vst_annotator.measure.reference import reference_tissue
+from vst_annotator.measure.reference import find_reference, reference_tissue
 from vst_annotator.organs.liver.anatomy.interior import SMOOTHING_MM
 from vst_annotator.organs.liver.anatomy.registration import find_shift, resampled
 
@@ -24,6 +24,7 @@ BREATHING_MM = 33.0
 DEFORMATION_MM = 6.0  # How far a lesion may stray from the shift of the whole liver.
 MARGIN_MM = 16.0
 CLEARANCE_MM = 5.0
+PORTAL_LIVER_HU = (80.0, 170.0)
 LEAST_COVERED_SHARE = 0.9
 
 
@@ -101,20 +102,24 @@ def _comparable_core(patch: Patch, window: Window, width_mm: float) -> np.ndarra
 
 def _reference_mask(patch: Patch, window: Window, portal: np.ndarray | None) -> np.ndarray:
     """The places in the window at which the reference tissue was sampled."""
-    candidates = [(patch, window.start)]
-    if portal is not None and window.organ is None:
-        # In the portal phase the liver stands apart from muscle and fat, and from kidney and aorta.
-        candidates.append((_patch_on(window, portal), np.zeros(3, int)))
     mask = np.zeros_like(window.mask)
-    for candidate, start in candidates:
-        with suppress(NotAssessable):
-            indices = reference_tissue(candidate).indices - start
-            in_window = ((indices >= 0) & (indices < mask.shape)).all(axis=1)
-            mask[tuple(indices[in_window].T)] = True
-            break
+    with suppress(NotAssessable):
+        indices = _reference_indices(patch, window, portal)
+        in_window = ((indices >= 0) & (indices < mask.shape)).all(axis=1)
+        mask[tuple(indices[in_window].T)] = True
     # Breathing is corrected only roughly, so in another phase the lesion or a vessel may reach further.
     clear = mask & erode(window.parenchyma, patch.spacing_mm, CLEARANCE_MM)
     return clear if clear.any() else mask
+
+
+def _reference_indices(patch: Patch, window: Window, portal: np.ndarray | None) -> np.ndarray:
+    try:
+        return reference_tissue(patch).indices - window.start
+    except NotAssessable:
+        if portal is None or window.organ is not None:
+            raise
+    # In the portal phase the liver stands apart from muscle and fat, and from kidney and aorta.
+    return find_reference(_patch_on(window, portal), PORTAL_LIVER_HU).indices
 
 
 def _patch_on(window: Window, voxels: np.ndarray) -> Patch:
