@@ -98,3 +98,20 @@ def test_a_batch_lists_its_failures_in_the_terms_of_its_caller(tmp_path):
     assert "`roles=" in vst.run_batch(table, tmp_path, jobs=1).failures["a"][1]
     command("batch", table, "-o", tmp_path, "--jobs=1", ok=False)
     assert "--role liver=1" in (tmp_path / "failures.csv").read_text("utf-8")
+
+
+def test_no_message_outside_the_commands_names_an_option():
+    """Unless it quotes a whole command."""
+    package, found = Path(vst.__file__).parent, []
+    for path in set(package.rglob("*.py")) - set(package.glob("cli/**/*.py")):
+        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        texts = [
+            str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings
+        ]
+        found += [
+            f"{path.name}: {text}"
+            for text in texts
+            if re.search(r"(?<![\w-])--[a-z]", text) and not re.search("vst [a-z]|--local-dir", text)
+        ]
+    assert not found

@@ -1,9 +1,12 @@
 import logging
 import multiprocessing
+import re
 import socket
+from pathlib import Path
 
 import pytest
 
+import vst_annotator
 from support.cohorts import dask_cluster, write_cohort
 from support.mortal import square, stuck
 from vst_annotator import run_batch
@@ -101,3 +104,12 @@ def test_a_run_leaves_the_cluster_and_the_logging_as_it_found_them(scheduler):
         assert dict(run(square, [2, 4, 5], scheduler=scheduler, seconds=600)) == {2: 4, 4: 16, 5: 25}
         assert set(client.run(lambda: multiprocessing.current_process().daemon).values()) == {True}
     assert logging.getLogger("distributed.client").level == level != logging.CRITICAL
+
+
+def test_no_other_part_of_the_engine_starts_a_process_or_a_thread():
+    package = Path(vst_annotator.__file__).parent
+    starts = re.compile(
+        r"(?m)^ *(from|import) (joblib|concurrent|multiprocessing|distributed)|Thread\(|os\.fork"
+    )
+    found = {path.parent for path in package.rglob("*.py") if starts.search(path.read_text("utf-8"))}
+    assert found == {package / "parallel"}
