@@ -48,8 +48,8 @@ def validate(manifest: Manifest, terms: Mapping[str, Term]) -> None:
             _validate_feature_rule(title, predictor, terms[name])
     _refuse_circles(manifest)
     for name, predictor in manifest.predictors.items():  # A check that no term needs never reads anything.
-        for check in predictor.needs:
-            _validate_reads(f"The check {check!r}", manifest.checks[check], manifest)
+        for needed in predictor.needs:
+            _validate_reads(f"The check {needed!r}", manifest.checks[needed], manifest)
         _validate_reads(f"The predictor of {name!r}", predictor, manifest)
 
 
