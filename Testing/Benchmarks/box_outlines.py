@@ -8,7 +8,6 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.geometry import Region, box_between
 from vst_annotator.case.matching import dice
@@ -19,6 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.liver_scenes import CASES, real_case
 
 ELLIPSOID_SCALES = (0.6, 0.65, 0.7, 0.75, 0.8, 0.9)
+BOXES_PER_LESION = 5  # With one, the median moves by 0.01 from draw to draw.
 
 
 def outlines(case, start, stop):
@@ -29,19 +29,17 @@ def outlines(case, start, stop):
     )
     yield from ((f"ellipsoid at {scale}", Region.of(radius <= scale**2, start)) for scale in ELLIPSOID_SCALES)
     try:
-        closed, ours = threshold_in_box(case, corners_mm), outline_from_box(case, corners_mm)
+        published, ours = threshold_in_box(case, corners_mm), outline_from_box(case, corners_mm)
     except InputError:
-        closed = ours = Region.union()
-    dilated = ndimage.binary_dilation(closed.within(box), ndimage.generate_binary_structure(2, 1)[None])
-    yield "threshold and dilation, as published", Region.of(dilated & case.organ.within(box), start)
-    yield "threshold and closing", closed
+        published = ours = Region.union()
+    yield "threshold and dilation, as published", published
     yield "ours", ours
 
 
 def main(data):
     rng, scores, diameters_mm = np.random.default_rng(0), defaultdict(list), []
     for case in (real_case(data, name) for name in CASES):
-        for truth in (lesion.region for lesion in case.lesions):
+        for truth in [lesion.region for lesion in case.lesions] * BOXES_PER_LESION:
             diameters_mm.append(np.cbrt(truth.count * case.image.grid.voxel_volume_mm3 * 6 / np.pi))
             before, after = np.rint(truth.voxels.shape * rng.uniform(0, 0.4, (2, 3))).astype(int)
             start, stop = (
@@ -51,7 +49,7 @@ def main(data):
             for name, region in outlines(case, start, stop):
                 scores[name].append(dice(region, truth))
     large = np.array(diameters_mm) >= 10
-    print(f"Median Dice of {large.sum()} lesions from 10 mm, and of all {large.size}")
+    print(f"Median Dice of {large.sum()} boxes around lesions from 10 mm, and of all {large.size}")
     for name, values in scores.items():
         print(f"{name}: {np.median(np.array(values)[large]):.3f}, {np.median(values):.3f}")
 

@@ -25,10 +25,10 @@ from vst_annotator.case.matching import jaccard
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.io.cases import read_image, read_labels
 from vst_annotator.io.tables.table import CLASS_TERM
-from vst_annotator.outlines.blocks import balanced
-from vst_annotator.outlines.rays import steps_for
+from vst_annotator.outlines.blocks import balanced_sample
+from vst_annotator.outlines.border_network import default_steps
 from vst_annotator.outlines.refining import refine_outline
-from vst_annotator.packs.outline_training import CLASS_FAMILIES, CLASS_LEARNER, Course
+from vst_annotator.packs.outline_training import CLASS_FAMILIES, CLASS_LEARNER, TrainingSet
 from vst_annotator.packs.problems import Recipe, pose
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -45,20 +45,22 @@ CLASSIFIERS = {
 
 def main(folder):
     trials = kidney_trials(folder)
-    courses = courses_by_fold(folder, {trial.group: trial.fold for trial in trials})
+    training_sets = training_sets_by_fold(folder, {trial.group: trial.fold for trial in trials})
     figures, classes = defaultdict(list), []
     for fold in sorted({trial.fold for trial in trials}):
-        course = Course(colour=True)
-        for other in (one for key, one in courses.items() if key != fold):
-            course.lessons += other.lessons
-            course.examples += other.examples
-        total, recipe = steps_for(len(course.lessons)), Recipe((CLASS_TERM,), learner=CLASS_LEARNER)
-        outliner, problems = course.outliner(range(total), total), pose(course.examples, recipe)[0]
+        training = TrainingSet(colour=True)
+        for other in (one for key, one in training_sets.items() if key != fold):
+            training.outlines += other.outlines
+            training.examples += other.examples
+        total, recipe = default_steps(len(training.outlines)), Recipe((CLASS_TERM,), learner=CLASS_LEARNER)
+        outliner, problems = training.outliner(range(total), total), pose(training.examples, recipe)[0]
         model = problems[CLASS_TERM].fit(recipe) if problems else None
         for number, trial in enumerate(trial for trial in trials if trial.fold == fold):
             refined = score(trial, outliner, figures, other_styles=number % 4 == 0)
             classes += [(trial.kind, class_of(model, trial.case, refined))] if model else []
-        learned, held_out = (balanced([blocks for _, blocks in c.lessons]) for c in (course, courses[fold]))
+        learned, held_out = (
+            balanced_sample([blocks for _, blocks in c.outlines]) for c in (training, training_sets[fold])
+        )
         for name, classifier in CLASSIFIERS.items():
             fitted = make_pipeline(StandardScaler(), classifier).fit(learned[:, :-1], learned[:, -1])
             figures[f"blocks, {name}"].append(fitted.score(held_out[::5, :-1], held_out[::5, -1]))
@@ -74,17 +76,17 @@ def main(folder):
         print({kind: round(float(np.mean(said[truth == kind] == kind)), 3) for kind in NAMES.values()})
 
 
-def courses_by_fold(folder, folds):
+def training_sets_by_fold(folder, folds):
     """Tubule patches without a rough outline have no fold, and are not used."""
-    courses = defaultdict(lambda: Course(NAMES))
+    training_sets = defaultdict(lambda: TrainingSet(NAMES))
     with (folder / "labels.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             slide = row.get("slide_id") or row["source_image"]
             if slide in folds and "glomerulus" not in row.get("structure", ""):
                 image = read_image(folder / row["image"])
                 labels = list(read_labels(folder / row["mask"], image).items())
-                courses[folds[slide]].add(Case(row["image"], image, ()), labels, slide)
-    return courses
+                training_sets[folds[slide]].add(Case(row["image"], image, ()), labels, slide)
+    return training_sets
 
 
 def score(trial, outliner, figures, other_styles):

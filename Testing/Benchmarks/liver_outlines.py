@@ -12,14 +12,14 @@ import numpy as np
 
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.matching import dice, jaccard
-from vst_annotator.outlines.contrast import Settings
 from vst_annotator.outlines.refining import refine_outline
+from vst_annotator.outlines.threshold import ThresholdSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.liver_scenes import CASES, real_case
 from support.rough_outlines import liver_trials
 
-CHOICES = [Settings(threshold=t, pull=p) for t, p in product((0.36, 0.42, 0.48), (0.4, 0.6, 0.9))]
+CHOICES = [ThresholdSettings(threshold=t, pull=p) for t, p in product((0.36, 0.42, 0.48), (0.4, 0.6, 0.9))]
 
 
 def main(data):

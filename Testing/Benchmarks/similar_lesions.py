@@ -1,47 +1,35 @@
-"""Score the search for similar lesions, leaving each case out. With --write, also rebuild its model.
+"""Score the search for similar lesions, leaving each case out.
 
-python Testing/Benchmarks/similar_lesions.py DATA [--write]
+python Testing/Benchmarks/similar_lesions.py DATA
 """
 
 import sys
 import time
-import warnings
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
 
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.matching import jaccard
 from vst_annotator.errors import NotAssessable
-from vst_annotator.files import write_bytes
-from vst_annotator.learning.arrays import to_npz
-from vst_annotator.learning.conversion import from_perceptron
-from vst_annotator.learning.estimators import Pipeline, standard_scaling
-from vst_annotator.measure.patch import Patch
-from vst_annotator.organs.liver.similar.evidence import components
-from vst_annotator.organs.liver.similar.field import liver_field
-from vst_annotator.organs.liver.similar.search import MODEL_PATH, Classifiers, find_similar, primary_contrast
+from vst_annotator.measure.slices import largest_slice
+from vst_annotator.organs.liver.similar import find_similar
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support.liver_scenes import CASES, degraded, real_case, real_scene, simulated_scene, thickened
+from Models.similar_lesions import FOUND_IOU, examples_of, fit
+from support.liver_scenes import CASES, real_case, real_scene, simulated_scene
 
-FOUND_IOU, GOOD_IOU, COUNTED_MM = 0.1, 0.2, 10
+COUNTED_MM = 10
 
 
-def main(data, write):
+def main(data):
     cases = {name: real_case(data, name) for name in CASES}
     examples = {name: examples_of(case, np.random.default_rng(0)) for name, case in cases.items()}
-    if write:
-        write_bytes(MODEL_PATH, to_npz(fit(examples.values())))
     totals = defaultdict(list)
     for name, case in cases.items():
-        classifiers, rng = (
-            fit([rows for other, rows in examples.items() if other != name]),
-            np.random.default_rng(1),
-        )
+        classifiers = fit([rows for other, rows in examples.items() if other != name])
+        rng = np.random.default_rng(1)
         scenes = [("real", real_scene(case)), ("simulated bright", simulated_scene(case, rng, bright=True))]
         scenes += [("simulated dark", simulated_scene(case, rng)) for _ in range(3)]
         for kind, scene in scenes:
@@ -71,7 +59,7 @@ def score(case, truth, **options):
     seconds, grid = time.process_time() - started, case.image.grid
     diameters = [np.cbrt(region.count * grid.voxel_volume_mm3 * 6 / np.pi) for region in truth]
     if options["in_plane"]:
-        index = Patch(case, case.lesions[0]).largest_slice
+        index = largest_slice(case.lesions[0].region)
         plane = (slice(index, index + 1), slice(0, grid.shape[1]), slice(0, grid.shape[2]))
         truth = [Region.of(region.within(plane), (index, 0, 0)) for region in truth]
         diameters = [np.sqrt(region.count * np.prod(grid.spacing_mm[1:]) * 4 / np.pi) for region in truth]
@@ -80,50 +68,5 @@ def score(case, truth, **options):
     return hits.any(axis=0)[counted].sum(), counted.sum(), (~hits.any(axis=1)).sum(), seconds
 
 
-def examples_of(case, rng):
-    """Evidence and labels of components, in the volume and on single slices."""
-    real = [real_scene(case, n) for n in range(min(2, len(case.lesions)))]
-    scenes = real + [(degraded(given, rng), truth) for given, truth in real]
-    for number in range(12):
-        given, truth = simulated_scene(case, rng, bright=number < 4)
-        scenes.append((degraded(given, rng) if number % 2 else given, truth))
-    scenes += [thickened(*scene, rng) for scene in scenes]
-    volume, plane = [], []
-    for given, truth in scenes:
-        volume += labelled(given, truth, None)
-        for index in rng.integers(given.organ.start[0], given.organ.stop[0], 5).tolist():
-            plane += labelled(given, truth, index)
-    return np.vstack(volume), np.vstack(plane)
-
-
-def labelled(case, truth, only_slice):
-    field = liver_field(case, case.organ, only_slice)
-    try:
-        contrast = primary_contrast(field, Patch(case, case.lesions[0]))
-    except NotAssessable:
-        return
-    owners = np.zeros(field.hu.shape, int)
-    for number, region in enumerate(truth, 1):
-        owners[field.cells(region)] = number
-    sizes = np.bincount(owners.ravel(), minlength=len(truth) + 2)
-    for blobs, evidence in components(field, contrast):
-        shared = np.zeros((len(evidence), sizes.size))
-        np.add.at(shared, (blobs.each(np.arange(len(evidence))), owners.take(blobs.cells)), 1)
-        best = (shared / (blobs.sizes[:, None] + sizes - shared))[:, 1:].max(axis=1)
-        yield np.column_stack([evidence, best >= GOOD_IOU])[(best < FOUND_IOU) | (best >= GOOD_IOU)]
-
-
-def fit(examples):
-    chains = []
-    for parts in zip(*examples, strict=True):
-        rows = np.vstack(parts)
-        scaling = standard_scaling(rows[:, :-1])
-        network = MLPClassifier((24,), alpha=0.3, learning_rate_init=0.005, max_iter=40, random_state=0)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(scaling(rows[:, :-1]), rows[:, -1])
-        chains.append(Pipeline((scaling, from_perceptron(network))))
-    return Classifiers(*chains)
-
-
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), "--write" in sys.argv)
+    main(Path(sys.argv[1]))

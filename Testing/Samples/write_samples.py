@@ -5,6 +5,7 @@ Usage: PYTHONPATH=Testing:VSTAnnotator python Testing/Samples/write_samples.py T
 Later releases must open the samples of earlier ones, so a released folder is never written again.
 """
 
+import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from support.image_files import GRID, abdomen, save
 from support.nodules import write_nodule_table
 from support.reads import A, B, small_pack
 from support.scenes import Scene
+from support.slides import learn_slides
 from vst_annotator import read_case
 from vst_annotator.reports.formats import READABLE, read_report, write_report
 from vst_annotator.reports.report import Judgement
@@ -73,6 +75,18 @@ def write_pack(folder, scratch):
     (folder / "pack" / "card.html").unlink()  # Large, and never read back.
 
 
+def write_outlines(folder, scratch):
+    """A pack from `vst learn-outlines`, a slide, and what each method makes of it."""
+    learn_slides(scratch)
+    (scratch / "pack" / "card.html").unlink()
+    folder.mkdir()
+    for name in ("pack", "new.png", "new_mask.png"):
+        shutil.move(scratch / name, folder / name)
+    for method in ("default", "paper"):
+        given = ("new.png", "new_mask.png", "--pack", "pack", "--pixel-mm", 0.002, "--method", method)
+        vst("refine", *given, "--table", f"{method}.csv", "-o", f"{method}.png", cwd=folder)
+
+
 def write_store(folder):
     """The signed report, and a draft of its next version. Zipped, as opening a store may change it."""
     signed = read_report(folder / "report.json")
@@ -94,4 +108,6 @@ if __name__ == "__main__":
         write_reports(folder, case)
         write_scene(folder, case, Path(scratch))
         write_pack(folder, Path(scratch))
+    with TemporaryDirectory() as scratch:
+        write_outlines(folder / "outlines", Path(scratch))
     write_store(folder)

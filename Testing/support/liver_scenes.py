@@ -10,7 +10,7 @@ from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Grid, Region, box_between
 from vst_annotator.case.image import Image
 from vst_annotator.io.cases import read_case
-from vst_annotator.measure.filters import grown, shrunk
+from vst_annotator.measure.morphology import dilate, erode
 from vst_annotator.organs.liver.roles import Role
 from vst_annotator.organs.liver.simulation.fields import smooth_noise
 from vst_annotator.organs.liver.simulation.lesion import Design, Ripple
@@ -35,7 +35,7 @@ def simulated_scene(case, rng, bright=False, count=16):
     grid, whole = case.image.grid, box_between((0, 0, 0), case.image.grid.shape)
     liver = case.organ.within(whole)
     contrast_hu = rng.uniform(30, 80) if bright else -np.exp(rng.uniform(np.log(25), np.log(100)))
-    inner = np.argwhere(shrunk(liver[:, ::2, ::2], np.multiply(grid.spacing_mm, (1, 2, 2)), 3)) * (1, 2, 2)
+    inner = np.argwhere(erode(liver[:, ::2, ::2], np.multiply(grid.spacing_mm, (1, 2, 2)), 3)) * (1, 2, 2)
     places = grid.to_world(rng.choice(inner, 60 * count))
     taken = grid.to_world(np.vstack([lesion.region.indices()[::3] for lesion in case.lesions]))
     room_mm = KDTree(taken).query(places, distance_upper_bound=40)[0]
@@ -57,7 +57,7 @@ def degraded(case, rng):
     grid = case.image.grid
     noise = rng.uniform(0, 14) * smooth_noise(rng, grid.shape, (0, 0.6, 0.6))
     liver = case.organ.within(box_between((0, 0, 0), grid.shape))
-    liver = (grown if rng.random() < 0.7 else shrunk)(liver, grid.spacing_mm, rng.uniform(0, 2))
+    liver = (dilate if rng.random() < 0.7 else erode)(liver, grid.spacing_mm, rng.uniform(0, 2))
     liver = ndimage.shift(liver, np.rint(rng.uniform(-1.5, 1.5, 3) / grid.spacing_mm), order=0)
     image = replace(case.image, voxels=case.image.voxels + noise)
     return replace(case, image=image, anatomy={Role.LIVER: Region.of(liver)})

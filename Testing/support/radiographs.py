@@ -3,7 +3,15 @@
 import numpy as np
 from PIL import Image
 
+from vst_annotator.case.assembly import whole_image
+from vst_annotator.case.case import Case
+from vst_annotator.case.stacking import image_from_picture
+
 KINDS = ("knee", "hand", "skull")
+
+
+def picture_case(pixels):
+    return whole_image(Case("picture", image_from_picture(np.asarray(pixels), None), ()))
 
 
 def drawn(kind, seed):

@@ -26,8 +26,8 @@ from vst_annotator.io import cases as case_reader
 from vst_annotator.io.cases import ImageLike
 from vst_annotator.io.tables.data_frames import data_frame
 from vst_annotator.outlines import refining
-from vst_annotator.outlines.contrast import Settings
 from vst_annotator.outlines.forces import Force
+from vst_annotator.outlines.threshold import ThresholdSettings
 from vst_annotator.packs import storage
 from vst_annotator.packs.figures import Figures
 from vst_annotator.packs.outlining import outliner_of
@@ -298,7 +298,7 @@ def refine_outline(
     follow: bool = True,
     method: str = "default",
     forces: Sequence[Force] = (),
-    settings: Settings | None = None,
+    settings: ThresholdSettings | None = None,
 ) -> Region:
     """Turn a rough outline into an exact one. What the image gives no reason to change stays as drawn.
 
@@ -309,7 +309,7 @@ def refine_outline(
         follow: Whether an outline on one slice of a grey volume is followed through its neighbours.
         method: "default", "paper" or "plain".
         forces: Further forces on the snake.
-        settings: Other limits for an outline by contrast.
+        settings: Other limits for the threshold outliner.
 
     Returns:
         A Region. Its boolean `voxels` lie at `case.image.voxels[region.box]`.

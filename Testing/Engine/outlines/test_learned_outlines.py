@@ -7,7 +7,9 @@ from scipy import ndimage
 from skimage.feature import graycomatrix, graycoprops
 
 from support.command import vst
-from support.phantoms import case_of, ellipsoid
+from support.damage import SAMPLES
+from support.phantoms import case_of
+from support.slides import CLASSES, SHAPE, discs, learn_slides, save, slide
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.matching import jaccard
 from vst_annotator.errors import InputError, PackError
@@ -21,45 +23,32 @@ from vst_annotator.outlines.view import View
 from vst_annotator.packs.outlining import OUTLINER_FILE, outliner_of
 from vst_annotator.packs.storage import load_pack
 
-SHAPE = (1, 200, 200)
-PLACES = [(0, y, x) for y in (-50, 50) for x in (-50, 50)]
-CLASSES = (1, 1, 1, 2)
-
-
-def discs(radii, shift=0):
-    return [
-        ellipsoid(SHAPE, (1, 1, 1), r, np.add(at, (0, shift, 0)))[0]
-        for r, at in zip(radii, PLACES, strict=True)
-    ]
-
-
-def slide(seed):
-    """Objects as bright as their surroundings: three finely grained and one smooth, in a coarse grain."""
-    rng = np.random.default_rng(seed)
-    masks = discs([(1, *rng.uniform(17, 24, 2)) for _ in PLACES])
-    grey = 45 * ndimage.gaussian_filter(rng.standard_normal(SHAPE[1:]), 1.5)
-    for mask, label in zip(masks, CLASSES, strict=True):
-        grey[mask] = rng.normal(0, 35 if label == 1 else 1, mask.sum())
-    return (grey[..., None] + (170, 110, 150)).clip(0, 255).astype(np.uint8), masks
-
-
-def save(folder, name, pixels, masks, labels):
-    Image.fromarray(pixels).save(folder / f"{name}.png")
-    Image.fromarray(np.tensordot(labels, masks, 1).astype(np.uint8)).save(folder / f"{name}_mask.png")
-
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("Läsion 肝")
-    for seed in range(8):
-        save(folder, f"s{seed}", *slide(seed), CLASSES)
-    rows = "".join(f"{seed},s{seed}.png,s{seed}_mask.png,0.002\n" for seed in range(8))
-    (folder / "table.csv").write_text(f"case_id,image,mask,pixel_mm\n{rows}")
-    names = ("--class", "1=normal", "--class", "2==sclerosed")
-    vst("learn-outlines", "table.csv", *names, "--steps", 120, "-o", "pack", cwd=folder)
-    save(folder, "new", slide(99)[0], discs([28, 15, 27, 26], 4), (4, 5, 6, 9))
+    learn_slides(folder)
     save(folder, "true", *slide(99), CLASSES)
     return folder
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_a_pack_of_the_first_release_gives_the_outlines_and_classes_that_it_gave(method, tmp_path):
+    sample = SAMPLES / "outlines"
+    given = (sample / "new.png", sample / "new_mask.png", "--pack", sample / "pack", "--pixel-mm", 0.002)
+    vst("refine", *given, "--method", method, "--table", "objects.csv", "-o", "out.png", cwd=tmp_path)
+    now, then, rough = (
+        np.array(Image.open(path))
+        for path in (tmp_path / "out.png", sample / f"{method}.png", sample / "new_mask.png")
+    )
+    # Another processor's rounding may move a pixel.
+    assert np.count_nonzero(now != then) <= 3
+    assert np.count_nonzero(rough != then) > 100
+    now, then = (
+        [row["class"] for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())]
+        for path in (tmp_path / "objects.csv", sample / f"{method}.csv")
+    )
+    assert now == then
 
 
 def test_a_new_slide_is_outlined_classified_measured_and_summed_up(folder):

@@ -12,13 +12,14 @@ from skimage import data as samples
 from skimage.transform import resize
 
 from support.command import vst
-from support.radiograph_gate import picture_case
-from support.radiographs import drawn
+from support.radiographs import drawn, picture_case
 from vst_annotator.errors import InputError, VSTError
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.features.family import asked_families
 from vst_annotator.features.pictures import inception
 from vst_annotator.features.pictures.pretrained import WEIGHTS, Pretrained, deep
+from vst_annotator.io.cases import read_image
+from vst_annotator.organs.liver.couinaud.network import scores_by_round
 
 needs_deep = pytest.mark.skipif(
     not (os.environ.get("VST_REQUIRE_DEEP") or (find_spec("torch") and find_spec("transformers"))),
@@ -94,3 +95,15 @@ def test_a_deep_pack_learns_from_a_few_real_radiographs(data, tmp_path):
     vst("annotate", data / "radiographs" / knees[10], "--pack", tmp_path / "pack", "-o", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open() as file:
         assert [row["class"] for row in csv.DictReader(file)] == ["knee"]
+
+
+@needs_deep
+def test_pytorch_trains_the_couinaud_network_that_numpy_runs(data):
+    from Models.couinaud.examples import sample, segment_example
+    from Models.couinaud.fitting import fit
+
+    example = segment_example(read_image(min(data.glob("couinaud/*_couinaud.nrrd"))))
+    weights = fit([example], 0, classes=8, rounds=2, steps=120, livers=2, points=128)
+    surroundings, places, labels, *_ = sample(example, 1000, np.random.default_rng(1))
+    scores = scores_by_round(weights, surroundings[None], places[None])[-1][0, :, :8]
+    assert np.mean(scores.argmax(axis=1) == labels) > 0.6  # The largest segment holds about a quarter.

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support.radiograph_gate import picture_case
-from support.radiographs import drawn
+from support.radiographs import drawn, picture_case
 from vst_annotator.features.extraction import extract_features
 
 FAMILIES = ("thumbnail", "picture")

@@ -6,8 +6,7 @@ import pytest
 from PIL import Image
 
 from support.command import vst
-from support.radiograph_gate import picture_case
-from support.radiographs import KINDS, class_folders, drawn
+from support.radiographs import KINDS, class_folders, drawn, picture_case
 from vst_annotator.errors import InputError
 from vst_annotator.io.tables.table import read_table
 from vst_annotator.learning.arrays import to_npz
@@ -112,7 +111,7 @@ def test_keywords_are_learned_from_captions_and_never_from_an_image_that_is_scor
         rows.append((tmp_path / f"copy{index}.bmp", "leak"))
     recipe = with_keywords(Recipe(("class",), learner="pca-svm"), caption_table(tmp_path, rows), examples)
     model = pose(examples, recipe)[0]["class"].fit(recipe)
-    assert set(model.form.steps[1].words) == {"patella", "fingers", "cranium"}
+    assert set(model.estimator.steps[1].words) == {"patella", "fingers", "cranium"}
     knee = next(example for example in examples if example.labels["class"] == ("knee",))
     assert by_precedent(model, matrix([knee], model.features)[0], 0).endswith("generated for it: patella.")
 

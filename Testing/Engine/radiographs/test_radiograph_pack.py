@@ -9,12 +9,11 @@ from pydicom import uid
 from pydicom.sr.codedict import codes as pydicom_codes
 from skimage import data as samples
 
+from Models.radiograph.not_radiology import made_up
 from support.command import vst
 from support.dicom_files import save_dicom
-from support.not_radiology import made_up
 from support.phantoms import ball_case
-from support.radiograph_gate import picture_case
-from support.radiographs import class_folders, drawn
+from support.radiographs import class_folders, drawn, picture_case
 from vst_annotator.case.assembly import build_case, whole_image
 from vst_annotator.case.stacking import image_from_picture
 from vst_annotator.io.tables.table import read_table

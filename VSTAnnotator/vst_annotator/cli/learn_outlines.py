@@ -29,8 +29,8 @@ def learn_outlines(
     from vst_annotator.cohort.training import recipe_of
     from vst_annotator.errors import InputError
     from vst_annotator.io.tables.table import CLASS_TERM, read_table
-    from vst_annotator.outlines.rays import steps_for
-    from vst_annotator.packs.outline_training import CLASS_LEARNER, Course, write_outlining_pack
+    from vst_annotator.outlines.border_network import default_steps
+    from vst_annotator.packs.outline_training import CLASS_LEARNER, TrainingSet, write_outlining_pack
     from vst_annotator.packs.storage import CARD, require_replaceable
 
     names = {}
@@ -40,13 +40,13 @@ def learn_outlines(
         names[int(value)] = name.strip()
     require_replaceable(output)
     recipe = recipe_of(CLASS_TERM, vocabulary=vocabulary, learner=CLASS_LEARNER, seed=seed)
-    course = Course(names, seed)
+    training = TrainingSet(names, seed)
     for row in track(read_table(table, labels=False), "Reading"):
-        course.add_row(row)
-    total = steps or steps_for(len(course.lessons))
-    trained = course.classes(recipe, output.resolve().name, track)
-    outliner = course.outliner(track(range(total), "Outlining"), total)
-    write_outlining_pack(output, course, trained, outliner)
+        training.add_row(row)
+    total = steps or default_steps(len(training.outlines))
+    trained = training.classes(recipe, output.resolve().name, track)
+    outliner = training.outliner(track(range(total), "Outlining"), total)
+    write_outlining_pack(output, training, trained, outliner)
     if trained.account.evaluations or trained.account.left_out:
         shared.print_figures(trained.account.evaluations, trained.account.left_out)
-    print(f"Learned from {len(course.lessons):,} outlines. Wrote {output}; its card is {output / CARD}.")
+    print(f"Learned from {len(training.outlines):,} outlines. Wrote {output}; its card is {output / CARD}.")

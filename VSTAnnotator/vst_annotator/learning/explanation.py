@@ -43,7 +43,7 @@ def _quoted(model: Model, row: np.ndarray, answer: int, rival: int) -> list[int]
     worded = np.array([bool(feature(model.features[column]).phrase) for column in columns], bool)
     if worded.any():
         columns, effects = columns[worded], effects[worded]
-    samples = model.familiar.prototypes[:, columns].astype(float)
+    samples = model.novelty_detector.prototypes[:, columns].astype(float)
     samples -= samples.mean(axis=0)
     samples /= np.linalg.norm(samples, axis=0) + 1e-9
     copies = np.abs(samples.T @ samples) > _COPY
@@ -62,12 +62,12 @@ def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> tuple[np.
     change costs the answer its lead.
     """
     filled = model.filled(row[None])
-    scaled = model.familiar.scaling(np.vstack([filled, model.typical[rival]]))
+    scaled = model.novelty_detector.scaling(np.vstack([filled, model.typical[rival]]))
     promise = np.abs(scaled[0] - scaled[1]) * model.relevance.max(axis=0) * ~np.isnan(row)
     tried = np.argsort(-promise, kind="stable")[: min(MOST_TRIED, np.count_nonzero(promise))]
     variants = filled.repeat(tried.size + 1, axis=0)
     variants[np.arange(tried.size), tried] = model.typical[rival, tried]
-    logits = model.calibration(model.form(variants))
+    logits = model.calibration(model.estimator(variants))
     leads = logits[:, answer] - (0 if model.multiple else logits[:, rival])
     effects = leads[-1] - leads[:-1]
     strong = effects > max(1e-3, _LEAST_SHARE * effects.max(initial=0))
@@ -75,7 +75,7 @@ def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> tuple[np.
 
 
 def explain_novelty(model: Model, row: np.ndarray, image: Image | None = None, tissue: str = "tissue") -> str:
-    column = int(model.familiar.novelty(model.filled(row[None]), model.ranges)[1][0])
+    column = int(model.novelty_detector.novelty(model.filled(row[None]), model.ranges)[1][0])
     name, (low, _, high) = model.features[column], model.ranges[:, column]
     if np.isnan(row[column]):
         return "Unlike the cases that the model learned from."

@@ -47,7 +47,7 @@ def fit_model(
         features=tuple(str(features[column]) for column in used),
         values=targets.values,
         multiple=targets.multiple,
-        form=fitted.estimator,
+        estimator=fitted.estimator,
         calibration=calibrate(scores[panel], consensus[panel], targets.readers[panel], targets.multiple),
         grading=regress(scores[:, 0], targets.mean_grades, targets.readers) if graded else None,
         grades=targets.grades,
@@ -55,7 +55,7 @@ def fit_model(
         ranges=np.percentile(inputs, [0, 50, 100], axis=0),
         optional=missing[used] >= _OPTIONAL_SHARE,
         relevance=np.ones((1, used.size)) if fitted.relevance is None else fitted.relevance,
-        familiar=NoveltyDetector.of(inputs, targets.patients, seed),
+        novelty_detector=NoveltyDetector.of(inputs, targets.patients, seed),
     )
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from vst_annotator.errors import PackError
@@ -15,6 +16,7 @@ from vst_annotator.learning.estimators import Estimator, Perceptron
 from vst_annotator.learning.novelty import NoveltyDetector
 
 MODEL_FORMAT = 1
+_STORED_NAMES = {"estimator": "form", "novelty_detector": "familiar"}  # Of fields, in a model file.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +48,7 @@ class Predictions:
         return np.where(self.chosen, self.probabilities, 1 - self.probabilities).prod(axis=1)
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+class Model(msgspec.Struct, frozen=True, eq=False, rename=_STORED_NAMES):
     """Inputs are (lesions, features), in the order of `features`, with NaN for what is missing."""
 
     format: int
@@ -55,7 +56,7 @@ class Model:
     features: tuple[str, ...]
     values: tuple[str, ...]
     multiple: bool
-    form: Estimator  # From features to scores.
+    estimator: Estimator  # From features to scores.
     calibration: Perceptron  # From scores to the logits of the readers' consensus.
     grading: Perceptron | None  # From a single score to the readers' mean grade.
     grades: np.ndarray | None
@@ -63,22 +64,21 @@ class Model:
     ranges: np.ndarray  # (3, features): the least, the median and the greatest in training.
     optional: np.ndarray  # Features that training lesions lacked too, for which the median stands in.
     relevance: np.ndarray  # (values or 1, features)
-    familiar: NoveltyDetector
+    novelty_detector: NoveltyDetector
     lines: tuple[int, ...] = ()  # Of the training examples in their table, for evidence to point to.
 
     def with_lines(self, lines: tuple[int, ...]) -> Model:
-        return replace(self, lines=lines)
+        return msgspec.structs.replace(self, lines=lines)
 
     def predict(self, inputs: np.ndarray, novelty_limit: float = 1.0) -> Predictions:
         filled = self.filled(inputs)
-        scores = self.form(filled)
+        scores = self.estimator(filled)
         chances = probabilities(self.calibration(scores), self.multiple)
         chosen = np.arange(len(self.values)) == chances.argmax(axis=1)[:, None]
         if self.multiple:
             chosen |= chances > 0.5
-        answered = ~self.lacking(inputs).any(axis=1) & (
-            self.familiar.novelty(filled, self.ranges)[0] <= novelty_limit
-        )
+        novelty, _ = self.novelty_detector.novelty(filled, self.ranges)
+        answered = ~self.lacking(inputs).any(axis=1) & (novelty <= novelty_limit)
         if self.grades is None:
             return Predictions(chances, chosen, answered, multiple=self.multiple)
         expected = chances @ self.grades if self.grading is None else self.grading(scores)[:, 0]
@@ -99,18 +99,9 @@ def read_model(path: Path) -> Model:
     model = read_npz(path, Model)
     if model.format > MODEL_FORMAT:
         raise PackError(f"The model {path} needs a newer VSTAnnotator.")
-    width, count = len(model.features), len(model.values)
+    count = len(model.values)
     try:
-        shapes = (model.typical.shape, model.ranges.shape, model.optional.shape, model.relevance.shape[1:])
-        if shapes != ((count, width), (3, width), (width,), (width,)) or len(model.relevance) not in (
-            1,
-            count,
-        ):
-            raise ValueError("its arrays do not match its features")
-        if (model.grades is not None and model.grades.shape != (count,)) or model.familiar.prototypes.shape[
-            1:
-        ] != (width,):
-            raise ValueError("its arrays have the wrong axes")
+        _check_shapes(model)
         with np.errstate(all="ignore"):
             tried = model.predict(model.ranges[1:2]).probabilities
         if count < 2 or tried.shape != (1, count) or not np.isfinite(tried).all():
@@ -118,3 +109,18 @@ def read_model(path: Path) -> Model:
     except (ValueError, IndexError, TypeError, ArithmeticError, MemoryError) as error:
         raise PackError(f"The model {path} is damaged: {error}. Copy or train the pack again.") from error
     return model
+
+
+def _check_shapes(model: Model) -> None:
+    width, count = len(model.features), len(model.values)
+    per_feature = (
+        model.typical.shape == (count, width),
+        model.ranges.shape == (3, width),
+        model.optional.shape == (width,),
+        model.relevance.shape in ((1, width), (count, width)),
+    )
+    if not all(per_feature):
+        raise ValueError("its arrays do not match its features")
+    grades_fit = model.grades is None or model.grades.shape == (count,)
+    if not grades_fit or model.novelty_detector.prototypes.shape[1:] != (width,):
+        raise ValueError("its arrays have the wrong axes")

@@ -11,7 +11,7 @@ _KERNEL_NEIGHBOURS, _MOST_LINES, _MOST_WORDS = 8, 3, 6
 
 def by_precedent(model: Model, row: np.ndarray, answer: int) -> str:
     """Empty for a model that works in neither way."""
-    steps = model.form.steps if isinstance(model.form, Pipeline) else (model.form,)
+    steps = model.estimator.steps if isinstance(model.estimator, Pipeline) else (model.estimator,)
     for position, step in enumerate(steps):
         if isinstance(step, NearestNeighbours | Keywords) or (
             isinstance(step, Kernel) and step.labels is not None

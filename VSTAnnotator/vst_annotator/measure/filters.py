@@ -7,9 +7,6 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from vst_annotator.case.geometry import Grid, Region
-from vst_annotator.measure.morphology import dilate, erode
-
-grown, shrunk = dilate, erode
 
 CT_RANGE_HU = (-1000.0, 3000.0)
 

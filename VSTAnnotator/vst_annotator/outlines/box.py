@@ -1,25 +1,23 @@
-"""A lesion from a box around it, by thresholding the liver inside the box and refining the result."""
+"""A lesion from a box around it."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from vst_annotator.case.case import Case, Lesion
-from vst_annotator.case.geometry import Box, Grid, Region
+from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.image import Image
 from vst_annotator.errors import InputError
-from vst_annotator.outlines.contrast import Settings, Surroundings
-from vst_annotator.outlines.refining import smoothed
+from vst_annotator.measure.morphology import with_faces
+from vst_annotator.outlines.refining import smooth_border
+from vst_annotator.outlines.threshold import Intensities, ThresholdOutliner, ThresholdSettings
 
-MARGIN_MM = 10.0
-BLUR_MM = 1.0
-CLOSING_MM = 2.0
-CENTRE_SHARE = 0.6  # Of the box's width: what is lesion, unless the box is very loose.
-LEAST_CONTRAST_HU = 8.0
-LEAST_TISSUE_HU = -30.0
 WIDEST_MM = 300.0
+GUESS_SCALE = 0.9  # The guess is the ellipsoid that the box holds, scaled by this.
+# A box is drawn around the whole lesion, so reaching beyond the guess costs more than for a rough outline.
+_SETTINGS = ThresholdSettings(threshold=0.5, slack=0.1, pull=2.0)
 
 
 def parse_box(text: str, image: Image | None = None) -> np.ndarray:
@@ -31,17 +29,19 @@ def parse_box(text: str, image: Image | None = None) -> np.ndarray:
     if image is None:
         return corners
     low, high = np.sort(corners[:, ::-1], axis=0)
-    return (image.stored_grid or image.grid).to_world(np.where(np.argwhere(np.ones((2, 2, 2))), high, low))
+    all_corners = list(product(*zip(low, high, strict=True)))  # A file's axes may be turned in LPS.
+    return (image.stored_grid or image.grid).to_world(all_corners)
 
 
 def with_boxed_lesion(case: Case, corners_mm: ArrayLike, name: str = "Box") -> Case:
     """The case with one more lesion, outlined in the box."""
-    region = outline_from_box(case, corners_mm)
+    region, organ = outline_from_box(case, corners_mm), case.organ_type
     for lesion in case.lesions:
-        if 2 * region.overlap(lesion.region) > region.count:
+        if region.overlap(lesion.region) > region.count / 2:
+            example = {organ.name: 1}
             raise InputError(
                 f"The box lies on what is already outlined as a lesion ({lesion.name or lesion.id}). "
-                'If that is the liver, give it the role liver, as in `roles={"liver": 1}`.'
+                f"If that is the {organ.words}, give it the role {organ.name}, as in `roles={example!r}`."
             )
     lesions = sorted((*case.lesions, Lesion.of(region, name)), key=lambda lesion: -lesion.region.count)
     return replace(case, lesions=tuple(lesions))
@@ -49,88 +49,77 @@ def with_boxed_lesion(case: Case, corners_mm: ArrayLike, name: str = "Box") -> C
 
 def outline_from_box(case: Case, corners_mm: ArrayLike) -> Region:
     """The lesion in a box, which is given in LPS by two opposite corners, or by all eight if it is turned."""
-    first = threshold_in_box(case, corners_mm)
-    around = Surroundings(case, first, Settings())
-    found = around.lesion(tones) if (tones := around.tones()) else first
-    extent = _extent(case.image.grid, np.asarray(corners_mm, float).reshape(-1, 3))
-    refined = Region.of(smoothed(case.image, found).within(extent.box), extent.start)
-    return refined if refined.count else first
+    box = _voxels_in_box(case.image.grid, corners_mm)
+    outliner, intensities = _outliner_in_box(case, box, _SETTINGS)
+    found = _clipped(outliner.outline(intensities), box)
+    if not found.count:
+        raise _nothing_stands_out(intensities)
+    smooth = _clipped(smooth_border(case.image, found), box)
+    return smooth if smooth.count else found
 
 
 def threshold_in_box(case: Case, corners_mm: ArrayLike) -> Region:
-    """The published method, from which the snake sets out."""
-    grid = case.image.grid
-    extent = _extent(grid, np.asarray(corners_mm, float).reshape(-1, 3))
-    flat = extent.voxels.shape[0] == 1
-    window = extent.padded_box(grid, (0 if flat else MARGIN_MM, MARGIN_MM, MARGIN_MM))
-    box = extent.within(window)
-    values = np.nan_to_num(np.clip(case.image.voxels[window], -1000, 3000, dtype=np.float32))
-    liver = _soft_tissue(values, box) if case.organ is None else case.organ.within(window)
-    # Averaged within the liver only, or the fat beyond it would draw a dark line along the capsule.
-    blur = BLUR_MM / np.array(grid.spacing_mm)
-    weights = ndimage.gaussian_filter(liver.astype(np.float32), blur)
-    values = ndimage.gaussian_filter(values * liver, blur) / np.maximum(weights, 1e-6)
-    radius = _radius(extent, window)
-    centre, around = liver & (radius <= CENTRE_SHARE), liver & (radius > 1.1)
-    if not centre.any() or not around.any():
-        raise InputError("The box must be centred on a lesion in the liver, with some liver around it.")
-    liver_hu = float(np.median(values[around]))
-    # The very middle is lesion however loose the box; the wider centre is, around a scar or necrosis.
-    levels = [
-        np.median(values[part]) for part in (centre, centre & (radius <= CENTRE_SHARE / 2)) if part.any()
-    ]
-    lesion_hu = float(max(levels, key=lambda level: abs(level - liver_hu)))
-    if abs(lesion_hu - liver_hu) < LEAST_CONTRAST_HU:
+    """The method of Nedjar et al.: a threshold inside the box, and a dilation. Ours lies at half contrast."""
+    box = _voxels_in_box(case.image.grid, corners_mm)
+    outliner, intensities = _outliner_in_box(case, box, replace(_SETTINGS, pull=0))
+    thresholded = _clipped(outliner.outline(intensities), box).within(outliner.box)
+    dilated = with_faces(thresholded, axes=(1, 2))
+    return _clipped(outliner.region(dilated & outliner.organ), box)
+
+
+def _outliner_in_box(
+    case: Case, box: Region, settings: ThresholdSettings
+) -> tuple[ThresholdOutliner, Intensities]:
+    outliner = ThresholdOutliner(case, _ellipsoid(box), settings)
+    intensities = outliner.intensities()
+    beyond_box = outliner.values[outliner.organ & ~box.within(outliner.box)]
+    centred = case.organ is None or case.organ.within(outliner.box)[outliner.seed].any()
+    if intensities is None or not beyond_box.size or not centred:
+        organ = case.organ_type
         raise InputError(
-            f"Nothing in the box stands out: its centre measures {lesion_hu:.0f} and its surroundings "
-            f"{liver_hu:.0f}. Draw the box closer around the lesion, or outline it."
+            f"The box must be centred on a lesion in the {organ.words}, "
+            f"with some {organ.reference_tissue} around it."
         )
-    contrast = (values - liver_hu) * np.sign(lesion_hu - liver_hu)
-    kept = box & liver & (contrast > _threshold(contrast[centre], abs(lesion_hu - liver_hu) / 2))
-    return Region.of(_tidied(kept, centre, grid) & box & liver, [axis.start for axis in window])
+    # A centre of plain organ stands out from lesions near the box's faces, but not from what lies beyond.
+    against_beyond = Intensities(intensities.lesion, float(np.median(beyond_box)))
+    for compared in (against_beyond, intensities):
+        if not outliner.stands_out(compared):
+            raise _nothing_stands_out(compared)
+    return outliner, intensities
 
 
-def _soft_tissue(values: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """For want of a liver mask: all but the fat and lung that reach into the box, and their blurred edge."""
-    dark = ndimage.uniform_filter(values, (1, 3, 3)) < LEAST_TISSUE_HU
-    outer = ndimage.binary_propagation(dark & ~box, mask=dark)
-    return ~ndimage.maximum_filter(outer, (3, 5, 5))
+def _nothing_stands_out(intensities: Intensities) -> InputError:
+    return InputError(
+        f"Nothing in the box stands out: its centre measures {intensities.lesion:.0f} and its surroundings "
+        f"{intensities.organ:.0f}. Draw the box closer around the lesion, or outline it."
+    )
 
 
-def _threshold(contrast: np.ndarray, threshold: float) -> float:
-    """Halfway between the liver and the part of the centre that passes the threshold itself."""
-    for _ in range(5):
-        threshold = float(np.median(contrast[contrast > threshold])) / 2
-    return threshold
-
-
-def _extent(grid: Grid, corners_mm: np.ndarray) -> Region:
-    if len(corners_mm) not in (2, 8) or not np.isfinite(corners_mm).all():
+def _voxels_in_box(grid: Grid, corners_mm: ArrayLike) -> Region:
+    corners = np.asarray(corners_mm, float).reshape(-1, 3)
+    if len(corners) not in (2, 8) or not np.isfinite(corners).all():
         raise InputError("A box is two opposite corners: six numbers.")
-    if np.ptp(corners_mm, axis=0).max() > WIDEST_MM:
+    if np.ptp(corners, axis=0).max() > WIDEST_MM:
         raise InputError(f"The box is wider than {WIDEST_MM:g} mm. Draw it closely around one lesion.")
-    indices = np.clip(grid.to_index(corners_mm), -1, grid.shape)
-    start = np.maximum(np.rint(indices.min(axis=0) + 1e-3), 0).astype(int)
-    stop = np.minimum(np.maximum(np.rint(indices.max(axis=0) - 1e-3) + 1, start + 1), grid.shape).astype(int)
-    if (stop <= start).any() or (indices.max(axis=0) < -0.5).any():
+    indices = np.clip(grid.to_index(corners), -1, grid.shape)
+    low, high = indices.min(axis=0), indices.max(axis=0)
+    # The allowance leaves out a voxel that the box's face only touches.
+    start = np.rint(low + 1e-3).clip(0).astype(int)
+    last = np.maximum(np.rint(high - 1e-3).astype(int), start)
+    stop = np.minimum(last + 1, grid.shape)
+    if (stop <= start).any() or (high < -0.5).any():
         ends = grid.to_world(np.outer((0, 1), np.subtract(grid.shape, 1))).round().tolist()
         raise InputError(f"The box lies outside the image, which spans {ends[0]} to {ends[1]} mm (LPS).")
     return Region.of(np.ones(stop - start, bool), start)
 
 
-def _radius(extent: Region, window: Box) -> np.ndarray:
-    """Distance from the box's centre, where 1 is the ellipsoid that the box holds."""
-    parts = zip(np.ogrid[window], extent.start, extent.stop, strict=True)
-    return np.sqrt(sum(((2 * axis + 1 - start - stop) / (stop - start)) ** 2 for axis, start, stop in parts))
+def _ellipsoid(box: Region) -> Region:
+    """At least the box's middle voxels, however small it is."""
+    offsets = [(2 * np.arange(size) + 1) / size - 1 for size in box.voxels.shape]  # ±1 at the faces.
+    across, rows, columns = np.ix_(*offsets)
+    radius = np.sqrt(across**2 + rows**2 + columns**2)
+    return Region.of(radius <= max(GUESS_SCALE, radius.min()), box.start)
 
 
-def _tidied(kept: np.ndarray, centre: np.ndarray, grid: Grid) -> np.ndarray:
-    """The island that fills the centre, without the threads of vessels, and with its gaps closed."""
-    size = (2 * np.rint(CLOSING_MM / np.array(grid.spacing_mm) / 2).astype(int) + 1).tolist()
-    opened = ndimage.maximum_filter(ndimage.minimum_filter(kept, size), size)
-    if 2 * np.count_nonzero(opened & centre) > np.count_nonzero(kept & centre):
-        kept = kept & ndimage.maximum_filter(opened, 3)
-    labels, _ = ndimage.label(kept)
-    island = labels == np.bincount(labels[centre & kept]).argmax()
-    closed = ndimage.minimum_filter(ndimage.maximum_filter(island, size), size)
-    return np.array([ndimage.binary_fill_holes(plane) for plane in closed])
+def _clipped(region: Region, box: Region) -> Region:
+    return Region.of(region.within(box.box), box.start)

@@ -6,30 +6,44 @@ import numpy as np
 
 from vst_annotator.case.case import Case
 from vst_annotator.case.geometry import Region
-from vst_annotator.outlines.contrast import Settings, Surroundings, Tones, radius_mm
+from vst_annotator.outlines.threshold import (
+    Intensities,
+    ThresholdOutliner,
+    ThresholdSettings,
+    equivalent_radius_mm,
+)
 
 MOST_RADII = 2.5  # From the first slice.
 # How far a guess may stray beyond the first outline, in its radii. Unchecked, it creeps into muscle.
 STRAY = 0.1
 LEAST_PIXELS = 3
+LIKENESS_RANGE = (0.55, 2.0)  # Below it the lesion has faded, and above it this is fat or a vessel.
 
 
-def followed(case: Case, start: Region, step: int, tones: Tones, settings: Settings) -> Iterator[Region]:
+def follow_slices(
+    case: Case, start: Region, step: int, intensities: Intensities, settings: ThresholdSettings
+) -> Iterator[Region]:
     """Each slice's outline is the guess for the next, until the lesion fades, ends, or runs into another."""
-    grid, previous, largest = case.image.grid, start, start
-    first = Surroundings(case, start, settings)
-    for index in range(start.start[0] + step, grid.shape[0] if step > 0 else -1, step):
-        travelled_mm = abs(index - start.start[0]) * grid.spacing_mm[0]
-        kept = Region((start.start[0], *previous.start[1:]), previous.voxels).within(first.box)
-        guess = Region.of(kept & (first.distance < STRAY), (index, first.box[1].start, first.box[2].start))
-        if not guess.count or travelled_mm > MOST_RADII * radius_mm(largest, grid.spacing_mm):
+    grid, first_slice = case.image.grid, start.start[0]
+    first = ThresholdOutliner(case, start, settings)
+    previous = largest = start
+    for index in range(first_slice + step, grid.shape[0] if step > 0 else -1, step):
+        travelled_mm = abs(index - first_slice) * grid.spacing_mm[0]
+        allowed = _on_slice(previous, first_slice).within(first.box) & (first.distance < STRAY)
+        if not allowed.any() or travelled_mm > MOST_RADII * equivalent_radius_mm(largest, grid.spacing_mm):
             return
-        around = Surroundings(case, guess, settings)
-        found = around.lesion(tones)
-        regrown = previous.count < largest.count / 2 and found.count > 1.5 * previous.count
-        if found.count < LEAST_PIXELS or regrown:
+        outliner = ThresholdOutliner(case, _on_slice(first.region(allowed), index), settings)
+        found = outliner.outline(intensities)
+        grows_again = previous.count < largest.count / 2 and found.count > 1.5 * previous.count
+        if found.count < LEAST_PIXELS or grows_again:
             return
-        if not 0.55 < np.median(around.likeness(tones)[found.within(around.box)]) < 2:
+        likeness = np.median(outliner.likeness(intensities)[found.within(outliner.box)])
+        if not LIKENESS_RANGE[0] < likeness < LIKENESS_RANGE[1]:
             return
         yield found
-        previous, largest = found, max(largest, found, key=lambda region: region.count)
+        previous = found
+        largest = max(largest, found, key=lambda region: region.count)
+
+
+def _on_slice(region: Region, index: int) -> Region:
+    return Region((index, *region.start[1:]), region.voxels)

@@ -41,30 +41,31 @@ def name_objects(
         for one, kind, other in side:
             table[one, other, kinds.index(kind)] = True
 
-    def tally(order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def count_relations(order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each object's shared relations and disputed ones, where object i is the example's order[i]."""
         paired = (np.arange(size) < len(objects)) & (order < len(example))
         mapped, both = theirs[np.ix_(order, order)], np.outer(paired, paired)
         shared, disputed = ((table.sum(axis=2) * both) for table in (ours & mapped, ours ^ mapped))
         return shared.sum(0) + shared.sum(1), disputed.sum(0) + disputed.sum(1)
 
-    def worth(order: np.ndarray) -> int:
-        shared, disputed = tally(order)
+    def agreement_score(order: np.ndarray) -> int:
+        shared, disputed = count_relations(order)
         return int(shared.sum() - disputed.sum())
 
-    # Place and size give the start; relations then decide.
+    # Place and size give a first assignment. Pairs are then swapped while that makes more relations agree.
     costs = np.zeros((size, size))
     costs[: len(objects), : len(example)] = np.linalg.norm(
         _layout(objects, grid)[:, None] - _layout(example, example_grid), axis=2
     )
     order = linear_sum_assignment(costs)[1]
     while True:
-        rivals = {pair: worth(_swapped(order, pair)) for pair in combinations(range(size), 2)}
-        if rivals[best := max(rivals, key=rivals.__getitem__)] <= worth(order):
+        after_swap = {pair: agreement_score(_swapped(order, pair)) for pair in combinations(range(size), 2)}
+        best = max(after_swap, key=after_swap.__getitem__)
+        if after_swap[best] <= agreement_score(order):
             break
         order = _swapped(order, best)
-    tied = {one for pair, value in rivals.items() if value == worth(order) for one in pair}
-    shared, disputed = tally(order)
+    tied = {one for pair, value in after_swap.items() if value == agreement_score(order) for one in pair}
+    shared, disputed = count_relations(order)
     agreements = (shared / np.maximum(shared + disputed, 1)).tolist()
     return [_naming(int(order[n]), agreements[n], n in tied, len(example)) for n in range(len(objects))]
 

@@ -1,79 +1,98 @@
-"""Looking at an object along rays from its middle, in units of its own ellipse."""
+"""The learned outliner's polar grid: rays from an object's middle, and rings in units of its own ellipse."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-RAYS, RINGS = 32, 24  # Where the network answers; it looks at twice as many of each.
-_LEAST, _MOST = np.log(0.33), np.log(2.1)
-RING_STEP = (_MOST - _LEAST) / RINGS
-INPUTS = 4 * 4 * 3 + 3
+from vst_annotator.measure.rays import ray_angles, ray_directions, ray_points, sample_mask
+
+RAYS, RINGS = 32, 24  # Where the network answers; the image is sampled at twice as many of each.
+# Rings are evenly spaced in the logarithm of the radius.
+_LOG_INNERMOST, _LOG_OUTERMOST = np.log(0.33), np.log(2.1)
+RING_STEP = (_LOG_OUTERMOST - _LOG_INNERMOST) / RINGS
+_PATCH, _COLOURS = 4, 3
+PATCH_INPUTS = _PATCH * _PATCH * _COLOURS
+INPUTS = PATCH_INPUTS + 3
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
-    """The unit circle maps to `centre + point @ axes`."""
+class Ellipse:
+    """The unit circle, mapped to `centre + point @ axes`."""
 
     centre: np.ndarray
     axes: np.ndarray
 
     @classmethod
-    def of(cls, mask: np.ndarray) -> "Frame":
-        """The ellipse with the mask's area and a tempered form of its moments."""
+    def of(cls, mask: np.ndarray) -> "Ellipse":
+        """With the mask's area and tilt, and a little less than its elongation."""
         points = np.argwhere(mask)
         centre = points.mean(axis=0)
-        spreads, directions = np.linalg.eigh(
-            (points - centre).T @ (points - centre) / len(points) + np.eye(2)
-        )
-        stretch = (spreads / np.sqrt(spreads.prod())) ** 0.35
-        return cls(centre, directions * stretch @ directions.T * np.sqrt(len(points) / np.pi))
+        covariance = (points - centre).T @ (points - centre) / len(points) + np.eye(2)
+        variances, directions = np.linalg.eigh(covariance)
+        stretch = (variances / np.sqrt(variances.prod())) ** 0.35  # 0.5 would give the full elongation.
+        radius = np.sqrt(len(points) / np.pi)
+        return cls(centre, directions * stretch @ directions.T * radius)
 
     def points(self, angles: np.ndarray, radii: np.ndarray) -> np.ndarray:
         """(2, angles, radii)"""
-        directions = self.axes.T @ [np.sin(angles), np.cos(angles)]
-        return self.centre[:, None, None] + directions[:, :, None] * radii
+        return ray_points(self.centre, ray_directions(angles) @ self.axes, radii)
 
     def level(self, rings: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Above 0 inside the border that crosses each ray at a fractional ring."""
-        rows, columns = (
-            np.arange(size, dtype=np.float32) - np.float32(c)
-            for size, c in zip(shape, self.centre, strict=True)
-        )
-        y, x = (rows[:, None] * a + columns * b for a, b in np.linalg.inv(self.axes).T.astype(np.float32))
-        border = np.interp(np.arctan2(y, x), _angles(RAYS), _LEAST + rings * RING_STEP, period=2 * np.pi)
-        return (border - np.log(y * y + x * x + 1e-6) / 2).clip(-0.5, 0.5)
+        centre = self.centre.astype(np.float32)
+        rows = np.arange(shape[0], dtype=np.float32)[:, None] - centre[0]
+        columns = np.arange(shape[1], dtype=np.float32) - centre[1]
+        to_circle = np.linalg.inv(self.axes).astype(np.float32)
+        y = rows * to_circle[0, 0] + columns * to_circle[1, 0]
+        x = rows * to_circle[0, 1] + columns * to_circle[1, 1]
+
+        log_radius = np.log(y * y + x * x + 1e-6) / 2
+        log_border_by_ray = _LOG_INNERMOST + rings * RING_STEP
+        log_border = np.interp(np.arctan2(y, x), ray_angles(RAYS), log_border_by_ray, period=2 * np.pi)
+        return (log_border - log_radius).clip(-0.5, 0.5)
 
 
-def look(channels: np.ndarray, frame: Frame) -> np.ndarray:
-    """(rays, rings, INPUTS): each place's standardised patch, whether the image reaches it, and its ring."""
-    fine_rings = (np.arange(-1, 2 * RINGS + 1) + 0.5) / 2
+def network_inputs(channels: np.ndarray, ellipse: Ellipse) -> np.ndarray:
+    """(rays, rings, INPUTS): each place's standardised patch, whether it lies off the image, and its ring."""
+    # Twice as fine as the rays and rings, with one more on each side for the outermost patches.
     fine_angles = (np.arange(-1, 2 * RAYS + 1) - 0.5) * np.pi / RAYS
-    values, seen = _nearest(channels, frame.points(fine_angles, np.exp(_LEAST + fine_rings * RING_STEP)))
-    values, weights = values.astype(np.float32), seen.astype(np.float32)[..., None]
+    fine_rings = (np.arange(-1, 2 * RINGS + 1) + 0.5) / 2
+    points = ellipse.points(fine_angles, np.exp(_LOG_INNERMOST + fine_rings * RING_STEP))
+    colours, on_image = _colours_at(channels, points)
+
+    # Each colour gets a mean of 0, and all together a variance of 1. What lies off the image is 0.
+    weights = on_image.astype(np.float32)[..., None]
     count = max(weights.sum(), 1)
-    values = (values - weights.ravel() @ values.reshape(-1, 3) / count) * weights
-    values /= np.sqrt(np.vdot(values, values) / (3 * count)) + np.float32(1e-12)
+    mean = weights.ravel() @ colours.reshape(-1, _COLOURS) / count
+    colours = (colours - mean) * weights
+    colours /= np.sqrt(np.vdot(colours, colours) / (_COLOURS * count)) + np.float32(1e-12)
+
+    by_ray = colours.reshape(len(colours), -1)
+    patches = sliding_window_view(by_ray, (_PATCH, _PATCH * _COLOURS))[::2, :: 2 * _COLOURS]
+    ring = np.linspace(-2, 2, RINGS)
     inputs = np.empty((RAYS, RINGS, INPUTS), np.float32)
-    patches = np.lib.stride_tricks.sliding_window_view(values.reshape(len(values), -1), (4, 12))[::2, ::6]
-    inputs[..., :-3] = patches.reshape(RAYS, RINGS, -1)
-    place = np.linspace(-2, 2, RINGS)
-    inputs[..., -3], inputs[..., -2], inputs[..., -1] = 2.0 * ~seen[1:-1:2, 1:-1:2], place, place**2 - 1
+    inputs[..., :PATCH_INPUTS] = patches.reshape(RAYS, RINGS, -1)
+    inputs[..., -3] = 2.0 * ~on_image[1:-1:2, 1:-1:2]
+    inputs[..., -2] = ring
+    inputs[..., -1] = ring**2 - 1
     return inputs
 
 
-def rings_of(mask: np.ndarray, frame: Frame) -> np.ndarray:
+def border_rings(mask: np.ndarray, ellipse: Ellipse) -> np.ndarray:
     """The fractional ring at which each ray leaves the mask; by equal area, if it leaves more than once."""
     step = 0.03
-    radii = np.arange(step / 2, np.exp(_MOST), step)
-    inside, seen = _nearest(mask, frame.points(_angles(RAYS), radii))
-    return ((np.log(2 * step * ((inside & seen) @ radii) + 1e-6) / 2 - _LEAST) / RING_STEP).clip(0, RINGS)
+    radii = np.arange(step / 2, np.exp(_LOG_OUTERMOST), step)
+    inside = sample_mask(mask, ellipse.points(ray_angles(RAYS), radii))
+    squared_radius = 2 * step * (inside @ radii)  # R² = 2 ∫ r dr, over the part of the ray that is inside.
+    log_radius = np.log(squared_radius + 1e-6) / 2
+    return ((log_radius - _LOG_INNERMOST) / RING_STEP).clip(0, RINGS)
 
 
-def _angles(count: int) -> np.ndarray:
-    return np.arange(count) * 2 * np.pi / count
-
-
-def _nearest(values: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    (rows, columns), (height, width) = np.rint(points).astype(np.intp), values.shape[:2]
-    seen = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
-    return values.reshape(-1, *values.shape[2:]).take((rows * width + columns) * seen, axis=0), seen
+def _colours_at(channels: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest pixel's colours, and whether there is one."""
+    rows, columns = np.rint(points).astype(np.intp)
+    height, width, _ = channels.shape
+    on_image = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+    pixels = (rows * width + columns) * on_image
+    return channels.reshape(-1, _COLOURS).take(pixels, axis=0).astype(np.float32), on_image

@@ -5,20 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.case import Case
-from vst_annotator.case.geometry import Region
+from vst_annotator.case.geometry import Region, covered
 from vst_annotator.case.image import Image
 from vst_annotator.case.islands import islands
 from vst_annotator.case.matching import jaccard
 from vst_annotator.errors import InputError
-from vst_annotator.outlines.blocks import Blocks
-from vst_annotator.outlines.contrast import Settings, Surroundings
-from vst_annotator.outlines.following import followed
+from vst_annotator.outlines.blocks import BlockClassifier
+from vst_annotator.outlines.border_network import BorderNetwork
+from vst_annotator.outlines.following import follow_slices
 from vst_annotator.outlines.forces import Force, edges, towards
-from vst_annotator.outlines.rays import Rays
 from vst_annotator.outlines.snake import Snake
+from vst_annotator.outlines.threshold import ThresholdOutliner, ThresholdSettings, fill_holes
 from vst_annotator.outlines.view import View
 
 METHODS = ("default", "paper", "plain")
@@ -26,16 +25,16 @@ LEAST_PIXELS = 12  # Fewer have no shape to refine.
 # A refined outline is not known to be better than one that overlaps it this much, unless the image is crisp.
 RIGHT_JACCARD = 0.8
 CRISP = 0.12  # Of the contrast: how near to plain organ or plain lesion the pixels in dispute must be.
-_SMOOTHING = Snake(pull=0, steps=(0.5,))  # From a border that is found already.
-_FORCED = Snake(pull=0)  # A user's own force may take it further.
+_SMOOTHING = Snake(pull=0, steps=(0.5,))
+_FORCED = Snake(pull=0)  # With longer steps, as a user's own force may take it further.
 
 
 @dataclass(frozen=True, eq=False)
 class Outliner:
     """What `vst learn-outlines` learned."""
 
-    rays: Rays
-    blocks: Blocks
+    rays: BorderNetwork
+    blocks: BlockClassifier
     colour: bool
 
 
@@ -47,7 +46,7 @@ def refine_outline(
     follow: bool = True,
     method: str = "default",
     forces: Sequence[Force] = (),
-    settings: Settings | None = None,
+    settings: ThresholdSettings | None = None,
 ) -> Region:
     """The object that `rough` roughly outlines. What the image gives no reason to change stays as drawn.
 
@@ -55,9 +54,12 @@ def refine_outline(
     the object is a learned one. `forces` are added to the snake's own.
     """
     _check(case.image, rough, outliner, method)
-    filled = Region(rough.start, np.array([ndimage.binary_fill_holes(plane) for plane in rough.voxels]))
+    filled = Region(rough.start, fill_holes(rough.voxels))
     if method == "default" and outliner is None and case.image.colour is None:
-        parts = [_by_contrast(case, part, follow, forces, settings or Settings()) for part in islands(filled)]
+        parts = [
+            _by_threshold(case, part, follow, forces, settings or ThresholdSettings())
+            for part in islands(filled)
+        ]
         return Region.union(*parts)
     return _slice_by_slice(filled, lambda part: _by_snake(case.image, part, outliner, method, forces))
 
@@ -65,21 +67,25 @@ def refine_outline(
 def refine_labels(case: Case, rough: Mapping[int, Region], **options: Any) -> dict[int, Region]:
     """Each label as one object. What two claim goes to the one that was drawn there, or to the first."""
     refined = {label: refine_outline(case, region, **options) for label, region in rough.items()}
-    held = {label: Region.of(r.voxels & rough[label].within(r.box), r.start) for label, r in refined.items()}
+    # Each label starts with what it was both drawn on and refined to, and then takes what no other owns.
+    owned = {
+        label: Region.of(region.voxels & rough[label].within(region.box), region.start)
+        for label, region in refined.items()
+    }
     for label, region in refined.items():
-        others = Region.union(*(one for key, one in held.items() if key != label and one.meets(region.box)))
-        rest = Region.of(region.voxels & ~others.within(region.box), region.start)
-        held[label] = rest if rest.count else rough[label]
-    return held
+        taken = covered((theirs for other, theirs in owned.items() if other != label), region.box)
+        rest = Region.of(region.voxels & ~taken, region.start)
+        owned[label] = rest if rest.count else rough[label]
+    return owned
 
 
-def smoothed(image: Image, region: Region, forces: Sequence[Force] = ()) -> Region:
+def smooth_border(image: Image, region: Region, forces: Sequence[Force] = ()) -> Region:
     """The region after the snake has settled on its border, on each slice."""
 
     def settle(part: Region) -> Region:
         view = View.around(image, part, margin=0.5 if forces else 0.2)
         level = view.scaled(part.within(view.box)[0]) - 0.5
-        return view.region((_FORCED if forces else _SMOOTHING).level(view, [towards(level), *forces], level))
+        return view.region(_settle(view, level, forces))
 
     return _slice_by_slice(region, settle)
 
@@ -104,6 +110,12 @@ def _check(image: Image, rough: Region, outliner: Outliner | None, method: str) 
         )
 
 
+def _settle(view: View, level: np.ndarray, forces: Sequence[Force]) -> np.ndarray:
+    """Run the snake from a border that is found already."""
+    snake = _FORCED if forces else _SMOOTHING
+    return snake.level(view, [towards(level), *forces], start=level)
+
+
 def _slice_by_slice(region: Region, refine: Callable[[Region], Region]) -> Region:
     refined = []
     for part in slice_parts(region):
@@ -120,27 +132,33 @@ def _by_snake(
         level = outliner.rays.level(view)
         if not (level > 0).any():
             return rough
-        level = (_FORCED if forces else _SMOOTHING).level(view, [towards(level), *forces], level)
+        level = _settle(view, level, forces)
     elif outliner and method == "paper":
         level = Snake(pull=0.3).level(view, [Force(edges, 0.3), Force(outliner.blocks.field, 0.3), *forces])
     else:
         level = Snake(pull=0.3).level(view, [Force(edges), *forces])
     refined = view.region(level)
-    right = method == "default" and not forces and jaccard(rough, refined) > RIGHT_JACCARD
-    return rough if right else refined
+    right_as_drawn = method == "default" and not forces and jaccard(rough, refined) > RIGHT_JACCARD
+    return rough if right_as_drawn else refined
 
 
-def _by_contrast(
-    case: Case, rough: Region, follow: bool, forces: Sequence[Force], settings: Settings
+def _by_threshold(
+    case: Case, rough: Region, follow: bool, forces: Sequence[Force], settings: ThresholdSettings
 ) -> Region:
-    around = Surroundings(case, rough, settings)
-    if not (tones := around.tones()) or not (found := around.lesion(tones)).count:
+    outliner = ThresholdOutliner(case, rough, settings)
+    intensities = outliner.intensities()
+    found = outliner.outline(intensities) if intensities and outliner.stands_out(intensities) else None
+    if not (intensities and found and found.count):
         return _slice_by_slice(rough, lambda part: _by_snake(case.image, part, None, "default", forces))
-    disputed = around.likeness(tones)[(rough.within(around.box) != found.within(around.box)) & around.organ]
-    crisp = disputed.size > 0.1 * rough.count and np.median(np.abs(np.abs(disputed - 0.5) - 0.5)) < CRISP
-    right = jaccard(rough, found) > RIGHT_JACCARD and not crisp
-    refined = rough if right and not forces else smoothed(case.image, found, forces)
-    if not (follow and around.flat):
+
+    in_dispute = outliner.organ & (rough.within(outliner.box) != found.within(outliner.box))
+    likeness = outliner.likeness(intensities)[in_dispute]
+    ambiguity = np.minimum(np.abs(likeness), np.abs(likeness - 1))  # From plain organ or plain lesion.
+    crisp = likeness.size > 0.1 * rough.count and np.median(ambiguity) < CRISP
+    right_as_drawn = jaccard(rough, found) > RIGHT_JACCARD and not crisp and not forces
+    refined = rough if right_as_drawn else smooth_border(case.image, found, forces)
+    if not (follow and outliner.flat):
         return refined
-    further = [part for step in (-1, 1) for part in followed(case, refined, step, tones, settings)]
-    return Region.union(refined, smoothed(case.image, Region.union(*further), forces))
+
+    further = [part for step in (-1, 1) for part in follow_slices(case, refined, step, intensities, settings)]
+    return Region.union(refined, smooth_border(case.image, Region.union(*further), forces))

@@ -34,33 +34,40 @@ class Snake:
         for step in self.steps:
             points = _evenly_spaced(points)
             for _ in range(PASSES):
-                if not self._pass(points, energy, step):
+                if not self._move_points(points, energy, step):
                     break
         return _filled(points, view.shape)
 
-    def _pass(self, points: np.ndarray, energy: np.ndarray, step: float) -> bool:
-        """Points that are three apart share no term of the energy, so a third of them moves at once."""
+    def _move_points(self, points: np.ndarray, energy: np.ndarray, step: float) -> bool:
+        """Move each point in place, and say whether any moved.
+
+        Points that are three apart share no term of the energy, so a third of them moves at once.
+        """
         count, moved = len(points), False
         for first in range(3):
-            mine = np.arange(first, count, 3)
-            far_back, back, ahead, far_ahead = (points[(mine + by) % count, None] for by in (-2, -1, 1, 2))
-            tried = (points[mine, None] + step * _MOVES).clip(-0.5, np.subtract(energy.shape, 0.5))
+            moving = np.arange(first, count, 3)
+            far_back, back, ahead, far_ahead = (points[(moving + by) % count, None] for by in (-2, -1, 1, 2))
+            tried = (points[moving, None] + step * _MOVES).clip(-0.5, np.subtract(energy.shape, 0.5))
             stretch = (tried - back) ** 2 + (tried - ahead) ** 2
+            # Moving a point changes three second differences: its own and its neighbours'.
             bend = (far_back - 2 * back + tried) ** 2 + (back - 2 * tried + ahead) ** 2
             bend += (tried - 2 * ahead + far_ahead) ** 2
             costs = (self.tension * stretch + self.rigidity * bend).sum(axis=2)
             costs += ndimage.map_coordinates(energy, tried.transpose(2, 0, 1), order=1, mode="nearest")
             best = costs.argmin(axis=1)
-            points[mine] = tried[np.arange(mine.size), best]
+            points[moving] = tried[np.arange(moving.size), best]
             moved |= bool(best.any())
         return moved
 
 
 def _evenly_spaced(points: np.ndarray) -> np.ndarray:
     closed = np.vstack([points, points[:1]])
-    along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(closed, axis=0), axis=1))])
-    places = np.linspace(0, along[-1], 3 * max(3, round(along[-1] / SPACING / 3)), endpoint=False)
-    return np.column_stack([np.interp(places, along, values) for values in closed.T])
+    side_lengths = np.linalg.norm(np.diff(closed, axis=0), axis=1)
+    arc_lengths = np.concatenate([[0], np.cumsum(side_lengths)])
+    perimeter = arc_lengths[-1]
+    count = 3 * max(3, round(perimeter / SPACING / 3))  # A multiple of 3, as a third of them moves at once.
+    places = np.linspace(0, perimeter, count, endpoint=False)
+    return np.column_stack([np.interp(places, arc_lengths, values) for values in closed.T])
 
 
 def _filled(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

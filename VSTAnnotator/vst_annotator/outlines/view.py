@@ -9,7 +9,7 @@ from PIL import Image as Pillow
 from vst_annotator.case.geometry import Box, Region, box_between
 from vst_annotator.case.image import Image
 
-RADIUS = 26.0  # Of the circle with the outline's area, in the view's pixels, as all lengths in a view are.
+RADIUS = 26.0  # Of the circle with the outline's area. All lengths in a view are in its own pixels.
 MARGIN = 2.0  # Around the outline's extent, in radii.
 MOST_ACROSS = 400
 
@@ -33,7 +33,8 @@ class View:
         box = outline.padded_box(image.grid, (0, margin * radius_mm, margin * radius_mm))
         start, stop = np.array([(axis.start, axis.stop) for axis in box[1:]]).T
         size = (stop - start) * spacing * RADIUS / radius_mm
-        rows, columns = np.maximum(np.rint(size * min(1, MOST_ACROSS / size.max())), 4).astype(int).tolist()
+        size *= min(1, MOST_ACROSS / size.max())
+        rows, columns = np.rint(size).clip(4).astype(int).tolist()
         return cls(image, outline.start[0], start, stop, (rows, columns), outline)
 
     @property

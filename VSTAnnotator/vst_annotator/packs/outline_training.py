@@ -16,7 +16,7 @@ from vst_annotator.io.cases import read_image, read_labels
 from vst_annotator.io.tables.table import CLASS_TERM, Row
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.outlines.blocks import labelled_blocks, train_blocks
-from vst_annotator.outlines.rays import Lesson, train_rays
+from vst_annotator.outlines.border_network import TrainingOutline, train_border_network
 from vst_annotator.outlines.refining import Outliner, slice_parts
 from vst_annotator.outlines.view import View
 from vst_annotator.packs.card import Account
@@ -30,16 +30,16 @@ from vst_annotator.packs.training import RESEARCH_ONLY, Tracker, Trained, train,
 CLASS_LEARNER, CLASS_FAMILIES = "tissue", ("tissue",)
 LEAST_PIXELS = 40  # Less is a speck, left by the brush.
 LEAST_OBJECTS = 5
-MOST_LESSONS = 2_500  # Of more, an even sample is kept, so memory does not grow with the table.
+MOST_OUTLINES = 2_500  # Of more, an even sample is kept, so memory does not grow with the table.
 
 
 @dataclass
-class Course:
-    """What outlined images teach, gathered an image at a time."""
+class TrainingSet:
+    """Outlines for the outliner and examples for the classes, gathered an image at a time."""
 
     names: Mapping[int, str] = field(default_factory=dict)  # Of the classes, by label value.
     seed: int = 0
-    lessons: list[tuple[Lesson, np.ndarray]] = field(default_factory=list)
+    outlines: list[tuple[TrainingOutline, np.ndarray]] = field(default_factory=list)
     examples: list[Example] = field(default_factory=list)
     colour: bool | None = None
     seen: int = 0
@@ -65,7 +65,7 @@ class Course:
         self.colour, everything = colour, Region.union(*(region for _, region in labels))
         for label, region in labels:
             for island in (part for part in islands(region) if part.count >= LEAST_PIXELS):
-                self._add_lessons(case, island, everything)
+                self._add_outlines(case, island, everything)
                 lesion = Lesion.of(island)
                 example = Example(
                     lesion=f"{case.id}/{line}/{lesion.id}",
@@ -92,36 +92,40 @@ class Course:
         )
 
     def outliner(self, steps: Iterable[int], total: int) -> Outliner:
-        if len(self.lessons) < LEAST_OBJECTS:
+        if len(self.outlines) < LEAST_OBJECTS:
             raise InputError(
-                f"The masks hold {len(self.lessons)} objects of {LEAST_PIXELS} pixels or more. "
+                f"The masks hold {len(self.outlines)} objects of {LEAST_PIXELS} pixels or more. "
                 f"Learning needs at least {LEAST_OBJECTS}, and does well from about 100."
             )
-        lessons, blocks = zip(*self.lessons, strict=True)
+        outlines, blocks = zip(*self.outlines, strict=True)
         return Outliner(
-            train_rays(lessons, steps, total, self.seed), train_blocks(blocks, self.seed), bool(self.colour)
+            train_border_network(outlines, steps, total, self.seed),
+            train_blocks(blocks, self.seed),
+            bool(self.colour),
         )
 
-    def _add_lessons(self, case: Case, island: Region, everything: Region) -> None:
+    def _add_outlines(self, case: Case, island: Region, everything: Region) -> None:
         for part in slice_parts(island):
             if part.count < LEAST_PIXELS:
                 continue
+            # Reservoir sampling: once the list is full, each new outline may replace a random one.
+            place = self.seen
             self.seen += 1
-            place = self.seen - 1
-            if place >= MOST_LESSONS:
+            if place >= MOST_OUTLINES:
                 place = int(np.random.default_rng([self.seed, self.seen]).integers(self.seen))
-            if place < MOST_LESSONS:
+            if place < MOST_OUTLINES:
                 view = View.around(case.image, part)
-                self.lessons[place : place + 1] = [
-                    (Lesson.of(view), labelled_blocks(view, view.mask(everything)))
-                ]
+                blocks = labelled_blocks(view, view.mask(everything))
+                self.outlines[place : place + 1] = [(TrainingOutline.of(view), blocks)]
 
 
-def write_outlining_pack(folder: PathLike, course: Course, trained: Trained, outliner: Outliner) -> Pack:
-    content, patients = to_npz(outliner), len({example.patient for example in course.examples})
+def write_outlining_pack(
+    folder: PathLike, training: TrainingSet, trained: Trained, outliner: Outliner
+) -> Pack:
+    content, patients = to_npz(outliner), len({example.patient for example in training.examples})
     summary = (
         f"Refines rough outlines in {'colour' if outliner.colour else 'grey'} images, as learned from "
-        f"{len(course.lessons):,} outlines of {patients:,} patients. Its outlines have not been scored."
+        f"{len(training.outlines):,} outlines of {patients:,} patients. Its outlines have not been scored."
     )
     manifest = replace(
         trained.manifest,

@@ -1,7 +1,7 @@
 """Sorting examples into one learning problem per term, with its folds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Problem:
         model = fit_model(
             inputs, names, targets, recipe.learner, configured=recipe.configured, seed=recipe.seed
         )
-        return replace(model, lines=tuple(lesion.line for lesion in lesions))
+        return model.with_lines(tuple(lesion.line for lesion in lesions))
 
 
 def matrix(examples: Sequence[Example], features: Sequence[str]) -> np.ndarray:

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -112,5 +112,5 @@ def _organ(examples: Sequence[Example]) -> str:
 
 def _version(models: Mapping[str, Model]) -> str:
     """The same for the same fits, wherever their examples stood in the table."""
-    content = b"".join(term.encode() + to_npz(replace(model, lines=())) for term, model in models.items())
+    content = b"".join(term.encode() + to_npz(model.with_lines(())) for term, model in models.items())
     return hashlib.sha256(content).hexdigest()[:10]

@@ -5,8 +5,8 @@ from PIL import Image as Pillow
 from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 _MOST_PIXELS = 448  # Along a side: twice what any family looks at.
 _LEAST_PIXELS = 8

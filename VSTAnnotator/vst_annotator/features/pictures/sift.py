@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vst_annotator.features.pictures.picture import exposed_field, resized
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 SIZE, DIRECTIONS = 128, 8
 GRIDS = (24, 16, 10)  # Cells across the picture. A descriptor spans 4 × 4 of them.

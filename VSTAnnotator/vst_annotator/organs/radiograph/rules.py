@@ -10,7 +10,7 @@ import numpy as np
 
 from vst_annotator.errors import NotAssessable, PackError
 from vst_annotator.learning.arrays import read_npz
-from vst_annotator.learning.forms import Form
+from vst_annotator.learning.estimators import Estimator
 from vst_annotator.memo import memoised
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import pack_file
@@ -22,7 +22,7 @@ GATE_FILE = "models/radiological.gate.npz"
 @dataclass(frozen=True, eq=False)
 class Gate:
     features: tuple[str, ...]
-    form: Form  # Its first output is higher for a radiological image.
+    form: Estimator  # Its first output is higher for a radiological image.
     least: float
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.learning.layers import softmax
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.separable import along_axes
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.couinaud.lattice import Lattice, gaussian
 from vst_annotator.organs.liver.couinaud.network import scores_by_round
 
@@ -21,7 +21,7 @@ MOST_DOUBT = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class CouinaudModel:
     """The weights of an ensemble that scores the segments, and of a network that screens the shape."""
 
     members: tuple[dict[str, np.ndarray], ...]
@@ -43,8 +43,8 @@ class Model:
 
 
 @cache
-def shipped_model() -> Model:
-    return read_npz(MODEL_PATH, Model)
+def shipped_model() -> CouinaudModel:
+    return read_npz(MODEL_PATH, CouinaudModel)
 
 
 def couinaud_card() -> str:

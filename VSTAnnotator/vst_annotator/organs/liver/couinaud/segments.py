@@ -7,15 +7,22 @@ from functools import cached_property
 
 import numpy as np
 
-from vst_annotator.case.case import COUINAUD_ROLES, Case
+from vst_annotator.case.case import Case
 from vst_annotator.case.geometry import Grid, Region, span
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import every, strides
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.separable import along_axes
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
 from vst_annotator.organs.liver.couinaud.lattice import Lattice, lattice_of
-from vst_annotator.organs.liver.couinaud.model import MOST_DOUBT, NODE_STRIDE, SEGMENTS, Model, shipped_model
+from vst_annotator.organs.liver.couinaud.model import (
+    MOST_DOUBT,
+    NODE_STRIDE,
+    SEGMENTS,
+    CouinaudModel,
+    shipped_model,
+)
+from vst_annotator.organs.liver.roles import COUINAUD_ROLES
 
 SEGMENT_NAMES = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII")
 GAP_MM = 10.0  # How far from a lesion to look, where the user's segments leave it out.
@@ -61,7 +68,7 @@ def liver_segments(case: Case) -> LiverSegments:
     return estimate_segments(case.organ, case.image.grid)
 
 
-def estimate_segments(liver: Region, grid: Grid, model: Model | None = None) -> "EstimatedSegments":
+def estimate_segments(liver: Region, grid: Grid, model: CouinaudModel | None = None) -> "EstimatedSegments":
     """Raises NotAssessable for a liver that is cut off, resected, or shaped like none in training."""
     model = model or shipped_model()
     lattice = lattice_of(liver, grid)
@@ -128,7 +135,7 @@ class EstimatedSegments(LiverSegments):
     liver: Region
     grid: Grid
     lattice: Lattice
-    nodes: np.ndarray  # As `Model.probabilities` gives them.
+    nodes: np.ndarray  # As `CouinaudModel.probabilities` gives them.
     estimated = True
 
     def shares(self, region: Region) -> np.ndarray:
@@ -145,7 +152,7 @@ class EstimatedSegments(LiverSegments):
 
     def labels(self, stride: int) -> np.ndarray:
         slabs = self._slabs(self.liver, stride)
-        return np.concatenate([(_best(values) + 1) * inside for values, inside in slabs])
+        return np.concatenate([(_likeliest(values) + 1) * inside for values, inside in slabs])
 
     def regions(self) -> dict[int, Region]:
         labels = self.labels(1)
@@ -179,10 +186,10 @@ class EstimatedSegments(LiverSegments):
 
 
 def _shares(values: np.ndarray) -> np.ndarray:
-    return np.bincount(_best(values), minlength=SEGMENTS) / values.shape[1]
+    return np.bincount(_likeliest(values), minlength=SEGMENTS) / values.shape[1]
 
 
-def _best(values: np.ndarray) -> np.ndarray:
+def _likeliest(values: np.ndarray) -> np.ndarray:
     """`argmax(axis=0)`, which NumPy does slowly along a short first axis."""
     top = values.max(axis=0)
     index, searching = np.zeros(top.shape, np.uint8), np.ones(top.shape, bool)

@@ -4,31 +4,29 @@ import numpy as np
 
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
-from vst_annotator.organs.liver.similar.blobs import Blobs
-from vst_annotator.organs.liver.similar.field import Field
+from vst_annotator.organs.liver.similar.coarse import CoarseLiver
+from vst_annotator.organs.liver.similar.components import Components
 
-LEAST_DIAMETER_MM = 5.0
 RING_MM = 4.0  # Two cells.
 GREATEST_DISTANCE = 1.0
 _NORMAL_SHARE, _NORMAL_TOLERANCE = 0.68, 0.05
 _HOMOGENEOUS_WEIGHT, _HETEROGENEOUS_WEIGHT = 0.75, 0.15
 
 
-def search(field: Field, primary: Region) -> list[tuple[Region, float]]:
-    """Cells of the field, each with a score that falls from 1 to 0 with the distance."""
-    inside, searched = field.cells(primary), field.liver & ~field.known
+def search(coarse: CoarseLiver, primary: Region) -> list[tuple[Region, float]]:
+    """Regions of cells, each with a score that falls from 1 to 0 with the distance."""
+    inside, searched = coarse.cells(primary), coarse.liver & ~coarse.outlined
     if inside.sum() < 2:
         raise NotAssessable("The lesion is too small for the paper's search.")
-    lesion, liver = field.hu[inside], field.hu[searched]
+    lesion, liver = coarse.hu[inside], coarse.hu[searched]
     threshold = best_threshold(lesion, liver)
-    beyond = field.hu < threshold if lesion.mean() < liver.mean() else field.hu > threshold
-    blobs = Blobs.of(beyond & searched, field.spacing_mm, LEAST_DIAMETER_MM)
-    cells = np.flatnonzero(inside)
-    own = _properties(field, Blobs(inside, cells, np.array([cells.size]), field.spacing_mm))[:, 0]
+    beyond = coarse.hu < threshold if lesion.mean() < liver.mean() else coarse.hu > threshold
+    components = Components.of(beyond & searched, coarse.spacing_mm)
+    own = _properties(coarse, Components.single(inside, coarse.spacing_mm))[:, 0]
     # The paper adds HU to a ratio. Here each difference is a share of the primary lesion's own value.
     units = np.maximum(np.abs(own[[0, 0, 2]]), 1e-6)
-    distances = np.linalg.norm((_properties(field, blobs).T - own) / units, axis=1) / GREATEST_DISTANCE
-    return [(blobs.region(n), 1 - float(distances[n])) for n in np.flatnonzero(distances <= 1).tolist()]
+    distances = np.linalg.norm((_properties(coarse, components).T - own) / units, axis=1) / GREATEST_DISTANCE
+    return [(components.region(n), 1 - float(distances[n])) for n in np.flatnonzero(distances <= 1).tolist()]
 
 
 def best_threshold(lesion: np.ndarray, liver: np.ndarray) -> float:
@@ -37,7 +35,8 @@ def best_threshold(lesion: np.ndarray, liver: np.ndarray) -> float:
     Over all thresholds, the gap between the class means is widest where one class is a few outliers. So the
     lesion and the liver weigh the same in the histogram, and only thresholds between their means are tried.
     """
-    normal = abs(np.mean(np.abs(lesion - lesion.mean()) <= lesion.std()) - _NORMAL_SHARE) <= _NORMAL_TOLERANCE
+    share_within_one_sd = np.mean(np.abs(lesion - lesion.mean()) <= lesion.std())
+    normal = abs(share_within_one_sd - _NORMAL_SHARE) <= _NORMAL_TOLERANCE
     weight = _HOMOGENEOUS_WEIGHT if normal else _HETEROGENEOUS_WEIGHT
     edges = np.histogram_bin_edges(np.concatenate([lesion, liver]), 512)
     shares = np.mean([np.histogram(values, edges)[0] / values.size for values in (lesion, liver)], axis=0)
@@ -51,22 +50,28 @@ def best_threshold(lesion: np.ndarray, liver: np.ndarray) -> float:
 
 def criterion(levels: np.ndarray, shares: np.ndarray, weight: float) -> np.ndarray:
     """(1 − weight) × within-class deviation − weight × gap of the means, after each level but the last."""
-    below, sums = np.cumsum(shares)[:-1], np.cumsum(shares * levels)[:-1]
     mean = shares @ levels
-    gap = (mean - sums) / np.maximum(1 - below, 1e-12) - sums / np.maximum(below, 1e-12)
-    within = shares @ (levels - mean) ** 2 - below * (1 - below) * gap**2
-    return (1 - weight) * np.sqrt(np.maximum(within, 0)) - weight * np.abs(gap)
+    share_below, sum_below = np.cumsum(shares)[:-1], np.cumsum(shares * levels)[:-1]
+    mean_below = sum_below / np.maximum(share_below, 1e-12)
+    mean_above = (mean - sum_below) / np.maximum(1 - share_below, 1e-12)
+    gap = mean_above - mean_below
+    # As in Otsu's method, the variance within the classes is the total less that between them.
+    between = share_below * (1 - share_below) * gap**2
+    within = shares @ (levels - mean) ** 2 - between
+    return (1 - weight) * np.sqrt(within.clip(0)) - weight * np.abs(gap)
 
 
-def _properties(field: Field, blobs: Blobs) -> np.ndarray:
+def _properties(coarse: CoarseLiver, components: Components) -> np.ndarray:
     """The mean and the deviation less those of the ring, and the ratio of the major to the minor axis."""
-    around, outside = blobs.ring(RING_MM)
-    ring = np.where(outside & field.liver.take(around), field.hu.take(around), np.nan)
-    counted, values = np.isfinite(ring).sum(axis=0), field.hu.take(blobs.cells)
-    mean, square = (
-        blobs.mean(np.nansum(ring**power, axis=0)) / np.maximum(blobs.mean(counted), 1e-9) for power in (1, 2)
-    )
-    deviation, widths = np.sqrt(np.maximum(square - mean**2, 0)), blobs.widths_mm()
+    ring, outside = components.ring(RING_MM)
+    ring_hu, in_liver = coarse.hu.take(ring), outside & coarse.liver.take(ring)
+    ring_mean = components.ring_mean(ring_hu, in_liver)
+    ring_variance = components.ring_mean(ring_hu**2, in_liver) - ring_mean**2
+    own_hu, widths = coarse.hu.take(components.cells), components.widths_mm()
     return np.array(
-        [blobs.mean(values) - mean, blobs.spread(values) - deviation, widths[:, -1] / widths[:, 0]]
+        [
+            components.mean(own_hu) - ring_mean,
+            components.deviation(own_hu) - np.sqrt(ring_variance.clip(0)),
+            widths[:, -1] / widths[:, 0],
+        ]
     )

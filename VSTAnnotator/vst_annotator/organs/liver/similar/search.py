@@ -5,26 +5,28 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
+from scipy.special import expit
 
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region, covered
 from vst_annotator.errors import InputError, NotAssessable
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.learning.estimators import Pipeline
-from vst_annotator.measure.filters import bounded
+from vst_annotator.measure.core import lesion_core
 from vst_annotator.measure.patch import Patch
-from vst_annotator.organs.liver.features.contrast import core_values
+from vst_annotator.measure.slices import largest_slice
 from vst_annotator.organs.liver.similar import paper
-from vst_annotator.organs.liver.similar.contrast import SMOOTHING_MM, Contrast, contrast_of
-from vst_annotator.organs.liver.similar.evidence import components
-from vst_annotator.organs.liver.similar.field import Field, liver_field
+from vst_annotator.organs.liver.similar.coarse import CoarseLiver
+from vst_annotator.organs.liver.similar.contrast import ContrastMap, contrast_map
+from vst_annotator.organs.liver.similar.descriptors import described_components
+from vst_annotator.outlines.threshold import Intensities, ThresholdOutliner, ThresholdSettings
 
 MODEL_PATH = Path(__file__).with_name("model.npz")
 METHODS = ("default", "paper")
 LEAST_SCORE = 0.5
 LEAST_CELLS = 200
 _SIZE_PREFERENCE = 0.04  # Of two nested components that score alike, the whole beats its part.
+_OUTLINING = ThresholdSettings(threshold=0.5, slack=0.1, pull=2.0, rim=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Classifiers:
-    """From a component's evidence to the log odds that it is a lesion."""
+    """From a component's descriptors to the log odds that it is a lesion."""
 
     volume: Pipeline
     plane: Pipeline
@@ -57,18 +59,20 @@ def find_similar(
     """
     if method not in METHODS:
         raise InputError(f'"{method}" is no method of search. The methods are: {", ".join(METHODS)}.')
-    field, patch = searched_field(case, lesion, in_plane)
+    coarse, patch = searched_liver(case, lesion, in_plane)
     if method == "paper":
-        found = [(field.voxels(cells), score) for cells, score in paper.search(field, patch.lesion.region)]
+        found = [(coarse.voxels(cells), score) for cells, score in paper.search(coarse, patch.lesion.region)]
     else:
         classifiers = classifiers or _shipped_classifiers()
-        contrast = primary_contrast(field, patch)
-        judged = _judged(field, contrast, classifiers.plane if len(field.hu) == 1 else classifiers.volume)
-        found = [(_outline(case, field, contrast, cells), score) for cells, score in judged]
-    return _apart(sorted(found, key=lambda item: -item[1]), case)
+        classifier = classifiers.plane if len(coarse.hu) == 1 else classifiers.volume
+        contrast = contrast_map(coarse, lesion_core(patch).hu)
+        accepted = _best_of_nested(_accepted(coarse, contrast, classifier))
+        found = [(_outline(case, coarse, contrast, cells), score) for cells, score in accepted]
+    return _without_overlaps(sorted(found, key=lambda item: -item[1]), case)
 
 
-def searched_field(case: Case, lesion: Lesion | None, in_plane: bool) -> tuple[Field, Patch]:
+def searched_liver(case: Case, lesion: Lesion | None, in_plane: bool) -> tuple[CoarseLiver, Patch]:
+    """With the primary lesion."""
     if case.organ is None:
         raise NotAssessable("The search for similar lesions needs a liver mask.")
     lesion = lesion or next(iter(case.lesions), None)
@@ -76,16 +80,11 @@ def searched_field(case: Case, lesion: Lesion | None, in_plane: bool) -> tuple[F
         raise NotAssessable("The search for similar lesions needs one outlined lesion.")
     if not lesion.region.overlap(case.organ):
         raise NotAssessable("The lesion lies outside the liver.")
-    patch = Patch(case, lesion)
     flat = in_plane or len(case.organ.voxels) == 1
-    field = liver_field(case, case.organ, patch.largest_slice if flat else None)
-    if np.count_nonzero(field.liver & ~field.known) < LEAST_CELLS:
+    coarse = CoarseLiver.of(case, case.organ, largest_slice(lesion.region) if flat else None)
+    if np.count_nonzero(coarse.liver & ~coarse.outlined) < LEAST_CELLS:
         raise NotAssessable("There is too little liver beside the lesion to search.")
-    return field, patch
-
-
-def primary_contrast(field: Field, patch: Patch) -> Contrast:
-    return contrast_of(field, float(np.median(core_values(patch))))
+    return coarse, Patch(case, lesion)
 
 
 @cache
@@ -93,44 +92,42 @@ def _shipped_classifiers() -> Classifiers:
     return read_npz(MODEL_PATH, Classifiers)
 
 
-def _judged(field: Field, contrast: Contrast, judge: Pipeline) -> list[tuple[Region, float]]:
-    """The accepted components; of those that are nested, the best."""
+def _accepted(coarse: CoarseLiver, contrast: ContrastMap, classifier: Pipeline) -> list[tuple[Region, float]]:
+    """The cells and the score of each component that may be a lesion, at any level."""
     accepted = []
-    for blobs, evidence in components(field, contrast):
-        scores = 1 / (1 + np.exp(-judge(evidence)[:, 0].clip(-30, 30)))
-        accepted += [
-            (blobs.region(n), float(scores[n])) for n in np.flatnonzero(scores >= LEAST_SCORE).tolist()
-        ]
-    accepted.sort(key=lambda item: -item[1] - _SIZE_PREFERENCE * np.log(item[0].count))
-    taken, kept = np.zeros(field.hu.shape, bool), []
-    for cells, score in accepted:
-        if not taken[cells.box][cells.voxels].any():
-            taken[cells.box] |= cells.voxels
+    for components, descriptors in described_components(coarse, contrast):
+        scores = expit(classifier(descriptors)[:, 0])
+        for number in np.flatnonzero(scores >= LEAST_SCORE).tolist():
+            accepted.append((components.region(number), float(scores[number])))
+    return accepted
+
+
+def _best_of_nested(accepted: list[tuple[Region, float]]) -> list[tuple[Region, float]]:
+    """Non-maximum suppression: a component is dropped if it overlaps a better one."""
+
+    def rank(item: tuple[Region, float]) -> float:
+        cells, score = item
+        return score + _SIZE_PREFERENCE * np.log(cells.count)
+
+    kept: list[tuple[Region, float]] = []
+    for cells, score in sorted(accepted, key=rank, reverse=True):
+        if not any(cells.overlap(better) for better, _ in kept):
             kept.append((cells, score))
     return kept
 
 
-def _outline(case: Case, field: Field, contrast: Contrast, cells: Region) -> Region:
+def _outline(case: Case, coarse: CoarseLiver, contrast: ContrastMap, cells: Region) -> Region:
     """The component at the image's own resolution, to half of its contrast."""
-    coarse, grid = field.voxels(cells), case.image.grid
-    assert case.organ is not None
-    box = coarse.padded_box(grid, field.spacing_mm * (np.array(field.hu.shape) > 1))
-    seed = coarse.within(box)
-    near = ndimage.maximum_filter(seed, (2 * field.block + 1).tolist()) & case.organ.within(box)
-    values = (bounded(case.image.voxels[box]) - contrast.parenchyma_hu[cells.box].mean()) / contrast.unit_hu
-    sigma = SMOOTHING_MM / np.array(grid.spacing_mm) * 0.7
-    sums, weights = (
-        ndimage.gaussian_filter(v, sigma, output=np.float32, truncate=2) for v in (values * near, near)
-    )
-    half = np.percentile(contrast.raw[cells.box][cells.voxels], 70) / 2
-    labels, _ = ndimage.label(near & (sums > half * weights))
-    inside = labels[seed & (labels > 0)]
-    if not inside.size:
-        return coarse
-    return Region.of(labels == np.bincount(inside).argmax(), [axis.start for axis in box])
+    parenchyma_hu = float(contrast.parenchyma_hu[cells.box].mean())
+    # The upper part of its cells, as the outer ones are partly parenchyma.
+    own_contrast = float(np.percentile(contrast.raw[cells.box][cells.voxels], 70))
+    intensities = Intensities(lesion=parenchyma_hu + own_contrast * contrast.unit_hu, organ=parenchyma_hu)
+    guess = coarse.voxels(cells)
+    outline = ThresholdOutliner(case, guess, _OUTLINING).outline(intensities)
+    return outline if outline.count else guess
 
 
-def _apart(found: list[tuple[Region, float]], case: Case) -> tuple[Candidate, ...]:
+def _without_overlaps(found: list[tuple[Region, float]], case: Case) -> tuple[Candidate, ...]:
     """No candidate shares a voxel with an outlined lesion or with a better candidate."""
     taken, candidates = [lesion.region for lesion in case.lesions], []
     for region, score in found:

@@ -2,9 +2,9 @@
 
 import numpy as np
 import torch
-from examples import sample
 from torch.nn.functional import cross_entropy, dropout
 
+from Models.couinaud.examples import sample
 from vst_annotator.organs.liver.couinaud.network import WIDTH, layer_sizes, scores_by_round
 
 RATE, DECAY, MOMENTUM = 6e-3, 0.2, 0.9

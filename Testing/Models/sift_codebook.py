@@ -1,6 +1,6 @@
 """Learn the visual words and principal axes of dense SIFT from the training images of radiology-keywords.
 
-Usage: python Testing/Benchmarks/build_sift_codebook.py DATA
+Usage: python Testing/Models/sift_codebook.py DATA
 
 The families `keypoints` and `covariance` are defined by the result, so another codebook needs new names.
 """
@@ -16,6 +16,8 @@ from vst_annotator.features.pictures.keypoints import WORDS
 from vst_annotator.features.pictures.sift import CODEBOOK, descriptors
 from vst_annotator.io.tables.table import read_row, read_table
 from vst_annotator.measure.patch import Patch
+
+WRITES = CODEBOOK
 
 
 def main(data):
@@ -33,7 +35,7 @@ def main(data):
         "centre": samples.mean(axis=0),
         "axes": axes[:, -AXES:] / variances[-AXES:] ** 0.25,
     }
-    np.savez_compressed(CODEBOOK, **{name: array.astype(np.float16) for name, array in arrays.items()})
+    np.savez_compressed(WRITES, **{name: array.astype(np.float16) for name, array in arrays.items()})
 
 
 if __name__ == "__main__":

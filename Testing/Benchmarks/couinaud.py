@@ -1,6 +1,6 @@
-"""Rebuild the Couinaud model, and score its recipe by cross-validation over livers. Needs PyTorch.
+"""Score the recipe of the Couinaud model by cross-validation over livers. Needs PyTorch.
 
-python Testing/Benchmarks/couinaud_model DATA [rebuild] [score]
+python Testing/Benchmarks/couinaud.py DATA
 """
 
 import sys
@@ -8,31 +8,20 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from examples import RESECTIONS, resected, segment_example, shape_examples
-from fitting import fit
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import NotAssessable
-from vst_annotator.files import write_bytes
-from vst_annotator.io.cases import read_image
-from vst_annotator.learning.arrays import to_npz
-from vst_annotator.organs.liver.couinaud.model import MODEL_PATH, SEGMENTS, Model
+from vst_annotator.organs.liver.couinaud.model import SEGMENTS
 from vst_annotator.organs.liver.couinaud.segments import estimate_segments
 
-FOLDS, MEMBERS = 5, 3
+sys.path.append(str(Path(__file__).parents[1]))
+from Models.couinaud.build import labelled_livers, train
+from Models.couinaud.examples import RESECTIONS, resected
+
+FOLDS = 5
 TURNS = {"upright": None, "15° about L": 0, "15° about P": 1, "15° about S": 2}
-
-
-def main(data, jobs):
-    images = [read_image(path) for path in sorted(data.glob("couinaud/*_couinaud.nrrd"))]
-    rng = np.random.default_rng(0)
-    examples = [(segment_example(image), shape_examples(image, rng)) for image in images]
-    if "rebuild" in jobs:
-        write_bytes(MODEL_PATH, to_npz(train(examples)))
-    if "score" in jobs:
-        cross_validate(images, examples)
 
 
 def cross_validate(images, examples):
@@ -45,17 +34,6 @@ def cross_validate(images, examples):
         print(f"After fold {fold + 1}: {np.mean(figures['accuracy, upright']):.4f}", flush=True)
     for name, values in figures.items():
         print(f"{name}: {np.mean(values):.4f} ± {1.96 * np.std(values) / np.sqrt(len(values)):.4f}")
-
-
-def train(examples):
-    segments = [segment for segment, _ in examples]
-    # Whole livers count thrice, so that the screen meets about as many of each kind.
-    shapes = [shape for _, own in examples for shape in own for _ in range(1 if shape.labels[0] else 3)]
-    members = [
-        fit(segments, seed, classes=SEGMENTS, rounds=3, steps=1300, livers=8, points=192)
-        for seed in range(MEMBERS)
-    ]
-    return Model(tuple(members), fit(shapes, 0, classes=2, rounds=2, steps=600, livers=12, points=128))
 
 
 def score(model, image, sense):
@@ -95,4 +73,4 @@ def turned(image, axis, degrees):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    cross_validate(*labelled_livers(Path(sys.argv[1])))

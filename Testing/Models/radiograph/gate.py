@@ -3,10 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from support.not_radiology import made_up, real
-from vst_annotator.case.assembly import whole_image
-from vst_annotator.case.case import Case
-from vst_annotator.case.stacking import image_from_picture
+from Models.radiograph.not_radiology import made_up, real
+from support.radiographs import picture_case
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.cache import cached_features
 from vst_annotator.learning.learners.picture import PictureKernel
@@ -15,10 +13,6 @@ from vst_annotator.organs.radiograph.rules import Gate, radiological
 from vst_annotator.packs.subject import Subject
 
 FAMILIES = ("picture", "thumbnail")
-
-
-def picture_case(pixels):
-    return whole_image(Case("picture", image_from_picture(np.asarray(pixels), None), ()))
 
 
 def fit_gate(pictures, seed=0):

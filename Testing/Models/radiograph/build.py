@@ -1,6 +1,6 @@
 """Rebuild the built-in pack radiograph from its own vocabulary, and print its figures on the val split.
 
-Usage: python Testing/Benchmarks/build_radiograph_pack.py DATA
+Usage: python Testing/Models/radiograph/build.py DATA
 """
 
 import hashlib
@@ -28,10 +28,10 @@ from vst_annotator.packs.storage import NOTICE, VOCABULARY, builtin_folder
 from vst_annotator.packs.training import RESEARCH_ONLY, Trained, write_pack
 from vst_annotator.packs.vocabulary_file import read_vocabulary
 
-sys.path.append(str(Path(__file__).parents[1]))
-from support.radiograph_gate import FAMILIES, admitted, fit_gate, real_negatives
+sys.path.append(str(Path(__file__).parents[2]))
+from Models.radiograph.gate import FAMILIES, admitted, fit_gate, real_negatives
 
-PACK = builtin_folder("radiograph")
+WRITES = builtin_folder("radiograph")
 # For each term: the set's column, and the start of the keywords that stand for each value.
 KEYWORDS = {
     "modality": (
@@ -94,14 +94,12 @@ def main(data):
     train_rows, val_rows = ([row for row in rows if row.values("split") == (s,)] for s in ("train", "val"))
     train = examples_of_rows(list(map(relabelled, train_rows)), tuple(KEYWORDS), default_families("picture"))
     val = examples_of_rows(list(map(relabelled, val_rows)), tuple(KEYWORDS), FAMILIES)
-    terms = read_vocabulary(PACK / VOCABULARY)
+    terms = read_vocabulary(WRITES / VOCABULARY)
     recipe = Recipe(
         tuple(terms), vocabulary=terms, learner="picture", configured=PictureKernel(components=80)
     )
     # Users do not have the table, so its line numbers would be of no use in the evidence.
-    models = {
-        name: replace(problem.fit(recipe), lines=()) for name, problem in pose(train, recipe)[0].items()
-    }
+    models = {name: problem.fit(recipe).with_lines(()) for name, problem in pose(train, recipe)[0].items()}
     gate = fit_gate([read_row(row).image.voxels[0] for row in train_rows])
     evaluations = {}
     for name, model in models.items():
@@ -116,7 +114,7 @@ def main(data):
     }
     manifest = Manifest(
         format=PACK_FORMAT,
-        name=PACK.name,
+        name=WRITES.name,
         version=hashlib.sha256(b"".join(map(to_npz, [*models.values(), gate]))).hexdigest()[:10],
         summary="Names the modality, plane and coarse body region of one radiological image. "
         f"Learned from {len(train):,} teaching images of MedPix.",
@@ -133,7 +131,7 @@ def main(data):
     )
     account = Account((CREDIT, *COARSE, gate_text, LICENCE), method, evaluations)
     files = {NOTICE: f"{CREDIT}\n\n{LICENCE}\n".encode(), GATE_FILE: to_npz(gate)}
-    pack = write_pack(PACK, Trained(manifest, terms, models, account), files)
+    pack = write_pack(WRITES, Trained(manifest, terms, models, account), files)
     print_figures(evaluations, {})
     for kind, cases in {"val images": map(read_row, val_rows), **real_negatives(Path(data))}.items():
         passed = [admitted(pack, case) for case in cases]

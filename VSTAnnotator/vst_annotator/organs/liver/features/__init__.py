@@ -1,1 +1,0 @@
-"""The names that callers have yet to move off."""
