@@ -18,7 +18,7 @@ from vst_annotator.case.assembly import build_case, whole_image
 from vst_annotator.case.stacking import image_from_picture
 from vst_annotator.io.tables.table import read_table
 from vst_annotator.organs.radiograph.body_parts import can_agree
-from vst_annotator.organs.radiograph.header_check import Verdict, check_header
+from vst_annotator.organs.radiograph.header_check import HeaderVerdict, check_header
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.problems import Recipe
 from vst_annotator.packs.storage import load_pack
@@ -107,8 +107,8 @@ def test_a_12_bit_monochrome1_film_with_a_window_reads_as_its_picture(pack, ches
         **{"WindowCenter": 1980, "WindowWidth": 2040, "BodyPartExamined": "CHEST", "ViewPosition": "PA"},
     )
     assert [(one.verdict, one.image) for one in check_header(path, pack)] == [
-        (Verdict.AGREES, "chest"),
-        (Verdict.AGREES, "frontal"),
+        (HeaderVerdict.AGREES, "chest"),
+        (HeaderVerdict.AGREES, "frontal"),
     ]
 
 

@@ -9,6 +9,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from vst_annotator.cli.training import print_figures
@@ -99,7 +100,10 @@ def main(data):
         tuple(terms), vocabulary=terms, learner="picture", configured=PictureKernel(components=80)
     )
     # Users do not have the table, so its line numbers would be of no use in the evidence.
-    models = {name: problem.fit(recipe).with_lines(()) for name, problem in pose(train, recipe)[0].items()}
+    models = {
+        name: msgspec.structs.replace(problem.fit(recipe), lines=())
+        for name, problem in pose(train, recipe)[0].items()
+    }
     gate = fit_gate([read_row(row).image.voxels[0] for row in train_rows])
     evaluations = {}
     for name, model in models.items():

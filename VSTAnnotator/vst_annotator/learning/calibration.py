@@ -8,6 +8,7 @@ from vst_annotator.learning.estimators import Perceptron, linear
 from vst_annotator.learning.layers import softmax
 
 _RIDGE = 0.25  # A weak prior: it keeps slopes finite where the held-out scores happen to make no error.
+_OFFSET_RIDGE = 0.02
 _POOLING = 4.0  # Values share one slope until there are examples enough to tell theirs apart.
 _KNOTS, _LEAST_TO_BEND, _BEND_POOLING = (0.2, 0.5, 0.8), 200, 0.5
 
@@ -29,7 +30,12 @@ def calibrate(
     scaled, count = (scores - centre) / spread, shares.shape[1]
     if scores.shape[1] == count:
         offsets, slopes = _fit(
-            lambda x: scaled * x, lambda r: (r * scaled).sum(0), count, shares, weights, multiple
+            lambda slopes: scaled * slopes,
+            lambda residuals: (residuals * scaled).sum(axis=0),
+            count,
+            shares,
+            weights,
+            multiple,
         )
         return linear(np.diag(slopes / spread), offsets - slopes * centre / spread)
 
@@ -37,19 +43,22 @@ def calibrate(
     knots = np.quantile(scaled, _KNOTS if count > 2 and len(scaled) >= _LEAST_TO_BEND else ())
     hinges = np.column_stack([scaled, np.maximum(scaled - knots, 0)])
     differences = np.eye(knots.size + 1) - np.eye(knots.size + 1, k=-1)
-    pieces, rises = hinges @ differences, np.tri(count, count - 1, -1).T
+    pieces = hinges @ differences  # How much of the score lies between each knot and the next.
+    cumulative = np.tri(count, count - 1, -1).T  # From the steps between values to each value's logit.
     offsets, steps = _fit(
-        lambda x: pieces @ x.reshape(-1, count - 1) @ rises,
-        lambda r: (pieces.T @ r @ rises.T).ravel(),
+        lambda steps: pieces @ steps.reshape(-1, count - 1) @ cumulative,
+        lambda residuals: (pieces.T @ residuals @ cumulative.T).ravel(),
         pieces.shape[1] * (count - 1),
         shares,
         weights,
         multiple,
     )
-    slopes = differences @ steps.reshape(-1, count - 1) @ rises
-    gains = np.r_[-1.0, np.ones(knots.size + 1)]  # The score itself is relu(x) − relu(−x).
-    first, second = gains[None] / spread, np.vstack([-slopes[:1], slopes])
-    return Perceptron((first, second), (-gains * centre / spread - np.r_[0, 0, knots], offsets))
+    slopes = differences @ steps.reshape(-1, count - 1) @ cumulative
+
+    # As a perceptron, with a hidden unit for each hinge. The score itself is relu(x) − relu(−x).
+    signs = np.r_[-1.0, np.ones(knots.size + 1)]
+    hidden_weights, hidden_bias = signs[None] / spread, -signs * centre / spread - np.r_[0, 0, knots]
+    return Perceptron((hidden_weights, np.vstack([-slopes[:1], slopes])), (hidden_bias, offsets))
 
 
 def _fit(
@@ -64,18 +73,20 @@ def _fit(
     from scipy.optimize import minimize
 
     count, weights = shares.shape[1], (weights / weights.mean())[:, None]
+    pooling = _POOLING if size <= count else _BEND_POOLING
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         offsets, slopes = parameters[:count], parameters[count:]
         logits = logits_of(slopes) + offsets
         normaliser = np.logaddexp(0, logits) if multiple else np.logaddexp.reduce(logits, 1, keepdims=True)
         residuals = weights * (np.exp(logits - normaliser) - shares)
-        pull = _RIDGE * slopes / max(size, 2) + (_POOLING if size <= count else _BEND_POOLING) * (
-            slopes - slopes.mean()
-        )
-        total = (weights * normaliser).sum() - (weights * shares * logits).sum()
-        total += (pull @ slopes + 0.02 * offsets @ offsets) / 2
-        return total, np.r_[residuals.sum(axis=0) + 0.02 * offsets, gradient_of(residuals) + pull]
+        cross_entropy = (weights * normaliser).sum() - (weights * shares * logits).sum()
+        # The gradients of the quadratic penalties, each of which is half its gradient times its parameter.
+        on_slopes = _RIDGE * slopes / max(size, 2) + pooling * (slopes - slopes.mean())
+        on_offsets = _OFFSET_RIDGE * offsets
+        penalty = (on_slopes @ slopes + on_offsets @ offsets) / 2
+        gradient = np.r_[residuals.sum(axis=0) + on_offsets, gradient_of(residuals) + on_slopes]
+        return cross_entropy + penalty, gradient
 
     bounds = [(None, None)] * count + [(0, None)] * size
     found = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -31,11 +31,11 @@ def principal_components(inputs: np.ndarray, count: int) -> Perceptron:
     """The projection on the `count` directions of greatest variance, or on as many as there are."""
     centre = inputs.mean(axis=0)
     centred = (inputs - centre).astype(np.float32)
+    # With more features than examples, the examples' Gram matrix is the smaller one to decompose.
     wide = centred.shape[1] > len(centred)
     products = centred @ centred.T if wide else centred.T @ centred
-    variances, axes = linalg.eigh(
-        products, subset_by_index=(max(len(products) - count, 0), len(products) - 1)
-    )
+    largest = (max(len(products) - count, 0), len(products) - 1)
+    variances, axes = linalg.eigh(products, subset_by_index=largest)
     kept = variances > 1e-5 * variances[-1]
     axes = centred.T @ axes[:, kept] / np.sqrt(variances[kept]) if wide else axes[:, kept]
     axes = axes.astype(np.float16)

@@ -1,6 +1,6 @@
-"""How good predictions are: each figure with a 95% interval, beside that of the best constant answer.
+"""How good predictions are: each figure with a 95% interval, beside the majority-class baseline.
 
-An abstention is an error. Where a figure needs a probability or a grade, it is given the constant's.
+An abstention is an error. Where a figure needs a probability or a grade, it is given the baseline's.
 """
 
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ class Figure:
     value: float
     low: float
     high: float
-    constant: float
+    constant: float  # The same figure for the baseline.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +55,9 @@ def evaluate(targets: Targets, said: Predictions) -> Evaluation:
     draws = np.random.default_rng(0).multinomial(sizes.size, np.ones(sizes.size) / sizes.size, RESAMPLES)
     weights = np.vstack([np.ones(sizes.size), draws])[:, patient]
     weights /= weights.sum(axis=1, keepdims=True)
-    said, constant = replace(said, multiple=targets.multiple), _constant(targets)
+    said, constant = replace(said, multiple=targets.multiple), _baseline(targets)
     with np.errstate(invalid="ignore", divide="ignore"):
-        found = _figures(targets, _with_stand_ins(said, constant), weights)
+        found = _figures(targets, _fill_abstentions(said, constant), weights)
         baseline = _figures(targets, constant, weights[:1])
     figures = {}
     for name, samples in found.items():
@@ -79,7 +79,7 @@ def evaluate(targets: Targets, said: Predictions) -> Evaluation:
     )
 
 
-def _constant(targets: Targets) -> Predictions:
+def _baseline(targets: Targets) -> Predictions:
     truth, count = targets.consensus, len(targets)
     answers, counts = np.unique(truth, axis=0, return_counts=True)
     scores = None if targets.grades is None else np.full(count, targets.mean_grades.mean())
@@ -89,7 +89,7 @@ def _constant(targets: Targets) -> Predictions:
     )
 
 
-def _with_stand_ins(said: Predictions, constant: Predictions) -> Predictions:
+def _fill_abstentions(said: Predictions, constant: Predictions) -> Predictions:
     chances = np.where(said.answered[:, None], said.probabilities, constant.probabilities)
     if said.scores is None or constant.scores is None:
         return replace(said, probabilities=chances)
@@ -119,7 +119,7 @@ def _figures(targets: Targets, said: Predictions, weights: np.ndarray) -> dict[s
         kappa = _mean(_kappa(hits + denials, prevalence * offered + (1 - prevalence) * denied))
     else:
         balanced, kappa = _mean(hits / prevalence), _kappa(accuracy, (prevalence * offered).sum(axis=1))
-    areas = [_area(*pair, weights) for pair in zip(truth.T, said.probabilities.T, strict=True)]
+    areas = [_auc(*pair, weights) for pair in zip(truth.T, said.probabilities.T, strict=True)]
     gaps = weights @ (_bins(said) * (said.confidence - right)[:, None])
     figures = {
         "accuracy": accuracy,
@@ -148,7 +148,7 @@ def _kappa(agreement: np.ndarray, chance: np.ndarray) -> np.ndarray:
     return np.where(chance < 1 - 1e-9, (agreement - chance) / (1 - chance), np.nan)
 
 
-def _area(present: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _auc(present: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The area under the ROC curve, with ties counted as half."""
     order = np.argsort(chances, kind="stable")
     starts = np.unique(chances[order], return_index=True)[1]

@@ -67,9 +67,6 @@ class Model(msgspec.Struct, frozen=True, eq=False, rename=_STORED_NAMES):
     novelty_detector: NoveltyDetector
     lines: tuple[int, ...] = ()  # Of the training examples in their table, for evidence to point to.
 
-    def with_lines(self, lines: tuple[int, ...]) -> Model:
-        return msgspec.structs.replace(self, lines=lines)
-
     def predict(self, inputs: np.ndarray, novelty_limit: float = 1.0) -> Predictions:
         filled = self.filled(inputs)
         scores = self.estimator(filled)

@@ -28,7 +28,7 @@ class NoveltyDetector:
     def of(cls, inputs: np.ndarray, patients: np.ndarray, seed: int) -> NoveltyDetector:
         scaling = robust_scaling(inputs)
         scaled = scaling(inputs)
-        chosen = _spread_out(scaled, np.random.default_rng(seed))
+        chosen = _kmeans_seeds(scaled, np.random.default_rng(seed))
         squares = squared_distances(scaled, scaled[chosen])
         if np.unique(patients[chosen]).size > 1:
             squares[patients[:, None] == patients[chosen]] = np.inf  # As for a patient never seen.
@@ -44,16 +44,21 @@ class NoveltyDetector:
         """
         scaled = self.scaling(inputs)
         indices, distances = nearest(scaled, self.prototypes, 1)
-        far, gaps = distances[:, 0] / self.reach, np.abs(scaled - self.prototypes[indices[:, 0]])
+        by_distance = distances[:, 0] / self.reach
+        farthest_column = np.abs(scaled - self.prototypes[indices[:, 0]]).argmax(axis=1)
         if scaled.shape[1] not in _DILUTING_WIDTHS:
-            return far, gaps.argmax(axis=1)
+            return by_distance, farthest_column
+
         low, *_, high = self.scaling(ranges)
         excess = np.maximum(scaled - high, low - scaled)
-        beyond = np.sort(excess, axis=1)[:, -3] / (0.75 + 3 / np.sqrt(len(self.prototypes)))
-        return np.maximum(far, beyond), np.where(beyond > far, excess.argmax(axis=1), gaps.argmax(axis=1))
+        third_largest = np.sort(excess, axis=1)[:, -3]
+        allowance = 0.75 + 3 / np.sqrt(len(self.prototypes))  # A small sample understates the range.
+        by_range = third_largest / allowance
+        column = np.where(by_range > by_distance, excess.argmax(axis=1), farthest_column)
+        return np.maximum(by_distance, by_range), column
 
 
-def _spread_out(scaled: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _kmeans_seeds(scaled: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Rows drawn as k-means++ draws its seeds, so that rare kinds of lesion are among them."""
     chosen = [int(random.integers(len(scaled)))]
     squares = np.full(len(scaled), np.inf)

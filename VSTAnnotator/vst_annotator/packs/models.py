@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from dataclasses import replace
+
+import msgspec
 
 from vst_annotator.errors import InputError, PackError
 from vst_annotator.features.family import family, family_name, present_name
@@ -48,7 +49,7 @@ def _read(pack: Pack, term: str) -> Model:
         raise PackError(f"The pack in {pack.folder} was replaced while in use. Open it again.")
     path = pack_file(pack.folder, model_file(term))
     model = read_model(path)
-    model = replace(model, features=tuple(map(present_name, model.features)))
+    model = msgspec.structs.replace(model, features=tuple(map(present_name, model.features)))
     if strays := set(model.values) - set(pack.terms[term].value_names):
         raise PackError(f"The model {path} answers {min(strays)!r}, which is no value of the term {term!r}.")
     try:

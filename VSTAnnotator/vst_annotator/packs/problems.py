@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import msgspec
 import numpy as np
 
 from vst_annotator.errors import InputError
@@ -45,7 +46,7 @@ class Problem:
         model = fit_model(
             inputs, names, targets, recipe.learner, configured=recipe.configured, seed=recipe.seed
         )
-        return model.with_lines(tuple(lesion.line for lesion in lesions))
+        return msgspec.structs.replace(model, lines=tuple(lesion.line for lesion in lesions))
 
 
 def matrix(examples: Sequence[Example], features: Sequence[str]) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from vst_annotator.case.organ_type import known_organs
@@ -112,5 +113,6 @@ def _organ(examples: Sequence[Example]) -> str:
 
 def _version(models: Mapping[str, Model]) -> str:
     """The same for the same fits, wherever their examples stood in the table."""
-    content = b"".join(term.encode() + to_npz(model.with_lines(())) for term, model in models.items())
+    unnumbered = {term: msgspec.structs.replace(model, lines=()) for term, model in models.items()}
+    content = b"".join(term.encode() + to_npz(model) for term, model in unnumbered.items())
     return hashlib.sha256(content).hexdigest()[:10]

@@ -29,7 +29,7 @@ def check_headers(
     from vst_annotator.cli.progress import track
     from vst_annotator.io.dicom.stacks import files_in
     from vst_annotator.io.tables.csv_files import write_csv
-    from vst_annotator.organs.radiograph.header_check import Comparison, Verdict, check_header
+    from vst_annotator.organs.radiograph.header_check import HeaderCheck, HeaderVerdict, check_header
     from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports.lines import one_line
 
@@ -48,15 +48,17 @@ def check_headers(
     ]
     if output:
         write_csv(
-            output, [f.name for f in fields(Comparison)], (asdict(c) | {"file": str(c.file)} for c in found)
+            output, [f.name for f in fields(HeaderCheck)], (asdict(c) | {"file": str(c.file)} for c in found)
         )
     for one in found:
-        if one.verdict is Verdict.DISAGREES:
+        if one.verdict is HeaderVerdict.DISAGREES:
             conflict = f'{one.attribute} is {one.header}, but the image shows "{one.image}".'
             print(one_line(f"{one.file}: {conflict} {one.reason}"))
-        elif one.verdict is Verdict.UNREADABLE:
+        elif one.verdict is HeaderVerdict.UNREADABLE:
             print(one_line(f"vst: {one.reason}"), file=sys.stderr)
     counts = Counter(one.verdict for one in found)
-    print(f"Files: {len(files)}. " + " ".join(f"{kind.capitalize()}: {counts[kind]}." for kind in Verdict))
-    if counts[Verdict.UNREADABLE]:
+    print(
+        f"Files: {len(files)}. " + " ".join(f"{kind.capitalize()}: {counts[kind]}." for kind in HeaderVerdict)
+    )
+    if counts[HeaderVerdict.UNREADABLE]:
         sys.exit(1)

@@ -15,9 +15,11 @@ def compute(patch: Patch) -> Values:
     weights = (found * found).sum(axis=1, dtype=np.float64)  # Near 0 on the background, and 1 elsewhere.
     parts = (found - codebook("centre")) @ codebook("axes")
     parts = np.column_stack([parts, 1.5 * descriptor_heights(), np.ones(len(found))])
+    second_moments = parts.T * (weights / weights.sum()) @ parts
     # The matrix's square root keeps a few common patterns from drowning the rest.
-    sizes, axes = np.linalg.eigh(parts.T * (weights / weights.sum()) @ parts)
-    return in_order(FAMILY.features, (axes * np.sqrt(sizes.clip(0)) @ axes.T)[_UPPER].tolist())
+    eigenvalues, vectors = np.linalg.eigh(second_moments)
+    root = vectors * np.sqrt(eigenvalues.clip(0)) @ vectors.T
+    return in_order(FAMILY.features, root[_UPPER].tolist())
 
 
 FAMILY = Family(

@@ -14,8 +14,10 @@ _COUNT = DIRECTIONS * CELLS * CELLS // 2
 def compute(patch: Patch) -> Values:
     planes = gradient_planes(patch)
     # Dividing by the strength nearby lets faint bone count as much as the edge of the skin.
-    cells = np.sqrt(pooled(planes / (ndimage.uniform_filter(planes.sum(axis=0), 9) + 0.005), CELLS))
-    left, right = cells[..., : CELLS // 2], cells[MIRRORED_DIRECTIONS, :, ::-1][..., : CELLS // 2]
+    strength_nearby = ndimage.uniform_filter(planes.sum(axis=0), 9) + 0.005
+    cells = np.sqrt(pooled(planes / strength_nearby, CELLS))
+    mirrored = cells[MIRRORED_DIRECTIONS, :, ::-1]
+    left, right = cells[..., : CELLS // 2], mirrored[..., : CELLS // 2]
     return in_order(FAMILY.features, np.ravel([left + right, abs(left - right)]).tolist())
 
 

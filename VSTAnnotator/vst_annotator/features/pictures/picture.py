@@ -38,9 +38,12 @@ def exposed_field(patch: Patch) -> np.ndarray:
     bright = solid > solid.min() + 0.3 * np.ptp(solid)
     if not bright.any():
         return picture
-    first, last = np.transpose([np.flatnonzero(bright.any(axis=other))[[0, -1]] for other in (1, 0)])
-    extents = last - first + 1
-    margins = ((np.maximum(extents, extents.max() / _MOST_ASPECT) * 1.04 - extents) / 2).astype(int)
+    (box,) = ndimage.find_objects(bright.astype(np.uint8))
+    first, stop = np.array([(axis.start, axis.stop) for axis in box]).T
+    extents = stop - first
+    # A narrow field is widened, so that a limb is not stretched to a square; each gets a margin of 2%.
+    wanted = np.maximum(extents, extents.max() / _MOST_ASPECT) * 1.04
+    margins = ((wanted - extents) / 2).astype(int)
     sizes = np.minimum(extents + 2 * margins, picture.shape)
     top, left = (first - margins).clip(0, picture.shape - sizes)
     field = picture[top : top + sizes[0], left : left + sizes[1]]

@@ -20,9 +20,10 @@ MIRRORED_DIRECTIONS = (DIRECTIONS // 2 - np.arange(DIRECTIONS)) % DIRECTIONS
 def gradient_planes(patch: Patch) -> np.ndarray:
     """(direction, row, column): each gradient's strength, shared between the two nearest directions."""
     down, across = np.gradient(resized(exposed_field(patch), SIZE, SIZE))
-    turns = np.arctan2(down, across) * np.float32(DIRECTIONS / (2 * np.pi))
-    apart = abs(turns - np.arange(DIRECTIONS, dtype=np.float32)[:, None, None])
-    return np.hypot(down, across) * np.maximum(1 - np.minimum(apart, abs(apart - DIRECTIONS)), 0)
+    angle = np.arctan2(down, across) * np.float32(DIRECTIONS / (2 * np.pi))  # In steps between directions.
+    apart = abs(angle - np.arange(DIRECTIONS, dtype=np.float32)[:, None, None])
+    apart_on_circle = np.minimum(apart, abs(apart - DIRECTIONS))
+    return np.hypot(down, across) * np.maximum(1 - apart_on_circle, 0)
 
 
 def pooled(planes: np.ndarray, cells: int) -> np.ndarray:

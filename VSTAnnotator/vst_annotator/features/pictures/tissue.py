@@ -1,5 +1,6 @@
 """Stain and texture of a round structure in a biopsy, zone by zone, on its largest slice."""
 
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -45,46 +46,93 @@ FEATURES = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class _Maps:
+    """Brightness and hue are measured from the surroundings' median, in units of their spread."""
+
+    grey: np.ndarray
+    white: float  # The brightness of unstained glass.
+    bands: np.ndarray  # Differences of Gaussians: fine, medium and coarse.
+    hues: np.ndarray  # Red less green, and blue less red.
+    hue_spread: float  # Of the surroundings.
+    calm: np.ndarray  # Where there is little medium texture nearby.
+    squared_gradient: np.ndarray
+    squared_inward_gradient: np.ndarray
+
+
 def compute(patch: Patch) -> Values:
     channels, mask, area = _scaled(patch)
     depth = ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1]
-    around = ~mask if np.count_nonzero(~mask) > 50 else np.ones_like(mask)
-    grey = channels.mean(axis=0)
-    low, middle, high = np.percentile(grey[around], [10, 50, 90])
-    if (unit := max((high - low) / 2.56, 0.1 * grey.std())) <= 1e-6 * abs(middle):
-        raise NotAssessable("The picture is blank.")
-    grey, white = (grey - middle) / unit, (np.percentile(grey, 99.5) - middle) / unit
-    blurred = [grey, *(ndimage.gaussian_filter(grey, sigma) for sigma in BLURS)]
-    bands = -np.diff(blurred, axis=0)
-    bands /= np.sqrt((bands[:, around] ** 2).mean(axis=1))[:, None, None] + 1e-3
-    hues = np.array([channels[0] - channels[1], channels[2] - channels[0]]) / unit
-    hues -= np.median(hues[:, around], axis=1)[:, None, None]
-    slopes, inwards = (
-        np.array(np.gradient(blurred[1])),
-        np.array(np.gradient(ndimage.gaussian_filter(depth, 2))),
-    )
-    across, steepness = (slopes * inwards).sum(axis=0) ** 2, (slopes**2).sum(axis=0)
-    calm = ndimage.uniform_filter(np.abs(bands[1]), 5) < 0.5
+    maps = _maps(channels, mask, depth)
     values = [np.log(area)]
     for least, most in ZONES.values():
         zone = (depth > least * depth.max()) & (depth <= max(most * depth.max(), 1))
         if not zone.any():
             raise NotAssessable("The outline is too narrow to have a core and a rim.")
-        tones, own = grey[zone], bands[:, zone]
-        values += [
-            *np.percentile(tones, [10, 50, 95]),
-            np.log(tones.std() + 0.01),
-            ((tones - tones.mean()) ** 3).mean() / (tones.std() + 0.01) ** 3,
-            np.sqrt((tones > 0.7 * white).mean()),
-            np.sqrt((own[1] < -1.3).mean()),
-            np.sqrt((own[1] > 1.3).mean()),
-            *np.log(np.abs(own).mean(axis=1) + 0.01),
-            np.sqrt((calm[zone] & (tones < 0.7 * white)).mean()),
-            across[zone].sum() / (steepness[zone].sum() + 1e-9),
-            *np.median(hues[:, zone], axis=1),
-            np.log((hues[:, zone].std(axis=1).sum() + 0.01) / (hues[:, around].std(axis=1).sum() + 0.01)),
-        ]
+        measured = _measure_zone(maps, zone)
+        values += [measured[name] for name in MEASURES]
     return in_order(FEATURES, values)
+
+
+def _maps(channels: np.ndarray, mask: np.ndarray, depth: np.ndarray) -> _Maps:
+    around = ~mask if np.count_nonzero(~mask) > 50 else np.ones_like(mask)
+    brightness = channels.mean(axis=0)
+    low, middle, high = np.percentile(brightness[around], [10, 50, 90])
+    unit = max((high - low) / 2.56, 0.1 * brightness.std())  # 2.56 deviations, if it is normal.
+    if unit <= 1e-6 * abs(middle):
+        raise NotAssessable("The picture is blank.")
+    grey = (brightness - middle) / unit
+
+    blurred = [grey, *(ndimage.gaussian_filter(grey, sigma) for sigma in BLURS)]
+    bands = -np.diff(blurred, axis=0)
+    strength_around = np.sqrt((bands[:, around] ** 2).mean(axis=1))
+    bands /= strength_around[:, None, None] + 1e-3
+
+    red, green, blue = channels
+    hues = np.array([red - green, blue - red]) / unit
+    hues -= np.median(hues[:, around], axis=1)[:, None, None]
+
+    gradient = np.array(np.gradient(blurred[1]))
+    inwards = np.array(np.gradient(ndimage.gaussian_filter(depth, 2)))
+    return _Maps(
+        grey=grey,
+        white=(np.percentile(brightness, 99.5) - middle) / unit,
+        bands=bands,
+        hues=hues,
+        hue_spread=hues[:, around].std(axis=1).sum(),
+        calm=ndimage.uniform_filter(np.abs(bands[1]), 5) < 0.5,
+        squared_gradient=(gradient**2).sum(axis=0),
+        squared_inward_gradient=(gradient * inwards).sum(axis=0) ** 2,
+    )
+
+
+def _measure_zone(maps: _Maps, zone: np.ndarray) -> dict[str, float]:
+    """Each of MEASURES. Roots and logarithms even out their spread; 0.01 keeps a logarithm finite."""
+    grey, hues = maps.grey[zone], maps.hues[:, zone]
+    darkest, median, brightest = np.percentile(grey, [10, 50, 95])
+    spread = grey.std() + 0.01
+    unstained_from = 0.7 * maps.white
+    medium_band = maps.bands[1, zone]
+    fine, medium, coarse = np.log(np.abs(maps.bands[:, zone]).mean(axis=1) + 0.01)
+    red, blue = np.median(hues, axis=1)
+    return {
+        "darkest": darkest,
+        "median": median,
+        "brightest": brightest,
+        "spread": np.log(spread),
+        "skew": ((grey - grey.mean()) ** 3).mean() / spread**3,
+        "empty": np.sqrt(np.mean(grey > unstained_from)),
+        "nuclei": np.sqrt(np.mean(medium_band < -1.3)),
+        "clefts": np.sqrt(np.mean(medium_band > 1.3)),
+        "fine": fine,
+        "medium": medium,
+        "coarse": coarse,
+        "smooth": np.sqrt(np.mean(maps.calm[zone] & (grey < unstained_from))),
+        "concentric": maps.squared_inward_gradient[zone].sum() / (maps.squared_gradient[zone].sum() + 1e-9),
+        "red": red,
+        "blue": blue,
+        "variety": np.log((hues.std(axis=1).sum() + 0.01) / (maps.hue_spread + 0.01)),
+    }
 
 
 def _scaled(patch: Patch) -> tuple[np.ndarray, np.ndarray, float]:

@@ -77,6 +77,7 @@ def decision_table(confidences: np.ndarray, labels: np.ndarray) -> Estimator:
         best, chosen = score, [*chosen, column]
     keys, _, totals = _table(high[:, chosen], labels)
     count, prior = len(chosen), labels.mean(axis=0)
+    # A tree of one split for each chosen confidence. Their sum is the row's key: a bit for each.
     sides = ~np.column_stack([np.zeros(count, int), np.arange(1, count + 1)])
     questions = Trees(np.arange(count), np.array(chosen), cuts[chosen], sides, np.eye(count + 1)[:, 1:])
     # So narrow a kernel is a look-up.
@@ -92,7 +93,8 @@ def _best_cut(confidence: np.ndarray, label: np.ndarray) -> float:
 def _table(bits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct rows, each example's row, and each row's count of every value."""
     packed = np.packbits(np.ascontiguousarray(bits), axis=1)
-    _, first, rows = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), True, True)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()  # One value a row, which sorts faster than rows do.
+    _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
     return bits[first], rows, np.transpose([np.bincount(rows, column) for column in labels.T])
 
 

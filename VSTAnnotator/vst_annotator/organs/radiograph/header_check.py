@@ -19,7 +19,7 @@ ATTRIBUTES = {"BodyPartExamined": "Body Part Examined", "ViewPosition": "View Po
 RADIOGRAPHS = ("CR", "DX", "RG")
 
 
-class Verdict(StrEnum):
+class HeaderVerdict(StrEnum):
     AGREES = "agrees"
     DISAGREES = "disagrees"
     NOT_JUDGED = "not judged"
@@ -27,9 +27,9 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class HeaderCheck:
     file: Path
-    verdict: Verdict
+    verdict: HeaderVerdict
     attribute: str = ""
     header: str = ""
     image: str = ""
@@ -37,7 +37,7 @@ class Comparison:
     reason: str = ""  # The evidence, or why there is no verdict.
 
 
-def check_header(path: Path, pack: Pack, least_probability: float = 0.8) -> list[Comparison]:
+def check_header(path: Path, pack: Pack, least_probability: float = 0.8) -> list[HeaderCheck]:
     """One comparison for each attribute; a single one for a file that is no readable radiograph."""
     try:
         header = read_header(path)
@@ -45,41 +45,43 @@ def check_header(path: Path, pack: Pack, least_probability: float = 0.8) -> list
             modality = str(header.get("Modality") or "")
             stated = {title: str(header.get(key) or "").strip() for key, title in ATTRIBUTES.items()}
         if modality not in RADIOGRAPHS:
-            return [Comparison(path, Verdict.NOT_JUDGED, reason=f"Its modality is {modality or 'empty'}.")]
+            return [
+                HeaderCheck(path, HeaderVerdict.NOT_JUDGED, reason=f"Its modality is {modality or 'empty'}.")
+            ]
         case = whole_image(read_case(path))
     except InputError as error:
-        return [Comparison(path, Verdict.UNREADABLE, reason=str(error))]
+        return [HeaderCheck(path, HeaderVerdict.UNREADABLE, reason=str(error))]
     subject = Subject(case, pack).of(case.lesions[0])
-    ranked = list(Verdict).index
+    ranked = list(HeaderVerdict).index
     return [
         min(_comparisons(path, title, text, subject, least_probability), key=lambda c: ranked(c.verdict))
         for title, text in stated.items()
     ]
 
 
-def _comparisons(path: Path, title: str, text: str, subject: Subject, least: float) -> Iterator[Comparison]:
+def _comparisons(path: Path, title: str, text: str, subject: Subject, least: float) -> Iterator[HeaderCheck]:
     """By each term that has a value for what the header says, and last that none has."""
     for term in subject.pack.terms.values():
         if text and any(_fits(value, text) for value in term.values):
             said = subject.proposal(term.name)
             verdict, reason = _judged(term, said, text, least)
-            yield Comparison(path, verdict, title, text, said.value, said.probability, reason)
+            yield HeaderCheck(path, verdict, title, text, said.value, said.probability, reason)
     reason = "The pack has no value for what the header says." if text else "The header leaves it empty."
-    yield Comparison(path, Verdict.NOT_JUDGED, title, text, reason=reason)
+    yield HeaderCheck(path, HeaderVerdict.NOT_JUDGED, title, text, reason=reason)
 
 
-def _judged(term: Term, said: Proposal, text: str, least: float) -> tuple[Verdict, str]:
+def _judged(term: Term, said: Proposal, text: str, least: float) -> tuple[HeaderVerdict, str]:
     seen = [value for value in term.values if value.name in said.values]
     if not seen:
-        return Verdict.NOT_JUDGED, said.reason
+        return HeaderVerdict.NOT_JUDGED, said.reason
     if any(_fits(value, text) for value in seen):
-        return Verdict.AGREES, said.evidence
+        return HeaderVerdict.AGREES, said.evidence
     # Of a value such as "others", nobody can say that it rules out a knee.
     if is_known(text) and not any(is_known(name) for value in seen for name in value.spellings):
-        return Verdict.NOT_JUDGED, f'It is not known what "{said.value}" takes in.'
+        return HeaderVerdict.NOT_JUDGED, f'It is not known what "{said.value}" takes in.'
     if said.probability is not None and said.probability < least:
-        return Verdict.NOT_JUDGED, f"The pack is less than {least:.0%} sure."
-    return Verdict.DISAGREES, said.evidence
+        return HeaderVerdict.NOT_JUDGED, f"The pack is less than {least:.0%} sure."
+    return HeaderVerdict.DISAGREES, said.evidence
 
 
 def _fits(value: Value, text: str) -> bool:

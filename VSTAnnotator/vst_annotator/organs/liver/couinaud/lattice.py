@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from scipy import ndimage
 
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import NotAssessable
@@ -43,12 +44,15 @@ class Lattice:
     def view(self, cells: np.ndarray, distortion: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """For each cell, the fullness around it at several reaches, and its place; both along L, P and S."""
         axes = self.axes if distortion is None else self.axes @ distortion
-        offsets, flat = np.rint(_OFFSETS @ np.linalg.inv(axes)).astype(np.int32), _BLUR_OF_OFFSET
+        offsets = np.rint(_OFFSETS @ np.linalg.inv(axes)).astype(np.int32)
+        # Flat indices into `fullness`, as (cell, offset), built up an axis at a time.
+        flat = _BLUR_OF_OFFSET
         for axis, length in enumerate(self.fullness.shape[1:]):
             moved = (np.arange(length, dtype=np.int32)[:, None] + offsets[:, axis]).clip(0, length - 1)
             flat = flat * length + moved[cells[:, axis]]
-        surroundings = self.fullness.take(flat) / np.float32(128) - np.float32(0.8)
-        return surroundings, ((cells - self.centre) @ axes / _POSITION_UNIT).astype(np.float32)
+        surroundings = self.fullness.take(flat) / np.float32(128) - np.float32(0.8)  # About −1 to 1.
+        places = (cells - self.centre) @ axes / _POSITION_UNIT
+        return surroundings, places.astype(np.float32)
 
 
 def lattice_of(liver: Region, grid: Grid) -> Lattice:
@@ -65,29 +69,30 @@ def lattice_of(liver: Region, grid: Grid) -> Lattice:
         raise NotAssessable(
             f"The liver mask spans {extent_mm:.0f} mm, too far for one liver. Remove stray parts."
         )
+    # The share of each cell that is liver, from about two voxels across each cell.
     skips = np.maximum(steps // 2, 1).astype(int)
     samples = liver.voxels[every(skips)]
     overlaps = [_overlaps(*sizes) for sizes in zip(shape, samples.shape, steps / skips, strict=True)]
     filled = along_axes(samples, overlaps)
+
     fullness = np.empty((len(BLURS), *shape + 2 * MARGIN), np.uint8)
     for level, sigma in zip(fullness, BLURS, strict=True):
         blurred = along_axes(filled, [gaussian(length, sigma, MARGIN) for length in shape])
-        blurred *= 255
-        np.add(blurred, 0.5, out=level, casting="unsafe")
-    profiles = [filled.sum(axis=others) for others in ((1, 2), (0, 2), (0, 1))]
+        level[:] = 255 * blurred + 0.5
     return Lattice(
-        fullness,
-        liver.start - skips / 2 + (0.5 - MARGIN) * steps,
-        steps,
-        grid.steps_mm / spacing_mm[:, None],
-        np.array([profile @ np.arange(profile.size) / profile.sum() for profile in profiles]) + MARGIN,
+        fullness=fullness,
+        first_index=liver.start - skips / 2 + (0.5 - MARGIN) * steps,
+        steps=steps,
+        axes=grid.steps_mm / spacing_mm[:, None],
+        centre=np.array(ndimage.center_of_mass(filled)) + MARGIN,
     )
 
 
 def gaussian(length: int, sigma: float, margin: int = 0) -> np.ndarray:
-    """The matrix that blurs `length` values, and continues them for `margin` more on both sides."""
-    distances = (np.arange(-margin, length + margin)[:, None] - np.arange(length)) / sigma
-    return np.exp(-0.5 * distances**2) * (np.abs(distances) < 5) / (sigma * np.sqrt(2 * np.pi) * 1.002)
+    """SciPy's blur of `length` values as a matrix, which continues them for `margin` more on both sides."""
+    impulses = np.eye(length + 2 * margin, length, -margin)
+    # The divisor is part of the inputs on which the networks were trained.
+    return ndimage.gaussian_filter1d(impulses, sigma, axis=0, mode="constant", truncate=5) / 1.002
 
 
 def _overlaps(cells: int, voxels: int, step: float) -> np.ndarray:

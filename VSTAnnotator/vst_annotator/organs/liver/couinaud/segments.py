@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from vst_annotator.case.case import Case
 from vst_annotator.case.geometry import Grid, Region, span
@@ -114,8 +115,6 @@ class GivenSegments(LiverSegments):
 
     def _nearest_counts(self, region: Region) -> np.ndarray:
         """Segments are often drawn around a lesion. Each of its voxels then takes the nearest."""
-        from scipy import ndimage
-
         box, steps = region.padded_box(self.grid, GAP_MM), strides(self.grid, 1.5)
         inside = region.within(box)
         steps = steps if inside[every(steps)].any() else np.ones(3, int)
@@ -126,7 +125,9 @@ class GivenSegments(LiverSegments):
         beside = labels[liver & ~inside]
         if not (inside & liver).any() or np.count_nonzero(beside) <= LEAST_COVERED * beside.size:
             return np.zeros(SEGMENTS)
-        nearest = ndimage.distance_transform_edt(labels == 0, steps * self.grid.spacing_mm, False, True)
+        nearest = ndimage.distance_transform_edt(
+            labels == 0, steps * self.grid.spacing_mm, return_distances=False, return_indices=True
+        )
         return np.bincount(labels[tuple(nearest[:, inside])] - 1, minlength=SEGMENTS).astype(float)
 
 
@@ -180,6 +181,7 @@ class EstimatedSegments(LiverSegments):
             yield along_axes(self.nodes[:, *used], needed), voxels[first : first + depth]
 
     def _interpolation(self, region: Region, axis: int) -> np.ndarray:
+        """(voxels, nodes): the matrix of linear interpolation along one axis."""
         indices, nodes = np.arange(region.start[axis], region.stop[axis]), self.nodes.shape[axis + 1]
         places = (indices - self.lattice.first_index[axis]) / (self.lattice.steps[axis] * NODE_STRIDE)
         return np.maximum(1 - np.abs(places.clip(0, nodes - 1)[:, None] - np.arange(nodes)), 0)
