@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import slicer
@@ -14,20 +15,21 @@ from slicer.ScriptedLoadableModule import (
     ScriptedLoadableModuleWidget,
 )
 
+from VSTAnnotatorLib import ReportFiles
+
 if TYPE_CHECKING:
     from vst_annotator.reports.report import Report
+    from VSTAnnotatorLib.FirstRun import FirstRun
     from VSTAnnotatorLib.Panel.Panel import Panel
     from VSTAnnotatorLib.Scene.Inputs import Inputs
 
 
 class VSTAnnotator(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
-        from VSTAnnotatorLib import Desktop
-
         super().__init__(parent)
         parent.title = _("VST Annotator")
         parent.categories = [translate("qSlicerAbstractCoreModule", "Quantification")]
-        parent.dependencies = ["Markups", "SampleData", "Segmentations", "SegmentEditor", "Texts"]
+        parent.dependencies = ["DICOM", "Markups", "Models", "SampleData", "SegmentEditor", "Texts"]
         parent.contributors = ["The VSTAnnotator project"]
         parent.helpText = _(
             "Choose an image and its segmentation, and click Annotate. Each lesion gets proposed terms, each "
@@ -35,8 +37,19 @@ class VSTAnnotator(ScriptedLoadableModule):
             "in Sample Data."
         )
         parent.acknowledgementText = _("For research only. This is not a medical device.")
-        thumbnail = self.resourcePath("Icons/VSTAnnotator.png")
-        Desktop.afterStartup(lambda: Desktop.addSampleData(_("Liver phantom"), thumbnail, _loadSample))
+
+    def setup(self) -> None:
+        """Slicer calls this once the modules above are loaded, at start-up or later."""
+        from VSTAnnotatorLib.Desktop import Registration
+
+        Registration.addSampleData(
+            _("Liver phantom"), self.resourcePath("Icons/VSTAnnotator.png"), _loadSample
+        )
+        Registration.addPlugins()
+
+
+class VSTAnnotatorFileReader(ReportFiles.Reader):
+    """Slicer finds it by this name."""
 
 
 def _loadSample() -> None:
@@ -48,25 +61,30 @@ def _loadSample() -> None:
 
 
 class VSTAnnotatorWidget(ScriptedLoadableModuleWidget):
+    """A script that asks for the logic builds this too. So the panel is built only when a user enters."""
+
     def __init__(self, parent: Any = None) -> None:
         self.panel: Panel | None = None
+        self.firstRun: FirstRun | None = None
         super().__init__(parent)
 
     def setup(self) -> None:
+        super().setup()
+        self.logic = VSTAnnotatorLogic()
+        if self.parent.isEntered:  # After Reload.
+            self.enter()
+
+    def enter(self) -> None:
         from VSTAnnotatorLib import Installation
         from VSTAnnotatorLib.FirstRun import FirstRun
 
-        super().setup()
-        self.logic = VSTAnnotatorLogic()
-        if Installation.shadowing() or Installation.missing():
-            self.firstRun = FirstRun(self._showPanel)
-            self.layout.addWidget(self.firstRun.widget)
-        else:
-            self._showPanel()
-
-    def enter(self) -> None:
         if self.panel:
             self.panel.enter()
+        elif not (Installation.shadowing() or Installation.missing()):
+            self._showPanel()
+        elif not self.firstRun:
+            self.firstRun = FirstRun(self._showPanel)
+            self.layout.addWidget(self.firstRun.widget)
 
     def exit(self) -> None:
         if self.panel:
@@ -76,9 +94,20 @@ class VSTAnnotatorWidget(ScriptedLoadableModuleWidget):
         if self.panel:
             self.panel.cleanup()
 
+    def onReload(self) -> None:
+        """Slicer itself would read only this file again."""
+        self.cleanup()
+        self.panel = None
+        for name in list(sys.modules):
+            if name.partition(".")[0] in ("VSTAnnotatorLib", "vst_annotator"):
+                del sys.modules[name]
+        super().onReload()
+
     def _showPanel(self) -> None:
         from VSTAnnotatorLib.Panel.Panel import Panel
 
+        if self.firstRun:
+            self.firstRun.widget.hide()
         self.panel = Panel()
         self.layout.addWidget(self.panel.widget)
         self.panel.enter()
@@ -96,6 +125,7 @@ class VSTAnnotatorLogic(ScriptedLoadableModuleLogic):
         """Annotate each lesion and store the report in the scene, or update the one that is there.
 
         The options are `pack`, `phase`, `otherPhases`, `split` and `caseId`, as in `Scene.Inputs.Inputs`.
+        With `new=True`, a report that is there is left as it is, and another is started.
         """
         from VSTAnnotatorLib.Scene import Session
 
@@ -105,10 +135,10 @@ class VSTAnnotatorLogic(ScriptedLoadableModuleLogic):
         self, volume: slicer.vtkMRMLVolumeNode, segmentation: slicer.vtkMRMLSegmentationNode | None = None
     ) -> Report | None:
         """The latest report that the scene holds of these nodes."""
-        from VSTAnnotatorLib.Scene import Inputs
+        from VSTAnnotatorLib.Scene import ReportNodes
 
-        node = Inputs.latestReportNode(volume, segmentation)
-        return node and Inputs.reportOf(node)
+        node = ReportNodes.latestReportNode(volume, segmentation)
+        return node and ReportNodes.reportOf(node)
 
     def setRole(self, segmentation: slicer.vtkMRMLSegmentationNode, segmentId: str, role: str) -> None:
         from vst_annotator.case.role_options import parse_role

@@ -49,6 +49,14 @@ def reader(readers):
     return readers()
 
 
+@pytest.fixture
+def phantom(reader):
+    """A small liver, annotated."""
+    from support.desktop.cases import liver_case
+
+    return reader.annotate(liver_case())
+
+
 @pytest.fixture(autouse=True)
 def without_extras(monkeypatch):
     """The panel must need only Slicer's own packages and requirements.txt."""

@@ -92,7 +92,7 @@ def test_a_count_that_a_verdict_overtakes_is_out_of_date_at_once(reader):
 @pytest.mark.parametrize("edit", [False, True])
 def test_signing_locks_the_panel_while_features_are_computed_and_yields_to_an_edit(reader, held, edit):
     inputs = reader.annotate(liver_case(lesions=[LARGE]))
-    reader.panel.exit()  # Or it would compute them in a pause.
+    reader.panel._timer.stop()  # Or it would compute them in a pause.
     reader.press("A")
     released = held(computing, "learner_for")
     reader.click("sign")

@@ -18,6 +18,7 @@ from support.desktop.cases import liver_case
 from vst_annotator.extras import import_extra
 from vst_annotator.review import computing
 from VSTAnnotatorLib import Installation
+from VSTAnnotatorLib.Desktop import Registration
 
 
 @pytest.fixture
@@ -32,8 +33,9 @@ def test_the_self_test_passes(reader):
     assert calls[-1] == ("delayDisplay", "Test passed")
 
 
-def test_the_phantom_loads_from_sample_data_ready_to_annotate(reader):
-    VSTAnnotator.VSTAnnotator(SimpleNamespace(path=VSTAnnotator.__file__))
+def test_the_phantom_loads_from_sample_data_ready_to_annotate(reader, monkeypatch):
+    monkeypatch.setattr(Registration, "addPlugins", lambda: None)  # They need the application.
+    VSTAnnotator.VSTAnnotator(SimpleNamespace(path=VSTAnnotator.__file__)).setup()
     dict(calls)["registerCustomSampleDataSource"]("source")
     reader.wait()
     assert (reader["phase"].currentText, reader["annotate"].enabled) == ("Portal", True)
@@ -76,9 +78,13 @@ desktop.install()
 import qt, slicer, VSTAnnotator
 slicer.packaging.pip_check = lambda requirement: False
 VSTAnnotator.VSTAnnotator(SimpleNamespace(path=VSTAnnotator.__file__))
-parent = qt.QWidget()
+class Page(qt.QWidget):
+    isEntered = True
+parent = Page()
 qt.QVBoxLayout(parent)
-VSTAnnotator.VSTAnnotatorWidget(parent).setup()
+widget = VSTAnnotator.VSTAnnotatorWidget(parent)
+widget.setup()
+assert widget.firstRun
 print("vst_annotator" in sys.modules)
 """
     paths = os.pathsep.join(map(str, (Installation.MODULE_FOLDER, Path(__file__).parents[1])))

@@ -4,16 +4,22 @@ import ast
 import inspect
 import json
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
-from support.desktop import application, widgets
+from support.desktop import application, views, widgets
 from VSTAnnotatorLib.Installation import MODULE_FOLDER
 
 SOURCES = [MODULE_FOLDER / "VSTAnnotator.py", *sorted((MODULE_FOLDER / "VSTAnnotatorLib").rglob("*.py"))]
 DESKTOP_ONLY = ("slicer.app", "slicer.modules", "slicer.mrmlScene", "slicer.dicomDatabase", "slicer.util")
-FROM_QT = {"slicer.app.connect", "slicer.app.clipboard"}  # Of QApplication, which the list leaves out.
+# The list leaves these out. Testing/Desktop uses them in the real application.
+UNLISTED = {
+    "slicer.app.clipboard",
+    "slicer.app.testingEnabled",
+    "slicer.qSlicerSubjectHierarchyScriptedPlugin",
+}
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +42,15 @@ def exists(names, dotted):
     if listed := names["python"].get(module):
         return not inner or (inner[0] in listed and (len(inner) == 1 or inner[1] in listed[inner[0]]))
     if second == "app" and rest:
-        return rest[0] in members(names, "qSlicerApplication") or f"slicer.app.{rest[0]}" in FROM_QT
-    return second in (*names["vtk_classes"], *names["qt_classes"], "app", "mrmlScene", "dicomDatabase")
+        return rest[0] in members(names, "qSlicerApplication")
+    return second in (
+        *names["vtk_classes"],
+        *names["qt_classes"],
+        "app",
+        "modules",
+        "mrmlScene",
+        "dicomDatabase",
+    )
 
 
 def uses(source):
@@ -58,7 +71,7 @@ def unknown(names, source):
     for dotted, keywords in uses(source):
         module, _, function = dotted.rpartition(".")
         parameters = names["python"].get(module, {}).get(function, keywords)
-        if not exists(names, dotted) or not set(keywords) <= set(parameters):
+        if not (dotted in UNLISTED or exists(names, dotted)) or not set(keywords) <= set(parameters):
             yield dotted
 
 
@@ -83,14 +96,14 @@ def test_the_check_notices_a_wrong_name(names, line):
     assert list(unknown(names, line))
 
 
-def test_the_application_is_used_in_one_file():
+def test_the_application_is_used_in_one_folder():
     users = {
-        path.name
+        path.parent.name
         for path in SOURCES
         for dotted, _ in uses(path.read_text("utf-8"))
         if dotted.startswith(DESKTOP_ONLY)
     }
-    assert users == {"Desktop.py"}
+    assert users == {"Desktop"}
 
 
 def public(owner):
@@ -102,13 +115,13 @@ def test_the_stand_in_widgets_offer_nothing_that_the_real_ones_lack(names):
         "ctkCollapsibleButton": widgets.ctkCollapsibleButton,
         "qMRMLNodeComboBox": widgets.qMRMLNodeComboBox,
         "qMRMLSegmentEditorWidget": application.qMRMLSegmentEditorWidget,
+        "qMRMLLayoutManager": views.qMRMLLayoutManager,
         "ctkDICOMDatabase": application.DicomDatabase,
     }
     extra = {name: public(stand_in) - members(names, name) for name, stand_in in real.items()}
     extra["ctkCollapsibleButton"].remove("text")  # It has this from QAbstractButton.
     assert not any(extra.values()), extra
     assert "currentNodeChanged" in members(names, "qMRMLNodeComboBox", ["signals"])
-    assert "startupCompleted" in members(names, "qSlicerApplication", ["signals"])
 
 
 def test_the_stand_in_functions_offer_nothing_that_the_real_ones_lack(names):
@@ -127,3 +140,19 @@ def test_no_function_hides_the_translation_function():
                 type(node.ctx) for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == "_"
             }
             assert len(contexts) < 2, (Path(path).name, function.name)
+
+
+def test_no_two_files_of_the_module_import_each_other():
+    imports = {}
+    for path in SOURCES[1:]:
+        name = ".".join(path.relative_to(MODULE_FOLDER).with_suffix("").parts).removesuffix(".__init__")
+        statements = [
+            node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.ImportFrom)
+        ]
+        imports[name] = {
+            each
+            for node in statements
+            for alias in node.names
+            for each in (node.module, f"{node.module}.{alias.name}")
+        }
+    assert len(list(TopologicalSorter(imports).static_order())) > len(imports)

@@ -13,7 +13,7 @@ from support.scenes import erase
 from vst_annotator import read_report, write_report
 from vst_annotator.reports.report import Judgement, Status
 from vst_annotator.review.progress import progress
-from VSTAnnotatorLib.Scene import Inputs, Markups
+from VSTAnnotatorLib.Scene import Markups, ReportNodes
 
 
 @pytest.fixture
@@ -37,10 +37,10 @@ def test_a_whole_read_from_annotating_to_a_signed_export(reader, inputs, tmp_pat
     first = reader.report.lesions[0]
     assert (first.answers["density"].status, first.answers["density"].value) == (Status.CHANGED, "isodense")
 
-    reader.module.exit()
+    slicer.util.selectModule("Data")
     erase(inputs.segmentation, first.segment_id, lambda k, j, i: i < 3)
     untouched = reader.report.lesions[1]
-    reader.module.enter()
+    slicer.util.selectModule("VSTAnnotator")
     reader.wait()
     assert reader.rows("lesions")[0][3:] == ["edited", "out of date"]
     assert reader.report.lesions[1].answers == untouched.answers
@@ -79,7 +79,7 @@ def test_a_lesion_whose_proposals_are_right_takes_one_keystroke(reader, inputs):
 
 
 def test_choosing_a_lesion_centres_the_views_on_it_and_draws_its_axes(reader, inputs):
-    view = reader.scene.mrml.AddNewNodeByClass("vtkMRMLSliceNode")
+    view = reader.scene.mrml.GetSingletonNode("Red", "vtkMRMLSliceNode")
     reader.press("NNP")
     measured = reader.report.lesions[1].measurements
     centre = [view.GetSliceToRAS().GetElement(axis, 3) for axis in range(3)]
@@ -95,7 +95,7 @@ def test_terms_are_decided_one_by_one_from_the_keyboard(reader, inputs):
     reader.press("YXKC")
     reader.enter("comment", "Any <b>noise</b> & 1 2 3")
     assert answer(reader, "density").status is Status.ACCEPTED
-    decision = answer(reader, "attenuation").decision
+    decision = answer(reader, "uniformity").decision
     assert (decision.status, decision.comment, decision.reader) == (
         Status.CANNOT_ASSESS,
         "Any <b>noise</b> & 1 2 3",
@@ -177,7 +177,7 @@ def test_a_signed_report_is_kept_when_it_is_amended(reader, inputs):
     assert ("Amend" in reader.notice, reader.report) == (True, signed)
     reader.click("amend")
     reader.wait()
-    stored = [Inputs.reportOf(node) for node in Inputs.reportNodes(slicer.mrmlScene)]
+    stored = [ReportNodes.reportOf(node) for node in ReportNodes.reportNodes(slicer.mrmlScene)]
     assert stored == [signed, reader.report]
     assert reader.report.lesions[0].mask_hash != signed.lesions[0].mask_hash
 
@@ -262,14 +262,3 @@ def test_our_axes_do_not_take_over_what_the_user_is_drawing(reader):
     assert (
         reader.scene.mrml.GetNodeByID("vtkMRMLSelectionNodeSingleton").GetActivePlaceNodeID() == own.GetID()
     )
-
-
-def test_the_views_go_back_to_the_report_s_image_and_else_keep_their_zoom(reader, inputs):
-    view = reader.scene.mrml.AddNewNodeByClass("vtkMRMLSliceCompositeNode")
-    view.SetBackgroundVolumeID(inputs.volume.GetID())
-    calls.clear()
-    reader.press("N")
-    assert not calls
-    view.SetBackgroundVolumeID(reader.scene.add_case(liver_case(1)).volume.GetID())
-    reader.press("N")
-    assert calls == [("setSliceViewerLayers", inputs.volume)]

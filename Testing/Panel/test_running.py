@@ -13,7 +13,7 @@ from vst_annotator import read_case
 from vst_annotator.case.case import Phase
 from vst_annotator.review import computing
 from vst_annotator.review.progress import is_pending
-from VSTAnnotatorLib.Scene import Inputs
+from VSTAnnotatorLib.Scene import ReportNodes
 
 NAME = 'a/"b" <i> & c'
 
@@ -72,7 +72,10 @@ def test_cancel_after_the_first_of_30_lesions_keeps_it_and_update_does_the_rest(
         False,
         None,
     )
-    assert Inputs.reportOf(Inputs.latestReportNode(inputs.volume, inputs.segmentation)) == reader.report
+    assert (
+        ReportNodes.reportOf(ReportNodes.latestReportNode(inputs.volume, inputs.segmentation))
+        == reader.report
+    )
     reader.click("annotate")
     reader.wait()
     assert computed(reader) == 30
@@ -90,7 +93,7 @@ def test_losing_a_node_or_the_scene_in_mid_run_closes_the_report(reader, gate, w
     reader.wait()
     assert (reader.controller.hasReport, reader["progress"].visible) == (False, False)
     assert not {reader["volume"].currentNode(), reader["segmentation"].currentNode()} & set(other.nodes)
-    assert len(Inputs.reportNodes(reader.scene.mrml)) == (what != "scene")
+    assert len(ReportNodes.reportNodes(reader.scene.mrml)) == (what != "scene")
     reader.annotate(liver_case())
     assert "saved automatically" in reader.notice
 

@@ -16,7 +16,7 @@ from vst_annotator.io.cases import read_image
 from vst_annotator.io.volumes.writing import write_image, write_labelmap
 from vst_annotator.organs.liver.simulation.phantom import demo_case
 from vst_annotator.review.session import Reading
-from VSTAnnotatorLib.Scene import Drawing, Geometry, Inputs, Segments
+from VSTAnnotatorLib.Scene import Drawing, Geometry, ReportNodes, Segments
 
 
 def open_worklist(reader, folder):
@@ -65,7 +65,7 @@ def test_a_worklist_resumes_with_the_reader_s_corrections_and_keeps_readers_apar
     reader.click("nextCase")
     reader.wait()
     assert (
-        len(Inputs.reportNodes(reader.scene.mrml))
+        len(ReportNodes.reportNodes(reader.scene.mrml))
         == reader.scene.mrml.GetNumberOfNodesByClass("vtkMRMLVolumeNode")
         == 1
     )
@@ -85,7 +85,7 @@ def test_a_worklist_resumes_with_the_reader_s_corrections_and_keeps_readers_apar
         (f.mask_hash, f.answers) for f in left.lesions
     ]
     reader.click("closeWorklist")
-    assert not Inputs.reportNodes(reader.scene.mrml)
+    assert not ReportNodes.reportNodes(reader.scene.mrml)
 
     reader["reader"].text = "Reader B"
     open_worklist(reader, tmp_path)

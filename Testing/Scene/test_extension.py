@@ -20,6 +20,7 @@ BUNDLED = {
     "scipy": "1.17.1",
     "SimpleITK": "2.5.5",
 }
+PANEL_ONLY = {Requirement("psutil>=6")}
 # Stands in for Slicer's CMake package, and writes down what the module asks it to install.
 SLICER_CONFIG = """
 foreach(name USE_FILE EXTENSION_GENERATE_CONFIG EXTENSION_CPACK)
@@ -40,7 +41,7 @@ def listed(name):
 def test_requirements_txt_holds_the_engine_s_dependencies_that_slicer_lacks():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     needed = set(map(Requirement, project["dependencies"]))
-    assert listed("requirements.txt") == {each for each in needed if each.name not in BUNDLED}
+    assert listed("requirements.txt") == {each for each in needed if each.name not in BUNDLED} | PANEL_ONLY
     assert all(BUNDLED[each.name] in each.specifier for each in needed if each.name in BUNDLED)
     assert listed("requirements-deep.txt") == set(map(Requirement, project["optional-dependencies"]["deep"]))
 

@@ -12,11 +12,12 @@ from PIL import Image as Picture
 from support.phantoms import ball_case, ellipsoid
 from support.scenes import erase, matrix
 from vst_annotator.case.assembly import build_case
-from vst_annotator.case.case import Role
 from vst_annotator.errors import InputError
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.reports.report import Status
 from VSTAnnotatorLib.Scene import Drawing, Geometry, Segments, Volumes
-from VSTAnnotatorLib.Scene.Inputs import Inputs, latestReportNode, reportOf
+from VSTAnnotatorLib.Scene.Inputs import Inputs
+from VSTAnnotatorLib.Scene.ReportNodes import latestReportNode, reportOf
 from VSTAnnotatorLib.Scene.Session import Session, annotate
 
 SHAPE = (40, 48, 56)
@@ -285,8 +286,8 @@ def test_renamed_totalsegmentator_segments_are_known_by_their_ids(scene):
         node.GetSegmentation().AddEmptySegment(segment_id, "Structure")
     assert [each.role for each in Segments.withRoles(node)] == [
         Role.LIVER,
-        Role.IGNORE,
-        Role.LESION,
+        "ignore",
+        "lesion",
         Role.PORTAL_VEIN,
     ]
 
@@ -363,7 +364,7 @@ def test_the_image_is_a_copy_that_a_thread_can_keep(scene):
 def test_an_rgba_picture_is_a_mask(scene):
     pixels = np.where(ball()[20:21, ..., None], np.uint8([255, 0, 0, 255]), np.uint8([0, 0, 0, 255]))
     (segment,) = Segments.segmentsOf(Drawing.segmentationFrom(scene.add_volume(pixels)))
-    assert (segment.role, segment.region.count) == (Role.LESION, ball()[20].sum())
+    assert (segment.role, segment.region.count) == ("lesion", ball()[20].sum())
 
 
 def test_a_volume_whose_file_could_not_be_read_is_refused_by_name(scene):

@@ -7,13 +7,12 @@ from support.command import vst
 from support.phantoms import ball_case, case_of, ellipsoid
 from support.scenes import erase
 from vst_annotator import read_case, read_report
-from vst_annotator.case.case import Phase, Role
+from vst_annotator.case.case import Phase
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import InputError
 from vst_annotator.reports.report import Status
 from vst_annotator.review.decisions import SignedError
-from VSTAnnotatorLib.Scene import Drawing, Segments
-from VSTAnnotatorLib.Scene import Inputs as Stored
+from VSTAnnotatorLib.Scene import Drawing, ReportNodes, Segments
 from VSTAnnotatorLib.Scene.Inputs import Inputs
 from VSTAnnotatorLib.Scene.Session import Session, annotate
 
@@ -45,7 +44,7 @@ def test_a_real_case_gives_the_same_report_through_the_scene_as_through_the_comm
     )
     volume, segmentation = scene.load_volume(image), scene.load_segmentation(mask)
     for segment in Segments.withRoles(segmentation):
-        Segments.setRole(segmentation, segment.id, Role.LIVER if segment.label == 1 else Role.LESION)
+        Segments.setRole(segmentation, segment.id, "liver" if segment.label == 1 else "lesion")
     report = annotate(volume, segmentation, phase="portal")
     assert report.lesions
     assert content(report) == content(read_report(tmp_path / "r.json"))
@@ -64,9 +63,9 @@ def test_a_report_its_roles_and_odd_names_survive_saving_and_reopening(scene, tm
     session.store()
     (tmp_path / "Läsion 肝").mkdir()
     scene.save_and_reopen(tmp_path / "Läsion 肝" / "scene.mrb")
-    (node,) = Stored.reportNodes(scene.mrml)
-    assert Stored.reportOf(node) == session.reading.report
-    reopened = Session(Stored.inputsOf(node), Stored.reportOf(node))
+    (node,) = ReportNodes.reportNodes(scene.mrml)
+    assert ReportNodes.reportOf(node) == session.reading.report
+    reopened = Session(ReportNodes.inputsOf(node), ReportNodes.reportOf(node))
     assert reopened.inputs.phase is Phase.PORTAL
     assert content(reopened.finish()) == content(session.reading.report)
 
@@ -88,7 +87,7 @@ def test_annotating_again_keeps_decisions_and_an_edit_puts_them_out_of_date(scen
         annotate(inputs.volume, inputs.segmentation).lesions[0].answers["density"].status
         is Status.OUT_OF_DATE
     )
-    assert len(Stored.reportNodes(scene.mrml)) == 1
+    assert len(ReportNodes.reportNodes(scene.mrml)) == 1
 
 
 def test_the_window_and_a_segment_s_colour_do_not_make_a_report_stale(scene):

@@ -12,8 +12,7 @@ from support.image_files import GRID, ORDERS, abdomen, save, save_segmentation, 
 from vst_annotator import read_case, read_report
 from vst_annotator.errors import VSTError
 from vst_annotator.reports.formats import FORMATS, check_outputs
-from VSTAnnotatorLib.Scene import Drawing
-from VSTAnnotatorLib.Scene import Inputs as Stored
+from VSTAnnotatorLib.Scene import Drawing, ReportNodes
 from VSTAnnotatorLib.Scene.Inputs import Inputs
 from VSTAnnotatorLib.Scene.Session import Session, annotate
 
@@ -53,7 +52,7 @@ def test_a_mask_in_ras_lies_on_an_image_in_lps(scene, tmp_path):
 def test_a_constant_lesion_beside_padding_leaves_a_report_that_reads_back(scene, tmp_path):
     _, inputs = loaded(scene, tmp_path, np.choose(LABELS, [-3024, 110, 40]).astype(np.int16))
     report = annotate(inputs.volume, inputs.segmentation)
-    assert Stored.reportOf(Stored.latestReportNode(inputs.volume, inputs.segmentation)) == report
+    assert ReportNodes.reportOf(ReportNodes.latestReportNode(inputs.volume, inputs.segmentation)) == report
     assert report.lesions[0].measurements.mean_hu == 40
 
 
@@ -89,9 +88,9 @@ def test_an_sr_needs_dicom_and_fills_what_its_source_lacks(scene, tmp_path):
 
 def test_a_scene_of_the_first_release_opens_with_its_decision_on_its_outlines(scene):
     assert scene.mrml.ReadFromMRB(str(SAMPLES / "scene.mrb"))
-    (node,) = Stored.reportNodes(scene.mrml)
-    stored = Stored.reportOf(node)
-    report = Session(Stored.inputsOf(node), stored).finish()
+    (node,) = ReportNodes.reportNodes(scene.mrml)
+    stored = ReportNodes.reportOf(node)
+    report = Session(ReportNodes.inputsOf(node), stored).finish()
     assert [each.mask_hash for each in report.lesions] == [each.mask_hash for each in stored.lesions]
     decision = report.lesions[0].answers["shape"].decision
     assert (decision.reader, decision.values, decision.out_of_date) == ("Reader A", ("ovoid",), False)

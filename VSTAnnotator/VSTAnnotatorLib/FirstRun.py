@@ -32,5 +32,4 @@ class FirstRun:
         except Installation.InstallationError as error:
             self.message.text = str(error)
         else:
-            self.widget.hide()
             self._onReady()

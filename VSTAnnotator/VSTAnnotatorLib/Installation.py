@@ -13,6 +13,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from slicer.i18n import tr as _
 
+from VSTAnnotatorLib import Desktop
+
 MODULE_FOLDER = Path(__file__).resolve().parents[1]
 
 
@@ -50,7 +52,14 @@ def ensure(extra: str = "") -> None:
         constraints = Path(folder, "constraints.txt")
         constraints.write_text("\n".join(_pins(wanted)), encoding="utf-8")
         try:
-            slicer.packaging.pip_ensure(wanted, constraints=constraints, requester="VSTAnnotator")
+            # The self-test needs the packages in testing mode too, where a question counts as declined.
+            slicer.packaging.pip_ensure(
+                wanted,
+                constraints=constraints,
+                requester="VSTAnnotator",
+                prompt_install=not Desktop.isTesting(),
+                skip_in_testing=False,
+            )
             cause = _("Nothing was installed.")
         except CalledProcessError:
             cause = _("The installation failed.")

@@ -27,6 +27,13 @@ def heading(text: str) -> qt.QLabel:
     return made
 
 
+def tinted(widget: qt.QWidget, name: str, tint: tuple[int, ...]) -> qt.QWidget:
+    widget.objectName = name
+    widget.styleSheet = f"#{name} {{ background: rgba{tint}; border-radius: 3px }}"
+    widget.layout().setContentsMargins(6, 4, 6, 4)
+    return widget
+
+
 def narrow(widget: qt.QWidget) -> qt.QWidget:
     """A long name or path must not widen Slicer's module panel."""
     policy = widget.sizePolicy
@@ -112,6 +119,17 @@ def tree(name: str, headers: Sequence[str], rows: int, stretching: int = 0) -> q
 def addItem(parent: qt.QTreeWidgetItem, texts: Sequence[str] = ()) -> qt.QTreeWidgetItem:
     item = qt.QTreeWidgetItem(list(texts))
     parent.addChild(item)
+    return item
+
+
+def addHeading(parent: qt.QTreeWidgetItem, title: str) -> qt.QTreeWidgetItem:
+    """A bold row across all columns, which cannot be selected."""
+    item = addItem(parent, [title])
+    item.setFlags(qt.Qt.ItemIsEnabled)
+    item.setFirstColumnSpanned(True)
+    font = item.font(0)
+    font.setBold(True)
+    item.setFont(0, font)
     return item
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from functools import cache
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
 import slicer
 
@@ -26,7 +26,11 @@ def install():
 
     for name, members in application.MODULES.items():
         module(name, **members)
-    module("ctk", ctkCollapsibleButton=widgets.ctkCollapsibleButton)
-    module("slicer", qMRMLNodeComboBox=widgets.qMRMLNodeComboBox, app=application.app)
+    module(
+        "ctk", ctkCollapsibleButton=widgets.ctkCollapsibleButton, ctkDICOMIndexer=application.ctkDICOMIndexer
+    )
+    module(
+        "slicer", qMRMLNodeComboBox=widgets.qMRMLNodeComboBox, app=application.app, modules=SimpleNamespace()
+    )
     vars(slicer.util).update(application.UTIL)
     slicer.dicomDatabase = application.DicomDatabase()

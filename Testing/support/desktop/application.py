@@ -1,30 +1,84 @@
 """Stand-ins for the application. They record what they were asked in `calls`, for tests to look at."""
 
+import shutil
+import tempfile
 import unittest
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
+import pydicom
 import qt
+import slicer
 from packaging.requirements import Requirement
 
 calls = []
 
 
+widgets = {}  # The modules' widgets, by name.
+
+
 class Application:
+    def __init__(self):
+        self._layout = None
+
     def connect(self, signature, slot):
-        assert signature == "startupCompleted()"
-        slot()
+        return qt.QApplication.instance().connect(signature, slot)
+
+    def disconnect(self, signature, slot):
+        return qt.QApplication.instance().disconnect(signature, slot)
 
     def clipboard(self):
         return qt.QApplication.clipboard()
+
+    def testingEnabled(self):
+        return False
+
+    def layoutManager(self):
+        return self._layout
+
+
+class ModuleSelector:
+    def __init__(self):
+        self.selected, self._slots = "", []
+
+    def connect(self, signature, slot):
+        assert signature == "moduleSelected(QString)"
+        self._slots.append(slot)
+
+    def disconnect(self, signature, slot):
+        self._slots.remove(slot)
+
+    def select(self, name):
+        if name != self.selected:
+            for module, step in ((self.selected, "exit"), (name, "enter")):
+                getattr(widgets.get(module), step, lambda: None)()
+            self.selected = name
+            for slot in list(self._slots):
+                slot(name)
+
+
+class ctkDICOMIndexer:
+    def addListOfFiles(self, database, files, copy):
+        assert copy
+        for file in files:
+            kept = shutil.copy(file, database._folder)
+            database.files[pydicom.dcmread(file).SOPInstanceUID] = str(kept)
+
+    def waitForImportFinished(self):
+        pass
 
 
 class DicomDatabase:
     def __init__(self):
         self.isOpen = True
         self.files = {}
+        self._scratch = tempfile.TemporaryDirectory()
+
+    @property
+    def _folder(self):
+        return tempfile.mkdtemp(dir=self._scratch.name)
 
     def fileForInstance(self, sopInstanceUID):
         return self.files.get(sopInstanceUID, "")
@@ -40,18 +94,42 @@ class qMRMLSegmentEditorWidget:
     def setCurrentSegmentID(self, segmentID):
         calls.append(("setCurrentSegmentID", segmentID))
 
+    def mrmlSegmentEditorNode(self):
+        scene = slicer.mrmlScene
+        kind = "vtkMRMLSegmentEditorNode"
+        return scene.GetFirstNodeByClass(kind) or scene.AddNode(slicer.vtkMRMLSegmentEditorNode())
+
 
 def selectModule(module):
     calls.append(("selectModule", module))
+    selector.select(module)
+
+
+def moduleSelector():
+    return selector
+
+
+def mainWindow():
+    return widgets["VSTAnnotator"].parent.window()
+
+
+def findChildren(widget, name):
+    return []
 
 
 def getModuleWidget(module):
-    assert module == "SegmentEditor"
-    return SimpleNamespace(editor=qMRMLSegmentEditorWidget())
+    if module == "SegmentEditor" and module not in widgets:
+        page = qt.QWidget()
+        widgets[module] = SimpleNamespace(
+            editor=qMRMLSegmentEditorWidget(), page=page, layout=qt.QVBoxLayout(page)
+        )
+    return widgets[module]
 
 
 def setSliceViewerLayers(background="keep-current", fit=False):
-    calls.append(("setSliceViewerLayers", background))
+    for layers in slicer.mrmlScene.GetNodes():
+        if layers.IsA("vtkMRMLSliceCompositeNode"):
+            layers.SetBackgroundVolumeID(background.GetID())
 
 
 @contextmanager
@@ -71,7 +149,7 @@ def pip_check(req):
         return False
 
 
-def pip_ensure(requirements, constraints=None, requester=None):
+def pip_ensure(requirements, constraints=None, requester=None, prompt_install=True, skip_in_testing=True):
     """The user declines."""
     if not all(map(pip_check, requirements)):
         calls.append(("pip_ensure", Path(constraints).read_text()))
@@ -130,8 +208,16 @@ def translate(context, text):
     return text
 
 
-app = Application()
-UTIL = named(selectModule, getModuleWidget, setSliceViewerLayers, tryWithErrorDisplay)
+app, selector = Application(), ModuleSelector()
+UTIL = named(
+    findChildren,
+    mainWindow,
+    moduleSelector,
+    selectModule,
+    getModuleWidget,
+    setSliceViewerLayers,
+    tryWithErrorDisplay,
+)
 MODULES = {
     "SampleData": named(SampleDataLogic),
     "slicer.i18n": named(tr, translate),

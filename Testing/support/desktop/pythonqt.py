@@ -14,6 +14,7 @@ from PySide6 import QtCore, QtGui, QtTest, QtWidgets
 KITS = (QtCore, QtGui, QtWidgets)
 # PySide has these, and PythonQt does not or means something else by them.
 ABSENT = {"Signal", "Slot", "Property", "exec", "emit"}
+_connections = {}
 
 
 class Enum(int):
@@ -127,7 +128,13 @@ class Wrapper(metaclass=WrapperType):
     def connect(self, signature, slot):
         if self.real_class.staticMetaObject.indexOfSignal(signature) < 0:
             raise AssertionError(f"{type(self).__name__} has no signal {signature!r}.")
-        return bool(QtCore.QObject.connect(self.real, QtCore.SIGNAL(signature), receiver(slot, signature)))
+        made = QtCore.QObject.connect(self.real, QtCore.SIGNAL(signature), receiver(slot, signature))
+        if isinstance(self.real, QtWidgets.QApplication):  # It outlives the panel, which must disconnect.
+            _connections[signature, slot] = made
+        return bool(made)
+
+    def disconnect(self, signature, slot):
+        return QtCore.QObject.disconnect(_connections.pop((signature, slot)))
 
 
 class Signal:

@@ -18,14 +18,10 @@ from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.RoleList import RoleList
 from VSTAnnotatorLib.Panel.Section import Section, collapsible
 from VSTAnnotatorLib.Scene import Drawing
-from VSTAnnotatorLib.Scene.Inputs import Inputs
+from VSTAnnotatorLib.Scene.Inputs import IMAGES, SEGMENTATIONS, Inputs
 
-IMAGES = ("vtkMRMLScalarVolumeNode", "vtkMRMLVectorVolumeNode")
-MASKS = (
-    "vtkMRMLLabelMapVolumeNode",
-    *IMAGES,
-)  # A mask file loads as a volume unless the user says otherwise.
-SEGMENTATIONS = ("vtkMRMLSegmentationNode",)
+# A mask file loads as a volume unless the user says otherwise.
+MASKS = ("vtkMRMLLabelMapVolumeNode", *IMAGES)
 PHASES = (None, *Phase)
 
 

@@ -2,8 +2,10 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import qt
 
 from VSTAnnotatorLib import Desktop, Installation
@@ -36,7 +38,7 @@ class Command:
         self._timer.stop()
         if self.running:
             self.running = False
-            self._process.kill()
+            _killWithChildren(self._process.processId())
             self._process.waitForFinished(3000)
 
     def _poll(self) -> None:
@@ -53,3 +55,15 @@ class Command:
         if failed:
             self.lastLine = process.errorString()
         self._onEnd(not failed and process.exitCode() == 0)
+
+
+def _killWithChildren(processId: int) -> None:
+    """PythonSlicer is only a launcher: Python runs in its child, and would outlive it."""
+    if not processId:  # It has ended, or never began.
+        return
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(processId)
+        process.suspend()  # So that it starts no other child meanwhile.
+        for child in process.children():
+            _killWithChildren(child.pid)
+        process.kill()

@@ -13,24 +13,33 @@ from vst_annotator.features.extraction import extract_features
 from vst_annotator.review.comparison import Comparison, compare
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
-from VSTAnnotatorLib.Panel.CaseSection import SEGMENTATIONS
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.FollowUpSection import FollowUpSection
 from VSTAnnotatorLib.Panel.Section import Section
-from VSTAnnotatorLib.Scene import Segments
+from VSTAnnotatorLib.Scene import Segments, Views
+from VSTAnnotatorLib.Scene.Display import Display
+from VSTAnnotatorLib.Scene.Inputs import SEGMENTATIONS
 
 
 class SegmentationComparison(Section):
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, display: Display) -> None:
         super().__init__(controller)
+        self._display = display
         self._lesions: list[Lesion] = []
         self._about: object = None
         self.other = Widgets.nodeBox("otherSegmentation", SEGMENTATIONS, _("Choose the other segmentation"))
         self.other.connect("currentNodeChanged(vtkMRMLNode*)", lambda: self.refresh())
-        run = self.button("compare", _("Compare"), self._compare, controller.why.stale, self._whyNoOther)
+        run = self.button(
+            "compare",
+            _("Compare"),
+            self._compare,
+            controller.why.stale,
+            controller.why.notInView,
+            self._whyNoOther,
+        )
         self.summary = Widgets.label()
         self.summary.objectName = "comparisonSummary"
-        self.tree = Widgets.tree("comparison", [_("Lesion"), _("Result"), _("Dice")], 5)
+        self.tree = Widgets.tree("comparison", [_("Lesion"), _("Result"), _("Dice")], 2)
         self.tree.connect("itemSelectionChanged()", self._centre)
         self.add(Widgets.row(Widgets.narrow(self.other), run, stretch=0), self.summary)
         self.add(self.tree, stretch=1)
@@ -44,10 +53,12 @@ class SegmentationComparison(Section):
 
     def _compare(self) -> None:
         case, split = self.controller.case, self.controller.inputs.split
-        segments = Segments.segmentsOf(self.other.currentNode())
+        other, organ = self.other.currentNode(), self.controller.snapshot.pack.organ
+        segments = self.controller.snapshot.motion.inverse.ofSegments(Segments.segmentsOf(other, organ))
+        self._display.outline(other)
         self.controller.sideJob.run(
             _("Comparing"),
-            lambda: compare(case.lesions, build_case(case.image, segments, split=split).lesions),
+            lambda: compare(case.lesions, build_case(case.image, segments, split=split, organ=organ).lesions),
             self._show,
         )
 
@@ -74,7 +85,7 @@ class SegmentationComparison(Section):
     def _centre(self) -> None:
         index = self.tree.indexOfTopLevelItem(self.tree.currentItem())
         if 0 <= index < len(self._lesions) and (region := self._lesions[index].region).count:
-            Desktop.centreViews(self.controller.report.grid.to_world(region.centroid))
+            Views.centre(Desktop.scene(), self.controller.snapshot.worldGrid.to_world(region.centroid))
 
     def _whyNoOther(self) -> str:
         other = self.other.currentNode()
@@ -96,7 +107,7 @@ class Precedents(Section):
         self.basis.addItems([_("By features and terms"), _("By features"), _("By terms")])
         whys = (controller.why.stale, controller.why.noLesion, controller.why.hidden, self.folder.whyEmpty)
         run = self.button("findPrecedents", _("Find"), self._find, *whys)
-        self.tree = Widgets.tree("precedents", [_("Earlier lesion"), _("Its readers said"), _("Distance")], 5)
+        self.tree = Widgets.tree("precedents", [_("Earlier lesion"), _("Its readers said"), _("Distance")], 2)
         self.tree.rootIsDecorated = True
         self.tree.header().setSectionResizeMode(1, qt.QHeaderView.Stretch)
         self.add(self.folder.widget, Widgets.row(self.basis, run, stretch=0))
@@ -147,8 +158,11 @@ class Precedents(Section):
 
 
 class CompareTab:
-    def __init__(self, controller: Controller) -> None:
-        self.segmentations, self.precedents = SegmentationComparison(controller), Precedents(controller)
+    def __init__(self, controller: Controller, display: Display) -> None:
+        self.segmentations, self.precedents = (
+            SegmentationComparison(controller, display),
+            Precedents(controller),
+        )
         self.followUp = FollowUpSection(controller)
         self.pages = qt.QStackedWidget()
         choice = Widgets.comboBox("compareWith", lambda index: self.pages.setCurrentIndex(index))

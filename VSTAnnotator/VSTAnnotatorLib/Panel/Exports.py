@@ -1,5 +1,6 @@
 """What the Export menu does. Files are written in the background."""
 
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from vst_annotator.errors import VSTError
+from vst_annotator.errors import OutputError, VSTError
 from vst_annotator.io.volumes.writing import write_labelmap
 from vst_annotator.reports.formats import FORMATS
 from vst_annotator.reports.text import dictate
@@ -37,7 +38,19 @@ class Exports:
         if path := Dialogs.saveFile(
             self._parent, FORMATS[suffix].title, file_stem(reading.report.case_id), suffix
         ):
-            self._write(path, reading.saving(path), partial(self._saved, reading))
+            self._write(_wrote(path), reading.saving(path), partial(self._saved, reading))
+
+    def toDatabase(self) -> None:
+        reading, scratch = self.controller.reading, tempfile.TemporaryDirectory()
+
+        def index(done: Export) -> None:
+            with scratch as folder:
+                if not Desktop.addToDicomDatabase(Path(folder).iterdir()):
+                    raise OutputError(_("The DICOM database did not take the report. Export it as a file."))
+            self._saved(reading, done)
+
+        done = _("The report is in the DICOM database, in its study. The DICOM module can send it.")
+        self._write(done, reading.saving(Path(scratch.name, "report.dcm")), index)
 
     def _saved(self, reading: Reading, done: Export) -> None:
         """A reading that was closed meanwhile must not write over the autosave of its successor."""
@@ -51,28 +64,27 @@ class Exports:
             self._parent, _("Corrected mask"), stem, ".nrrd", ".nii.gz", ".nii", ".mha"
         ):
             self._write(
-                path, lambda: write_labelmap(path, image, corrected_labels(report)), lambda done: None
+                _wrote(path), lambda: write_labelmap(path, image, corrected_labels(report)), lambda done: None
             )
 
-    def _write(self, path: Path, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+    def _write(self, message: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         """The reader goes on meanwhile. So a failure stays in view, and an open question is not replaced."""
 
-        def attempt() -> Any:
+        def attempt(step: Callable[[], Any]) -> Any:
             try:
-                return work()
+                return step()
             except VSTError as error:
                 return error
 
         def finish(done: Any) -> None:
-            if isinstance(done, VSTError):
-                self.failure.text = str(done)
-                return
-            then(done)
-            if not self.controller.notice.asking:
-                self.controller.notice.tell(_("Wrote {path}.").format(path=path))
+            failure = done if isinstance(done, VSTError) else attempt(partial(then, done))
+            if failure:
+                self.failure.text = str(failure)
+            elif not self.controller.notice.asking:
+                self.controller.notice.tell(message)
 
         self.failure.text = ""
-        self.controller.exportJob.run(_("Exporting"), attempt, finish)
+        self.controller.exportJob.run(_("Exporting"), partial(attempt, work), finish)
 
     def whyNoExport(self) -> str:
         """A signed report describes the outlines as they were signed, whatever became of them."""
@@ -83,3 +95,7 @@ class Exports:
         if suffix == ".dcm" and not (self.controller.reading.case and self.controller.case.image.dicom_files):
             return _("DICOM refers to its source images, so the volume must come from the DICOM database.")
         return ""
+
+
+def _wrote(path: Path) -> str:
+    return _("Wrote {path}.").format(path=path)

@@ -28,7 +28,7 @@ class FollowUpSection(Section):
         )
         self.summary = Widgets.label()
         self.summary.objectName = "followUpSummary"
-        self.tree = Widgets.tree("pairs", [_("Earlier"), _("Now"), _("Long axis"), _("Course")], 4, 3)
+        self.tree = Widgets.tree("pairs", [_("Earlier"), _("Now"), _("Long axis"), _("Course")], 2, 3)
         self.tree.connect("itemSelectionChanged()", self._onSelection)
         tip = _("Select a pair here, then the right lesion in the list above, and click this.")
         pair = self.button(

@@ -22,10 +22,11 @@ class LesionList(Section):
         self._ids: list[str] = []
         self._drawn: dict[str, tuple[object, ...]] = {}
         self._refreshing = False
-        self.tree = Widgets.tree("lesions", ["#", _("Size"), _("Segment"), _("Outline"), _("Progress")], 4, 4)
+        self.tree = Widgets.tree("lesions", ["#", _("Size"), _("Segment"), _("Outline"), _("Progress")], 2, 4)
         self.tree.selectionMode = qt.QAbstractItemView.ExtendedSelection
         self.tree.toolTip = _("N and P go to the next and the previous lesion.")
         self.tree.connect("itemSelectionChanged()", self._onSelection)
+        controller.keys.workIn(self.tree)
         self.shortcut("N", partial(self._step, 1), controller.why.noReport)
         self.shortcut("P", partial(self._step, -1), controller.why.noReport)
         self.add(self.tree)

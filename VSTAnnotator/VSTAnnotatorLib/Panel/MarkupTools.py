@@ -1,8 +1,10 @@
 """From what a reader draws to outlines: a box or a closed curve becomes a lesion, and points split one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
+import slicer
 from slicer.i18n import tr as _
 
 from vst_annotator.case.case import Lesion
@@ -21,6 +23,7 @@ class MarkupTools(Section):
     def __init__(self, controller: Controller, suggestions: Suggestions) -> None:
         super().__init__(controller)
         self._suggestions = suggestions
+        self._drawn: slicer.vtkMRMLMarkupsNode | None = None  # Through our Draw button, and not used yet.
         self.markup = Widgets.nodeBox("markup", (BOX, CURVE, POINTS), _("Nothing drawn"))
         self.markup.connect("currentNodeChanged(vtkMRMLNode*)", lambda: self.refresh())
         draw, menu = self.menuButton("draw", _("Draw"))
@@ -34,16 +37,27 @@ class MarkupTools(Section):
         self.add(Widgets.row(draw, Widgets.narrow(self.markup), self.use, stretch=1))
 
     def refresh(self) -> None:
+        if not (self.controller.entered and self.controller.hasReport):
+            self._discard()
         texts = {CURVE: _("Refine the curve"), POINTS: _("Split at the points")}
         self.use.text = texts.get(self._kind, _("Outline the box"))
         super().refresh()
 
     def refine(self, rough: Region, replaces: Lesion | None = None) -> None:
+        self.controller.sideJob.run(_("Refining"), self._refining(rough), partial(self._suggest, replaces))
+
+    def _refining(self, rough: Region) -> Callable[[], Region]:
         from vst_annotator.outlines.refining import refine_outline
         from vst_annotator.packs.outlining import outliner_of
 
-        work = partial(refine_outline, self.controller.case, rough, outliner_of(self.controller.reading.pack))
-        self.controller.sideJob.run(_("Refining"), work, partial(self._suggest, replaces))
+        return partial(refine_outline, self.controller.case, rough, outliner_of(self.controller.reading.pack))
+
+    def _discard(self) -> None:
+        node, self._drawn = self._drawn, None
+        if node:
+            Desktop.stopPlacing()
+            self.markup.setCurrentNode(None)
+            Drawing.remove(node)
 
     @property
     def _kind(self) -> str:
@@ -51,7 +65,8 @@ class MarkupTools(Section):
         return node.GetClassName() if node else ""
 
     def _draw(self, kind: str) -> None:
-        node = Desktop.scene().AddNewNodeByClass(kind)
+        self._discard()
+        self._drawn = node = Desktop.scene().AddNewNodeByClass(kind)
         node.CreateDefaultDisplayNodes()
         self.markup.setCurrentNode(node)
         Desktop.startPlacing(node)
@@ -67,15 +82,27 @@ class MarkupTools(Section):
 
         Desktop.stopPlacing()
         controller, node, case = self.controller, self.markup.currentNode(), self.controller.case
+        snapshot = controller.snapshot
+        toCase = snapshot.motion.inverse.ofPoints
+        work: Callable[[], Any]
+        then: Callable[[Any], None] = partial(self._suggest, None)
         if self._kind == BOX:
-            work = partial(outline_from_box, case, Markups.cornersOf(node))
-            controller.sideJob.run(_("Outlining"), work, partial(self._suggest, None))
+            work = partial(outline_from_box, case, toCase(Markups.cornersOf(node)))
         elif self._kind == CURVE:
-            self.refine(Markups.regionInside(node, case.image.grid))
+            work = self._refining(Markups.regionInside(node, snapshot.worldGrid))
         else:
-            lesion, seeds = controller.lesion, [as_vector(point) for point in Markups.pointsOf(node)]
-            split = partial(split_lesion, lesion.region, case.image.grid, seeds)
-            controller.sideJob.run(_("Splitting"), split, partial(splitInto, controller, lesion))
+            seeds = [as_vector(point) for point in toCase(Markups.pointsOf(node))]
+            work = partial(split_lesion, controller.lesion.region, case.image.grid, seeds)
+            then = partial(splitInto, controller, controller.lesion)
+
+        def finish(result: Any) -> None:
+            """What has served must not hide the result. A markup of the user's own is only hidden."""
+            node.SetDisplayVisibility(False)
+            if node is self._drawn:
+                self._discard()
+            then(result)
+
+        controller.sideJob.run(_("Outlining"), work, finish)
 
     def _suggest(self, replaces: Lesion | None, region: Region) -> None:
         name = (

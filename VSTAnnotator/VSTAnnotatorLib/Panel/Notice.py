@@ -19,9 +19,7 @@ class Notice:
         self.label.objectName = "notice"
         self.label.textInteractionFlags = qt.Qt.TextSelectableByMouse
         self.widget = qt.QFrame()
-        self.widget.objectName = "noticeFrame"
         self._layout = qt.QVBoxLayout(self.widget)
-        self._layout.setContentsMargins(6, 4, 6, 4)
         self._layout.setSpacing(3)
         self._layout.addWidget(self.label)
         self.clear()
@@ -58,7 +56,7 @@ class Notice:
                 Widgets.tip(choice),
                 bool(choice),
             )
-        self.widget.styleSheet = f"#noticeFrame {{ background: rgba{tint}; border-radius: 3px }}"
+        Widgets.tinted(self.widget, "noticeFrame", tint)
         self.widget.visible = bool(text)
 
     def _choose(self, index: int) -> None:

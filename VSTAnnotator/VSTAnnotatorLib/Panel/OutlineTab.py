@@ -4,23 +4,25 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from vst_annotator.case.case import COUINAUD_ROLES
+from vst_annotator.organs.liver.roles import COUINAUD_ROLES
 from vst_annotator.reports.report import Judgement
 from vst_annotator.review.editing import merge_lesions, split_lesion
 from vst_annotator.review.progress import next_open
-from VSTAnnotatorLib import Desktop, Widgets
+from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.LesionList import LesionList
 from VSTAnnotatorLib.Panel.MarkupTools import MarkupTools, splitInto
 from VSTAnnotatorLib.Panel.Section import Section
 from VSTAnnotatorLib.Panel.Suggestions import Suggestion, Suggestions
+from VSTAnnotatorLib.Panel.Viewer import Viewer
 from VSTAnnotatorLib.Scene import Drawing
 
 
 class OutlineTab(Section):
-    def __init__(self, controller: Controller, lesions: LesionList) -> None:
+    def __init__(self, controller: Controller, lesions: LesionList, viewer: Viewer) -> None:
         super().__init__(controller)
         self._lesions, self.keyScope = lesions, lesions.widget
+        self._visit, self._display = viewer.editor, viewer.display
         self.flags = Widgets.label()
         self.flags.objectName = "flags"
         self.suggestions = Suggestions(controller)
@@ -57,9 +59,13 @@ class OutlineTab(Section):
             controller.why.hidden,
             tip=tip,
         )
-        self.add(self.flags, Widgets.heading(_("Your verdict")), Widgets.row(*self.verdicts.values()))
-        self.add(Widgets.heading(_("Change this outline")), Widgets.row(editor, refine, split, merge))
-        self.add(Widgets.heading(_("Draw or search")), self.markups.widget, Widgets.row(similar, couinaud))
+        tools = Widgets.column(
+            Widgets.row(Widgets.label(_("Verdict:"), wrap=False), *self.verdicts.values()),
+            Widgets.row(editor, refine, split, merge),
+            self.markups.widget,
+            Widgets.row(similar, couinaud),
+        )
+        self.add(self.flags, tools)
         self.add(self.suggestions.widget, stretch=100)
         self.widget.layout().addStretch(1)
 
@@ -84,7 +90,7 @@ class OutlineTab(Section):
 
     def _openEditor(self) -> None:
         inputs, finding = self.controller.inputs, self.controller.finding
-        Desktop.openSegmentEditor(inputs.volume, inputs.segmentation, finding.segment_id if finding else "")
+        self._visit.start(inputs.volume, inputs.segmentation, finding.segment_id if finding else "")
 
     def _refine(self) -> None:
         self.markups.refine(self.controller.lesion.region, self.controller.lesion)
@@ -134,7 +140,9 @@ class OutlineTab(Section):
 
         def show(result: tuple[bool, list[Drawing.Shape]]) -> None:
             name = _("Couinaud segments (estimated)") if result[0] else _("Couinaud segments")
-            Drawing.addSegmentation(volume, name, result[1], case.image.grid)
+            self._display.outline(
+                Drawing.addSegmentation(volume, name, result[1], self.controller.snapshot.worldGrid)
+            )
             self.controller.notice.tell(
                 _('Added "{name}". Hide or delete it in the Data module.').format(name=name)
             )

@@ -1,6 +1,7 @@
 """The whole panel: its sections in order, and keeping them in step with the scene."""
 
 from dataclasses import replace
+from functools import partial
 
 import qt
 import slicer
@@ -8,7 +9,7 @@ import vtk
 from slicer.i18n import tr as _
 
 from VSTAnnotatorLib import Desktop, Widgets
-from VSTAnnotatorLib.Panel.CaseSection import IMAGES, SEGMENTATIONS, CaseSection
+from VSTAnnotatorLib.Panel.CaseSection import CaseSection
 from VSTAnnotatorLib.Panel.CompareTab import CompareTab
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.LesionList import LesionList
@@ -18,8 +19,12 @@ from VSTAnnotatorLib.Panel.RunBar import RunBar
 from VSTAnnotatorLib.Panel.Section import collapsible
 from VSTAnnotatorLib.Panel.TeachSection import TeachSection
 from VSTAnnotatorLib.Panel.TermsTab import TermsTab
+from VSTAnnotatorLib.Panel.Viewer import Viewer
+from VSTAnnotatorLib.Panel.WaitingReport import WaitingReport
 from VSTAnnotatorLib.Panel.WorklistSection import WorklistSection
-from VSTAnnotatorLib.Scene import Inputs as Stored
+from VSTAnnotatorLib.Scene import Pairing, ReportNodes
+from VSTAnnotatorLib.Scene.Borrowed import Borrowed
+from VSTAnnotatorLib.Scene.Inputs import Inputs
 
 LOOK_EVERY_MS = 400
 FIRST = 100.0  # An observer's priority: ahead of the node selectors, which would jump to another node.
@@ -28,11 +33,14 @@ FIRST = 100.0  # An observer's priority: ahead of the node selectors, which woul
 class Panel:
     def __init__(self) -> None:
         self.controller = controller = Controller()
+        # First, as what the other sections allow depends on what is in view.
+        self.viewer = viewer = Viewer(controller)
         self.case, self.run = CaseSection(controller), RunBar(controller)
         self.lesions, self.terms = LesionList(controller), TermsTab(controller)
-        self.outline, self.compare = OutlineTab(controller, self.lesions), CompareTab(controller)
+        self.outline = OutlineTab(controller, self.lesions, viewer)
+        self.compare = CompareTab(controller, viewer.display)
         self.report, self.worklist = ReportBar(controller), WorklistSection(controller)
-        self.teach = TeachSection(controller)
+        self.teach, self.waiting = TeachSection(controller), WaitingReport(controller)
         self.tabs = qt.QTabWidget()
         self.tabs.objectName = "tabs"
         for text, page in (
@@ -42,7 +50,9 @@ class Panel:
         ):
             page.widget.layout().setContentsMargins(4, 4, 4, 4)
             self.tabs.addTab(page.widget, text)
+        self.tabs.setCornerWidget(viewer.overlays)
         self.review = Widgets.column(self.lesions.widget, self.tabs)
+        viewer.bindKeys(self.review)
         self.review.layout().setStretch(0, 1)
         self.review.layout().setStretch(1, 4)
         extras = qt.QTabWidget()
@@ -52,8 +62,9 @@ class Panel:
             extras.addTab(section.widget, text)
         self.study = collapsible("studyBox", _("Worklist and teaching"), extras)
         self.widget = Widgets.column(
-            self.case.widget, self.worklist.inUse, self.run.widget, controller.notice.widget
+            self.case.widget, self.worklist.inUse, self.run.widget, controller.notice.widget, viewer.widget
         )
+        self.widget.layout().addWidget(self.waiting.widget, 1000)
         self.widget.layout().addWidget(self.review, 1000)
         for widget in (self.report.widget, self.study):
             self.widget.layout().addWidget(widget)
@@ -62,6 +73,7 @@ class Panel:
 
         self._scene = scene = Desktop.scene()
         self._known: set[str] = set()
+        self._triedPack, self._room = controller.inputs.pack, Borrowed()
         self._observers = [
             scene.AddObserver(scene.NodeAboutToBeRemovedEvent, self._onRemoval, FIRST),
             scene.AddObserver(scene.StartCloseEvent, self._onClose, FIRST),
@@ -72,53 +84,82 @@ class Panel:
         controller.refresh()
 
     def enter(self) -> None:
+        self.controller.entered = self.controller.toShow = True
+        Desktop.makeRoom(self._room)
         self._timer.start(LOOK_EVERY_MS)
         self.look()
+        self.controller.refresh()
 
     def exit(self) -> None:
         self._timer.stop()
+        self._room.giveBack()
+        self.controller.entered = False
+        self.controller.refresh()
 
     def cleanup(self) -> None:
+        self.viewer.editor.end()
         self.exit()
         self.teach.command.cancel()
         for job in self.controller.jobs:
             job.close()
         self.controller.attempt(self.controller.close)
+        self.controller.keys.close()
         for observer in self._observers:
             self._scene.RemoveObserver(observer)
 
+    def openReport(self, node: slicer.vtkMRMLTextNode) -> None:
+        """From the Data module, or once a report's file is loaded."""
+        controller = self.controller
+        if not (controller.session and controller.session.node is node):
+            self.run.act(partial(controller.openNode, node, foreign=True), controller.why.inWorklist)
+
+    def annotate(self, node: slicer.vtkMRMLNode) -> None:
+        """From the Data module, for an image or a segmentation."""
+
+        def start() -> None:
+            volume, segmentation = Pairing.pairOf(node)
+            self.controller.choose(replace(self.controller.inputs, volume=volume, segmentation=segmentation))
+            if volume and not self.controller.session:
+                self.run.start()
+
+        self.run.act(start, self.controller.why.inWorklist)
+
     def look(self) -> None:
         """Catch up with the scene. Comparing times misses no kind of edit, where a list of events would."""
-        if self._scene.IsBatchProcessing() or self._scene.IsClosing():
+        if self._scene.IsBatchProcessing() or self._scene.IsClosing() or not self.controller.entered:
             return
+        controller = self.controller
         nodes = [node for node in self._scene.GetNodes() if not node.GetHideFromEditors()]
         fresh = [node for node in nodes if node.GetID() not in self._known]
         self._known = {node.GetID() for node in nodes}
-        if fresh and not self.controller.session and not self.controller.inWorklist:
-            self.controller.attempt(lambda: self._offer(fresh))
-        self.controller.followEdits()
+        otherPack, self._triedPack = controller.inputs.pack != self._triedPack, controller.inputs.pack
+        if controller.waiting and (fresh or otherPack):
+            controller.attempt(partial(controller.openNode, controller.waiting, foreign=True))
+        if fresh and not controller.inWorklist:
+            controller.attempt(lambda: self._offer(fresh))
+        controller.followScene()
+        self.viewer.look()
         self.case.roles.refresh()
         self.outline.markups.refresh()
 
     def _offer(self, fresh: list[slicer.vtkMRMLNode]) -> None:
-        """While no report is open, take what has just come into the scene."""
-        inputs = self.controller.inputs
-        stored = [
-            found
-            for node in Stored.reportNodes(self._scene)
-            if node in fresh and (found := Stored.inputsOf(node))
+        """Take what has just come into the scene, unless that would close the reader's report."""
+        controller, inputs = self.controller, self.controller.inputs
+        tied = [
+            node
+            for node in ReportNodes.reportNodes(self._scene)
+            if node in fresh and ReportNodes.inputsOf(node)
         ]
-        volumes, outlines = (
-            [node for node in fresh if node.GetClassName() in kinds] for kinds in (IMAGES, SEGMENTATIONS)
-        )
-        if stored:
-            self.controller.choose(stored[-1])
-        elif volumes or outlines:
-            # Beside a chosen image, a further one is more likely another phase than another case.
-            volume = volumes[0] if volumes and (outlines or not inputs.volume) else inputs.volume
-            self.controller.choose(
-                replace(inputs, volume=volume, segmentation=(outlines or [inputs.segmentation])[0])
-            )
+        if session := controller.session:
+            # A script may have started a new report of the same nodes.
+            latest = ReportNodes.latestReportNode(inputs.volume, inputs.segmentation)
+            if session.node and latest in tied and latest is not session.node:
+                controller.openNode(latest)
+        elif tied:
+            controller.openNode(tied[-1])
+        elif not controller.waiting:
+            volume, segmentation = Pairing.pairAmong(fresh, inputs)
+            controller.choose(replace(inputs, volume=volume, segmentation=segmentation))
 
     def _refresh(self) -> None:
         self.widget.enabled = not self.report.signing
@@ -133,11 +174,11 @@ class Panel:
     def _onRemoval(self, _scene: object, _event: str, node: slicer.vtkMRMLNode) -> None:
         controller = self.controller
         self._known.discard(node.GetID())
-        if node in controller.inputs.nodes:
+        if controller.uses(node):
             controller.attempt(lambda: controller.release(node))
 
     def _onClose(self, _scene: object, _event: str) -> None:
         controller = self.controller
         self._known = set()
-        controller.act(lambda: controller.choose(Stored.Inputs(None, pack=controller.inputs.pack)))
-        controller.cancel()
+        controller.close()
+        controller.act(lambda: controller.choose(Inputs(None, pack=controller.inputs.pack)))

@@ -1,52 +1,54 @@
 """Why something cannot be done now, in words for a tooltip. Each is empty if it can."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from slicer.i18n import tr as _
 
 from vst_annotator.review.decisions import WHOLE_CASE
-
-if TYPE_CHECKING:
-    from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib import Desktop
+from VSTAnnotatorLib.Panel.State import State
+from VSTAnnotatorLib.Scene import Views
 
 
 class Reasons:
-    def __init__(self, controller: Controller) -> None:
-        self._controller = controller
+    def __init__(self, state: State) -> None:
+        self._state = state
 
     def noReport(self) -> str:
-        return "" if self._controller.hasReport else _("Annotate a case first.")
+        return "" if self._state.hasReport else _("Annotate a case first.")
 
     def stale(self) -> str:
         return self.noReport() or (
-            "" if self._controller.isCurrent else _("The inputs have changed. Click Update.")
+            "" if self._state.isCurrent else _("The inputs have changed. Click Update.")
         )
 
     def locked(self) -> str:
-        if self._controller.hasReport and self._controller.report.signature:
+        if self._state.hasReport and self._state.report.signature:
             return _("The report is signed. Amend it to make a new version.")
-        return self.stale()
+        return self.stale() or self.notInView()
+
+    def notInView(self) -> str:
+        """Slicer shows any image as soon as it is loaded. Terms must not be judged on another patient's."""
+        inputs = self._state.inputs
+        if not self._state.hasReport or Views.showsAny(Desktop.scene(), inputs.volumes):
+            return ""
+        text = _('The report is of "{name}", which is not in view. Nothing can be decided meanwhile.')
+        return text.format(name=inputs.volume.GetName())
 
     def noDecision(self) -> str:
         return self.locked() or (
-            "" if self._controller.reader else _("Enter the reader's name: each decision carries it.")
+            "" if self._state.reader else _("Enter the reader's name: each decision carries it.")
         )
 
     def noEdit(self) -> str:
         return self.locked() or (
-            "" if self._controller.inputs.segmentation else _("There is no segmentation to change.")
+            "" if self._state.inputs.segmentation else _("There is no segmentation to change.")
         )
 
     def inWorklist(self) -> str:
-        return _("Close the worklist first.") if self._controller.inWorklist else ""
+        return _("Close the worklist first.") if self._state.inWorklist else ""
 
     def noLesion(self) -> str:
-        return _("Choose a lesion in the list.") if self._controller.lesionId in (None, WHOLE_CASE) else ""
+        return _("Choose a lesion in the list.") if self._state.lesionId in (None, WHOLE_CASE) else ""
 
     def hidden(self) -> str:
-        hidden = (
-            self._controller.blind and self._controller.hasReport and not self._controller.report.signature
-        )
+        hidden = self._state.blind and self._state.hasReport and not self._state.report.signature
         return _("In blind mode, this would show the proposals. Sign the report first.") if hidden else ""

@@ -11,11 +11,12 @@ from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.exporting import missing_features
 from vst_annotator.review.progress import progress
 from vst_annotator.review.signing import why_not_signable
-from VSTAnnotatorLib import Widgets
+from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Exports import Exports
 from VSTAnnotatorLib.Panel.Section import Section
+from VSTAnnotatorLib.Scene import ReportNodes
 
 
 class ReportBar(Section):
@@ -24,7 +25,15 @@ class ReportBar(Section):
         self.status = Widgets.label()
         self.status.objectName = "status"
         self.exports = exports = Exports(controller, self.widget)
-        undo = self.button("undo", _("Undo"), self._undo, controller.why.noReport, self._whyNoUndo, key="U")
+        undo = self.button(
+            "undo",
+            _("Undo"),
+            self._undo,
+            controller.why.noReport,
+            self._whyNoUndo,
+            controller.why.notInView,
+            key="U",
+        )
         self.sign = self.button(
             "sign",
             _("Sign…"),
@@ -33,10 +42,19 @@ class ReportBar(Section):
             lambda: why_not_signable(controller.report),
         )
         tip = _("Make a new version. The signed one is kept.")
-        self.amend = self.button("amend", _("Amend"), self._amend, controller.why.noReport, tip=tip)
+        self.amend = self.button(
+            "amend", _("Amend"), self._amend, controller.why.noReport, self._whyNoAmend, tip=tip
+        )
         export, menu = self.menuButton("export", _("Export"))
         may = (exports.whyNoExport, controller.why.hidden)
         self.menuItem(menu, "copyText", _("Copy the text"), exports.copyText, *may)
+        tip = _(
+            "Add the report (SR) and its outlines (SEG) to the study. Slicer's DICOM module can send them."
+        )
+        whys = (*may, self._whyBusy, partial(exports.whyNotAs, ".dcm"))
+        self.menuItem(
+            menu, "exportToDatabase", _("To the DICOM database"), exports.toDatabase, *whys, tip=tip
+        )
         menu.addSeparator()
         for suffix, entry in FORMATS.items():
             self.menuItem(
@@ -59,10 +77,8 @@ class ReportBar(Section):
             self._whyBusy,
             tip=tip,
         )
-        tip = _("Open a report from a file, on the chosen image.")
-        reopen = self.button(
-            "open", _("Open…"), self._open, controller.why.inWorklist, self._whyNoImage, tip=tip
-        )
+        tip = _("Open a report from a file, on its image.")
+        reopen = self.button("open", _("Open…"), self._open, controller.why.inWorklist, tip=tip)
         self.add(exports.failure, self.status, Widgets.row(undo, reopen, export, self.sign, self.amend))
 
     def refresh(self) -> None:
@@ -88,6 +104,8 @@ class ReportBar(Section):
         if controller.session:
             controller.session.undo()
         if not controller.reading.case:
+            if not controller.finding:  # The lesion that was added is gone again.
+                controller.lesionId = None
             controller.update()
             return
         # Show what was taken back, which after "Accept all" is the lesion before this one.
@@ -142,7 +160,9 @@ class ReportBar(Section):
 
     def _open(self) -> None:
         if path := Dialogs.openFile(self.widget, _("Report"), READABLE):
-            self.controller.sideJob.run(_("Opening"), partial(read_report, path), self.controller.openForeign)
+            self.controller.sideJob.run(
+                _("Opening"), partial(read_report, path), self.controller.openFromFile
+            )
 
     def _whyNoUndo(self) -> str:
         session = self.controller.session
@@ -151,5 +171,6 @@ class ReportBar(Section):
     def _whyBusy(self) -> str:
         return _("An export is still being written.") if self.controller.exportJob.running else ""
 
-    def _whyNoImage(self) -> str:
-        return "" if self.controller.inputs.volume else _("Choose the report's image first.")
+    def _whyNoAmend(self) -> str:
+        later = ReportNodes.hasLaterVersion(Desktop.scene(), self.controller.report)
+        return _("The scene has a later version. Open that one in the Data module.") if later else ""

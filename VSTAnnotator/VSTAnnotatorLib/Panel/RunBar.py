@@ -29,7 +29,7 @@ class RunBar(Section):
         self.blind.toolTip = _("Hide each proposal until you have answered.")
         self.blind.connect("clicked(bool)", lambda on: self.act(lambda: setattr(controller, "blind", on)))
         tip = _("Propose the pack's terms for each lesion. Decisions that were made stay.")
-        self.annotate = self.button("annotate", _("Annotate"), self._annotate, self._whyNot, tip=tip)
+        self.annotate = self.button("annotate", _("Annotate"), self.start, self._whyNot, tip=tip)
         self.bar = qt.QProgressBar()
         self.bar.objectName = "progress"
         self.doing = Widgets.label(wrap=False)
@@ -55,7 +55,7 @@ class RunBar(Section):
         self.bar.setRange(0, job.total)
         self.bar.value = min(job.done, job.total)
 
-    def _annotate(self) -> None:
+    def start(self) -> None:
         controller, inputs = self.controller, self.controller.inputs
         if inputs.segmentation or load_pack(inputs.pack).describes_whole_images:
             controller.update()

@@ -53,11 +53,8 @@ class Section:
         self._controls.append((item, whys, tip))
 
     def shortcut(self, key: str, action: Action, *whys: Why) -> None:
-        """It works while `keyScope` is shown, in the views too, and never in a text field."""
-        shortcut = qt.QShortcut(self.keyScope)
-        shortcut.key = qt.QKeySequence(key)
-        shortcut.autoRepeat = False  # A held key must not accept lesion after lesion unseen.
-        shortcut.connect("activated()", partial(self.act, action, *whys))
+        """It works while `keyScope` is shown, unless the focus is in a widget that takes keys itself."""
+        self.controller.keys.add(key, self.keyScope, partial(self.act, action, *whys))
 
     def act(self, action: Action, *whys: Why) -> None:
         def checked() -> None:

@@ -11,9 +11,7 @@ from vst_annotator.case.geometry import Region
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
-from VSTAnnotatorLib.Scene import Drawing
-
-PREVIEW_COLOUR = (0.2, 1.0, 0.9)
+from VSTAnnotatorLib.Scene import Drawing, Surfaces, Views
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +27,8 @@ class Suggestions(Section):
         super().__init__(controller)
         self._waiting: list[Suggestion] = []
         self._about: object = None
-        self._preview: slicer.vtkMRMLSegmentationNode | None = None
-        self.tree = Widgets.tree("suggestions", [_("Suggested outline"), _("Size"), ""], 3)
+        self._preview: slicer.vtkMRMLModelNode | None = None
+        self.tree = Widgets.tree("suggestions", [_("Suggested outline"), _("Size"), ""], 1)
         self.tree.connect("itemSelectionChanged()", self._show)
         self.accept = self.button(
             "acceptSuggestion", _("Add as a lesion"), self._accept, controller.why.locked
@@ -58,6 +56,8 @@ class Suggestions(Section):
     def refresh(self) -> None:
         if self._waiting and self._about != self._subject():
             self.offer([])
+        elif self._waiting and bool(self._preview) != self._isInView:
+            self._show()
         self.widget.visible = bool(self._waiting)
         super().refresh()
 
@@ -66,16 +66,21 @@ class Suggestions(Section):
         return self.controller.hasReport and (self.controller.session, self.controller.report.grid)
 
     @property
+    def _isInView(self) -> bool:
+        controller = self.controller
+        return controller.entered and controller.isCurrent and not controller.why.notInView()
+
+    @property
     def _index(self) -> int:
         return self.tree.indexOfTopLevelItem(self.tree.currentItem())
 
     def _show(self) -> None:
         Drawing.remove(self._preview)
         self._preview = None
-        if self._waiting and self._index >= 0:
-            chosen, grid = self._waiting[self._index], self.controller.report.grid
-            self._preview = Drawing.addPreview(Desktop.scene(), chosen.region, grid, PREVIEW_COLOUR)
-            Desktop.centreViews(grid.to_world(chosen.region.centroid))
+        if self._waiting and self._index >= 0 and self._isInView:
+            chosen, grid = self._waiting[self._index], self.controller.snapshot.worldGrid
+            self._preview = Surfaces.addPreview(Desktop.scene(), chosen.region, grid)
+            Views.centre(Desktop.scene(), grid.to_world(chosen.region.centroid))
             self.accept.text = _("Replace the outline") if chosen.replaces else _("Add as a lesion")
 
     def _accept(self) -> None:

@@ -1,6 +1,6 @@
-"""The terms of the lesion in view, by group. Those that were not assessed are folded away at the end."""
+"""The terms of the lesion in view. Those that make its sentence come first, and the rest are folded away."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import qt
 from slicer.i18n import tr as _
@@ -10,7 +10,8 @@ from vst_annotator.reports.report import Status
 from vst_annotator.review.rows import Row
 from VSTAnnotatorLib import Widgets
 
-FOLDED = "\0"  # No group has this name.
+MAIN, MORE, NOT_ASSESSED = "\0", "\1", "\2"  # Our own groups. None of a pack's has such a name.
+FOLDED = (MORE, NOT_ASSESSED)
 
 
 class TermList:
@@ -19,23 +20,34 @@ class TermList:
         self._onSelection = onSelection
         self._layout: dict[str, list[str]] = {}
         self._items: dict[str, qt.QTreeWidgetItem] = {}
-        self._folded: qt.QTreeWidgetItem | None = None
+        self._headings: dict[str, qt.QTreeWidgetItem] = {}
+        self._main: list[str] = []
         self._drawn: dict[str, Row] = {}
         self._refreshing = False
-        self.tree = Widgets.tree("terms", [_("Term"), _("Value"), _("Status")], 8, 0)
+        self.tree = Widgets.tree("terms", [_("Term"), _("Value"), _("Status")], 2, 0)
+        self.tree.headerHidden = True  # The columns explain themselves, and a low window needs the room.
         self.tree.header().setSectionResizeMode(1, qt.QHeaderView.Stretch)
         self.tree.indentation = 6
         self.tree.rootIsDecorated = True
         self.tree.connect("itemSelectionChanged()", self._selected)
 
-    def show(self, rows: list[Row], restart: bool) -> None:
-        """With `restart`, go to the first doubtful term, or else the first open one."""
-        layout: dict[str, list[str]] = {}
-        for row in sorted(rows, key=_isFolded):
-            layout.setdefault(FOLDED if _isFolded(row) else row.term.group, []).append(row.term.name)
+    def show(self, rows: list[Row], restart: bool, inSentence: Sequence[str]) -> None:
+        """With `restart`, go to the first doubtful term, or else the first open one.
+
+        Without a sentence, as for the whole case, the terms are listed by the pack's groups.
+        """
+        if restart:  # Only then, so that no row moves while the reader is deciding.
+            needEyes = [row.term.name for row in rows if row.doubtful or _isCorrected(row)]
+            self._main = list(dict.fromkeys([*inSentence, *needEyes])) if inSentence else []
+        layout = self._grouped(rows)
         self._refreshing = True
         if list(layout.items()) != list(self._layout.items()):
-            self._build(layout, bool(self._folded and self._folded.isExpanded() and not restart))
+            unfolded = (
+                [] if restart else [group for group, item in self._headings.items() if item.isExpanded()]
+            )
+            self._build(layout, unfolded)
+        elif restart:
+            self._fold([])
         for row in rows:
             if self._drawn.get(row.term.name) != row:
                 self._drawn[row.term.name] = row
@@ -44,8 +56,8 @@ class TermList:
                     self._items[row.term.name], cells, _tint(row), f"{cells[0]}: {cells[1]}\n{whyText(row)}"
                 )
         if restart or self.current not in self._items:
-            shown = {row.term.name: row for row in rows if not _isFolded(row)}
-            order = [name for name in self._items if name in shown]
+            shown = {row.term.name: row for row in rows}
+            order = [name for group, names in layout.items() if group not in FOLDED for name in names]
             self.current = min(
                 order, key=lambda name: (not shown[name].doubtful, isDecided(shown[name])), default=None
             )
@@ -56,29 +68,35 @@ class TermList:
 
     def step(self, by: int) -> None:
         """To the next or the previous term that is not folded away."""
-        names = [name for name, item in self._items.items() if item.parent().isExpanded()]
+        names = [
+            name for name, item in self._items.items() if not item.parent() or item.parent().isExpanded()
+        ]
         if self.current in names:
             self.current = names[max(0, min(names.index(self.current) + by, len(names) - 1))]
 
-    def _build(self, layout: dict[str, list[str]], unfolded: bool) -> None:
-        self._layout, self._items, self._drawn, self._folded = layout, {}, {}, None
+    def _grouped(self, rows: list[Row]) -> dict[str, list[str]]:
+        names = {row.term.name for row in rows}
+        layout = {MAIN: [name for name in self._main if name in names]} if self._main else {}
+        for row in sorted(rows, key=lambda row: row.status is Status.NOT_ASSESSED):
+            if row.term.name not in self._main:
+                assessed = MORE if self._main else row.term.group
+                group = NOT_ASSESSED if row.status is Status.NOT_ASSESSED else assessed
+                layout.setdefault(group, []).append(row.term.name)
+        return layout
+
+    def _build(self, layout: dict[str, list[str]], unfolded: Sequence[str]) -> None:
+        self._layout, self._items, self._drawn, self._headings = layout, {}, {}, {}
         self.tree.clear()
         for group, names in layout.items():
-            title = (
-                _("Not assessed ({count})").format(count=len(names))
-                if group == FOLDED
-                else group or _("Terms")
-            )
-            heading = Widgets.addItem(self.tree.invisibleRootItem(), [title[:1].upper() + title[1:]])
-            heading.setFlags(qt.Qt.ItemIsEnabled)
-            heading.setFirstColumnSpanned(True)
-            font = heading.font(0)
-            font.setBold(True)
-            heading.setFont(0, font)
-            self._items |= {name: Widgets.addItem(heading) for name in names}
-            heading.setExpanded(group != FOLDED or unfolded or len(layout) == 1)
-            if group == FOLDED:
-                self._folded = heading
+            parent = self.tree.invisibleRootItem()
+            if group != MAIN:
+                parent = self._headings[group] = Widgets.addHeading(parent, _title(group, len(names)))
+            self._items |= {name: Widgets.addItem(parent) for name in names}
+        self._fold(unfolded)
+
+    def _fold(self, unfolded: Sequence[str]) -> None:
+        for group, heading in self._headings.items():
+            heading.setExpanded(group not in FOLDED or group in unfolded or len(self._layout) == 1)
 
     def _selected(self) -> None:
         if not self._refreshing and (
@@ -141,8 +159,15 @@ def _confidence(proposal: Proposal, doubtful: bool) -> str:
     return f"{'? ' * doubtful}{proposal.probability:.0%}"
 
 
-def _isFolded(row: Row) -> bool:
-    return row.status is Status.NOT_ASSESSED
+def _title(group: str, count: int) -> str:
+    own = {MORE: _("More terms ({count})"), NOT_ASSESSED: _("Not assessed ({count})")}
+    title = own[group].format(count=count) if group in own else group or _("Terms")
+    return title[:1].upper() + title[1:]
+
+
+def _isCorrected(row: Row) -> bool:
+    """Whether the reader has done more than accept the proposal."""
+    return bool(row.decision and (row.decision.status is not Status.ACCEPTED or row.decision.comment))
 
 
 def _tint(row: Row) -> tuple[int, ...] | None:

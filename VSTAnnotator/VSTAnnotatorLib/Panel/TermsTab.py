@@ -6,7 +6,7 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from vst_annotator.reports.phrasing import lesion_words
+from vst_annotator.reports.phrasing import lesion_words, sentence_terms
 from vst_annotator.reports.report import Status
 from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.progress import next_open, progress
@@ -25,6 +25,7 @@ class TermsTab(Section):
         self._inView: tuple[object, ...] = ()
         may, hasTerm = controller.why.noDecision, self._whyNoTerm
         self.terms = TermList(controller.refresh)
+        controller.keys.workIn(self.terms.tree)
         self.why = Widgets.label()
         self.why.objectName = "why"
         self.why.alignment = qt.Qt.AlignTop | qt.Qt.AlignLeft
@@ -55,13 +56,14 @@ class TermsTab(Section):
             self.shortcut(str(index + 1), partial(self.values.pick, index), may, hasTerm)
         self.sentence = Widgets.label()
         self.sentence.objectName = "sentence"
+        self._seldom = Widgets.row(self.comment, self.normal)
         self.add(self.sentence)
         self.add(self.terms.tree, stretch=1)
         self.add(
             self.why,
             self.values.widget,
-            Widgets.row(accept, cannot, self.comment),
-            Widgets.row(self.normal, acceptAll),
+            self._seldom,
+            Widgets.row(accept, cannot, acceptAll),
         )
 
     @property
@@ -71,11 +73,13 @@ class TermsTab(Section):
     def refresh(self) -> None:
         controller, lesionId = self.controller, self.controller.lesionId
         rows = controller.reading.rows(lesionId) if controller.hasReport and lesionId is not None else []
-        inView = (controller.session, lesionId, bool(rows and self._whyPending()))
+        inView = (controller.session, lesionId, controller.blind, bool(rows and self._whyPending()))
         restart, self._inView = inView != self._inView, inView
         self._rows = {row.term.name: row for row in rows}
-        self.terms.show(rows, restart)
         finding = controller.finding if rows and not (controller.blind or self._whyPending()) else None
+        # Without the finding, as in blind mode, the choice of terms gives no proposal away.
+        inSentence = sentence_terms(controller.report, finding) if restart and controller.finding else ()
+        self.terms.show(rows, restart, inSentence)
         # Its first sentence has what a reader checks before accepting all; the rest is in the list.
         words = lesion_words(controller.report, finding, bool(controller.report.readers)) if finding else ""
         self.sentence.text = words.partition(". ")[0].replace("*", "")  # The list gives each term's status.
@@ -90,6 +94,7 @@ class TermsTab(Section):
             self.comment.text = row.decision.comment if row and row.decision else ""
         self.comment.enabled, self.comment.toolTip = not why, Widgets.tip(why)
         self.normal.visible = lesionId == WHOLE_CASE
+        self._seldom.visible = lesionId == WHOLE_CASE or bool(row and row.decision)
         super().refresh()
 
     def _subject(self) -> tuple[str, str]:
@@ -111,6 +116,7 @@ class TermsTab(Section):
         self._onward()
 
     def _onward(self) -> None:
+        self.terms.tree.setFocus()  # Out of a list of values, which would take the next key for itself.
         if self.row and self.row.status is not Status.NOT_ASSESSED:
             self.terms.step(1)
 

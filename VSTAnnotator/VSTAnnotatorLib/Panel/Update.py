@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from slicer.i18n import tr as _
 
@@ -16,19 +15,21 @@ from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.updating import require_same_image
 from VSTAnnotatorLib import Desktop
 from VSTAnnotatorLib.Panel.Notice import Action
-from VSTAnnotatorLib.Scene import Drawing
-from VSTAnnotatorLib.Scene import Inputs as Stored
+from VSTAnnotatorLib.Panel.State import State
+from VSTAnnotatorLib.Scene import Opening, ReportNodes
 from VSTAnnotatorLib.Scene.Session import Session, Snapshot
-
-if TYPE_CHECKING:
-    from VSTAnnotatorLib.Panel.Controller import Controller
 
 
 class Update:
-    """A `foreign` report comes from outside the scene. With `recover`, autosaved work is offered first."""
+    """A `foreign` report may not have been made from the scene's outlines.
 
-    def __init__(self, controller: Controller, session: Session, recover: bool, foreign: bool) -> None:
-        self.controller, self.session = controller, session
+    With `recover`, autosaved work is offered first. `reopen` is the controller's `open`.
+    """
+
+    def __init__(
+        self, state: State, session: Session, reopen: Callable[..., None], recover: bool, foreign: bool
+    ) -> None:
+        self.state, self.session, self._reopen = state, session, reopen
         self._foreign = foreign
         self._proceed: Callable[[Snapshot], None] = self._checkOutlines if foreign else self._apply
         self._first = self._offerRecovery if recover else self._proceed
@@ -37,71 +38,70 @@ class Update:
 
     def start(self) -> None:
         self._tried = self.session.time()
-        self.controller.job.run(_("Reading the outlines"), self.session.prepare(), self._first)
+        self.state.job.run(_("Reading the outlines"), self.session.prepare(), self._first)
 
     def followEdits(self) -> None:
         """Update by itself, once, after an edit of the nodes. Other inputs wait for the Update button."""
-        controller, session = self.controller, self.session
+        state, session = self.state, self.session
         if not session.reading:
             return
         if session.time() != self._tried:
             self._tried = session.time()
             waiting = session.applied and session.applied.inputs != session.inputs
-            controller.attempt(controller.refresh if waiting else self.start)
-        elif session.reading.report is not self._featured and not any(job.running for job in controller.jobs):
+            state.attempt(state.refresh if waiting else self.start)
+        elif session.reading.report is not self._featured and not any(job.running for job in state.jobs):
             # A reviewed lesion's features are computed in the pauses, so that signing need not wait for them.
             self._featured = session.reading.report
             if session.reading.report.readers and not pendingCount(session.reading.report):
-                controller.quietJob.stream("features", session.reading.work(), session.reading.take)
+                state.quietJob.stream("features", session.reading.work(), session.reading.take)
 
     def _offerRecovery(self, snapshot: Snapshot) -> None:
         """Before anything is applied, as that would write over the file."""
-        controller, autosave = self.controller, self.session.autosave
+        state, autosave = self.state, self.session.autosave
         opened = self.session.reading and self.session.reading.report
         try:
-            found = autosave and autosave.recover(
-                opened.case_id if opened else snapshot.case, controller.reader
-            )
+            found = autosave and autosave.recover(opened.case_id if opened else snapshot.case, state.reader)
         except InputError as error:  # A damaged autosave must not bar the way to the case.
-            controller.notice.refuse(str(error))
+            state.notice.refuse(str(error))
             found = None
         # A report from a file writes only over its own autosave, and loses nothing if that is the same.
         if self._foreign and opened and found and (found.id != opened.id or found == opened):
             found = None
-        if not (autosave and found) or Stored.holds(Desktop.scene(), found):
+        if not (autosave and found) or ReportNodes.holds(Desktop.scene(), found):
             self._proceed(snapshot)
             return
 
+        def restore() -> None:
+            self._reopen(Opening.inputsFor(found, state.inputs), found, foreign=True)
+
         def discard() -> None:
-            autosave.discard(found, controller.reader)
+            autosave.discard(found, state.reader)
             self._proceed(snapshot)
 
         text = _("Work of {readers} on this image was saved automatically, and is not in this scene.")
         choices: dict[str, Action] = {
-            _("Restore it"): partial(controller.openForeign, found),
+            _("Restore it"): restore,
             _("Discard it"): discard,
         }
-        controller.notice.ask(text.format(readers=", ".join(found.readers)), choices)
+        state.notice.ask(text.format(readers=", ".join(found.readers)), choices)
 
     def _checkOutlines(self, snapshot: Snapshot) -> None:
-        controller, report, case = self.controller, self.controller.report, snapshot.case
+        state, report, case = self.state, self.state.report, snapshot.case
         try:
             require_same_image(report, case)
         except InputError:
-            controller.close()
+            state.session = None
             raise
-        if sorted(f.mask_hash for f in report.lesions) == sorted(x.region.digest for x in case.lesions):
+        if Opening.hasOutlinesOf(report, case):
             self._apply(snapshot)
             return
 
         def drawOutlines() -> None:
-            shapes = Drawing.shapesOf(case, Drawing.lesionsOf(report))
-            node = Drawing.addSegmentation(
-                snapshot.inputs.volume, _("Report outlines"), shapes, case.image.grid
-            )
+            node = Opening.drawOutlines(report, snapshot)
             if snapshot.inputs.segmentation:
                 snapshot.inputs.segmentation.SetDisplayVisibility(False)
-            controller.open(replace(controller.inputs, segmentation=node), report, self.session.autosave)
+            inputs = replace(state.inputs, segmentation=node)
+            self._reopen(inputs, report, self.session.autosave, node=self.session.node)
 
         if report.signature or not snapshot.inputs.segmentation:
             drawOutlines()
@@ -110,25 +110,31 @@ class Update:
             _("Use the report's outlines, as a new segmentation"): drawOutlines,
             _("Use the segmentation's, and mark changed lesions out of date"): partial(self._apply, snapshot),
         }
-        controller.notice.ask(_("The report's outlines differ from the segmentation's."), choices)
+        state.notice.ask(_("The report's outlines differ from the segmentation's."), choices)
 
     def _apply(self, snapshot: Snapshot, choices: Mapping[str, int] | None = None) -> None:
-        controller, session, choices = self.controller, self.session, dict(choices or {})
+        state, session, choices = self.state, self.session, dict(choices or {})
+        try:
+            session.check(snapshot)
+        except InputError as error:
+            anew = partial(self._reopen, replace(state.inputs, lesionsOnly=False))
+            state.notice.ask(str(error), {_("Start a new report, and keep this one in the scene"): anew})
+            return
         asks = session.reading and not session.reading.report.signature
-        for question in controller.reading.questions(snapshot.case) if asks else ():
+        for question in state.reading.questions(snapshot.case) if asks else ():
             if question.key not in choices:
                 options = {
                     option.label: partial(self._apply, snapshot, choices | {question.key: index})
                     for index, option in enumerate(question.options)
                 }
-                controller.notice.ask(question.text, options)
+                state.notice.ask(question.text, options)
                 return
         before = session.reading.report if session.applied and session.reading else None
-        reading = session.apply(snapshot, choices, controller.reader)
+        reading = session.apply(snapshot, choices, state.reader)
         self._first = self._apply
-        controller.select(_inView(reading.report, before, controller.lesionId))
+        state.select(_inView(reading.report, before, state.lesionId))
         count = max(1, pendingCount(reading.report))
-        controller.job.stream(_("Annotating"), reading.work(), reading.take, count)
+        state.job.stream(_("Annotating"), reading.work(), reading.take, count)
 
 
 def pendingCount(report: Report) -> int:

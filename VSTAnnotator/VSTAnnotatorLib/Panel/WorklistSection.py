@@ -7,14 +7,15 @@ import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.case.case import Case
+from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.report import Report
 from vst_annotator.review.worklist import Item, State, Worklist
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
-from VSTAnnotatorLib.Scene import Drawing
-from VSTAnnotatorLib.Scene import Inputs as Stored
+from VSTAnnotatorLib.Scene import Drawing, Opening, ReportNodes
+from VSTAnnotatorLib.Scene.Inputs import Inputs
 
 
 class WorklistSection(Section):
@@ -23,7 +24,7 @@ class WorklistSection(Section):
         self.worklist: Worklist | None = None
         self._states: dict[Item, State] = {}
         self._item: Item | None = None
-        self._loaded: Stored.Inputs | None = None
+        self._loaded: Inputs | None = None
         self.folder = Dialogs.FolderField(
             "worklistFolder", _("The folder for the readers' reports"), controller.refresh
         )
@@ -64,9 +65,9 @@ class WorklistSection(Section):
         if not (table := Dialogs.openFile(self.widget, _("Worklist"), [".csv"])):
             return
         roles = [role.strip() for role in self.roles.text.split(",") if role.strip()]
-        make = partial(
-            Worklist, table, self.folder.path, self.controller.reader, roles, self.controller.inputs.split
-        )
+        inputs = self.controller.inputs
+        organ = load_pack(inputs.pack).organ
+        make = partial(Worklist, table, self.folder.path, self.controller.reader, roles, inputs.split, organ)
 
         def work() -> tuple[Worklist, dict[Item, State], Item | None]:
             worklist = make()
@@ -113,16 +114,16 @@ class WorklistSection(Section):
             dicomFiles=case.image.dicom_files,
         )
         if report:
-            inputs = self.controller.inputsFor(report, inputs)
+            inputs = Opening.inputsFor(report, inputs)
         self.controller.open(inputs, report, worklist.autosave(item))
 
     def _unload(self) -> None:
         """The next reader at this computer must not find this one's report in the scene."""
         controller, loaded = self.controller, self._loaded
-        controller.choose(Stored.Inputs(None, pack=controller.inputs.pack, split=controller.inputs.split))
+        controller.choose(Inputs(None, pack=controller.inputs.pack, split=controller.inputs.split))
         self._item = self._loaded = None
         if loaded:
-            reports = Stored.reportNodesOf(loaded.volume) if loaded.volume.GetScene() else []
+            reports = ReportNodes.reportNodesOf(loaded.volume) if loaded.volume.GetScene() else []
             for node in (*reports, *loaded.nodes):
                 Drawing.remove(node)
 

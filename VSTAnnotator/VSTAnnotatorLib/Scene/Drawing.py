@@ -7,18 +7,18 @@ import numpy as np
 import slicer
 import vtk
 
-from vst_annotator.case.case import COUINAUD_ROLES, Case, Lesion, Role
+from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Grid, Region, as_vector
-from vst_annotator.case.hounsfield import is_hounsfield
 from vst_annotator.case.islands import islands
+from vst_annotator.case.organ_type import LESION
 from vst_annotator.case.segments import ROLE_TAG, WHOLE_TAG, segments_of_labels
+from vst_annotator.organs.liver.roles import COUINAUD_ROLES, Role
 from vst_annotator.reports.report import Report
-from VSTAnnotatorLib.Scene import Geometry, Segments, Volumes
+from VSTAnnotatorLib.Scene import Geometry, Hierarchy, Segments, Volumes
 from VSTAnnotatorLib.Scene.Inputs import PHASE, Inputs
 
-LIVER_WINDOW_HU = (300, 70)  # Width and level.
 COLOURS: dict[str, tuple[float, ...]] = {
-    Role.LESION: (1.0, 0.8, 0.2),
+    LESION: (1.0, 0.8, 0.2),
     Role.LIVER: (0.87, 0.51, 0.4),
     Role.GALLBLADDER: (0.55, 0.75, 0.4),
 }
@@ -35,7 +35,7 @@ class Shape:
 
     name: str
     region: Region
-    role: str | None = Role.LESION
+    role: str | None = LESION
     whole: bool = False  # One lesion, however many islands it has.
 
 
@@ -44,18 +44,14 @@ def addSegment(node: slicer.vtkMRMLSegmentationNode, shape: Shape, grid: Grid) -
     segmentation = node.GetSegmentation()
     segment = slicer.vtkSegment()
     segment.SetName(shape.name)
-    segment.SetColor(COLOURS.get(shape.role or Role.LESION, OTHER_COLOUR))
+    segment.SetColor(COLOURS.get(shape.role or LESION, OTHER_COLOUR))
     if shape.role:
         segment.SetTag(ROLE_TAG, str(shape.role))
     if shape.whole:
         segment.SetTag(WHOLE_TAG, "1")
     segment.AddRepresentation(Segments.LABELMAP, labelmapOf(node, shape.region, grid))
     segmentation.AddSegment(segment)
-    segmentId = segmentation.GetSegmentIdBySegment(segment)
-    # A fill would tint the very tissue that the reader is judging.
-    node.CreateDefaultDisplayNodes()
-    node.GetDisplayNode().SetSegmentOpacity2DFill(segmentId, 0.5 * (shape.role in COUINAUD_ROLES))
-    return segmentId
+    return segmentation.GetSegmentIdBySegment(segment)
 
 
 def labelmapOf(
@@ -77,7 +73,10 @@ def addSegmentation(
 ) -> slicer.vtkMRMLSegmentationNode:
     scene = volume.GetScene()
     node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", scene.GenerateUniqueName(name))
+    if not Geometry.isWarped(volume):  # So that it moves with the image. A warp would resample it.
+        node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+    Hierarchy.placeBeside(node, volume)
     node.CreateDefaultDisplayNodes()
     for shape in shapes:
         addSegment(node, shape, grid)
@@ -97,16 +96,6 @@ def shapesOf(case: Case, lesions: Sequence[Lesion]) -> list[Shape]:
 
 def oneLesion(name: str, region: Region) -> Shape:
     return Shape(name, region, whole=bool(region.count) and len(islands(region)) > 1)
-
-
-def addPreview(
-    scene: slicer.vtkMRMLScene, region: Region, grid: Grid, colour: tuple[float, float, float]
-) -> slicer.vtkMRMLSegmentationNode:
-    """An outline that shows in the views, and in no list of nodes or saved scene."""
-    node = addPassingNode(scene, slicer.vtkMRMLSegmentationNode(), "Suggested outline")
-    segmentId = addSegment(node, Shape("Suggested outline", region), grid)
-    node.GetSegmentation().GetSegment(segmentId).SetColor(colour)
-    return node
 
 
 def remove(node: slicer.vtkMRMLStorableNode | None) -> None:
@@ -139,9 +128,6 @@ def addCase(scene: slicer.vtkMRMLScene, case: Case, name: str, lesions: Sequence
     """Nodes that read back as the case with these lesions."""
     volume = Volumes.addVolume(scene, replace(case.image, notes=case.notes), name)
     volume.SetAttribute(PHASE, str(case.phase or "-"))
-    if case.organ and is_hounsfield(case.image):
-        volume.GetDisplayNode().AutoWindowLevelOff()
-        volume.GetDisplayNode().SetWindowLevel(*LIVER_WINDOW_HU)
     shapes = shapesOf(case, lesions)
     whole = [lesion.region.count for lesion in lesions] == [case.image.voxels.size]
     outlines = None if whole else addSegmentation(volume, f"{name} outlines", shapes, case.image.grid)

@@ -8,6 +8,7 @@ import slicer
 from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.islands import islands
+from vst_annotator.case.organ_type import OrganType
 from vst_annotator.case.placement import place
 from vst_annotator.case.segments import Segment
 from vst_annotator.errors import InputError
@@ -24,7 +25,11 @@ class Change:
 
 
 def exchange(
-    node: slicer.vtkMRMLSegmentationNode, old: Sequence[Lesion], new: Sequence[Drawing.Shape], grid: Grid
+    node: slicer.vtkMRMLSegmentationNode,
+    old: Sequence[Lesion],
+    new: Sequence[Drawing.Shape],
+    grid: Grid,
+    organ: OrganType | None,
 ) -> Change:
     """Take lesions out of their segments, and add a segment for each shape. Both lie on `grid`."""
     segmentation = node.GetSegmentation()
@@ -32,9 +37,9 @@ def exchange(
         raise InputError(
             f'"{node.GetName()}" is stored as contours or surfaces. Open it in Segment Editor to convert it.'
         )
-    Segments.keepRoles(node)
+    Segments.keepRoles(node, organ)
     change = Change()
-    for segment in Segments.segmentsOf(node) if old else ():
+    for segment in Segments.segmentsOf(node, organ) if old else ():
         if leaving := [lesion.region for lesion in old if lesion.segment_id == segment.id]:
             _keepOnly(node, segment, _rest(segment, Region.union(*leaving), grid), change)
     change.added = [Drawing.addSegment(node, shape, grid) for shape in new]

@@ -28,6 +28,11 @@ def isWarped(node: slicer.vtkMRMLTransformableNode) -> bool:
     return bool(parent and not parent.IsTransformToWorldLinear())
 
 
+def isSheared(volume: slicer.vtkMRMLVolumeNode) -> bool:
+    directions = matrixFrom(volume.GetIJKToRASDirectionMatrix)[:3, :3]
+    return not np.allclose(directions.T @ directions, np.eye(3), atol=1e-4)
+
+
 def toWorld(node: slicer.vtkMRMLTransformableNode) -> np.ndarray:
     """The matrix of a node that is not warped."""
     parent = node.GetParentTransformNode()

@@ -8,20 +8,24 @@ from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import InputError
 from vst_annotator.measure.measurements import Measurements
 from VSTAnnotatorLib.Scene import Drawing, Geometry
+from VSTAnnotatorLib.Scene.Motion import STILL, Motion
 
 AXES = {"long": (1.0, 0.35, 0.35), "short": (0.35, 0.8, 1.0)}
 AXIS = "VSTAnnotator.Axis"
 
 
-def showAxes(scene: slicer.vtkMRMLScene, measurements: Measurements | None) -> None:
+def showAxes(scene: slicer.vtkMRMLScene, measurements: Measurements | None, motion: Motion = STILL) -> None:
     """Draw a lesion's long and short axis, in place of those drawn before."""
     lines = (measurements.long_axis, measurements.short_axis) if measurements else (None, None)
     existing = {node.GetAttribute(AXIS): node for node in scene.GetNodes() if node.GetAttribute(AXIS)}
     for name, ends in zip(AXES, lines, strict=True):
-        if node := existing.get(name) or (ends and _addAxis(scene, name)):
-            node.RemoveAllControlPoints()
-            for end in Geometry.flipped(ends) if ends else ():
-                node.AddControlPointWorld(vtk.vtkVector3d(*end))
+        if not ends:
+            Drawing.remove(existing.get(name))
+            continue
+        node = existing.get(name) or _addAxis(scene, name)
+        node.RemoveAllControlPoints()
+        for end in Geometry.flipped(motion.ofPoints(ends)):
+            node.AddControlPointWorld(vtk.vtkVector3d(*end))
 
 
 def pointsOf(node: slicer.vtkMRMLMarkupsNode) -> np.ndarray:
@@ -64,5 +68,7 @@ def _addAxis(scene: slicer.vtkMRMLScene, name: str) -> slicer.vtkMRMLMarkupsLine
     display = node.GetDisplayNode()
     display.SetSelectedColor(AXES[name])
     display.SetGlyphScale(1)
+    display.SetLineThickness(0.5)
+    display.SetVisibility3D(False)
     display.SetPropertiesLabelVisibility(False)
     return node

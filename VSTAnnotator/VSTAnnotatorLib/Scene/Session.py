@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import slicer
 
 from vst_annotator.case.assembly import build_case, parse_phase, whole_image
 from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Grid
 from vst_annotator.case.image import Image
 from vst_annotator.errors import InputError
 from vst_annotator.packs.pack import Pack
@@ -20,8 +22,10 @@ from vst_annotator.reports.report import Report
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.decisions import require_unsigned
 from vst_annotator.review.session import Reading
-from VSTAnnotatorLib.Scene import Drawing, Editing, Segments, Volumes
-from VSTAnnotatorLib.Scene.Inputs import Inputs, inputsOf, latestReportNode, reportOf, store
+from vst_annotator.review.updating import require_same_image
+from VSTAnnotatorLib.Scene import Drawing, Editing, ReportNodes, Segments, Volumes
+from VSTAnnotatorLib.Scene.Inputs import Inputs
+from VSTAnnotatorLib.Scene.Motion import STILL, Motion, anchorFor, cornersOf, motionSince
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,16 @@ class Snapshot:
     time: tuple[object, ...]
     case: Case
     pack: Pack
+    motion: Motion  # From the case's coordinates, which are the report's, to the scene's.
+    corners: np.ndarray  # Of the image, in the scene.
+
+    @property
+    def worldGrid(self) -> Grid:
+        return self.motion.ofGrid(self.case.image.grid)
+
+    def hasOutlinesOf(self, other: Snapshot) -> bool:
+        """Whether the same voxels are outlined, in the same place."""
+        return _digests(self.case) == _digests(other.case) and np.array_equal(self.corners, other.corners)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +59,16 @@ class Session:
     """Use it from the main thread. Only the function that `prepare` returns may run in another."""
 
     def __init__(
-        self, inputs: Inputs, report: Report | None = None, autosave: Autosave | None = None
+        self,
+        inputs: Inputs,
+        report: Report | None = None,
+        autosave: Autosave | None = None,
+        node: slicer.vtkMRMLTextNode | None = None,
     ) -> None:
-        self.inputs, self.autosave = inputs, autosave
+        """`node` is where the scene holds the report, if it does."""
+        self.inputs, self.autosave, self.node = inputs, autosave, node
+        self._text = node and node.GetText()
+        self._anchor = ReportNodes.anchorOf(node) if node else None
         self.reading = Reading(report, autosave=autosave) if report else None
         self.applied: Snapshot | None = None
         self._images: dict[tuple[object, ...], Callable[[], Image]] = {}
@@ -59,59 +80,85 @@ class Session:
         """Whether the report describes the scene as it is now."""
         return bool(self.applied and (self.applied.inputs, self.applied.time) == (self.inputs, self.time()))
 
+    @property
+    def isOvertaken(self) -> bool:
+        """Whether something else, such as a script, has changed the report in the scene."""
+        return bool(self.node and self.node.GetText() != self._text)
+
     def prepare(self) -> Callable[[], Snapshot]:
         """Copy the inputs out of the scene. The function that is returned does the slow part."""
-        inputs, time = self.inputs, self.time()
+        inputs, time, pack = self.inputs, self.time(), self._pack()
         if inputs.phase in inputs.otherPhases or inputs.volume in inputs.otherPhases.values():
             raise InputError(
                 "Each further phase needs an image of its own, and a phase other than the image's."
             )
-        segments = Segments.segmentsOf(inputs.segmentation) if inputs.segmentation else []
-        pack = (
-            self.applied.pack
-            if self.applied and self.applied.inputs.pack == inputs.pack
-            else load_pack(inputs.pack)
-        )
         whole = pack.describes_whole_images and not inputs.segmentation
         if not (whole or inputs.segmentation or (self.reading and not self.applied)):
             raise InputError(
                 f"The pack {pack.manifest.name} describes outlined lesions. Choose a segmentation."
             )
+        report = self.reading and self.reading.report
+        motion, corners = self._motion(), cornersOf(inputs.volume)
+        inScene = Segments.segmentsOf(inputs.segmentation, pack.organ) if inputs.segmentation else []
+        segments = motion.inverse.ofSegments(inScene)
         known, self._images = self._images, {}
 
         def imageOf(volume: slicer.vtkMRMLVolumeNode, files: tuple[Path, ...] = ()) -> Callable[[], Image]:
-            key = *Volumes.modifiedTime(volume), files, whole
-            self._images[key] = known.get(key) or Volumes.snapshot(volume, files, whole)
+            key = *Volumes.modifiedTime(volume), files, whole, corners.tobytes()
+            self._images[key] = known.get(key) or Volumes.snapshot(volume, files, whole, motion)
             return self._images[key]
 
         main = imageOf(inputs.volume, inputs.dicomFiles)
         others = {phase: imageOf(node) for phase, node in inputs.otherPhases.items()}
 
         def build() -> Snapshot:
-            phases = {phase: image() for phase, image in others.items()}
+            image = main()
+            if report and report.grid != image.grid and report.describes(image.grid):
+                # Slicer and the command may read one header differently in its last digits.
+                image = replace(image, grid=report.grid)
             case = build_case(
-                main(),
+                image,
                 segments,
                 split=inputs.split,
                 phase=inputs.phase,
-                other_phases=phases,
+                other_phases={phase: other() for phase, other in others.items()},
                 case_id=inputs.caseId,
+                organ=pack.organ,
             )
-            return Snapshot(inputs, time, whole_image(case) if whole else case, pack)
+            return Snapshot(inputs, time, whole_image(case) if whole else case, pack, motion, corners)
 
         return build
+
+    def check(self, snapshot: Snapshot) -> None:
+        """Refuse a snapshot to which the report's decisions must not pass."""
+        if not self.reading:
+            return
+        report = self.reading.report
+        volume, outlines = snapshot.inputs.volume, snapshot.inputs.segmentation
+        require_same_image(report, snapshot.case)
+        apart = outlines and outlines.GetParentTransformNode() is not volume.GetParentTransformNode()
+        inPlace = {finding.mask_hash for finding in report.lesions} & _digests(snapshot.case)
+        if snapshot.motion is not STILL and apart and report.lesions and not inPlace:
+            raise InputError("The image was moved without its outlines. Put both under the same transform.")
 
     def apply(
         self, snapshot: Snapshot, choices: Mapping[str, int] | None = None, reader: str = ""
     ) -> Reading:
         """Tie the report to a snapshot. `choices` answers the reading's questions on splits and merges."""
+        self.check(snapshot)
         reading = self.reading or Reading(empty_report(snapshot.case, snapshot.pack), autosave=self.autosave)
         reading.reader = reader
-        reading.update(snapshot.case, snapshot.pack, choices)
+        reading.update(snapshot.case, snapshot.pack, choices, lesions_only=snapshot.inputs.lesionsOnly)
         reading.case = reading.case and replace(reading.case, id=reading.report.case_id)
+        last, before = self._exchange, self.applied
+        # Saving the scene rearranges the segments' layers, which is no edit.
+        if last and before and last.after == (before.inputs, before.time) and snapshot.hasOutlinesOf(before):
+            self._exchange = replace(last, after=(snapshot.inputs, snapshot.time))
         self.reading, self.applied = reading, snapshot
+        if self._anchor is None:
+            self._anchor = snapshot.motion.inverse.ofPoints(snapshot.corners)
         if snapshot.inputs.segmentation:
-            Segments.keepRoles(snapshot.inputs.segmentation)
+            Segments.keepRoles(snapshot.inputs.segmentation, snapshot.pack.organ)
         return reading
 
     def finish(self, choices: Mapping[str, int] | None = None, reader: str = "") -> Report:
@@ -122,21 +169,23 @@ class Session:
         return reading.report
 
     def store(self) -> None:
-        """Write the report into the scene, if it has changed."""
-        if self.reading and self.applied:
-            report, inputs = self.reading.report, self.applied.inputs
-            if inputs.volume.GetScene() and not (
-                self._stored and self._stored[0] is report and self._stored[1] == inputs
-            ):
-                store(report, inputs)
-                self._stored = report, inputs
+        """Write the report into the scene if it has changed, but never over somebody else's change."""
+        if not (self.reading and self.applied) or self._anchor is None:
+            return
+        report, inputs = self.reading.report, self.applied.inputs
+        unchanged = self._stored and self._stored[0] is report and self._stored[1] == inputs
+        if inputs.volume.GetScene() and not unchanged and not self.isOvertaken:
+            self.node = ReportNodes.store(report, inputs, self._anchor, self.node)
+            self._stored, self._text = (report, inputs), self.node.GetText()
 
     def exchange(self, old: Sequence[Lesion], new: Sequence[Drawing.Shape]) -> None:
         """Replace lesions in the segmentation. The report follows with the next `apply`."""
         if not (self.reading and self.applied and self.isCurrent and self._holds(old)):
             raise InputError("The outlines have changed meanwhile. Try again once the report is up to date.")
         require_unsigned(self.reading.report)
-        change = Editing.exchange(self.inputs.segmentation, old, new, self.applied.case.image.grid)
+        change = Editing.exchange(
+            self.inputs.segmentation, old, new, self.applied.worldGrid, self.applied.pack.organ
+        )
         self._exchange = _Exchange(change, self.reading.report, (self.inputs, self.time()))
 
     @property
@@ -161,6 +210,16 @@ class Session:
             Editing.revert(self.inputs.segmentation, last.change)
             self.adopt(last.report)
 
+    def _pack(self) -> Pack:
+        known = self.applied
+        return known.pack if known and known.inputs.pack == self.inputs.pack else load_pack(self.inputs.pack)
+
+    def _motion(self) -> Motion:
+        anchor = self._anchor
+        if anchor is None and self.reading:
+            anchor = anchorFor(self.reading.report.grid, self.inputs.volume)
+        return motionSince(anchor, self.inputs.volume)
+
     def _holds(self, lesions: Sequence[Lesion]) -> bool:
         current = {lesion.region.digest for lesion in self.applied.case.lesions} if self.applied else set()
         return bool(self.inputs.segmentation) and all(lesion.region.digest in current for lesion in lesions)
@@ -180,16 +239,24 @@ class Session:
         return *volumes, inputs.segmentation and Segments.modifiedTime(inputs.segmentation)
 
 
+def _digests(case: Case) -> set[str]:
+    return {region.digest for region in (*(each.region for each in case.lesions), *case.anatomy.values())}
+
+
 def annotate(
     volume: slicer.vtkMRMLVolumeNode,
     segmentation: slicer.vtkMRMLSegmentationNode | None = None,
+    new: bool = False,
     **options: Any,
 ) -> Report:
-    """Annotate at once. A report that the scene holds of these nodes is updated, and keeps its decisions."""
-    node = latestReportNode(volume, segmentation)
-    inputs = replace((node and inputsOf(node)) or Inputs(volume, segmentation), **options)
+    """Annotate at once. A report that the scene holds of these nodes is updated, and keeps its decisions.
+
+    With `new`, that report is left as it is, and another is started.
+    """
+    node = None if new else ReportNodes.latestReportNode(volume, segmentation)
+    inputs = replace((node and ReportNodes.inputsOf(node)) or Inputs(volume, segmentation), **options)
     others = {parse_phase(phase): other for phase, other in inputs.otherPhases.items()}
     inputs = replace(
         inputs, pack=str(inputs.pack), phase=inputs.phase and parse_phase(inputs.phase), otherPhases=others
     )
-    return Session(inputs, node and reportOf(node)).finish()
+    return Session(inputs, node and ReportNodes.reportOf(node), node=node).finish()

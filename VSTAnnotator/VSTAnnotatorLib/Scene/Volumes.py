@@ -18,6 +18,7 @@ from vst_annotator.case.stacking import image_from_array, image_from_picture, im
 from vst_annotator.errors import InputError
 from vst_annotator.io.cases import read_image
 from VSTAnnotatorLib.Scene import Geometry
+from VSTAnnotatorLib.Scene.Motion import STILL, Motion
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
 # What a volume of our own making cannot say through DICOM or its file.
@@ -27,11 +28,15 @@ SLICE_TOLERANCE_MM = 0.05
 
 
 def snapshot(
-    volume: slicer.vtkMRMLVolumeNode, dicomFiles: tuple[Path, ...] = (), whole: bool = False
+    volume: slicer.vtkMRMLVolumeNode,
+    dicomFiles: tuple[Path, ...] = (),
+    whole: bool = False,
+    motion: Motion = STILL,
 ) -> Callable[[], Image]:
     """Copy what the node holds now. The function that is returned makes the Image, in any thread.
 
     An image that is described `whole` has no outline to line up with, and need not keep Slicer's geometry.
+    The image lies where it did before `motion`.
     """
     if not volume.GetImageData() or not Geometry.arrayOf(volume.GetImageData()).size:
         raise InputError(f'The volume "{volume.GetName()}" holds no image.')
@@ -53,9 +58,10 @@ def snapshot(
     data.SetImageToWorldMatrix(ijkToRas)
     if Geometry.isWarped(volume) and (slices := _flatSlices(volume, ijkToRas)):
         voxels = Geometry.arrayOf(data).copy()
-        return cache(lambda: replace(image_from_slices(voxels, *slices), **source))
+        origins, steps = motion.inverse.ofPoints(slices[0]), slices[1] @ motion.inverse.rotation.T
+        return cache(lambda: replace(image_from_slices(voxels, origins, steps), **source))
     view, grid = Geometry.inWorld(volume, data, interpolate=True)
-    image = image_from_array(view, grid)
+    image = image_from_array(view, motion.inverse.ofGrid(grid))
     # Turning it upright usually copies it already, and a second copy of a large scan is dear.
     if np.may_share_memory(image.voxels, view):
         image = replace(image, voxels=image.voxels.copy())

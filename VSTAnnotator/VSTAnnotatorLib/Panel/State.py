@@ -1,0 +1,103 @@
+"""What the panel's sections share: the chosen inputs, the open report, the lesion in view, and the jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import slicer
+from slicer.i18n import tr as _
+
+from vst_annotator.case.case import Case, Lesion
+from vst_annotator.errors import VSTError
+from vst_annotator.extras import MissingExtra
+from vst_annotator.reports.report import Finding, Report
+from vst_annotator.review.session import Reading
+from VSTAnnotatorLib import Installation
+from VSTAnnotatorLib.Panel.Job import Job
+from VSTAnnotatorLib.Panel.Notice import Action, Notice
+from VSTAnnotatorLib.Scene.Inputs import Inputs
+from VSTAnnotatorLib.Scene.Session import Session, Snapshot
+
+
+class State:
+    def __init__(self) -> None:
+        self.inputs = Inputs(None)
+        self.session: Session | None = None
+        self.waiting: slicer.vtkMRMLTextNode | None = None  # A report that was opened before its image.
+        self.reader, self.blind = "", False
+        self.lesionId: str | None = None
+        self.toShow = False  # The views are yet to follow `select`.
+        self.entered = False  # The user is in this module.
+        self.isCurrent = False  # The session's, as of the last refresh.
+        self.inWorklist = False  # It then fixes the reader and the nodes.
+        self.listeners: list[Callable[[], None]] = []
+        self.notice = Notice(self.attempt)
+        # The report's, the tools', one that is not shown, and that of exports and signing.
+        self.jobs = [Job(self.attempt) for _each in range(4)]
+        self.job, self.sideJob, self.quietJob, self.exportJob = self.jobs
+
+    @property
+    def hasReport(self) -> bool:
+        return bool(self.session and self.session.reading)
+
+    @property
+    def reading(self) -> Reading:
+        if not (self.session and self.session.reading):
+            raise VSTError(_("Annotate a case first."))
+        self.session.reading.reader, self.session.reading.blind = self.reader, self.blind
+        return self.session.reading
+
+    @property
+    def report(self) -> Report:
+        return self.reading.report
+
+    @property
+    def case(self) -> Case:
+        if not self.reading.case:
+            raise VSTError(_("The report is not tied to the image yet. Click Update."))
+        return self.reading.case
+
+    @property
+    def finding(self) -> Finding | None:
+        return (
+            next((f for f in self.report.lesions if f.id == self.lesionId), None) if self.hasReport else None
+        )
+
+    @property
+    def lesion(self) -> Lesion:
+        return next(lesion for lesion in self.case.lesions if lesion.id == self.lesionId)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        if not (self.session and self.session.applied):
+            raise VSTError(_("The report is not tied to the image yet. Click Update."))
+        return self.session.applied
+
+    def select(self, lesionId: str | None) -> None:
+        """Show a lesion, or the questions of the whole case."""
+        self.lesionId, self.toShow = lesionId, True
+
+    def attempt(self, action: Action) -> None:
+        """Run an action, show its refusal if there is one, and then store and redraw."""
+        try:
+            action()
+        except MissingExtra as error:
+            text = _("This needs the optional package {name}.").format(name=error.module.partition(".")[0])
+            self.notice.ask(text, {_("Install…"): partial(Installation.ensure, error.extra)})
+        except (VSTError, Installation.InstallationError) as error:
+            self.notice.refuse(str(error))
+        except Exception as error:
+            self.notice.refuse(
+                _("Unexpected error; see the Python console. {error}").format(error=repr(error))
+            )
+            raise
+        finally:
+            self.refresh()
+
+    def refresh(self) -> None:
+        if self.session:
+            self.session.store()
+        self.isCurrent = bool(self.session and self.session.isCurrent)
+        for listener in self.listeners:
+            listener()

@@ -1,0 +1,181 @@
+"""Keeping the views on the lesion that is being read, and giving them back when the reader leaves."""
+
+from functools import partial
+
+import numpy as np
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from vst_annotator.case.case import Case
+from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.hounsfield import is_hounsfield
+from VSTAnnotatorLib import Desktop, Widgets
+from VSTAnnotatorLib.Desktop.Clicks import Clicks
+from VSTAnnotatorLib.Desktop.Editor import EditorVisit
+from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.Section import Section
+from VSTAnnotatorLib.Scene import Markups, Surfaces, Views
+from VSTAnnotatorLib.Scene.Display import Display
+from VSTAnnotatorLib.Scene.Inputs import Inputs
+from VSTAnnotatorLib.Scene.Session import Snapshot
+
+# The field of view: a lesion with the tissue around it, and never so little that it cannot be placed.
+LESION_FIELD_RATIO, LEAST_FIELD_MM = 2.2, 120
+ORGAN_FIELD_RATIO = 1.15
+
+
+class Viewer(Section):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.scene = Desktop.scene()
+        self.display, self.surfaces = Display(self.scene), Surfaces.Surfaces(self.scene)
+        self.editor = EditorVisit(controller.refresh)
+        self._clicks = Clicks(self._onClick)
+        self._shown: Inputs | None = None
+        # What the views were last set up for, so that each step is done only when it is due.
+        self._zoomedOn: tuple[str | None, bytes] | None = None
+        self._marked: object = None
+        self._inView: object = None
+        tip = _("Hide all that is drawn over the image, or show it again.")
+        self.overlays = self.button(
+            "overlays", _("Bare image (H)"), self._toggleOverlays, self._whyNotShown, tip=tip
+        )
+        self.overlays.checkable = True
+        self.warning = Widgets.label()
+        self.warning.objectName = "notInView"
+        back = self.button("showImage", _("Show it"), lambda: controller.select(controller.lesionId))
+        self.add(Widgets.tinted(Widgets.row(self.warning, back, stretch=0), "notInViewFrame", Widgets.AMBER))
+
+    def bindKeys(self, scope: qt.QWidget) -> None:
+        self.keyScope = scope
+        self.shortcut("H", self._toggleOverlays, self._whyNotShown)
+
+    def look(self) -> None:
+        """The user may have loaded another image or changed the layout."""
+        if self._shown:
+            self._clicks.listen()
+        if self._inView != (not self.controller.why.notInView(), Views.shownVolumes(self.scene)):
+            self.controller.refresh()
+
+    def refresh(self) -> None:
+        controller, session = self.controller, self.controller.session
+        if self._shown and not (session and session.inputs.volume is self._shown.volume):
+            self.giveBack()
+        if self.editor.active:
+            self.display.hideOverlays(False)
+            Markups.showAxes(self.scene, None)
+            self._marked = None
+        elif not controller.entered or (self._intruder() and not controller.toShow):
+            self.giveBack()
+        elif session and session.applied:
+            self._follow(session.applied)
+        reason = controller.why.notInView()
+        self._inView = (not reason, Views.shownVolumes(self.scene))
+        self.warning.text, self.widget.visible = reason, bool(reason and controller.isCurrent)
+        self.overlays.checked = self.display.overlaysHidden
+        super().refresh()
+
+    def giveBack(self) -> None:
+        if not self._shown:
+            return
+        intruder = self._intruder()
+        self._shown = self._zoomedOn = self._marked = None
+        self._clicks.stop()
+        self.display.giveBack()
+        self.surfaces.remove()
+        Markups.showAxes(self.scene, None)
+        if intruder:  # The user has just asked for it.
+            Desktop.showVolume(intruder)
+
+    def _intruder(self) -> slicer.vtkMRMLVolumeNode | None:
+        """Another image that has taken the views over, as one does when it is loaded."""
+        shown = Views.shownVolumes(self.scene)
+        return shown[0] if self._shown and shown and not set(shown) & set(self._shown.volumes) else None
+
+    def _follow(self, snapshot: Snapshot) -> None:
+        controller = self.controller
+        if controller.toShow:
+            controller.toShow = False
+            if self._shown != snapshot.inputs or controller.why.notInView():
+                self._show(snapshot)
+        if not self._shown:
+            return
+        finding = controller.finding if snapshot.inputs.segmentation else None
+        dismissed = {each.id for each in controller.report.lesions if each.dismissed}
+        marked = (snapshot, controller.lesionId, dismissed)
+        if marked != self._marked:
+            self._marked = marked
+            Markups.showAxes(self.scene, finding.measurements if finding else None, snapshot.motion)
+            self.surfaces.show(self._regions(controller.case, dismissed), snapshot.worldGrid)
+            self.surfaces.aimCameras(self.display.views)
+            self.display.hideOverlays(self.display.overlaysHidden)
+        target = (controller.lesionId, snapshot.corners.tobytes())
+        if target != self._zoomedOn:
+            self._zoomedOn = target
+            self._zoom(snapshot)
+
+    def _show(self, snapshot: Snapshot) -> None:
+        self.display.giveBack()
+        self.surfaces.remove()
+        window = snapshot.pack.manifest.window
+        inUnits = window and is_hounsfield(snapshot.case.image)
+        self.display.show(snapshot.inputs, (window.width, window.level) if window and inUnits else None)
+        self._shown, self._zoomedOn, self._marked = snapshot.inputs, None, None
+        self._clicks.listen()
+
+    def _regions(self, case: Case, dismissed: set[str]) -> dict[str, list[Region]]:
+        current = self.controller.lesionId
+        if case.image.grid.shape[0] == 1:  # A picture has nothing to show in 3D.
+            return {}
+        return {
+            Surfaces.ORGAN: [case.organ] if case.organ else [],
+            Surfaces.OTHERS: [each.region for each in case.lesions if each.id not in {current, *dismissed}],
+            Surfaces.CURRENT: [each.region for each in case.lesions if each.id == current],
+        }
+
+    def _zoom(self, snapshot: Snapshot) -> None:
+        grid, finding, organ = snapshot.worldGrid, self.controller.finding, snapshot.case.organ
+        middle, field_mm = _extent(grid, (0, 0, 0), grid.shape)
+        if finding and finding.measurements.centroid_mm:
+            # The axes lie on the widest slice, which need not pass through the centroid.
+            ends = finding.measurements.long_axis or [finding.measurements.centroid_mm]
+            middle = snapshot.motion.ofPoints(np.mean(ends, axis=0))
+            wanted_mm = LESION_FIELD_RATIO * (finding.measurements.long_axis_mm or 0)
+            field_mm = min(max(wanted_mm, LEAST_FIELD_MM), field_mm)
+        elif organ and organ.count:
+            middle, across_mm = _extent(grid, organ.start, organ.stop)
+            field_mm = ORGAN_FIELD_RATIO * across_mm
+        Views.zoom(self.scene, field_mm)
+        Views.centre(self.scene, middle)
+
+    def _toggleOverlays(self) -> None:
+        self.display.hideOverlays(not self.display.overlaysHidden)
+
+    def _onClick(self, points: np.ndarray) -> None:
+        controller = self.controller
+        if self.editor.active or not controller.isCurrent:
+            return
+        indices = np.rint(controller.snapshot.worldGrid.to_index(points)).astype(int)
+        hits = [
+            (depth, each.id) for each in controller.case.lesions for depth in _inside(each.region, indices)
+        ]
+        if hits and min(hits)[1] != controller.lesionId:
+            controller.act(partial(controller.select, min(hits)[1]))
+
+    def _whyNotShown(self) -> str:
+        return self.controller.why.noReport() or (
+            "" if self._shown else _("The report's image is not in view.")
+        )
+
+
+def _extent(grid: Grid, start: tuple[int, ...], stop: tuple[int, ...]) -> tuple[np.ndarray, float]:
+    """The middle of a box of voxels, and its longer side within a slice."""
+    middle = grid.to_world((np.add(start, stop) - 1) // 2)
+    return middle, float((np.subtract(stop, start) * grid.spacing_mm)[1:].max())
+
+
+def _inside(region: Region, indices: np.ndarray) -> np.ndarray:
+    """Which of the voxel indices belong to the region, as positions in their list."""
+    inBox = np.flatnonzero(((indices >= region.start) & (indices < region.stop)).all(axis=1))
+    return inBox[region.voxels[tuple((indices[inBox] - region.start).T)]]

@@ -1,0 +1,102 @@
+"""The slice views, through their nodes in the scene."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+
+import numpy as np
+import slicer
+import vtk
+from numpy.typing import ArrayLike
+
+from VSTAnnotatorLib.Scene import Geometry
+from VSTAnnotatorLib.Scene.Borrowed import Borrowed
+
+HIDING_OPACITY = 0.5  # From here on, the foreground is what the reader sees.
+_LAYERS = ("BackgroundVolumeID", "ForegroundVolumeID", "LabelVolumeID")
+
+
+def nodesOf(scene: slicer.vtkMRMLScene, *kinds: str) -> list[slicer.vtkMRMLNode]:
+    return [node for node in scene.GetNodes() if any(map(node.IsA, kinds))]
+
+
+def sliceViews(scene: slicer.vtkMRMLScene) -> list[slicer.vtkMRMLSliceNode]:
+    return [view for view in nodesOf(scene, "vtkMRMLSliceNode") if layersOf(view)]
+
+
+def layersOf(view: slicer.vtkMRMLSliceNode) -> slicer.vtkMRMLSliceCompositeNode:
+    return view.GetScene().GetSingletonNode(view.GetLayoutName(), "vtkMRMLSliceCompositeNode")
+
+
+def shownVolumes(scene: slicer.vtkMRMLScene) -> list[slicer.vtkMRMLVolumeNode]:
+    """What is on the screen: a view outside the present layout does not count."""
+    shown = []
+    for layers in (layersOf(view) for view in sliceViews(scene) if view.IsViewVisibleInLayout()):
+        covered = layers.GetForegroundVolumeID() and layers.GetForegroundOpacity() >= HIDING_OPACITY
+        volumeId = layers.GetForegroundVolumeID() if covered else layers.GetBackgroundVolumeID()
+        shown.append(scene.GetNodeByID(volumeId or ""))
+    return [volume for volume in shown if volume]
+
+
+def showsAny(scene: slicer.vtkMRMLScene, volumes: Collection[slicer.vtkMRMLVolumeNode]) -> bool:
+    return any(volume in volumes for volume in shownVolumes(scene))
+
+
+def showAlone(view: slicer.vtkMRMLSliceNode, volume: slicer.vtkMRMLVolumeNode, borrowed: Borrowed) -> None:
+    layers = layersOf(view)
+    for name, volumeId in zip(_LAYERS, (volume.GetID(), None, None), strict=True):
+        write = getattr(layers, f"Set{name}")
+        borrowed.rememberWith(
+            (layers, name), getattr(layers, f"Get{name}"), partial(_ifInScene, layers, write)
+        )
+        write(volumeId)
+
+
+def centre(scene: slicer.vtkMRMLScene, lps: ArrayLike) -> None:
+    ras = Geometry.flipped(lps)
+    for view in sliceViews(scene):
+        view.SetXYZOrigin(0, 0, 0)  # The user's panning.
+        view.JumpSliceByCentering(*ras)
+
+
+def zoom(scene: slicer.vtkMRMLScene, field_mm: float) -> None:
+    """Make the shorter side of each view show this length."""
+    for view in sliceViews(scene):
+        width, height, _depth = view.GetDimensions()
+        _setHeight(view, field_mm * height / min(width, height))
+
+
+def rememberPlace(view: slicer.vtkMRMLSliceNode, borrowed: Borrowed) -> None:
+    """Its plane, panning and zoom."""
+
+    def read() -> tuple[vtk.vtkMatrix4x4, tuple[float, ...], float]:
+        plane = vtk.vtkMatrix4x4()
+        plane.DeepCopy(view.GetSliceToRAS())
+        return plane, view.GetXYZOrigin(), view.GetFieldOfView()[1]
+
+    def write(place: tuple[vtk.vtkMatrix4x4, tuple[float, ...], float]) -> None:
+        plane, panning, height_mm = place
+        view.GetSliceToRAS().DeepCopy(plane)
+        view.SetXYZOrigin(*panning)
+        _setHeight(view, height_mm)
+        view.UpdateMatrices()
+
+    borrowed.rememberWith((view, "place"), read, write)
+
+
+def pointAt(view: slicer.vtkMRMLSliceNode, x: float, y: float) -> np.ndarray:
+    """The position, in LPS, under a pixel of the view."""
+    return Geometry.flipped(view.GetXYToRAS().MultiplyDoublePoint([x, y, 0, 1])[:3])
+
+
+def _setHeight(view: slicer.vtkMRMLSliceNode, height_mm: float) -> None:
+    """Slicer keeps a view's height in mm when the view is resized, and lets its width follow."""
+    width, height, _depth = view.GetDimensions()
+    view.SetFieldOfView(height_mm * width / height, height_mm, view.GetFieldOfView()[2])
+
+
+def _ifInScene(
+    layers: slicer.vtkMRMLSliceCompositeNode, write: Callable[[str | None], None], volumeId: str | None
+) -> None:
+    """The user may have deleted the volume that the view used to show."""
+    scene = layers.GetScene()
+    write(volumeId if scene and scene.GetNodeByID(volumeId or "") else None)
