@@ -27,3 +27,14 @@ def test_a_chosen_role_survives_a_pack_that_does_not_have_it(scene):
     Segments.setRole(node, "Segment_2", "gallbladder")
     Segments.keepRoles(node, LUNG)
     assert (roles(node, LUNG), roles(node, LIVER)) == (["ignore", "ignore"], ["liver", "gallbladder"])
+
+
+def test_choosing_any_role_is_a_change_and_keeping_the_recognised_ones_is_none(scene):
+    node = segmentation(scene)
+    times = [Segments.modifiedTime(node)]
+    Segments.keepRoles(node, LUNG)
+    assert Segments.modifiedTime(node) == times[0]
+    for role in ("renal_vein", "collecting_system"):
+        Segments.setRole(node, "Segment_1", role)
+        times.append(Segments.modifiedTime(node))
+    assert len(set(times)) == 3

@@ -6,7 +6,7 @@ import weakref
 import pytest
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.memo import memoised
+from vst_annotator.memo import memoised
 
 
 class Owner:

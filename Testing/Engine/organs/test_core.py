@@ -34,6 +34,11 @@ def lines_with(pattern):
     ]
 
 
+def test_the_core_does_not_speak_of_the_liver():
+    assert len(CORE_FILES) > 200
+    assert lines_with(LIVER_WORDS) == []
+
+
 def test_the_core_names_no_module_of_an_organ_even_in_a_string():
     assert lines_with(r"\borgans[./](liver|lung|radiograph|biopsy)|vst_annotator[./]organs") == []
 

@@ -65,8 +65,7 @@ def keepRoles(node: slicer.vtkMRMLSegmentationNode, organ: OrganType | None = No
     segments = withRoles(node, organ)
     organ = organ or named_organ(segments)
     for described in segments:
-        isChosen = described.saved_role and not described.saved_for
-        if described.role and not isChosen:
+        if described.role and not described.chosen_role:
             segment = node.GetSegmentation().GetSegment(described.id)
             segment.SetTag(ROLE_ORGAN_TAG, organ.name)
             segment.SetTag(ROLE_TAG, str(described.role))
@@ -86,14 +85,16 @@ def withLabelmaps(node: slicer.vtkMRMLSegmentationNode) -> slicer.vtkSegmentatio
     return converted
 
 
-def modifiedTime(node: slicer.vtkMRMLSegmentationNode, organ: OrganType | None = None) -> tuple[object, ...]:
-    """Changes with the segments' voxels, names, roles and place, and not with their display."""
+def modifiedTime(node: slicer.vtkMRMLSegmentationNode) -> tuple[object, ...]:
+    """Changes with the segments' voxels, their place and what decides their roles; not with their display."""
     segmentation = node.GetSegmentation()
     source = segmentation.GetSourceRepresentationName()
     parts = []
-    for segment in withRoles(node, organ):
-        data = segmentation.GetSegment(segment.id).GetRepresentation(source)
-        parts.append((segment.id, segment.name, segment.role, segment.whole, data and data.GetMTime()))
+    for segmentId in segmentation.GetSegmentIDs():
+        stored = segmentation.GetSegment(segmentId)
+        segment, data = _described(segmentId, stored), stored.GetRepresentation(source)
+        described = segment.id, segment.name, segment.terminology, segment.chosen_role, segment.whole
+        parts.append((*described, data and data.GetMTime()))
     return *parts, Geometry.geometryTime(node)
 
 

@@ -14,37 +14,6 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.words import counted, with_article
 
 
-class Role(StrEnum):
-    """What a segment outlines."""
-
-    LESION = "lesion"
-    LIVER = "liver"
-    GALLBLADDER = "gallbladder"
-    SEGMENT_1 = "segment_1"
-    SEGMENT_2 = "segment_2"
-    SEGMENT_3 = "segment_3"
-    SEGMENT_4 = "segment_4"
-    SEGMENT_5 = "segment_5"
-    SEGMENT_6 = "segment_6"
-    SEGMENT_7 = "segment_7"
-    SEGMENT_8 = "segment_8"
-    VESSELS = "vessels"  # Vessels of the liver that were not told apart.
-    PORTAL_VEIN = "portal_vein"
-    LEFT_PORTAL_VEIN = "left_portal_vein"
-    RIGHT_PORTAL_VEIN = "right_portal_vein"
-    HEPATIC_VEIN = "hepatic_vein"
-    LEFT_HEPATIC_VEIN = "left_hepatic_vein"
-    MIDDLE_HEPATIC_VEIN = "middle_hepatic_vein"
-    RIGHT_HEPATIC_VEIN = "right_hepatic_vein"
-    INFERIOR_VENA_CAVA = "inferior_vena_cava"
-    HEPATIC_ARTERY = "hepatic_artery"
-    IGNORE = "ignore"
-
-
-COUINAUD_ROLES = tuple(role for role in Role if role.startswith("segment_"))
-VESSEL_ROLES = tuple(role for role in Role if role.endswith(("vessels", "vein", "cava", "artery")))
-
-
 class Phase(StrEnum):
     UNENHANCED = "unenhanced"
     ARTERIAL = "arterial"

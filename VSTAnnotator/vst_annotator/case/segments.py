@@ -57,6 +57,11 @@ class Segment:
         )
 
     @property
+    def chosen_role(self) -> str | None:
+        """The saved role, if a user chose it."""
+        return None if self.saved_for else self.saved_role
+
+    @property
     def volume_ml(self) -> float:
         return self.region.count * self.grid.voxel_volume_mm3 / 1000
 

@@ -20,7 +20,7 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.image import Image
 from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features
 from vst_annotator.features.family import family, resolve_families
-from vst_annotator.measure.memo import memoised
+from vst_annotator.memo import memoised
 
 LIMIT_BYTES = 1 << 30
 _Entry = list[float | str]  # A value or a reason for each feature of a family.

@@ -4,7 +4,7 @@ import numpy as np
 
 from vst_annotator.case.case import Case
 from vst_annotator.measure.filters import bounded, every
-from vst_annotator.measure.memo import memoised
+from vst_annotator.memo import memoised
 
 SAMPLES_ACROSS = 64
 LEAST_SHARE = 2e-4  # Of the voxels, piled up at the very end of the range.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from vst_annotator.case.geometry import Region, Vector
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import padded, with_faces
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 CORE_DEPTH_MM = 3.0
 MOST_LAYERS = 8  # Bounds the work on very fine pixels.

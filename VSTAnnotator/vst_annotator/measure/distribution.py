@@ -10,8 +10,8 @@ import numpy as np
 
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 LEVELS = 32
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from vst_annotator.case.geometry import Region
 from vst_annotator.measure.distribution import Distribution
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 MARGIN = 8  # Pixels. Nothing further out is read, so a crop gives what the whole scan does.
 

@@ -9,8 +9,8 @@ from vst_annotator.case.geometry import Vector, as_vector
 from vst_annotator.case.hounsfield import require_hounsfield
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.axes import Line, lesion_axes
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 from vst_annotator.case.case import require_organ
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import every
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import with_corners
 from vst_annotator.measure.noise import robust_sd
 from vst_annotator.measure.patch import Patch, Window
+from vst_annotator.memo import memoised
 from vst_annotator.words import with_article
 
 REACHES_MM = (15.0, 35.0)  # The second serves a lesion with little of the organ beside it.

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vst_annotator.case.geometry import Grid, Region
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import padded
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree

@@ -16,8 +16,8 @@ from vst_annotator.features.papers.gabor_bank import magnitude_statistics
 from vst_annotator.features.radiomics.cooccurrence import HARALICK, cooccurrence, statistics
 from vst_annotator.measure import mesh
 from vst_annotator.measure.distribution import Distribution
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import FLAT, Patch
+from vst_annotator.memo import memoised
 
 _STEPS = {0: (0, 0, 1), 45: (0, 1, 1), 90: (0, 1, 0), 135: (0, 1, -1)}
 

@@ -6,8 +6,8 @@ from vst_annotator.features.family import Family, Values
 from vst_annotator.features.radiomics.cooccurrence import STATISTICS, cooccurrence, statistics
 from vst_annotator.measure.distribution import lesion_distribution
 from vst_annotator.measure.lattice import neighbour_steps
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 
 @memoised

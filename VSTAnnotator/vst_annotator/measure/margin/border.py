@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from vst_annotator.measure.margin.section import ANGLES, RAY_COUNT, MiddleSection, middle_section
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 STEP_MM = 0.4
 SHIFTS_MM = np.arange(-9, 10) * STEP_MM

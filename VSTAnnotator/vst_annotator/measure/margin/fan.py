@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from vst_annotator.measure.margin.slab import STEP, blur, slab_of
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.rays import (
     fill_to_last_crossing,
@@ -15,6 +14,7 @@ from vst_annotator.measure.rays import (
     ray_points,
     sample,
 )
+from vst_annotator.memo import memoised
 
 ANGLES = ray_angles(64)
 DIRECTIONS = ray_directions(ANGLES)

@@ -6,9 +6,9 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.core import lesion_core
 from vst_annotator.measure.margin.border import STEP_MM, Border, trimmed_mean, visible_border
 from vst_annotator.measure.margin.steps import OFFSETS_MM, EdgeFit, fit_edge
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.reference import reference_tissue
+from vst_annotator.memo import memoised
 
 WIDTH_PER_SIGMA = 2.563  # A Gaussian edge rises from 10% to 90% over this many standard deviations.
 LEAST_VISIBLE_SHARE = 0.2

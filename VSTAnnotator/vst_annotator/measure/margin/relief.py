@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from vst_annotator.measure.margin.slab import blur, slab_of, slopes
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 SCALES = {"fine": 0.5, "medium": 1.0, "coarse": 1.8}
 

@@ -10,7 +10,6 @@ from scipy import ndimage
 
 from vst_annotator.case.geometry import span
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import padded, with_corners
 from vst_annotator.measure.patch import Patch, Window
 from vst_annotator.measure.rays import (
@@ -23,6 +22,7 @@ from vst_annotator.measure.rays import (
 )
 from vst_annotator.measure.reference import ReferenceTissue, reference_tissue
 from vst_annotator.measure.slices import middle_position, middle_weights
+from vst_annotator.memo import memoised
 
 RAY_COUNT = 96
 ANGLES = ray_angles(RAY_COUNT)

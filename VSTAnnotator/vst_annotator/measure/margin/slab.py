@@ -13,10 +13,10 @@ import numpy as np
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.distances import signed_distance
 from vst_annotator.measure.filters import gaussian
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.noise import robust_sd
 from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.slices import largest_radius_mm, spread_slices
+from vst_annotator.memo import memoised
 
 STEP = 0.5  # Between the grid's points.
 REACH = 8.5

@@ -8,10 +8,10 @@ from scipy import ndimage
 from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region, span
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import padded
 from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.surfaces import Surface
+from vst_annotator.memo import memoised
 
 DIRECTIONS = 300
 MOST_ENVELOPE_POINTS = 4000

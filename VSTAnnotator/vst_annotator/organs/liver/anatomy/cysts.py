@@ -9,9 +9,9 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.core import lesion_core
 from vst_annotator.measure.distances import depth_in, distance_to
 from vst_annotator.measure.filters import bounded
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.slices import middle_position, spread_slices
+from vst_annotator.memo import memoised
 
 MARGIN_MM = 10.0
 SLAB_MM = 3.0  # Thin slices are averaged to about this, against noise.

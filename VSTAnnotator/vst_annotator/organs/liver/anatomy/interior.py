@@ -9,10 +9,10 @@ from scipy import ndimage
 from vst_annotator.case.geometry import Vector
 from vst_annotator.measure.core import CORE_DEPTH_MM, lesion_core
 from vst_annotator.measure.filters import bounded, smoothed, smoothed_within
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import dilate
 from vst_annotator.measure.noise import robust_sd
 from vst_annotator.measure.patch import Patch, Window
+from vst_annotator.memo import memoised
 
 MARGIN_MM = 6.0
 SMOOTHING_MM = 4.0

@@ -2,8 +2,8 @@
 
 from vst_annotator.case.case import Case
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.patch import Patch
+from vst_annotator.memo import memoised
 
 
 @memoised

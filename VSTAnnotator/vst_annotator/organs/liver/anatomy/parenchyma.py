@@ -9,8 +9,8 @@ from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region, covered
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import bounded, every, smoothed, strides
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import dilate
+from vst_annotator.memo import memoised
 
 SAMPLE_STEPS_MM = (4.0, 1.5, 1.5)
 CLEARANCE_MM = 4.0

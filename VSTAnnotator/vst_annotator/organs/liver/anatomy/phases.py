@@ -13,10 +13,10 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.core import interquartile_mean, lesion_core
 from vst_annotator.measure.filters import bounded, smoothed, smoothed_within
 from vst_annotator.measure.measurements import measure
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.morphology import dilate, erode
 from vst_annotator.measure.patch import Patch, Window
 from vst_annotator.measure.reference import find_reference, reference_tissue
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.interior import SMOOTHING_MM
 from vst_annotator.organs.liver.anatomy.registration import find_shift, resampled
 

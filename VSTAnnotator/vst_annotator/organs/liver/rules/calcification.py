@@ -8,7 +8,7 @@ from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.clipping import clipped_range_hu
 from vst_annotator.measure.core import lesion_core
-from vst_annotator.measure.memo import memoised
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_words
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma

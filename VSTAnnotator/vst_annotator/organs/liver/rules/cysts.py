@@ -1,8 +1,8 @@
 """What is asked of a lesion with a fluid part: its wall, septa, level and debris."""
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.reference import reference_tissue
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy import cysts
 from vst_annotator.organs.liver.rules.contents import require_fluid
 from vst_annotator.packs.proposal import Proposal

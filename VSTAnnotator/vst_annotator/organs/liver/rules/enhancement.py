@@ -8,8 +8,8 @@ import numpy as np
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.core import lesion_core
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.reference import reference_tissue
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.anatomy.phases import AlignedPhase, align_phases
 from vst_annotator.organs.liver.rules.density import partial_volume_hu

@@ -6,7 +6,7 @@ from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import strides
-from vst_annotator.measure.memo import memoised
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
 from vst_annotator.organs.liver.couinaud import liver_segments
 from vst_annotator.organs.liver.rules.segments import LOBES, sourced

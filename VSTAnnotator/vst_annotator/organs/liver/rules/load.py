@@ -2,7 +2,7 @@
 
 from vst_annotator.case.case import Case
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.memo import memoised
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.lesion_load import candidate_count
 from vst_annotator.organs.liver.rules.liver_size import whole_liver
 from vst_annotator.packs.proposal import Proposal

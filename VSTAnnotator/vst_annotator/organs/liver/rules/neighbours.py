@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from vst_annotator.case.case import Case
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.memo import memoised
 from vst_annotator.measure.surfaces import Surface
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.contact import contact_degrees
 from vst_annotator.organs.liver.roles import VESSEL_ROLES, Role
 from vst_annotator.packs.proposal import Proposal, Source

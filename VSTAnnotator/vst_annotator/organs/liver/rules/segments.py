@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vst_annotator.measure.memo import memoised
+from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.couinaud import SEGMENT_NAMES, liver_segments
 from vst_annotator.packs.proposal import Proposal, Source
 from vst_annotator.packs.rules import reads
