@@ -24,16 +24,20 @@ def data():
 @pytest.fixture(autouse=True)
 def clean_log(monkeypatch):
     """An exception in a slot, or a warning or an error in Slicer's log, fails the test."""
+    excused = list(NOT_OURS)
     raised, complaints, log = [], [], slicer.app.errorLogModel()
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, traceback: raised.append(error))
 
     def note(level):
         text = log.logEntryDescription(log.logEntryCount() - 1)
-        if level >= ctk.ctkErrorLogLevel.Warning and not any(words in text for words in NOT_OURS):
+        if level >= ctk.ctkErrorLogLevel.Warning and not any(words in text for words in excused):
             complaints.append(text)
 
     log.connect(LOGGED, note)
     yield
+    slicer.app.processEvents()
+    # Slicer's own slice controller causes this one, whenever it closes a scene with two segmentations.
+    excused.append("updateAllSegmentsFromMRML")
     slicer.mrmlScene.Clear()
     slicer.app.processEvents()
     log.disconnect(LOGGED, note)
