@@ -18,7 +18,7 @@ from vst_annotator.review.progress import is_pending
 from VSTAnnotatorLib.Scene import Drawing, Geometry, Segments
 
 # They only open a menu or a dialog, answer a question, are one of several alike, or fill in a field.
-_NO_ACTION = re.compile(r"|export|draw|choice\d|value[2-9]|qt_.*|.*Browse|usePack")
+_NO_ACTION = re.compile(r"|export|draw|choice\d|value[2-9]|qt_.*|.*Browse|usePack|showImage")
 
 
 def controls(reader):
@@ -65,7 +65,7 @@ def _annotate(clock, reader, folder):
 
 def _read(clock, reader, folder):
     clock.time("Next and previous lesion", lambda: reader.press("NP"))
-    for name in ("accept", "cannotAssess", "undo"):
+    for name in ("overlays", "overlays", "accept", "cannotAssess", "undo"):
         clock.click(name, until=lambda: True)
     reader.select("terms", reader.report.terms["density"].label)
     clock.click("value1", "Choose a value", until=lambda: True)
@@ -92,7 +92,9 @@ def _outline(clock, reader, folder):
     for name in ("good", "edited", "notALesion"):
         again(name)
     clock.click("undo", "Undo that verdict")
-    for name in ("segmentEditor", "couinaud", "similar", "refine"):
+    again("segmentEditor")
+    clock.time("Come back from Segment Editor", lambda: slicer.util.selectModule("VSTAnnotator"))
+    for name in ("couinaud", "similar", "refine"):
         again(name)
     clock.click("dismissSuggestion")
     reader.click("refine")
@@ -141,6 +143,7 @@ def _export(clock, reader, folder):
     for suffix in FORMATS:
         clock.click(f"export{suffix}", f"Export `{suffix}`", folder / f"report{suffix}")
         assert reader.notice.startswith("Wrote"), reader.notice
+    clock.click("exportToDatabase")
     clock.click("exportMask", "Export the corrected mask", folder / "mask.nrrd")
     clock.click("open", "Open a report in Turtle", folder / "report.ttl")
     _settle(clock, reader, "Choose whose outlines to use")

@@ -165,6 +165,8 @@ class Panel:
         self.widget.enabled = not self.report.signing
         opened = self.controller.hasReport and self.review.isHidden()
         self.review.visible = self.controller.hasReport
+        if opened and not self.controller.report.lesions:  # There is nothing to read until one is drawn.
+            self.tabs.setCurrentWidget(self.outline.widget)
         if opened:  # The keys work anywhere but in a text field, and need the reader's name.
             (self.terms.terms.tree if self.controller.reader else self.run.reader).setFocus()
             if not self.controller.reader and not self.controller.notice.label.text:

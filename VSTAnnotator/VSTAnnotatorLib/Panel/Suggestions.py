@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
@@ -80,6 +81,8 @@ class Suggestions(Section):
         if self._waiting and self._index >= 0 and self._isInView:
             chosen, grid = self._waiting[self._index], self.controller.snapshot.worldGrid
             self._preview = Surfaces.addPreview(Desktop.scene(), chosen.region, grid)
+            size_mm = np.multiply(chosen.region.voxels.shape, grid.spacing_mm).max()
+            Views.zoom(Desktop.scene(), Views.fieldAround(size_mm, grid))
             Views.centre(Desktop.scene(), grid.to_world(chosen.region.centroid))
             self.accept.text = _("Replace the outline") if chosen.replaces else _("Add as a lesion")
 

@@ -20,8 +20,6 @@ from VSTAnnotatorLib.Scene.Display import Display
 from VSTAnnotatorLib.Scene.Inputs import Inputs
 from VSTAnnotatorLib.Scene.Session import Snapshot
 
-# The field of view: a lesion with the tissue around it, and never so little that it cannot be placed.
-LESION_FIELD_RATIO, LEAST_FIELD_MM = 2.2, 120
 ORGAN_FIELD_RATIO = 1.15
 
 
@@ -141,8 +139,7 @@ class Viewer(Section):
             # The axes lie on the widest slice, which need not pass through the centroid.
             ends = finding.measurements.long_axis or [finding.measurements.centroid_mm]
             middle = snapshot.motion.ofPoints(np.mean(ends, axis=0))
-            wanted_mm = LESION_FIELD_RATIO * (finding.measurements.long_axis_mm or 0)
-            field_mm = min(max(wanted_mm, LEAST_FIELD_MM), field_mm)
+            field_mm = Views.fieldAround(finding.measurements.long_axis_mm or 0, grid)
         elif organ and organ.count:
             middle, across_mm = _extent(grid, organ.start, organ.stop)
             field_mm = ORGAN_FIELD_RATIO * across_mm

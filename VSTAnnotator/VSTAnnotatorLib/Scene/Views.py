@@ -8,10 +8,13 @@ import slicer
 import vtk
 from numpy.typing import ArrayLike
 
+from vst_annotator.case.geometry import Grid
 from VSTAnnotatorLib.Scene import Geometry
 from VSTAnnotatorLib.Scene.Borrowed import Borrowed
 
 HIDING_OPACITY = 0.5  # From here on, the foreground is what the reader sees.
+LESION_FIELD_RATIO = 2.2
+LEAST_FIELD_MM = 120  # With less, a small lesion cannot be placed.
 _LAYERS = ("BackgroundVolumeID", "ForegroundVolumeID", "LabelVolumeID")
 
 
@@ -63,6 +66,12 @@ def zoom(scene: slicer.vtkMRMLScene, field_mm: float) -> None:
     for view in sliceViews(scene):
         width, height, _depth = view.GetDimensions()
         _setHeight(view, field_mm * height / min(width, height))
+
+
+def fieldAround(size_mm: float, grid: Grid) -> float:
+    """A field of view for a lesion: with the tissue around it, and no larger than the image."""
+    image_mm = np.multiply(grid.shape, grid.spacing_mm)[1:].max()
+    return float(min(max(LESION_FIELD_RATIO * size_mm, LEAST_FIELD_MM), image_mm))
 
 
 def rememberPlace(view: slicer.vtkMRMLSliceNode, borrowed: Borrowed) -> None:
