@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from support.phantoms import case_of, ellipsoid
 from vst_annotator.case.case import Phase
+from vst_annotator.case.geometry import Region
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.subject import Subject
 
@@ -21,6 +22,8 @@ def asking(case):
 
 class Scene:
     """An ellipsoid of liver in fat, to be painted on and then scanned."""
+
+    blur_mm, noise_hu = 0.6, 10
 
     def __init__(self, spacing=(2, 1, 1), liver_mm=(40, 45, 55), liver_hu=110, margin_mm=10):
         self.spacing = spacing
@@ -39,6 +42,12 @@ class Scene:
     def ball(self, radii_mm, at=(0, 0, 0), hu=None):
         return self.paint(ellipsoid(self.shape, self.spacing, radii_mm, at), hu)
 
+    def block(self, size_mm, at=(0, 0, 0), hu=None):
+        """A cuboid, of exactly that size if it is a whole number of voxels."""
+        sides = zip((self.z, self.y, self.x), np.broadcast_to(size_mm, 3), at, strict=True)
+        within = [np.abs(axis - middle + 1e-3) < size / 2 for axis, size, middle in sides]
+        return self.paint(within[0] & within[1] & within[2], hu)
+
     def tube(self, radius_mm, through=(0, 0, 0), along=(1, 0, 0), hu=None):
         offsets = np.stack([self.z, self.y, self.x], axis=-1) - through
         across = np.cross(offsets, np.divide(along, np.linalg.norm(along)))
@@ -49,15 +58,39 @@ class Scene:
             self.hu[mask] = hu
         return mask
 
-    def scan(self, noise_hu=10, seed=0):
-        blurred = ndimage.gaussian_filter(self.hu, 0.6 / np.array(self.spacing))
+    def scan(self, noise_hu=None, seed=0):
+        noise_hu = self.noise_hu if noise_hu is None else noise_hu
+        blurred = ndimage.gaussian_filter(self.hu, self.blur_mm / np.array(self.spacing))
         return (
             (blurred + np.random.default_rng(seed).normal(0, noise_hu, self.shape)).round().astype(np.int16)
         )
 
-    def case(self, *lesions, noise_hu=10, clip=(None, None), **fields):
+    def case(self, *lesions, noise_hu=None, clip=(None, None), **fields):
         fields = {"liver": self.liver, "phase": Phase.PORTAL} | fields
         return case_of(np.clip(self.scan(noise_hu), *clip), *lesions, spacing=self.spacing, **fields)
 
     def ask(self, *lesions, **fields):
         return asking(self.case(*lesions, **fields))
+
+
+class SharpScene(Scene):
+    """Small, unblurred and nearly free of noise, so that a phantom can stand close to a threshold."""
+
+    blur_mm, noise_hu = 0, 1
+
+    def __init__(self, spacing=(2, 1, 1), liver_mm=(28, 34, 38), liver_hu=110, margin_mm=6):
+        super().__init__(spacing, liver_mm, liver_hu, margin_mm)
+
+
+def check(proposal, expected):
+    """The proposal has that value or, if `expected` starts with "no answer: ", a reason with those words."""
+    if expected.startswith("no answer: "):
+        assert not proposal.values, proposal.evidence
+        assert expected.removeprefix("no answer: ") in proposal.reason
+    else:
+        assert proposal.value == expected, proposal.evidence or proposal.reason
+
+
+def outlined(**masks):
+    """Masks by role, as a case's anatomy."""
+    return {role: Region.of(mask) for role, mask in masks.items()}

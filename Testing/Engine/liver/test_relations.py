@@ -1,13 +1,7 @@
 import numpy as np
 import pytest
 
-from support.liver import Scene
-from vst_annotator.case.geometry import Region
-from vst_annotator.organs.liver.roles import Role
-
-
-def outlined(**masks):
-    return {Role(name): Region.of(mask) for name, mask in masks.items()}
+from support.liver import Scene, outlined
 
 
 @pytest.mark.parametrize(
