@@ -14,6 +14,7 @@ from vst_annotator.case.image import Image
 from vst_annotator.case.islands import islands, largest_first
 from vst_annotator.case.limits import check_lesion_count
 from vst_annotator.case.organ_type import ANY_ORGAN, IGNORE, LESION, OrganType
+from vst_annotator.case.patients import are_different_patients
 from vst_annotator.case.placement import extent_text, lost_share, place
 from vst_annotator.case.roles import assign_roles, named_organ
 from vst_annotator.case.segments import Segment
@@ -41,7 +42,7 @@ def build_case(
     `organ` is the pack's. Without it, the organ is the one that the roles name, or else the default.
     """
     for other_phase, other in (other_phases or {}).items():
-        if image.patient_key and other.patient_key and other.patient_key != image.patient_key:
+        if are_different_patients(image.patient_key, other.patient_key):
             raise InputError(
                 f"The {other_phase} phase is another patient's. Give a series of the same study."
             )
@@ -81,6 +82,9 @@ def _placed(
 ) -> RoleInputs:
     assigned, notes = assign_roles(segments, options, organ)
     used = [segment for segment in assigned if segment.role != IGNORE]
+    if fault := next((segment.fault for segment in used if segment.fault), ""):
+        raise InputError(fault)
+    notes += dict.fromkeys(note for segment in used for note in segment.notes)
     notes += overlap_notes(used, grid, organ)
     lesions = _lesions([segment for segment in used if segment.role == LESION], grid, split)
     if segments and not lesions:

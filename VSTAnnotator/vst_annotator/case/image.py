@@ -36,6 +36,16 @@ class Image:
     dicom_files: tuple[Path, ...] = ()
     patient_key: str = ""  # A pseudonym, if the source names a patient.
     notes: tuple[str, ...] = ()  # What was done to the input that its reader should know.
+    modality_is_given: bool = False  # The user said what it is, which settles what the values cannot.
+    quantity: str = ""  # What a CT's values are, if its source says that they are not HU.
+    stated_thickness_mm: float = 0.0  # Of a slice, if the source says.
+    dicom_uids: frozenset[str] = frozenset()  # Of its series and its files, as outlines refer to them.
+    qform_grid: Grid | None = None  # Where ITK-based tools put a NIfTI file whose two matrices differ.
+
+    @property
+    def slice_thickness_mm(self) -> float:
+        """The depth of tissue that a voxel averages. Overlapping slices are thicker than their spacing."""
+        return max(self.stated_thickness_mm, self.grid.spacing_mm[0])
 
     def __repr__(self) -> str:
         size = " × ".join(map(str, self.grid.shape[::-1]))

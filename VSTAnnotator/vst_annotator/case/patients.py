@@ -2,6 +2,7 @@
 
 import hmac
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -9,13 +10,42 @@ from contextlib import suppress
 from vst_annotator.errors import OutputError
 
 SECRET_VARIABLE = "VST_SITE_SECRET"
+# What anonymisers write for every patient alike, or nothing but punctuation.
+_PLACEHOLDER = re.compile(
+    r"[\W_]*(anon(ym(ous|e|i[sz]ed?)?)?([\W_]*(patient|id))?|de-?identified|unknown|none|null|n/a|removed"
+    r"|redacted|no[\W_]*id|patient[\W_]*id|x{3,}|0{4,})?[\W_]*",
+    re.IGNORECASE,
+)
+_KEY_WITH_ISSUER = re.compile(r"(P-[0-9a-f]{20})-[0-9a-f]{8}")
 
 
-def patient_key(patient_id: str) -> str:
-    """The same for one patient at one site. Without the site's secret, trying every ID does not undo it."""
-    if not patient_id.strip():
+def patient_key(patient_id: str, issuer: str = "") -> str:
+    """The same for one patient at one site. Without the site's secret, trying every ID does not undo it.
+
+    An ID that stands for anybody gives no key. The issuer of the ID, if known, is the key's last part.
+    """
+    if _PLACEHOLDER.fullmatch(patient_id):
         return ""
-    return f"P-{pseudonym(patient_id.strip().encode())}"
+    key = f"P-{pseudonym(patient_id.strip().encode())}"
+    if _PLACEHOLDER.fullmatch(issuer):
+        return key
+    return f"{key}-{pseudonym(issuer.strip().casefold().encode())[:8]}"
+
+
+def without_issuer(key: str) -> str:
+    """The part of a key that all records of one patient share, whether or not they name the issuer."""
+    match = _KEY_WITH_ISSUER.fullmatch(key)
+    return match[1] if match else key
+
+
+def is_same_patient(key: str, other: str) -> bool:
+    """Whether both have one ID, and do not name two issuers of it."""
+    return bool(key) and (key in (other, without_issuer(other)) or other == without_issuer(key))
+
+
+def are_different_patients(key: str, other: str) -> bool:
+    """False where either patient is unknown."""
+    return bool(key and other) and not is_same_patient(key, other)
 
 
 def pseudonym(name: bytes) -> str:

@@ -46,6 +46,8 @@ class Segment:
     saved_role: str | None = None  # Chosen earlier and saved with it; only a choice made now overrides it.
     saved_for: str = ""  # If the saved role was only recognised, the organ for which it holds.
     whole: bool = False  # It is one lesion even if it has several islands.
+    notes: tuple[str, ...] = ()  # What the reader should know of it, if it is used.
+    fault: str = ""  # Why it could not be read. That matters only if it is used.
 
     def with_tags(self, tags: Mapping[str, str]) -> Segment:
         """The segment with the choices that were saved in its tags."""

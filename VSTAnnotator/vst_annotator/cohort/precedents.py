@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from vst_annotator.case.patients import is_same_patient
 from vst_annotator.cohort.store.copies import Register
 from vst_annotator.errors import InputError
 from vst_annotator.features.family import present_name
@@ -130,7 +131,7 @@ def lesions_like(
 
 def _comparable(report: Report, past: PastReport) -> bool:
     """Of another patient, and about the same kind of lesion: most of one vocabulary is in the other."""
-    if past.case_id == report.case_id or (past.patient_key and past.patient_key == report.patient_key):
+    if past.case_id == report.case_id or is_same_patient(past.patient_key, report.patient_key):
         return False
     shared = len(report.terms.keys() & past.terms)
     return past.calibrated == report.calibrated and 2 * shared > min(len(report.terms), len(past.terms))

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from vst_annotator.case.patients import are_different_patients
 from vst_annotator.cohort.follow_up.pairing import propose_pairs
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale
@@ -103,7 +104,7 @@ def repaired(pairs: Iterable[Pair], earlier_id: str, current_id: str | None) -> 
 
 
 def _comparable(earlier: Report, current: Report) -> list[str]:
-    if earlier.patient_key and current.patient_key and earlier.patient_key != current.patient_key:
+    if are_different_patients(earlier.patient_key, current.patient_key):
         raise InputError("The two reports are of different patients. Choose this patient's earlier report.")
     if not (earlier.calibrated and current.calibrated):
         raise InputError("A picture without a pixel size cannot be followed up. Give `pixel_mm`.")
