@@ -1,5 +1,6 @@
 """Writing files so that a crash or a full disk leaves the earlier one whole."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterable, Iterator
@@ -32,6 +33,11 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
 def write_bytes(path: PathLike, content: bytes) -> None:
     with atomic_path(path) as temporary:
         temporary.write_bytes(content)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def require_other_file(output: PathLike, inputs: Iterable[PathLike]) -> None:

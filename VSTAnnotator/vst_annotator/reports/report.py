@@ -106,6 +106,7 @@ class Finding:
     notes: tuple[str, ...] = ()
     verdict: Verdict | None = None
     features: dict[str, float] = field(default_factory=dict)  # Held once reviewed, to be learned from.
+    flags: tuple[str, ...] = ()  # Doubts about the outline, a sentence each.
 
     def __repr__(self) -> str:
         size = counted(self.measurements.voxel_count, "voxel")
@@ -145,6 +146,7 @@ class PackInfo:
 class Signature:
     reader: str
     time: datetime
+    seal: str = field(default="", compare=False)  # A hash of all that was signed.
 
 
 @dataclass(frozen=True)
@@ -194,8 +196,14 @@ class Report:
     former_decisions: tuple[FormerDecision, ...] = ()
     pairing: Pairing | None = None
     organ_centre_mm: Vector | None = None  # By which a later study is aligned with this one.
+    automatic_organ: bool = False  # The organ's outline is a network's, and nobody drew it.
     image_hash: str = ""  # Tells the image from another of its size, whatever the case is called.
     input_hash: str = ""  # Of the files and settings, by which a batch run knows that it is up to date.
+    # With the hashes of the masks, all that the proposals rest on. Empty where that is not known.
+    pack_hash: str = ""
+    voxels_hash: str = ""
+    phase_hashes: dict[str, str] = field(default_factory=dict)  # Of the further phases.
+    history: tuple[str, ...] = field(default=(), compare=False)  # See reports/history.py.
 
     def __repr__(self) -> str:
         state = "signed" if self.signature else "in review" if self.readers else "not reviewed"

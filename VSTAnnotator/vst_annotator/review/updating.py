@@ -57,7 +57,11 @@ def update(
     blank = empty_report(case, pack)
     if lesions_only and not case.anatomy:
         blank = replace(
-            blank, mask_hashes=report.mask_hashes, organ_centre_mm=report.organ_centre_mm, notes=report.notes
+            blank,
+            mask_hashes=report.mask_hashes,
+            organ_centre_mm=report.organ_centre_mm,
+            automatic_organ=report.automatic_organ,
+            notes=report.notes,
         )
     renew = (
         _pack_changed(report, blank)

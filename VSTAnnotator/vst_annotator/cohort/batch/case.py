@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vst_annotator.case.patients import patient_key
 from vst_annotator.errors import PackError, VSTError
+from vst_annotator.files import file_hash
 from vst_annotator.io.tables.table import Row, read_row
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import load_pack
@@ -78,11 +79,11 @@ def stamp_of(row: Row, settings: Settings) -> str:
 
 def pack_hash(pack: Pack) -> str:
     files = sorted(path for path in pack.folder.rglob("*") if path.suffix in (".json", ".csv", ".npz"))
-    return hashlib.sha256("".join(map(_file_hash, files)).encode()).hexdigest()
+    return hashlib.sha256("".join(map(file_hash, files)).encode()).hexdigest()
 
 
 def _content_hash(row: Row, settings: Settings) -> str:
-    return _hash(row, settings, [_file_hash(file) for _, file in _files(row)])
+    return _hash(row, settings, [file_hash(file) for _, file in _files(row)])
 
 
 def _hash(row: Row, settings: Settings, of_files: object) -> str:
@@ -103,11 +104,6 @@ def _files(row: Row) -> Iterator[tuple[str, Path]]:
         else:
             files = [path]
         yield from ((file.relative_to(path.parent).as_posix(), file) for file in files if file.is_file())
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @lru_cache(maxsize=2)

@@ -15,6 +15,8 @@ from vst_annotator.registry import RENAMED_FIELDS
 from vst_annotator.reports.rdf.graph import report_iri
 from vst_annotator.reports.report import Decision, Report
 
+_ADDED_FIELDS = {"flags", "automatic_organ", "pack_hash", "voxels_hash", "phase_hashes", "history"}
+
 
 class Outcome(StrEnum):
     ADDED = "added"
@@ -112,10 +114,19 @@ def graph_iri(report: str, version: int) -> str:
 
 
 def _digest(report: Report) -> str:
-    """Of the fields that the first release had, under their names then: stores hold its digests."""
+    """A report of the first release keeps the digest that stores hold of it.
+
+    So fields have their names of then, and those added since are left out while they are empty.
+    """
     former_names = {present: former for former, present in RENAMED_FIELDS.items()}
     fields = msgspec.to_builtins(report, order="deterministic")
     fields["pack"] = {name: fields["pack"][name] for name in ("name", "version", "summary", "limits")}
+    for record in (fields, *fields["lesions"], *fields["former_lesions"]):
+        for name in _ADDED_FIELDS & record.keys():
+            if not record[name]:
+                del record[name]
+    if report.signature:
+        fields["signature"].pop("seal", None)
     released = {former_names.get(name, name): value for name, value in fields.items()}
     return hashlib.sha256(msgspec.json.encode(released)).hexdigest()
 

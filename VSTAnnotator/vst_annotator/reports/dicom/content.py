@@ -88,7 +88,7 @@ def _segment(seg: Dataset, number: int, source: Dataset) -> bytes:
 
 def _group(report: Report, finding: Finding, measured: bytes, evaluations: Evaluations) -> bytes:
     site, uid = site_of(report), tracking_uid(report, finding)
-    notes = [f"Segment name: {finding.name}"] * bool(finding.name) + list(finding.notes)
+    notes = [f"Segment name: {finding.name}"] * bool(finding.name) + [*finding.notes, *finding.flags]
     items = [
         text_item(codes.DCM.TrackingIdentifier, short_text(finding.id), "HAS OBS CONTEXT"),
         content_item("UIDREF", codes.DCM.TrackingUniqueIdentifier, "HAS OBS CONTEXT", UID=uid),

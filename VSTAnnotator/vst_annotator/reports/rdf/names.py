@@ -38,6 +38,7 @@ PREFIXES = {
     "value": VALUE,
     "feature": f"{URN}feature:",
     "maskHash": f"{URN}maskHash:",
+    "phaseHash": f"{URN}phaseHash:",
     **NAMESPACES,
     "radlex": RADLEX,
     "prov": PROV,

@@ -18,6 +18,7 @@ _RENAMED = {
     "time": f"{PROV}generatedAtTime",
     "answers": TERM,
     "mask_hashes": f"{URN}maskHash:",
+    "phase_hashes": f"{URN}phaseHash:",
     "Report.lesions": f"{VST}finding",
     "Proposal.values": f"{VST}proposedValue",
     "Term.values": f"{VST}allowedValue",

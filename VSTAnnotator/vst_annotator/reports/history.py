@@ -1,0 +1,57 @@
+"""Telling a later state of a report from a copy that went its own way.
+
+A report lists a hash of each earlier state of its readers' work, as a commit does its ancestors.
+If a file's state is in that list, whatever the report lacks of the file was changed or undone on purpose.
+"""
+
+import hashlib
+from dataclasses import replace
+
+import msgspec
+
+from vst_annotator.reports.report import Report
+
+_DIGITS = 12
+
+
+def recorded_work(report: Report) -> set[bytes]:
+    """Each decision, verdict and pairing with what it is about, whether or not it still stands."""
+    lesions = (*report.lesions, *report.former_lesions)
+    answers = [("", report.answers), *((lesion.id, lesion.answers) for lesion in lesions)]
+    decisions = [
+        (lesion_id, term, answer.decision)
+        for lesion_id, own in answers
+        for term, answer in own.items()
+        if answer.decision
+    ]
+    decisions += [(former.lesion_id, former.term, former.decision) for former in report.former_decisions]
+    work: list[object] = [
+        (lesion_id, term, said.reader, said.time, said.status, said.values, said.comment)
+        for lesion_id, term, said in decisions
+    ]
+    for lesion in lesions:
+        if verdict := lesion.verdict:
+            work.append((lesion.id, verdict.reader, verdict.time, verdict.judgement))
+    if report.pairing:
+        work.append(report.pairing)
+    return set(map(msgspec.json.encode, work))
+
+
+def work_hash(report: Report) -> str:
+    """Of the readers' work in this version of this report. Proposals and the signature play no part."""
+    lines = [msgspec.json.encode((report.id, report.version)), *sorted(recorded_work(report))]
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:_DIGITS]
+
+
+def following(earlier: Report, later: Report) -> Report:
+    """`later`, with the history that shows it to be a reader's next step from `earlier`."""
+    state = work_hash(earlier)
+    is_same_work = state == work_hash(later)
+    return replace(later, history=earlier.history if is_same_work else (*earlier.history, state))
+
+
+def stamp(report: Report) -> str:
+    """What an export that cannot be read back says of its state. Empty if no reader has worked on it."""
+    if report.signature:
+        return f"vst-signed-{report.signature.seal[:_DIGITS]}"
+    return f"vst-draft-{work_hash(report)}" if report.readers else ""
