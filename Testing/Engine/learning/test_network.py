@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import ndimage, signal
 
-from vst_annotator.learning.layers import convolution, dense, max_pooling, mean_pooling, relu
+from vst_annotator.learning.layers import convolution, dense, max_pooling, mean_pooling, relu, upsampling
 from vst_annotator.learning.network import Network
 
 RNG = np.random.default_rng(0)
@@ -43,6 +43,11 @@ def test_a_convolution_is_scipys_correlation(size, stride, mode):
     found = convolution(kernel, np.arange(3), image[None], stride, padded=mode == "same")
     expected = sum(signal.correlate(image[..., n], kernel[..., n, 2], mode) for n in range(2)) + 2
     np.testing.assert_allclose(found[0, ..., 2], expected[(slice(None, None, stride),) * len(size)])
+
+
+def test_upsampling_repeats_each_voxel():
+    volumes = RNG.normal(size=(2, 3, 4, 5, 2))
+    np.testing.assert_array_equal(upsampling(volumes, 2), np.kron(volumes, np.ones((1, 2, 2, 2, 1))))
 
 
 def test_pooling_is_scipys_filter():

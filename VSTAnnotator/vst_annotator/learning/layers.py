@@ -1,7 +1,7 @@
 """Kinds of layer for `network.Network`. Channels are the last axis, and no layer modifies its arguments.
 
-All but the convolution and pooling layers also take PyTorch's tensors, so that a model builder can train
-the very network that NumPy will run.
+All but the convolution, upsampling and pooling layers also take PyTorch's tensors, so that a model
+builder can train the very network that NumPy will run.
 """
 
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from importlib import import_module
 from types import ModuleType
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from vst_annotator.learning.network import Array
 
@@ -31,6 +32,10 @@ def concatenate(*inputs: Array) -> Array:
     return _library(inputs[0]).concatenate(inputs, axis=-1) if len(inputs) > 1 else inputs[0]
 
 
+def add(first: Array, second: Array) -> Array:
+    return first + second
+
+
 def relu(values: Array) -> Array:
     return values.clip(min=0)
 
@@ -48,8 +53,20 @@ def mean(values: Array, axis: int | tuple[int, ...]) -> Array:
 
 def convolution(kernel: Array, bias: Array, images: Array, stride: int = 1, padded: bool = True) -> Array:
     """Of images (batch, *space, channels) with a kernel (*size, channels, output channels), in 2D or 3D."""
-    windows = concatenate(*_window_views(images, kernel.shape[:-2], stride, padded))
-    return dense(kernel.reshape(-1, kernel.shape[-1]), bias, windows)
+    windows = _windows(images, kernel.shape[:-2], stride, padded)
+    matrix, shape = kernel.reshape(-1, kernel.shape[-1]), windows.shape[: images.ndim - 1]
+    result = np.empty((*shape, len(bias)), np.result_type(images, kernel))
+    # A plane at a time, since copying out all windows of a volume would take 27 times its memory.
+    for plane in np.ndindex(shape[:-2]):
+        result[plane] = dense(matrix, bias, windows[plane].reshape(*shape[-2:], -1))
+    return result
+
+
+def upsampling(images: Array, factor: int) -> Array:
+    """Each pixel is repeated along every axis of space."""
+    for axis in range(1, images.ndim - 1):
+        images = images.repeat(factor, axis)
+    return images
 
 
 def max_pooling(images: Array, size: tuple[int, ...], stride: int) -> Array:
@@ -64,11 +81,17 @@ def mean_pooling(images: Array, size: tuple[int, ...]) -> Array:
 
 def _window_views(images: Array, size: tuple[int, ...], stride: int, padded: bool) -> Iterator[Array]:
     """For each offset within a sliding window, the pixel at that offset in every window."""
+    windows = _windows(images, size, stride, padded)
+    return (windows[..., *offset, :] for offset in np.ndindex(size))
+
+
+def _windows(images: Array, size: tuple[int, ...], stride: int, padded: bool) -> Array:
+    """A view of every sliding window, as (batch, *space, *size, channels)."""
     if padded and max(size) > 1:
         images = np.pad(images, [(0, 0), *((length // 2, length // 2) for length in size), (0, 0)])
-    starts_per_axis = np.subtract(images.shape[1:-1], size) + 1
-    for offset in np.ndindex(size):
-        yield images[:, *map(slice, offset, offset + starts_per_axis, [stride] * len(size))]
+    window = (*size, images.shape[-1])
+    windows: Array = sliding_window_view(images, window, axis=tuple(range(1, images.ndim)))
+    return windows[:, *[slice(None, None, stride)] * len(size), 0]
 
 
 def _library(array: Array) -> ModuleType:
