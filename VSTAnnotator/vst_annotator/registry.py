@@ -50,6 +50,9 @@ PHRASERS = Registry()  # Phrasers with a book of their own, by the name that a p
 FAMILIES = Registry()  # Feature families, by the prefix of their features' names. It holds no underscore.
 RULES = Registry()  # Tuples of rules, by the part of a rule's name before the dot, or by its whole name.
 COUNTING_RULES: set[str] = set()  # Rules whose answers change when a reader dismisses a lesion.
+# By the name that a pack gives as its "organ_finder": a function from an Image and the pack's weights
+# to the organ's Region.
+ORGAN_FINDERS = Registry()
 OUTLINE_CHECKS = Registry()  # By organ: a function from a lesion's Patch to the Flags on its outline.
 # By the scheme of its codes: a function that gives a report's findings as triples in an ontology's words.
 ONTOLOGIES = Registry()

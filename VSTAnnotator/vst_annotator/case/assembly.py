@@ -61,6 +61,7 @@ def build_case(
         # With neither a pack nor a mask of it, nothing says that the default organ is this case's.
         organ_type=organ_type if organ or placed.anatomy else ANY_ORGAN,
         role_inputs=None if organ else placed,
+        automatic_organ=placed.automatic_organ,
     )
 
 
@@ -73,8 +74,16 @@ def for_organ(case: Case, organ: OrganType | None) -> Case:
         placed = _placed(inputs.segments, inputs.options, inputs.split, case.image.grid, organ)
         notes = (*(note for note in case.notes if note not in inputs.notes), *placed.notes)
         case = replace(case, lesions=placed.lesions, anatomy=placed.anatomy, notes=notes)
+        case = replace(case, automatic_organ=placed.automatic_organ)
     anatomy = {role: region for role, region in case.anatomy.items() if role in organ.roles}
-    return replace(case, anatomy=anatomy, organ_type=organ, role_inputs=None)
+    automatic = case.automatic_organ and organ.name in anatomy
+    return replace(case, anatomy=anatomy, organ_type=organ, role_inputs=None, automatic_organ=automatic)
+
+
+def with_automatic_organ(case: Case, outline: Region) -> Case:
+    """The case with a network's outline as its organ, which takes in the lesions as a mask would."""
+    anatomy = {case.organ_type.name: _with_lesions(outline, case.lesions), **case.anatomy}
+    return replace(case, anatomy=anatomy, automatic_organ=True, why_no_organ="")
 
 
 def _placed(
@@ -85,11 +94,17 @@ def _placed(
     if fault := next((segment.fault for segment in used if segment.fault), ""):
         raise InputError(fault)
     notes += dict.fromkeys(note for segment in used for note in segment.notes)
+    automatic = [segment for segment in used if segment.automatic and segment.role == organ.name]
+    drawn = [segment for segment in used if segment not in automatic]
+    if any(segment.region.count and segment.role in (organ.name, *organ.part_roles) for segment in drawn):
+        used, automatic = drawn, []
     notes += overlap_notes(used, grid, organ)
     lesions = _lesions([segment for segment in used if segment.role == LESION], grid, split)
     if segments and not lesions:
         notes.append("No segment is a lesion.")
-    return RoleInputs(segments, options, split, lesions, _anatomy(used, lesions, grid, organ), tuple(notes))
+    anatomy = _anatomy(used, lesions, grid, organ)
+    automatic_organ = bool(automatic) and organ.name in anatomy
+    return RoleInputs(segments, options, split, lesions, anatomy, tuple(notes), automatic_organ)
 
 
 def whole_image(case: Case) -> Case:
@@ -169,8 +184,12 @@ def _anatomy(
         outline = Region.union(*(anatomy[role] for role in organ.part_roles if role in anatomy))
     if not outline.count:
         return anatomy
+    return {organ.name: _with_lesions(outline, lesions), **anatomy}
+
+
+def _with_lesions(outline: Region, lesions: tuple[Lesion, ...]) -> Region:
     inside = [lesion.region for lesion in lesions if lesion.region.count and _lies_in(lesion.region, outline)]
-    return {organ.name: Region.union(outline, *inside), **anatomy}
+    return Region.union(outline, *inside)
 
 
 def _lies_in(lesion: Region, outline: Region) -> bool:

@@ -51,6 +51,7 @@ class RoleInputs:
     lesions: tuple[Lesion, ...]
     anatomy: Mapping[str, Region]
     notes: tuple[str, ...]
+    automatic_organ: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,8 @@ class Case:
     notes: tuple[str, ...] = ()  # What the reader should know of the input; never a path or a name.
     organ_type: OrganType = field(default_factory=default_organ)
     role_inputs: RoleInputs | None = None  # Kept while no pack has said what the organ is.
+    automatic_organ: bool = False  # The organ's outline is a network's; nobody drew it.
+    why_no_organ: str = ""  # Why the pack's finder gave no outline, if it was asked.
 
     def __repr__(self) -> str:
         contents = [counted(len(self.lesions), "lesion"), *self.anatomy]
@@ -78,7 +81,7 @@ class Case:
 
     @property
     def organ(self) -> Region | None:
-        """The organ's outline, if one was given."""
+        """The organ's outline, if one was given or found."""
         return self.anatomy.get(self.organ_type.name)
 
     @property
@@ -88,5 +91,12 @@ class Case:
 
 def require_organ(case: Case) -> Region:
     if case.organ is None or not case.organ.count:
-        raise NotAssessable(f"Needs {with_article(case.organ_type.words)} mask.")
+        raise NotAssessable(with_why_no_organ(case, f"Needs {with_article(case.organ_type.words)} mask."))
     return case.organ
+
+
+def with_why_no_organ(case: Case, reason: str) -> str:
+    """A reason that asks for the organ's mask, followed by why the organ was not found without one."""
+    if not case.why_no_organ:
+        return reason
+    return f"{reason} No {case.organ_type.words} was found automatically. {case.why_no_organ}"

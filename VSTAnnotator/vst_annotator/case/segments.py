@@ -14,6 +14,7 @@ from vst_annotator.case.labels import regions_by_label
 ROLE_TAG = "VSTAnnotatorRole"
 ROLE_ORGAN_TAG = "VSTAnnotatorRoleOrgan"  # Holds `Segment.saved_for`.
 WHOLE_TAG = "VSTAnnotatorWhole"
+AUTOMATIC_TAG = "VSTAnnotatorAutomatic"  # "1" on an organ's segment that a network drew.
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Segment:
     whole: bool = False  # It is one lesion even if it has several islands.
     notes: tuple[str, ...] = ()  # What the reader should know of it, if it is used.
     fault: str = ""  # Why it could not be read. That matters only if it is used.
+    automatic: bool = False  # A network drew it, so as the organ it yields to any mask of the user's.
 
     def with_tags(self, tags: Mapping[str, str]) -> Segment:
         """The segment with the choices that were saved in its tags."""
@@ -56,6 +58,7 @@ class Segment:
             saved_role=tags.get(ROLE_TAG) or None,
             saved_for=tags.get(ROLE_ORGAN_TAG, ""),
             whole=tags.get(WHOLE_TAG) == "1",
+            automatic=tags.get(AUTOMATIC_TAG) == "1",
         )
 
     @property

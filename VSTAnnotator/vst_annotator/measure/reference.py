@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vst_annotator.case.case import require_organ
+from vst_annotator.case.case import require_organ, with_why_no_organ
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import every
 from vst_annotator.measure.morphology import with_corners
@@ -100,7 +100,7 @@ def _soft_tissue_samples(patch: Patch, expected_hu: tuple[float, float]) -> _Sam
 
 def _unclear(patch: Patch) -> NotAssessable:
     organ = patch.case.organ_type
-    remedy = f"Give {with_article(organ.words)} mask."
+    remedy = with_why_no_organ(patch.case, f"Give {with_article(organ.words)} mask.")
     return NotAssessable(f"The tissue around the lesion is not clearly {organ.reference_tissue}. {remedy}")
 
 

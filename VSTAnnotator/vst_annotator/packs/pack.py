@@ -57,6 +57,7 @@ class Manifest:
     organ: OrganType | str = ""  # Declared in full, or by the name of a known one.
     phrases: PhraseBook | str = ""  # Likewise. Without any, terms with well-known names get the default's.
     window: DisplayWindow | None = None
+    organ_finder: str = ""  # The network that outlines the organ where no mask does.
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from vst_annotator.packs.pack import Manifest, Predictor, Setting, Step
 from vst_annotator.packs.phrase_book import PhraseBook
 from vst_annotator.packs.rules import find_rule, reads_of
 from vst_annotator.packs.vocabulary import Scale, Scope, Term
-from vst_annotator.registry import PHRASERS
+from vst_annotator.registry import ORGAN_FINDERS, PHRASERS
 
 # By a setting's annotation: the types that it may have in pack.json, and their name.
 _NUMBER = (bool, int, float), "a number, true or false"
@@ -34,6 +34,7 @@ def validate(manifest: Manifest, terms: Mapping[str, Term]) -> None:
     if unmatched := sorted(terms.keys() ^ manifest.predictors.keys()):
         raise PackError(f"The term {unmatched[0]!r} must be in both pack.json and vocabulary.csv.")
     _validate_organ(manifest.organ)
+    _validate_organ_finder(manifest)
     _validate_phrases(manifest.phrases, terms)
     if (window := manifest.window) and not window.width > 0:
         raise PackError(f"The window's width is {window.width:g}; it must be above 0.")
@@ -130,6 +131,15 @@ def _validate_organ(organ: OrganType | str) -> None:
     for name in (*organ.names, *names, *organ.part_files):
         if not name or name != words_of(name):
             raise PackError(f"The segment name {name!r} must be lower-case words without accents.")
+
+
+def _validate_organ_finder(manifest: Manifest) -> None:
+    if not (finder := manifest.organ_finder):
+        return
+    if finder not in ORGAN_FINDERS:
+        raise PackError(f"There is no organ finder {finder!r}. Name one of: {', '.join(ORGAN_FINDERS)}.")
+    if finder != (manifest.organ if isinstance(manifest.organ, str) else manifest.organ.name):
+        raise PackError(f"The organ finder {finder!r} does not find the pack's organ. Remove it.")
 
 
 def _validate_phrases(book: PhraseBook | str, terms: Mapping[str, Term]) -> None:

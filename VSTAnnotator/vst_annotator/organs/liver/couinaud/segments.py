@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.case.case import Case
+from vst_annotator.case.case import Case, with_why_no_organ
 from vst_annotator.case.geometry import Grid, Region, span
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import every, strides
@@ -62,7 +62,7 @@ class LiverSegments(ABC):
 @memoised
 def liver_segments(case: Case) -> LiverSegments:
     if case.organ is None:
-        raise NotAssessable("Needs a liver mask, or masks of the Couinaud segments.")
+        raise NotAssessable(with_why_no_organ(case, "Needs a liver mask, or masks of the Couinaud segments."))
     if any(role in case.anatomy for role in COUINAUD_ROLES):
         given = tuple(case.anatomy.get(role, Region.union()) for role in COUINAUD_ROLES)
         return GivenSegments(given, case.organ, case.image.grid)
