@@ -66,7 +66,7 @@ def test_inside_slicer(launcher, environment, check, tmp_path):
         command += ["--additional-module-paths", ROOT / "VSTAnnotator"]
     log = tmp_path / "pytest.txt"
     wanted = {"VST_CHECK": str(check), "VST_INSIDE": str(INSIDE), "VST_LOG": str(log)}
-    done = subprocess.run(command, env=environment | wanted, capture_output=True, timeout=1200)
+    done = subprocess.run(command, env=environment | wanted, cwd=tmp_path, capture_output=True, timeout=1200)
     told = log.read_text("utf-8") if log.exists() else ""
     print(told)
     assert (done.returncode, " passed" in told) == (0, True), told or done.stderr.decode(errors="replace")

@@ -5,6 +5,7 @@ import pytest
 import slicer
 
 from support.desktop.cases import LIVER, SMALL, liver_case
+from support.scenes import erase
 from vst_annotator.case.case import Phase
 from VSTAnnotatorLib.Scene import Display, Drawing, Geometry, Surfaces, Views, Volumes
 
@@ -168,3 +169,19 @@ def test_segment_editor_keeps_the_display_and_spares_other_segments_until_it_is_
     assert (settings.GetOverwriteMode(), looks(loaded)) == (settings.OverwriteNone, (300, 70, False))
     reader.go_to("Data")
     assert (settings.GetOverwriteMode(), looks(loaded)) == (settings.OverwriteAllSegments, (2046, -1, True))
+
+
+def test_terms_that_wait_to_be_confirmed_after_an_edit_are_not_folded_away(reader, phantom):
+    reader.press("AP")
+    erase(phantom.segmentation, reader.report.lesions[0].segment_id, lambda k, j, i: i < 3)
+    reader.wait()
+    stale = [item for item in reader.items("terms") if item.text(2) == "out of date"]
+    assert (len(stale) > 10, [item.text(0) for item in stale if item.parent()]) == (True, [])
+
+
+def test_a_segmentation_that_is_loaded_while_reading_is_not_filled(reader, phantom):
+    later = Drawing.addSegmentation(phantom.volume, "Second opinion")
+    reader.wait()
+    assert not later.GetDisplayNode().GetVisibility2DFill()
+    reader.go_to("Data")
+    assert later.GetDisplayNode().GetVisibility2DFill()

@@ -1,12 +1,14 @@
 """What happens around an open report. Testing/Desktop runs this file in the real application too."""
 
+from dataclasses import replace
+
 import psutil
 import pytest
 import slicer
 import vtk
 
 from support.desktop.cases import MISSED, liver_case
-from vst_annotator import read_report, write_report
+from vst_annotator import VSTError, annotate, read_report, write_report
 from vst_annotator.case.case import Phase
 from vst_annotator.case.geometry import Region
 from VSTAnnotatorLib import ReportFiles
@@ -54,6 +56,18 @@ def test_an_image_that_is_mostly_covered_by_another_is_not_in_view(reader, phant
     for layers in map(Views.layersOf, Views.sliceViews(slicer.mrmlScene)):
         layers.SetForegroundVolumeID(other.GetID())
         layers.SetForegroundOpacity(opacity)
+    reader.press("Y")
+    assert bool(reader.report.readers) == decided
+    assert set(Views.backgrounds(slicer.mrmlScene)) == {phantom.volume}
+
+
+@pytest.mark.parametrize(("names", "decided"), [(["Red"], True), (["Red", "Green"], False)])
+def test_another_image_may_fill_up_to_half_of_the_views(reader, phantom, names, decided):
+    other = Volumes.addVolume(slicer.mrmlScene, liver_case(1).image, "Another study")
+    for name in names:
+        slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceCompositeNode").SetBackgroundVolumeID(
+            other.GetID()
+        )
     reader.press("Y")
     assert bool(reader.report.readers) == decided
 
@@ -130,16 +144,18 @@ def test_a_lesion_that_is_added_under_a_transform_lies_on_its_voxels(reader, pha
     assert Region.of(MISSED).digest in {each.mask_hash for each in reader.report.lesions}
 
 
-def test_an_image_that_is_moved_without_its_outlines_costs_no_decision(reader, phantom):
+@pytest.mark.parametrize("hardened", [False, True])
+def test_an_image_that_is_moved_without_its_outlines_costs_no_decision(reader, phantom, hardened):
     reader.press("A")
     reader.settle()
     before = reader.report
-    transform(phantom.volume, degrees=5)
-    reader.wait()
-    assert ("same transform" in reader.notice, reader.report) == (True, before)
-    phantom.segmentation.SetAndObserveTransformNodeID(phantom.volume.GetTransformNodeID())
-    reader.wait()
-    assert (reader.controller.isCurrent, reader.report) == (True, before)
+    for node in (phantom.volume, phantom.segmentation):
+        transform(node, degrees=5)
+        if hardened:
+            node.HardenTransform()
+        reader.wait()
+        assert (reader.controller.isCurrent, reader.report) == (node is phantom.segmentation, before)
+        assert reader.controller.isCurrent or "same transform" in reader.notice
 
 
 def test_an_image_that_has_become_another_can_get_a_new_report_beside_the_old(reader, phantom):
@@ -208,6 +224,65 @@ def test_an_older_file_of_the_open_report_costs_none_of_its_decisions(reader, ph
     reader.pause(200)
     reader.wait()
     assert newer in map(ReportNodes.reportOf, ReportNodes.reportNodes(slicer.mrmlScene))
+
+
+@pytest.mark.parametrize("way", ["dropped", "opened"])
+def test_an_older_draft_never_replaces_the_signed_report(reader, phantom, tmp_path, way):
+    write_report(reader.report, tmp_path / "draft.json")
+    reader.press("A")
+    reader.sign()
+    signed = reader.report
+    if way == "dropped":
+        ReportFiles.load(tmp_path / "draft.json")
+    else:
+        reader.with_file(tmp_path / "draft.json", lambda: reader.click("open"))
+    reader.pause(200)
+    reader.wait()
+    assert (
+        [reader.report]
+        == [signed]
+        == list(map(ReportNodes.reportOf, ReportNodes.reportNodes(slicer.mrmlScene)))
+    )
+
+
+def test_another_patients_file_is_refused_and_the_open_report_stays(reader, phantom, tmp_path):
+    write_report(annotate(replace(liver_case(1), phase=Phase.ARTERIAL)), tmp_path / "other.json")
+    reader.press("A")
+    reader.with_file(tmp_path / "other.json", lambda: reader.click("open"))
+    assert "another image" in reader.notice
+    assert (reader.report.readers, reader["phase"].currentText) == (("Reader A",), "Portal")
+
+
+def test_annotate_goes_on_with_a_report_that_was_closed(reader, phantom):
+    reader.press("A")
+    reader.controller.act(reader.controller.close)
+    reader.annotate()
+    assert (reader.report.readers, len(ReportNodes.reportNodes(slicer.mrmlScene))) == (("Reader A",), 1)
+
+
+def test_a_script_cannot_change_the_phase_of_a_signed_report(reader, phantom, logic):
+    reader.sign()
+    assert logic.annotate(phantom.volume, phantom.segmentation, phase="portal") == reader.report
+    with pytest.raises(VSTError, match="signed"):
+        logic.annotate(phantom.volume, phantom.segmentation, phase="arterial")
+
+
+def test_each_image_keeps_its_own_outlines(reader, tmp_path):
+    """They are loaded one by one, as files are: the outlines do not know their image."""
+    pairs = []
+    for seed in (1, 2):
+        case = liver_case(seed)
+        volume = Volumes.addVolume(slicer.mrmlScene, case.image, "CT")
+        reader.wait()
+        outlines = Drawing.addSegmentation(
+            volume, "Mask", Drawing.shapesOf(case, case.lesions), case.image.grid
+        )
+        outlines.RemoveNodeReferenceIDs(outlines.GetReferenceImageGeometryReferenceRole())
+        reader.wait()
+        pairs.append([volume, outlines])
+        assert reader.controller.inputs.nodes == pairs[-1]
+    reader["volume"].setCurrentNode(pairs[0][0])
+    assert reader.controller.inputs.nodes == pairs[0]
 
 
 def test_only_our_own_files_are_taken_for_reports(reader, phantom, tmp_path):

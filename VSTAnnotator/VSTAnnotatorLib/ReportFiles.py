@@ -41,9 +41,9 @@ def isStructuredReport(path: Path) -> bool:
     """An anonymiser may have removed the report. What is left is an ordinary SR, for Slicer's own plugin."""
     try:
         header = pydicom.dcmread(path, stop_before_pixels=True, specific_tags=[PRIVATE_CREATOR])
-    except pydicom.errors.InvalidDicomError:
+        return PRIVATE_CREATOR in header and header[PRIVATE_CREATOR].value == "VSTAnnotator"
+    except Exception:  # noqa: BLE001  A damaged file raises errors of many kinds, and is none of ours.
         return False
-    return PRIVATE_CREATOR in header and header[PRIVATE_CREATOR].value == "VSTAnnotator"
 
 
 def load(path: Path) -> slicer.vtkMRMLTextNode:

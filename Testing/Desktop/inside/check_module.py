@@ -121,6 +121,31 @@ def test_a_click_in_the_3d_view_selects_the_lesion_inside_the_liver(reader, load
     assert reader.controller.lesionId == wanted.id
 
 
+def test_the_save_dialog_finds_the_users_own_display(reader, phantom):
+    reader.press("H")
+    display, seen = phantom.segmentation.GetDisplayNode(), []
+
+    def look():
+        seen.append((bool(display.GetVisibility2D()), bool(display.GetVisibility2DFill())))
+        if dialog := qt.QApplication.activeModalWidget():
+            dialog.reject()
+
+    qt.QTimer.singleShot(2000, look)
+    slicer.util.openSaveDataDialog()
+    reader.wait()
+    look()
+    assert seen == [(True, True), (True, False)]
+
+
+def test_outlines_go_with_the_image_on_whose_grid_they_lie(reader, data):
+    livers = data / "lits" / "livers"
+    volumes = [slicer.util.loadVolume(str(livers / f"lits_00{number}_ct.nrrd")) for number in (2, 3, 5)]
+    reader.wait()
+    outlines = slicer.util.loadSegmentation(str(livers / "lits_003_seg.nrrd"))
+    reader.wait()
+    assert reader.controller.inputs.nodes == [volumes[1], outlines]
+
+
 def test_reload_reads_the_library_again_and_keeps_the_report(reader, phantom):
     reader.press("A")
     before, module = reader.report, sys.modules["VSTAnnotatorLib.Panel.Panel"]

@@ -114,6 +114,14 @@ def pythonExecutable() -> str:
     return shutil.which("PythonSlicer") or sys.executable
 
 
+def isSaving() -> bool:
+    """Whether the Save dialog is open. The scene's own event for saving is never sent."""
+    import qt
+
+    dialog = qt.QApplication.activeModalWidget()
+    return bool(dialog and dialog.objectName == "qSlicerSaveDataDialog")
+
+
 def isTesting() -> bool:
     return slicer.app.testingEnabled()
 

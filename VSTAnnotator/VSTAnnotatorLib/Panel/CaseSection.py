@@ -17,7 +17,7 @@ from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.RoleList import RoleList
 from VSTAnnotatorLib.Panel.Section import Section, collapsible
-from VSTAnnotatorLib.Scene import Drawing
+from VSTAnnotatorLib.Scene import Drawing, Pairing
 from VSTAnnotatorLib.Scene.Inputs import IMAGES, SEGMENTATIONS, Inputs
 
 # A mask file loads as a volume unless the user says otherwise.
@@ -107,6 +107,9 @@ class CaseSection(Section):
         self.act(lambda: self._choose(replace(self.controller.inputs, **fields)))
 
     def _choose(self, inputs: Inputs) -> None:
+        before = self.controller.inputs.volume
+        if before and inputs.volume and inputs.volume is not before:  # The outlines were the other image's.
+            inputs = replace(inputs, segmentation=Pairing.pairOf(inputs.volume)[1])
         if (mask := inputs.segmentation) and mask.GetClassName() in MASKS:
             if mask is inputs.volume:
                 raise VSTError(_("That is the image itself. Choose its segmentation or its mask."))

@@ -9,6 +9,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from vst_annotator.case.case import Lesion
+from vst_annotator.errors import VSTError
 from vst_annotator.reports.report import Report
 from vst_annotator.review.autosave import Autosave
 from VSTAnnotatorLib import Desktop
@@ -75,16 +76,23 @@ class Controller(State):
             self.open(inputs, ReportNodes.reportOf(node), foreign=foreign, node=node)
 
     def openFromFile(self, report: Report) -> None:
-        """On the chosen image, or else on the one in the scene that it describes."""
-        if self.inputs.volume:
-            self.open(Opening.inputsFor(report, self.inputs), report, foreign=True)
+        """On the chosen image and outlines, or else on the image in the scene that it describes."""
+        inputs = Opening.inputsFor(report, self.inputs)
+        if inputs.volume and not Opening.isOfImage(report, inputs):
+            text = _('The report describes another image than "{name}". Choose its image first.')
+            raise VSTError(text.format(name=inputs.volume.GetName()))
+        node = Opening.addReport(Desktop.scene(), report)
+        if inputs.volume and not ReportNodes.inputsOf(node):
+            self.open(inputs, ReportNodes.reportOf(node), foreign=True, node=node)
         else:
-            self.openNode(Opening.addReport(Desktop.scene(), report), foreign=True)
+            self.openNode(node, foreign=True)
 
     def update(self) -> None:
         """Bring the report up to date with the scene, in the background."""
         if self.session and self._update:
             self._update.start()
+        elif node := ReportNodes.latestReportNode(self.inputs.volume, self.inputs.segmentation):
+            self.open(self.inputs, ReportNodes.reportOf(node), node=node)  # It was closed, and goes on.
         else:
             self.open(self.inputs)
 
@@ -100,6 +108,8 @@ class Controller(State):
 
     def close(self) -> None:
         self.cancel()
+        if self.notice.asking:  # The question was about this report.
+            self.notice.clear()
         self.session = self._update = self.lesionId = self.waiting = None
 
     def cancel(self) -> None:

@@ -28,7 +28,7 @@ class Reasons:
     def notInView(self) -> str:
         """Slicer shows any image as soon as it is loaded. Terms must not be judged on another patient's."""
         inputs = self._state.inputs
-        if not self._state.hasReport or Views.showsAny(Desktop.scene(), inputs.volumes):
+        if not self._state.hasReport or Views.showsMainly(Desktop.scene(), inputs.volumes):
             return ""
         text = _('The report is of "{name}", which is not in view. Nothing can be decided meanwhile.')
         return text.format(name=inputs.volume.GetName())

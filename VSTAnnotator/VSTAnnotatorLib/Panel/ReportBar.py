@@ -39,11 +39,12 @@ class ReportBar(Section):
             _("Sign…"),
             self._askToSign,
             controller.why.noDecision,
+            self._whySuperseded,
             lambda: why_not_signable(controller.report),
         )
         tip = _("Make a new version. The signed one is kept.")
         self.amend = self.button(
-            "amend", _("Amend"), self._amend, controller.why.noReport, self._whyNoAmend, tip=tip
+            "amend", _("Amend"), self._amend, controller.why.noReport, self._whySuperseded, tip=tip
         )
         export, menu = self.menuButton("export", _("Export"))
         may = (exports.whyNoExport, controller.why.hidden)
@@ -171,6 +172,7 @@ class ReportBar(Section):
     def _whyBusy(self) -> str:
         return _("An export is still being written.") if self.controller.exportJob.running else ""
 
-    def _whyNoAmend(self) -> str:
-        later = ReportNodes.hasLaterVersion(Desktop.scene(), self.controller.report)
-        return _("The scene has a later version. Open that one in the Data module.") if later else ""
+    def _whySuperseded(self) -> str:
+        later = ReportNodes.laterState(Desktop.scene(), self.controller.report)
+        text = _('"{name}" is a later state of this report. Open it in the Data module.')
+        return text.format(name=later.GetName()) if later else ""

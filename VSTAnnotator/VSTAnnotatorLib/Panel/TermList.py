@@ -37,7 +37,7 @@ class TermList:
         Without a sentence, as for the whole case, the terms are listed by the pack's groups.
         """
         if restart:  # Only then, so that no row moves while the reader is deciding.
-            needEyes = [row.term.name for row in rows if row.doubtful or _isCorrected(row)]
+            needEyes = [row.term.name for row in rows if _needsEyes(row)]
             self._main = list(dict.fromkeys([*inSentence, *needEyes])) if inSentence else []
         layout = self._grouped(rows)
         self._refreshing = True
@@ -165,9 +165,11 @@ def _title(group: str, count: int) -> str:
     return title[:1].upper() + title[1:]
 
 
-def _isCorrected(row: Row) -> bool:
-    """Whether the reader has done more than accept the proposal."""
-    return bool(row.decision and (row.decision.status is not Status.ACCEPTED or row.decision.comment))
+def _needsEyes(row: Row) -> bool:
+    """A doubtful proposal, or a decision that is out of date or more than an acceptance."""
+    if decision := row.decision:
+        return decision.out_of_date or decision.status is not Status.ACCEPTED or bool(decision.comment)
+    return row.doubtful
 
 
 def _tint(row: Row) -> tuple[int, ...] | None:

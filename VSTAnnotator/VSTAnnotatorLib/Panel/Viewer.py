@@ -34,7 +34,7 @@ class Viewer(Section):
         # What the views were last set up for, so that each step is done only when it is due.
         self._zoomedOn: tuple[str | None, bytes] | None = None
         self._marked: object = None
-        self._inView: object = None
+        self._seen: object = None
         tip = _("Hide all that is drawn over the image, or show it again.")
         self.overlays = self.button(
             "overlays", _("Bare image (H)"), self._toggleOverlays, self._whyNotShown, tip=tip
@@ -50,17 +50,24 @@ class Viewer(Section):
         self.shortcut("H", self._toggleOverlays, self._whyNotShown)
 
     def look(self) -> None:
-        """The user may have loaded another image or changed the layout."""
+        """The user may have loaded other data, changed the layout, or begun to save."""
         if self._shown:
             self._clicks.listen()
-        if self._inView != (not self.controller.why.notInView(), Views.shownVolumes(self.scene)):
+            self.display.removeFills()
+        if self._seen != self._circumstances():
             self.controller.refresh()
+
+    def _circumstances(self) -> object:
+        return Views.shownVolumes(self.scene), Desktop.isSaving()
 
     def refresh(self) -> None:
         controller, session = self.controller, self.controller.session
         if self._shown and not (session and session.inputs.volume is self._shown.volume):
             self.giveBack()
-        if self.editor.active:
+        if Desktop.isSaving():  # So that the saved scene has the user's own display.
+            controller.toShow |= bool(self._shown)
+            self.giveBack()
+        elif self.editor.active:
             self.display.hideOverlays(False)
             Markups.showAxes(self.scene, None)
             self._marked = None
@@ -69,7 +76,7 @@ class Viewer(Section):
         elif session and session.applied:
             self._follow(session.applied)
         reason = controller.why.notInView()
-        self._inView = (not reason, Views.shownVolumes(self.scene))
+        self._seen = self._circumstances()
         self.warning.text, self.widget.visible = reason, bool(reason and controller.isCurrent)
         self.overlays.checked = self.display.overlaysHidden
         super().refresh()
@@ -88,7 +95,7 @@ class Viewer(Section):
 
     def _intruder(self) -> slicer.vtkMRMLVolumeNode | None:
         """Another image that has taken the views over, as one does when it is loaded."""
-        shown = Views.shownVolumes(self.scene)
+        shown = Views.backgrounds(self.scene)
         return shown[0] if self._shown and shown and not set(shown) & set(self._shown.volumes) else None
 
     def _follow(self, snapshot: Snapshot) -> None:

@@ -27,6 +27,7 @@ OVERLAYS = ("vtkMRMLSegmentationDisplayNode", "vtkMRMLMarkupsDisplayNode", "vtkM
 class Display:
     def __init__(self, scene: slicer.vtkMRMLScene) -> None:
         self.scene = scene
+        self._unfilled: set[slicer.vtkMRMLSegmentationNode] = set()
         self.views, self.nodes, self._hidden = Borrowed(), Borrowed(), Borrowed()
 
     @property
@@ -36,24 +37,29 @@ class Display:
     def show(self, inputs: Inputs, window: tuple[float, float] | None) -> None:
         """`window` is a width and a level. Without one, the image keeps the user's."""
         self._showImages(inputs)
-        for volume in inputs.volumes if window else ():
-            volume.CreateDefaultDisplayNodes()
-            display = volume.GetDisplayNode()
-            self.nodes.remember(display, "AutoWindowLevel", "Window", "Level")
-            display.AutoWindowLevelOff()
-            display.SetWindowLevel(*window or ())
-        for segmentation in Views.nodesOf(self.scene, "vtkMRMLSegmentationNode"):
+        if window:
+            for volume in inputs.volumes:
+                volume.CreateDefaultDisplayNodes()
+                display = volume.GetDisplayNode()
+                self.nodes.remember(display, "AutoWindowLevel", "Window", "Level")
+                display.AutoWindowLevelOff()
+                display.SetWindowLevel(*window)
+        self.removeFills()
+        for segmentation in self._unfilled:
             if segmentation is inputs.segmentation:
                 self.outline(segmentation)
-            elif display := segmentation.GetDisplayNode():
-                # Another patient's outlines must not lie over this image.
-                belongs = Pairing.sourceOf(segmentation) is inputs.volume
-                self.nodes.set(
-                    display, Visibility2DFill=False, Visibility=belongs and display.GetVisibility()
-                )
+            elif Pairing.sourceOf(segmentation) is not inputs.volume:  # It may be another patient's.
+                self.nodes.set(segmentation.GetDisplayNode(), Visibility=False)
+
+    def removeFills(self) -> None:
+        """A fill would tint the very tissue that the reader is judging. Each segmentation is changed once."""
+        for segmentation in Views.nodesOf(self.scene, "vtkMRMLSegmentationNode"):
+            if segmentation not in self._unfilled:
+                self._unfilled.add(segmentation)
+                segmentation.CreateDefaultDisplayNodes()
+                self.nodes.set(segmentation.GetDisplayNode(), Visibility2DFill=False)
 
     def outline(self, segmentation: slicer.vtkMRMLSegmentationNode) -> None:
-        """A fill would tint the very tissue that the reader is judging."""
         segmentation.CreateDefaultDisplayNodes()
         self.nodes.set(
             segmentation.GetDisplayNode(),
@@ -75,6 +81,7 @@ class Display:
             self._hidden.set(Views.layersOf(view), LabelOpacity=0, ForegroundOpacity=0)
 
     def giveBack(self) -> None:
+        self._unfilled.clear()
         for borrowed in (self._hidden, self.nodes, self.views):
             borrowed.giveBack()
 

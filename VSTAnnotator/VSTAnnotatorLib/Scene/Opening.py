@@ -17,7 +17,12 @@ from VSTAnnotatorLib.Scene.Session import Session, Snapshot
 
 
 def addReport(scene: slicer.vtkMRMLScene, report: Report) -> slicer.vtkMRMLTextNode:
-    """The report's node. Another state of the same report that the scene holds is left as it is."""
+    """The report's node. Another draft of the same report that the scene holds is left as it is.
+
+    A draft that has been signed since is not added: the signed report is what there is to open.
+    """
+    if not report.signature and (later := ReportNodes.laterState(scene, report)):
+        return later
     same = (node for node in ReportNodes.versionsOf(scene, report) if ReportNodes.reportOf(node) == report)
     return next(same, None) or ReportNodes.add(scene, report)
 
@@ -35,6 +40,11 @@ def tie(node: slicer.vtkMRMLTextNode, pack: str = DEFAULT_PACK) -> bool:
             session.store()
             return True
     return False
+
+
+def isOfImage(report: Report, inputs: Inputs) -> bool:
+    bare = Inputs(inputs.volume, pack=inputs.pack, dicomFiles=Desktop.dicomFiles(inputs.volume))
+    return bool(_ifItsImage(Session(bare, report), report))
 
 
 def inputsFor(report: Report, inputs: Inputs) -> Inputs:

@@ -1,7 +1,8 @@
 """Which image and which segmentation of a scene belong together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import slicer
 
 from VSTAnnotatorLib.Scene import ReportNodes
@@ -16,17 +17,18 @@ def pairOf(node: slicer.vtkMRMLNode) -> Pair:
     for inputs in map(ReportNodes.inputsOf, reversed(ReportNodes.reportNodes(scene))):
         if inputs and node in (inputs.volume, inputs.segmentation):
             return inputs.volume, inputs.segmentation
-    nodes = [each for each in scene.GetNodes() if not each.GetHideFromEditors()]
     if node.GetClassName() in SEGMENTATIONS:
-        return _imageOf(node, nodes), node
-    own = (each for each in reversed(_ofKind(nodes, SEGMENTATIONS)) if _imageOf(each, nodes) is node)
+        return _imageOf(node), node
+    own = (each for each in reversed(_ofKind(scene.GetNodes(), SEGMENTATIONS)) if _imageOf(each) is node)
     return node, next(own, None)
 
 
 def pairAmong(fresh: Sequence[slicer.vtkMRMLNode], chosen: Inputs) -> Pair:
     """What to choose now that the `fresh` nodes were loaded."""
     if outlines := _ofKind(fresh, SEGMENTATIONS):
-        return _imageOf(outlines[-1], fresh) or chosen.volume, outlines[-1]
+        # An image that was chosen and still lacks outlines is the first guess.
+        lacking = None if chosen.segmentation or _ofKind(fresh, IMAGES) else chosen.volume
+        return _imageOf(outlines[-1], lacking), outlines[-1]
     # Beside a chosen image, a further one is more likely another phase than another case.
     return chosen.volume or next(iter(_ofKind(fresh, IMAGES)), None), chosen.segmentation
 
@@ -37,15 +39,29 @@ def sourceOf(segmentation: slicer.vtkMRMLSegmentationNode) -> slicer.vtkMRMLVolu
 
 
 def _imageOf(
-    segmentation: slicer.vtkMRMLSegmentationNode, nodes: Sequence[slicer.vtkMRMLNode]
+    segmentation: slicer.vtkMRMLSegmentationNode, guess: slicer.vtkMRMLVolumeNode | None = None
 ) -> slicer.vtkMRMLVolumeNode | None:
-    """Its source, or else the image that was loaded just before it, or else just after."""
+    """Its source. Or else the guess or the image loaded nearest before it, but first one on its own grid."""
+    if (source := sourceOf(segmentation)) and source.GetClassName() in IMAGES:
+        return source
+    nodes = list(segmentation.GetScene().GetNodes())
     position = nodes.index(segmentation)
     before, after = _ofKind(nodes[:position], IMAGES), _ofKind(nodes[position:], IMAGES)
-    source = sourceOf(segmentation)
-    known = [source] if source and source.GetClassName() in IMAGES else []
-    return next(iter([*known, *reversed(before), *after]), None)
+    candidates = [*filter(None, [guess]), *reversed(before), *after]
+    return min(candidates, key=lambda volume: not _onOneGrid(segmentation, volume), default=None)
 
 
-def _ofKind(nodes: Sequence[slicer.vtkMRMLNode], kinds: Sequence[str]) -> list[slicer.vtkMRMLNode]:
-    return [node for node in nodes if node.GetClassName() in kinds]
+def _onOneGrid(segmentation: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode) -> bool:
+    converter, grid = slicer.vtkSegmentationConverter, slicer.vtkOrientedImageData()
+    text = segmentation.GetSegmentation().GetConversionParameter(
+        converter.GetReferenceImageGeometryParameterName()
+    )
+    if not (text and converter.DeserializeImageGeometry(text, grid, False)):
+        return False
+    bounds = [0.0] * 6
+    volume.GetBounds(bounds)
+    return np.allclose(grid.GetBounds(), bounds, atol=max(volume.GetSpacing()))
+
+
+def _ofKind(nodes: Iterable[slicer.vtkMRMLNode], kinds: Sequence[str]) -> list[slicer.vtkMRMLNode]:
+    return [node for node in nodes if node.GetClassName() in kinds and not node.GetHideFromEditors()]

@@ -15,6 +15,7 @@ from VSTAnnotatorLib.Scene.Inputs import DEFAULT_PACK, PHASE, Inputs, statedPhas
 
 PACK, SPLIT, CASE_ID = "VSTAnnotator.Pack", "VSTAnnotator.Split", "VSTAnnotator.CaseID"
 OUTLINED, LESIONS_ONLY, ANCHOR = "VSTAnnotator.Outlined", "VSTAnnotator.LesionsOnly", "VSTAnnotator.Anchor"
+SIGNED = "VSTAnnotator.Signed"
 VOLUME, SEGMENTATION = "VSTAnnotatorVolume", "VSTAnnotatorSegmentation"
 
 
@@ -68,19 +69,22 @@ def reportNodesOf(volume: slicer.vtkMRMLVolumeNode) -> list[slicer.vtkMRMLTextNo
 
 
 def versionsOf(scene: slicer.vtkMRMLScene, report: Report) -> list[slicer.vtkMRMLTextNode]:
-    return [node for node in reportNodes(scene) if node.GetAttribute(REPORT_KEY).startswith(f"{report.id} ")]
+    return [node for node in reportNodes(scene) if _reportId(node) == report.id]
 
 
-def hasLaterVersion(scene: slicer.vtkMRMLScene, report: Report) -> bool:
-    keys = (node.GetAttribute(REPORT_KEY) for node in versionsOf(scene, report))
-    return any(int(key.rpartition(" ")[2]) > report.version for key in keys)
+def laterState(scene: slicer.vtkMRMLScene, report: Report) -> slicer.vtkMRMLTextNode | None:
+    """The node of a later version of the report, or of this version once it was signed."""
+    latest = max(versionsOf(scene, report), key=_stage, default=None)
+    return latest if latest and _stage(latest) > (report.version, bool(report.signature)) else None
 
 
 def latestReportNode(
     volume: slicer.vtkMRMLVolumeNode, segmentation: slicer.vtkMRMLSegmentationNode | None
 ) -> slicer.vtkMRMLTextNode | None:
-    nodes = filter(inputsOf, reversed(reportNodesOf(volume)))
-    return next((node for node in nodes if node.GetNodeReference(SEGMENTATION) is segmentation), None)
+    """The latest state of the report that was added last."""
+    tied = filter(inputsOf, reversed(reportNodesOf(volume)))
+    nodes = [node for node in tied if node.GetNodeReference(SEGMENTATION) is segmentation]
+    return max((node for node in nodes if _reportId(node) == _reportId(nodes[0])), key=_stage, default=None)
 
 
 def reportOf(node: slicer.vtkMRMLTextNode) -> Report:
@@ -112,9 +116,19 @@ def anchorOf(node: slicer.vtkMRMLTextNode) -> np.ndarray | None:
 
 
 def holds(scene: slicer.vtkMRMLScene, report: Report) -> bool:
-    """Whether the scene has this very report, or a later version, tied to an image."""
-    tied = map(reportOf, filter(inputsOf, versionsOf(scene, report)))
-    return any(stored == report or stored.version > report.version for stored in tied)
+    """Whether the scene has this very report, or a later state of it, tied to an image."""
+    later = laterState(scene, report)
+    tied = filter(inputsOf, versionsOf(scene, report))
+    return any(node is later or reportOf(node) == report for node in tied)
+
+
+def _reportId(node: slicer.vtkMRMLTextNode) -> str:
+    return node.GetAttribute(REPORT_KEY).rpartition(" ")[0]
+
+
+def _stage(node: slicer.vtkMRMLTextNode) -> tuple[int, bool]:
+    """Its version, and whether that is signed."""
+    return int(node.GetAttribute(REPORT_KEY).rpartition(" ")[2]), node.GetAttribute(SIGNED) == "True"
 
 
 def _key(report: Report) -> str:
@@ -122,4 +136,5 @@ def _key(report: Report) -> str:
 
 
 def _setText(node: slicer.vtkMRMLTextNode, report: Report) -> None:
+    node.SetAttribute(SIGNED, str(bool(report.signature)))
     node.SetText(json_format.encode(report).decode(), vtk.VTK_ENCODING_UTF_8)

@@ -137,9 +137,11 @@ class Session:
         volume, outlines = snapshot.inputs.volume, snapshot.inputs.segmentation
         require_same_image(report, snapshot.case)
         apart = outlines and outlines.GetParentTransformNode() is not volume.GetParentTransformNode()
-        inPlace = {finding.mask_hash for finding in report.lesions} & _digests(snapshot.case)
-        if snapshot.motion is not STILL and apart and report.lesions and not inPlace:
-            raise InputError("The image was moved without its outlines. Put both under the same transform.")
+        justMoved = self.applied and not np.allclose(self.applied.corners, snapshot.corners)
+        stored = {*(finding.mask_hash for finding in report.lesions), *report.mask_hashes.values()}
+        noneInPlace = report.lesions and not stored & _digests(snapshot.case)
+        if noneInPlace and (justMoved or (apart and snapshot.motion is not STILL)):
+            raise InputError("The image was moved without its outlines. Apply the same transform to both.")
 
     def apply(
         self, snapshot: Snapshot, choices: Mapping[str, int] | None = None, reader: str = ""
@@ -259,4 +261,7 @@ def annotate(
     inputs = replace(
         inputs, pack=str(inputs.pack), phase=inputs.phase and parse_phase(inputs.phase), otherPhases=others
     )
-    return Session(inputs, node and ReportNodes.reportOf(node), node=node).finish()
+    report = node and ReportNodes.reportOf(node)
+    if report and inputs != ReportNodes.inputsOf(node):
+        require_unsigned(report)
+    return Session(inputs, report, node=node).finish()

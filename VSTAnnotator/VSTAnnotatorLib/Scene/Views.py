@@ -40,8 +40,17 @@ def shownVolumes(scene: slicer.vtkMRMLScene) -> list[slicer.vtkMRMLVolumeNode]:
     return [volume for volume in shown if volume]
 
 
-def showsAny(scene: slicer.vtkMRMLScene, volumes: Collection[slicer.vtkMRMLVolumeNode]) -> bool:
-    return any(volume in volumes for volume in shownVolumes(scene))
+def showsMainly(scene: slicer.vtkMRMLScene, volumes: Collection[slicer.vtkMRMLVolumeNode]) -> bool:
+    """In at least half of the views, so that an earlier study may lie beside them."""
+    shown = [volume in volumes for volume in shownVolumes(scene)]
+    return any(shown) and 2 * sum(shown) >= len(shown)
+
+
+def backgrounds(scene: slicer.vtkMRMLScene) -> list[slicer.vtkMRMLVolumeNode]:
+    shown = (
+        layersOf(view).GetBackgroundVolumeID() for view in sliceViews(scene) if view.IsViewVisibleInLayout()
+    )
+    return [scene.GetNodeByID(volumeId) for volumeId in shown if volumeId]
 
 
 def showAlone(view: slicer.vtkMRMLSliceNode, volume: slicer.vtkMRMLVolumeNode, borrowed: Borrowed) -> None:
