@@ -1,7 +1,10 @@
 """Choosing inputs, and what happens in mid-run."""
 
+import json
+import shutil
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,11 +12,11 @@ import qt
 
 from support.desktop.cases import LARGE, LIVER, SMALL, liver_case
 from support.phantoms import case_of
-from vst_annotator import read_case
+from vst_annotator import load_pack, read_case
 from vst_annotator.case.case import Phase
 from vst_annotator.review import computing
 from vst_annotator.review.progress import is_pending
-from VSTAnnotatorLib.Scene import ReportNodes
+from VSTAnnotatorLib.Scene import ReportNodes, Volumes
 
 NAME = 'a/"b" <i> & c'
 
@@ -181,3 +184,32 @@ def test_a_new_segment_without_a_role_opens_the_list_of_roles(reader):
     reader.choose("role", "Lesion")
     reader.wait()
     assert (len(reader.report.lesions), reader["caseBox"].collapsed) == (2, True)
+
+
+def test_a_threshold_that_is_edited_in_the_users_pack_updates_the_report(reader, tmp_path):
+    folder = Path(shutil.copytree(load_pack("liver-ct").folder, tmp_path / "own"))
+    reader.controller.choose(replace(reader.controller.inputs, pack=str(folder)))
+    reader.annotate(liver_case(lesions=[LARGE]))
+    reader.press("A")
+    manifest = json.loads((folder / "pack.json").read_text("utf-8"))
+    manifest["predictors"]["density"]["settings"]["isodense_within_hu"] = 200
+    (folder / "pack.json").write_text(json.dumps(manifest), "utf-8")
+    reader.wait()
+    density = reader.report.lesions[0].answers["density"]
+    assert (density.proposal.value, density.status, reader["sign"].enabled) == (
+        "isodense",
+        "out of date",
+        False,
+    )
+
+
+def test_a_further_phase_that_is_replaced_updates_the_report(reader):
+    case = liver_case(lesions=[LARGE])
+    reader.annotate(case)
+    for rise_hu in (50, 30):
+        unenhanced = replace(
+            case.image, voxels=np.where(LIVER, case.image.voxels - rise_hu, case.image.voxels)
+        )
+        reader["unenhancedVolume"].setCurrentNode(Volumes.addVolume(reader.scene.mrml, unenhanced, "before"))
+        reader.annotate()
+        assert reader.report.lesions[0].answers["enhancement_hu"].value == str(rise_hu)

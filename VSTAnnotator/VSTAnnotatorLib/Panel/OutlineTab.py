@@ -4,7 +4,7 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from vst_annotator.organs.liver.roles import COUINAUD_ROLES
+from vst_annotator.organs.liver.roles import COUINAUD_ROLES, LIVER
 from vst_annotator.reports.report import Judgement
 from vst_annotator.review.editing import merge_lesions, split_lesion
 from vst_annotator.review.progress import next_open
@@ -154,4 +154,7 @@ class OutlineTab(Section):
         return "" if enough else _("Select two or more lesions in the list, with Ctrl or Shift.")
 
     def _whyNoLiver(self) -> str:
-        return "" if self.controller.case.organ else _("This needs a segment with the role Liver.")
+        case = self.controller.case
+        return (
+            "" if case.organ and case.organ_type == LIVER else _("This needs a segment with the role Liver.")
+        )

@@ -131,7 +131,10 @@ class Update:
                 return
         before = session.reading.report if session.applied and session.reading else None
         reading = session.apply(snapshot, choices, state.reader)
-        self._first = self._apply
+        self._first, self._tried = self._apply, state.snapshot.time
+        if reading.report.automatic_organ and not before and not reading.report.readers:
+            text = _("The {organ} was outlined automatically. Correct or delete its segment if it is wrong.")
+            state.notice.tell(text.format(organ=snapshot.case.organ_type.words))
         state.select(_inView(reading.report, before, state.lesionId))
         count = max(1, pendingCount(reading.report))
         state.job.stream(_("Annotating"), reading.work(), reading.take, count)

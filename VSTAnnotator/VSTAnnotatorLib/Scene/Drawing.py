@@ -11,7 +11,7 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Grid, Region, as_vector
 from vst_annotator.case.islands import islands
 from vst_annotator.case.organ_type import LESION
-from vst_annotator.case.segments import ROLE_TAG, WHOLE_TAG, segments_of_labels
+from vst_annotator.case.segments import AUTOMATIC_TAG, ROLE_TAG, WHOLE_TAG, segments_of_labels
 from vst_annotator.organs.liver.roles import COUINAUD_ROLES, Role
 from vst_annotator.reports.report import Report
 from VSTAnnotatorLib.Scene import Geometry, Hierarchy, Segments, Volumes
@@ -37,6 +37,7 @@ class Shape:
     region: Region
     role: str | None = LESION
     whole: bool = False  # One lesion, however many islands it has.
+    automatic: bool = False  # A network drew it.
 
 
 def addSegment(node: slicer.vtkMRMLSegmentationNode, shape: Shape, grid: Grid) -> str:
@@ -49,6 +50,8 @@ def addSegment(node: slicer.vtkMRMLSegmentationNode, shape: Shape, grid: Grid) -
         segment.SetTag(ROLE_TAG, str(shape.role))
     if shape.whole:
         segment.SetTag(WHOLE_TAG, "1")
+    if shape.automatic:
+        segment.SetTag(AUTOMATIC_TAG, "1")
     segment.AddRepresentation(Segments.LABELMAP, labelmapOf(node, shape.region, grid))
     segmentation.AddSegment(segment)
     return segmentation.GetSegmentIdBySegment(segment)
@@ -85,13 +88,17 @@ def addSegmentation(
 
 def shapesOf(case: Case, lesions: Sequence[Lesion]) -> list[Shape]:
     """Shapes that read back as the case's anatomy and exactly these lesions."""
-    anatomy = [
-        Shape(role.replace("_", " ").capitalize(), region, role) for role, region in case.anatomy.items()
-    ]
+    anatomy = [anatomyShape(case, role) for role in case.anatomy]
     return anatomy + [
         oneLesion(lesion.name or f"Lesion {number}", lesion.region)
         for number, lesion in enumerate(lesions, 1)
     ]
+
+
+def anatomyShape(case: Case, role: str) -> Shape:
+    automatic = case.automatic_organ and role == case.organ_type.name
+    name = role.replace("_", " ").capitalize() + " (automatic)" * automatic
+    return Shape(name, case.anatomy[role], role, automatic=automatic)
 
 
 def oneLesion(name: str, region: Region) -> Shape:

@@ -12,7 +12,14 @@ from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.labels import regions_by_label
 from vst_annotator.case.organ_type import IGNORE, OrganType
 from vst_annotator.case.roles import named_organ, suggested_roles
-from vst_annotator.case.segments import ROLE_ORGAN_TAG, ROLE_TAG, WHOLE_TAG, Segment, Terminology
+from vst_annotator.case.segments import (
+    AUTOMATIC_TAG,
+    ROLE_ORGAN_TAG,
+    ROLE_TAG,
+    WHOLE_TAG,
+    Segment,
+    Terminology,
+)
 from vst_annotator.errors import InputError
 from VSTAnnotatorLib.Scene import Geometry
 
@@ -99,7 +106,7 @@ def modifiedTime(node: slicer.vtkMRMLSegmentationNode) -> tuple[object, ...]:
 
 
 def _described(segmentId: str, segment: slicer.vtkSegment) -> Segment:
-    tags = {key: _tag(segment, key) for key in (ROLE_TAG, ROLE_ORGAN_TAG, WHOLE_TAG)}
+    tags = {key: _tag(segment, key) for key in (ROLE_TAG, ROLE_ORGAN_TAG, WHOLE_TAG, AUTOMATIC_TAG)}
     return Segment(
         Region.of(np.zeros((0, 0, 0), bool)),
         NOWHERE,

@@ -15,9 +15,11 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Grid
 from vst_annotator.case.image import Image
 from vst_annotator.errors import InputError
+from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import empty_report
+from vst_annotator.reports.history import following
 from vst_annotator.reports.report import Report
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.decisions import require_unsigned
@@ -97,7 +99,7 @@ class Session:
             raise InputError(
                 f"The pack {pack.manifest.name} describes outlined lesions. Choose a segmentation."
             )
-        report = self.reading and self.reading.report
+        report, whyNoOrgan = self.reading and self.reading.report, self._whyNoOrgan()
         motion, corners = self._motion(), cornersOf(inputs.volume)
         inScene = Segments.segmentsOf(inputs.segmentation, pack.organ) if inputs.segmentation else []
         segments = motion.inverse.ofSegments(inScene)
@@ -125,7 +127,13 @@ class Session:
                 case_id=inputs.caseId,
                 organ=pack.organ,
             )
-            return Snapshot(inputs, time, whole_image(case) if whole else case, pack, motion, corners)
+            if whole:
+                case = whole_image(case)
+            elif not report:
+                case = with_found_organ(case, pack)
+            elif case.organ is None:
+                case = replace(case, why_no_organ=whyNoOrgan)
+            return Snapshot(inputs, time, case, pack, motion, corners)
 
         return build
 
@@ -161,6 +169,7 @@ class Session:
             self._anchor = snapshot.motion.inverse.ofPoints(snapshot.corners)
         if snapshot.inputs.segmentation:
             Segments.keepRoles(snapshot.inputs.segmentation, snapshot.pack.organ)
+            self._drawFoundOrgan(snapshot, reading.case or snapshot.case)
         return reading
 
     def finish(self, choices: Mapping[str, int] | None = None, reader: str = "") -> Report:
@@ -210,11 +219,34 @@ class Session:
             self.reading.undo()
         elif last := self._exchange:
             Editing.revert(self.inputs.segmentation, last.change)
-            self.adopt(last.report)
+            self.adopt(following(self.reading.report, last.report))
 
     def _pack(self) -> Pack:
+        """The known one while its files are unchanged, as that has its models loaded."""
         known = self.applied
-        return known.pack if known and known.inputs.pack == self.inputs.pack else load_pack(self.inputs.pack)
+        unchanged = known and (known.inputs.pack, known.time[0]) == (
+            self.inputs.pack,
+            _packTime(self.inputs.pack),
+        )
+        return known.pack if known and unchanged else load_pack(self.inputs.pack)
+
+    def _whyNoOrgan(self) -> str:
+        """If the organ has been looked for already. An outline that the reader deletes must not come back."""
+        case = self.reading and self.reading.case
+        if not case:
+            return ""
+        return "The reader removed its outline." if case.automatic_organ else case.why_no_organ
+
+    def _drawFoundOrgan(self, snapshot: Snapshot, case: Case) -> None:
+        """So that the reader sees the outline that the terms rest on, and can correct or delete it."""
+        node = snapshot.inputs.segmentation
+        if case.automatic_organ and not any(
+            each.automatic for each in Segments.withRoles(node, snapshot.pack.organ)
+        ):
+            wasCurrent = self.isCurrent
+            Drawing.addSegment(node, Drawing.anatomyShape(case, case.organ_type.name), snapshot.worldGrid)
+            if wasCurrent:
+                self.applied = replace(snapshot, time=self.time())
 
     def _motion(self) -> Motion:
         anchor = self._anchor
@@ -235,10 +267,22 @@ class Session:
             self.autosave.save(report, reader)
 
     def time(self) -> tuple[object, ...]:
-        """Changes whenever the nodes do, in a way that matters to the report."""
+        """Changes whenever the pack or the nodes do, in a way that matters to the report."""
         inputs = self.inputs
         volumes = map(Volumes.modifiedTime, (inputs.volume, *inputs.otherPhases.values()))
-        return *volumes, inputs.segmentation and Segments.modifiedTime(inputs.segmentation)
+        return (
+            _packTime(inputs.pack),
+            *volumes,
+            inputs.segmentation and Segments.modifiedTime(inputs.segmentation),
+        )
+
+
+def _packTime(pack: str) -> tuple[int, ...]:
+    """Changes when a file of the user's pack does. A built-in pack is a name, and has no files here."""
+    folder = Path(pack)
+    return tuple(
+        path.stat().st_mtime_ns for path in (*folder.glob("*"), *folder.glob("models/*")) if path.is_file()
+    )
 
 
 def _digests(case: Case) -> set[str]:
