@@ -75,6 +75,7 @@ def read_case(
     pixel_mm: float | None = None,
     series: str | None = None,
     frame: int | None = None,
+    modality: str | None = None,
 ) -> Case:
     """Make a Case from an image and its masks, each a path, a SimpleITK image or a NumPy array.
 
@@ -94,12 +95,14 @@ def read_case(
             the organ is the one that the roles name, or the liver, until `annotate` is given a pack.
         split: Whether each island of a lesion segment is a lesion of its own.
         phase: "unenhanced", "arterial", "portal" or "delayed". Terms that need it are not assessed without.
-        phase_images: Other phases of the study, as `{"arterial": image}` or `["arterial=FILE"]`.
+        phase_images: Other phases of the study, as `{"arterial": image}` or `["arterial=FILE"]`. Where
+            that holds several, add the series or the frame: "study:2.1".
         case_id: The case's name in reports. By default, a hash of the image.
         spacing_mm: The voxel size of an array, in the order of its axes. A volume must have one.
         pixel_mm: The pixel size of a picture that has none. Without it, lengths are in pixels.
         series: Which series of a DICOM folder, if it holds several.
-        frame: Which frame of a 4D volume, from 1.
+        frame: Which frame of a 4D volume, and of its mask, from 1.
+        modality: "CT", "MR", "PT", "US" and so on, where the file does not say. Only a CT gets terms in HU.
 
     Returns:
         The Case, with its lesions from the largest to the smallest.
@@ -127,6 +130,7 @@ def read_case(
         pixel_mm=pixel_mm,
         series=series,
         frame=frame,
+        modality=modality,
     )
 
 

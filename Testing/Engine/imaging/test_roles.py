@@ -80,17 +80,21 @@ def test_the_last_telling_part_of_a_file_name_decides():
     assert role_of_file_name("LIDC-IDRI-0001_n01", LIVER) is None
 
 
-def test_a_code_outranks_an_id_which_outranks_a_name():
+def test_a_code_an_id_or_a_name_gives_the_role_unless_they_disagree():
     def segment(name, identifier="Segment_1", tag=""):
         return Segment(Region.of(CORNER), GRID, name, identifier, terminology=Terminology.parse(tag))
 
     segments = {
-        segment("lesion", tag=entry(ANATOMY, "78961009^Spleen")): IGNORE,
-        segment("liver", tag=entry(ALTERED, "4147007^Mass")): LESION,
+        segment("lesion", tag=entry(ANATOMY, "78961009^Spleen")): None,
+        segment("Segment_1", tag=entry(ANATOMY, "78961009^Spleen")): IGNORE,
+        segment("liver", tag=entry(ALTERED, "4147007^Mass")): None,
+        segment("liver dome", tag=entry(ALTERED, "4147007^Mass")): LESION,
+        segment("spleen", tag=entry(ANATOMY, "10200004^Liver")): None,
         segment("foo", tag=entry(ANATOMY, "10200004^Hígado")): Role.LIVER,
         segment("foo", tag=entry(ANATOMY, "15776009^Some organ")): IGNORE,
         segment("foo", tag=entry(ALTERED, "367643001^Cyst", "SCT^64033007^Kidney")): IGNORE,
-        segment("liver tumor bed", "gallbladder"): Role.GALLBLADDER,
+        segment("liver tumor bed", "gallbladder"): None,
+        segment("foo", "gallbladder"): Role.GALLBLADDER,
         segment("tumor", tag=entry("85756007^Tissue", "85756007^Tissue")): LESION,
         segment("Lesion near the kidney"): LESION,
         segment("foo"): None,

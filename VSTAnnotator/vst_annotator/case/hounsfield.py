@@ -10,6 +10,7 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.memo import memoised
 
 _SAMPLE, _SLICES = 100_000, 12
+_DARK = 0.05  # Of the 99th percentile.
 
 
 def require_hounsfield(image: Image) -> None:
@@ -25,12 +26,14 @@ def is_hounsfield(image: Image) -> bool:
 @memoised
 def _doubt(image: Image) -> str:
     """Why the values cannot be HU, or nothing."""
-    return _doubt_of_source(image) or _doubt_of_values(image.voxels)
+    return _doubt_of_source(image) or _doubt_of_values(image)
 
 
 def _doubt_of_source(image: Image) -> str:
     if image.modality not in ("", "CT"):
         return f"its modality is {image.modality}, not CT"
+    if image.quantity:
+        return f"{image.quantity}, so it is a map of something else"
     if image.colour is not None:
         return "it is a colour picture"
     if image.voxels.itemsize == 1:
@@ -40,7 +43,8 @@ def _doubt_of_source(image: Image) -> str:
     return ""
 
 
-def _doubt_of_values(voxels: np.ndarray) -> str:
+def _doubt_of_values(image: Image) -> str:
+    voxels = image.voxels
     values = voxels.flat[:: voxels.size // _SAMPLE | 1].astype(np.float32)
     values = np.sort(values[np.isfinite(values)])
     if not values.size:
@@ -59,6 +63,8 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
         )
     if lowest >= 0 and highest == 255 and (lowest == 0 or share(255, 255) > 0.001):
         return "its values lie between 0 and exactly 255, as in a windowed picture"
+    if image.modality_is_given:  # The signs below are likely, not certain, so the user's word outranks them.
+        return ""
     if share(-np.inf, -30) < 0.001 and median > 350:
         return (
             f"half of its values exceed {median:.0f} and none is fat or air, as in MR or a CT with an offset"
@@ -68,6 +74,12 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
     floored = lowest <= 2 and share(0, 0.1 * upper) > 0.1
     if varied and lowest >= 0 and floored:
         return "it has a dark background but no negative values, as in MR or a windowed picture"
+    # Resampling with splines makes MR undershoot 0, though by far less than air or fat lies below it.
+    lacks_air = share(-np.inf, -0.25 * upper) < 0.001
+    # A CT that was blanked with 0 around an organ has no noise there, and little that is bright.
+    may_be_blanked = share(175, np.inf) < 0.1 and share(0, 0) > share(-_DARK * upper, _DARK * upper) / 2
+    if varied and lacks_air and not (image.modality or may_be_blanked) and _has_dark_surround(voxels, upper):
+        return "the space around the body is near 0, where air is −1,000 HU, as in MR"
     # Enhanced soft tissue stays below this; lung that is stored with an offset does not.
     if varied and lowest >= 0 and share(175, np.inf) > 0.25 and upper > 400:
         return f"its values spread from {lowest:.0f} to {upper:.0f}, as in MR or a CT with an offset"
@@ -76,6 +88,12 @@ def _doubt_of_values(voxels: np.ndarray) -> str:
             "it looks like lung and its vessels, in a CT stored with an offset (subtract 1,024 if it is one)"
         )
     return ""
+
+
+def _has_dark_surround(voxels: np.ndarray, bright: float) -> bool:
+    """Whether most of the slices' outermost pixels are near 0."""
+    edges = np.concatenate([voxels[:, [0, -1]].ravel(), voxels[:, :, [0, -1]].ravel()])
+    return bool(np.mean(np.abs(edges) < _DARK * bright) > 0.5)
 
 
 def _has_lung_vessels(voxels: np.ndarray, background: float) -> bool:

@@ -37,7 +37,7 @@ class Image:
     patient_key: str = ""  # A pseudonym, if the source names a patient.
     notes: tuple[str, ...] = ()  # What was done to the input that its reader should know.
     modality_is_given: bool = False  # The user said what it is, which settles what the values cannot.
-    quantity: str = ""  # What a CT's values are, if its source says that they are not HU.
+    quantity: str = ""  # How a CT's source says that its values are not HU, if it does.
     stated_thickness_mm: float = 0.0  # Of a slice, if the source says.
     dicom_uids: frozenset[str] = frozenset()  # Of its series and its files, as outlines refer to them.
     qform_grid: Grid | None = None  # Where ITK-based tools put a NIfTI file whose two matrices differ.

@@ -9,6 +9,7 @@ from vst_annotator.errors import InputError
 
 _FEW_LABELS = 16
 _SAMPLED_LABELS = 8
+_MOST_SCALING_ERROR = 0.02
 # A label is scattered as dust if it fills under this share of its box,
 _DUST_FILL = 0.1
 _DUST_NEIGHBOURS = 0.6  # and under this share of its voxels have one of its own next in their row.
@@ -16,6 +17,7 @@ _DUST_NEIGHBOURS = 0.6  # and under this share of its voxels have one of its own
 
 def regions_by_label(labels: np.ndarray, what: str = "The mask") -> dict[float, Region]:
     """Each non-zero value's voxels, in the order of the values. A continuous map is refused."""
+    labels = _without_scaling_error(labels)
     labelled = Region.of(labels)
     crop = labels[labelled.box]
     refusal = InputError(
@@ -50,6 +52,21 @@ def label_regions(labels: np.ndarray, start: Index = (0, 0, 0)) -> dict[float, R
     """As `regions_by_label`, for small whole numbers that are known to be labels, from the index `start`."""
     boxes = enumerate(ndimage.find_objects(labels), 1)
     return {value: _region(labels, box, value, start) for value, box in boxes if box}
+
+
+def _without_scaling_error(labels: np.ndarray) -> np.ndarray:
+    """nibabel may store labels with a scale, so that they read 0, 1.00002 and 2."""
+    if labels.dtype.kind != "f":
+        return labels
+    largest_error = 0.0
+    for plane in labels:
+        largest_error = max(largest_error, np.nanmax(np.abs(plane - np.rint(plane)), initial=0))
+        if largest_error > _MOST_SCALING_ERROR:
+            return labels
+    if not largest_error:
+        return labels
+    rounded = np.rint(labels)
+    return rounded if rounded.any() else labels  # The only value of a mask may be 0.00392.
 
 
 def _region(labels: np.ndarray, box: Box, value: float, start: Index) -> Region:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from vst_annotator.errors import InputError
 
 MOST_BYTES = 4 * 2**30
+MOST_FILES = 50_000
 MOST_LESIONS = 10_000
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from vst_annotator.case.organ_type import IGNORE, LESION, VESSELS, OrganType, known_organs
-from vst_annotator.case.segments import Segment
+from vst_annotator.case.segments import Segment, Terminology
 from vst_annotator.registry import ORGANS
 
 # SNOMED CT categories.
@@ -26,9 +26,12 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 _LESION = _any_of(
     r"lesion lasion laesion lesione tumou?r tumeur tumore mass nodule cyst metastas[ie]s mets? neoplasm "
-    r"cancer \w*carcinoma hcc ha?emangioma adenoma fnh abscess gtv[pn]?"
+    r"cancer \w*carcinoma hcc ha?emangioma adenoma fnh abscess i?gtv[pn]?"
 )
-_HEDGE = _any_of("without with non no not minus and plus peri excluding including")
+_HEDGE = _any_of("without with non no not minus and plus peri sub excluding including")
+_SUBTRACTION = _any_of("without minus sub excluding")
+# Radiotherapy's standard names (AAPM TG-263) subtract with a dash: "Lungs-GTV" holds no tumour.
+_MINUS_TARGET = re.compile(r"\s*[-−–]\s*(?=i?gtv)", re.IGNORECASE)
 _MARGIN = _any_of("ptv ctv itv")
 _VESSEL = _any_of("vessel")
 _PART = re.compile(r"\b(lobe|remnant|segment)\b")
@@ -46,6 +49,12 @@ _OTHER_ANATOMY = _any_of(
     r"phalanges larynx \w*pharynx eye tongue mediastinum cavity subcutaneous intermuscular visceral"
 )
 _OTHER_IF_ALONE = ("radius", "face", "table", "background", "external")  # Everyday words too.
+# What a plain anatomical name may hold beside the anatomy, as in "lung_upper_lobe_left" and "rib_left_3".
+_NUMBERED_BONES = ("rib", "rib left", "rib right", "vertebrae? [ctls]")
+_QUALIFIER = _any_of(
+    "left right l r upper middle lower superior inferior common small whole lobe and of vena vessel urinary "
+    "maximus medius minimus appendage canal parenchyma fat skeletal disc trunc feet hand wall arteries"
+)
 
 
 @lru_cache(maxsize=1024)
@@ -57,7 +66,7 @@ def words_of(text: str) -> str:
 
 def role_of_name(name: str, organ: OrganType) -> str | None:
     """None if the name says nothing. What only another built-in organ has a role for is ignored."""
-    words = words_of(name)
+    words = words_of(_MINUS_TARGET.sub(" minus ", name))
     if role := _role_of_words(words, organ):
         return role
     return IGNORE if any(_role_of_words(words, other) for other in ORGANS.values()) else None
@@ -65,8 +74,38 @@ def role_of_name(name: str, organ: OrganType) -> str | None:
 
 def role_of_file_name(stem: str, organ: OrganType) -> str | None:
     """The last part that says anything decides, so `tumor_007_kidney` is a kidney."""
-    parts = re.split(r"(?<!segment_)\d{2,}", stem)
+    parts = [stem] if is_plain_anatomy(stem, organ) else _parts_between_numbers(stem, organ)
     return next(filter(None, (role_of_name(part, organ) for part in reversed(parts))), None)
+
+
+def is_plain_anatomy(name: str, organ: OrganType) -> bool:
+    """Whether a name is just that of anatomy, as TotalSegmentator's are. Any other only hints at a role."""
+    numbered = "|".join((*_NUMBERED_BONES, *_part_words(organ)))
+    words = re.sub(rf"\b({numbered}) \d\d?( [ab])?\b", "", words_of(name))
+    for each in (organ, *ORGANS.values()):
+        for role in each.structures:
+            for pattern in _structure_names(role, each):
+                words = _pattern(pattern).sub("", words)
+    for anatomy in (*map(_organ_pattern, (organ, *ORGANS.values())), _OTHER_ANATOMY, _QUALIFIER):
+        words = anatomy.sub("", words)
+    return words.strip() in ("", *_OTHER_IF_ALONE)
+
+
+def is_case_name(name: str, organ: OrganType) -> bool:
+    """Whether a number follows the anatomy, as where a data set numbers its cases: `lung1_label`."""
+    *numbered, last = _parts_between_numbers(name, organ)
+    return any(role_of_name(part, organ) for part in numbered) and not role_of_name(last, organ)
+
+
+def _parts_between_numbers(name: str, organ: OrganType) -> list[str]:
+    """The number of an organ's part, as in `segment_4`, belongs to its name."""
+    after_no_part = "".join(f"(?<!{re.escape(word)}[_ ])" for word in _part_words(organ))
+    return re.split(rf"(?i){after_no_part}(?<!\d)\d+", name)
+
+
+def _part_words(organ: OrganType) -> list[str]:
+    """What an organ's numbered parts are called."""
+    return ["segment", "seg", *(word for each in (organ, *ORGANS.values()) for word in each.part_files)]
 
 
 def role_of_part_label(stem: str, label: float | None, organ: OrganType) -> str | None:
@@ -82,13 +121,43 @@ def role_of_part_label(stem: str, label: float | None, organ: OrganType) -> str 
 def recognised_role(segment: Segment, organ: OrganType) -> str | None:
     """The role that a segment's terminology code, ID or name gives it, in that order."""
     terminology = segment.terminology
-    if terminology.category in _ALTERED_STRUCTURE:
-        return LESION
-    by_code = _role_of_code(terminology.type, organ) or role_of_name(terminology.meaning, organ)
+    by_code = coded_role(terminology, organ)
     if by_code == VESSELS and names_other_organ(terminology.site, organ):
         return IGNORE
     role = by_code or role_of_name(segment.id, organ) or role_of_name(segment.name, organ)
     return role or (IGNORE if terminology.category in _NO_LESION else None)
+
+
+def coded_role(terminology: Terminology, organ: OrganType) -> str | None:
+    if terminology.category in _ALTERED_STRUCTURE:
+        return LESION
+    return _role_of_code(terminology.type, organ) or role_of_name(terminology.meaning, organ)
+
+
+def disagreement(segment: Segment, organ: OrganType) -> str:
+    """How a segment's name contradicts its code or its ID, if that decides a lesion or the organ.
+
+    A code is often picked for its colour, and an ID outlives a change of name.
+    """
+    by_name = role_of_name(segment.name, organ)
+    if by_code := coded_role(segment.terminology, organ):
+        other, claim = by_code, f'is coded as "{segment.terminology.meaning}"'
+    else:
+        other, claim = role_of_name(segment.id, organ) or "", f'has the ID "{segment.id}"'
+    if not by_name or not other or by_name == other:
+        return ""
+    if by_name == LESION:
+        # "Tumour + 5 mm" may well be a planning margin, where a bare "GTV" is not.
+        is_margin = _MARGIN.search(words_of(segment.terminology.meaning))
+        is_bare = not _LESION.sub("", words_of(segment.name)).strip(" 0123456789")
+        return claim if is_bare or not is_margin else ""
+    if by_name == organ.name:
+        # A lesion may be named for its site, as in "kidney 2" or "kidney hilum".
+        is_whole_organ = is_plain_anatomy(segment.name, organ) or _MINUS_TARGET.search(segment.name)
+        return claim if is_whole_organ else ""
+    # A part of the organ, such as its remnant after surgery, is often coded as the organ.
+    is_other_anatomy = by_name == IGNORE and not names_organ(segment.name, organ)
+    return claim if other == organ.name and is_other_anatomy else ""
 
 
 def names_organ(name: str, organ: OrganType) -> bool:
@@ -117,7 +186,12 @@ def _role_of_words(words: str, organ: OrganType) -> str | None:
     organ_word = _organ_pattern(organ)
     if lesion := _LESION.search(words):
         if hedge := _HEDGE.search(words, 0, lesion.start()):  # As in "kidney with tumours".
-            return organ.name if organ_word.search(words, 0, hedge.start()) else None
+            if organ_word.search(words, 0, hedge.start()):
+                return organ.name
+            is_rest_of_anatomy = _SUBTRACTION.match(hedge[0]) and _OTHER_ANATOMY.search(
+                words, 0, hedge.start()
+            )
+            return IGNORE if is_rest_of_anatomy else None
         return None if _MARGIN.search(words) else LESION
     if role := _structure_role(words, organ):
         return role
@@ -135,9 +209,14 @@ def _role_of_words(words: str, organ: OrganType) -> str | None:
 def _structure_role(words: str, organ: OrganType) -> str | None:
     """The structure with the longest name in `words`, so "left renal vein" outranks "renal vein"."""
     lengths = {}
-    for role, structure in organ.structures.items():
-        # A bare "vessels" waits until other anatomy is ruled out: they may be another organ's.
-        names = structure.names or (() if role == VESSELS else (role.replace("_", " "),))
-        if found := [match for name in names if (match := _pattern(name).search(words))]:
+    for role in organ.structures:
+        if found := [
+            match for name in _structure_names(role, organ) if (match := _pattern(name).search(words))
+        ]:
             lengths[role] = max(len(match[0]) for match in found)
     return max(lengths, key=lengths.__getitem__, default=None)
+
+
+def _structure_names(role: str, organ: OrganType) -> tuple[str, ...]:
+    # A bare "vessels" waits until other anatomy is ruled out: they may be another organ's.
+    return organ.structures[role].names or (() if role == VESSELS else (role.replace("_", " "),))

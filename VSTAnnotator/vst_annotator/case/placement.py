@@ -54,10 +54,19 @@ def lost_share(region: Region, source: Grid, target: Grid) -> float:
     return 1 - kept / region.count
 
 
+def have_same_voxels(grid: Grid, other: Grid) -> bool:
+    return grid.shape == other.shape and _shift(grid, other) == (0, 0, 0)
+
+
+def extent_mm(grid: Grid) -> np.ndarray:
+    """The lowest and the highest L, P and S that a grid reaches."""
+    corners = grid.to_world(list(product(*((-0.5, length - 0.5) for length in grid.shape))))
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+
 def extent_text(grid: Grid) -> str:
     """Where a grid lies, for a message."""
-    corners = grid.to_world(list(product(*((-0.5, length - 0.5) for length in grid.shape))))
-    ranges = zip("LPS", corners.min(axis=0), corners.max(axis=0), strict=True)
+    ranges = zip("LPS", *extent_mm(grid), strict=True)
     return ", ".join(f"{axis} {low:.1f} to {high:.1f}" for axis, low, high in ranges) + " mm"
 
 

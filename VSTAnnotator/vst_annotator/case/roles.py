@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from vst_annotator.case.name_hints import hint_holds, hinting_name, is_lesion_of_named_case
 from vst_annotator.case.names import (
+    disagreement,
     names_organ,
     names_other_organ,
     recognised_role,
@@ -20,6 +22,7 @@ from vst_annotator.case.segments import Segment
 from vst_annotator.errors import InputError
 
 _MOST_LISTED = 30
+_MOST_NOTED = 8
 
 
 def named_organ(segments: Sequence[Segment], options: Iterable[str] = ()) -> OrganType:
@@ -35,8 +38,8 @@ def named_organ(segments: Sequence[Segment], options: Iterable[str] = ()) -> Org
 
 def suggested_roles(segments: Sequence[Segment], organ: OrganType | None = None) -> list[str | None]:
     """Each segment's role as far as it can be told without asking; None where it cannot."""
-    recognised = _with_recognised(segments, organ or named_organ(segments))
-    return [segment.role for segment in _with_defaults(recognised)]
+    organ = organ or named_organ(segments)
+    return [segment.role for segment in _with_defaults(_with_recognised(segments, organ), organ)]
 
 
 def assign_roles(
@@ -62,10 +65,9 @@ def assign_roles(
     left_out = [
         old for old, new in zip(chosen, known, strict=True) if new.role == IGNORE and old.region.count
     ]
-    if any(_is_foreign_lesion(segment, organ) for segment in left_out):
-        notes.append(f"Lesions that are named after another organ than the {organ.words} are left out.")
+    notes += _guess_notes([segment for segment in left_out if not segment.role], organ)
 
-    assigned = _with_defaults(known)
+    assigned = _with_defaults(known, organ)
     # Where the user gave a role to one label of a file, they meant to leave out its other labels.
     touched = {new.source for new, old in zip(chosen, segments, strict=True) if new.role and not old.role}
     if unexplained := [segment for segment in assigned if not segment.role and segment.source not in touched]:
@@ -111,6 +113,7 @@ def _with_recognised(segments: Sequence[Segment], organ: OrganType) -> list[Segm
         each.role or _saved_role(each, organ) or _recognised_role(each, organ, sizes[each.source] == 1)
         for each in segments
     ]
+    roles = _without_doubtful_hints(segments, roles, organ)
     has_organ = not set(roles).isdisjoint((organ.name, *organ.part_roles))
     lesions = [each for each, role in zip(segments, roles, strict=True) if role == LESION]
     has_own_lesion = any(names_organ(name, organ) for lesion in lesions for name in _names(lesion))
@@ -123,6 +126,26 @@ def _with_recognised(segments: Sequence[Segment], organ: OrganType) -> list[Segm
     return [replace(segment, role=role) for segment, role in zip(segments, roles, strict=True)]
 
 
+def _without_doubtful_hints(
+    segments: Sequence[Segment], roles: list[str | None], organ: OrganType
+) -> list[str | None]:
+    """A name that only hints at anatomy must not cost a case its lesion."""
+    sizes = _sizes(segments)
+    lesions = [
+        segment
+        for segment, role in zip(segments, roles, strict=True)
+        if role == LESION or (not role and sizes[segment.source] == 1)
+    ]
+    kept = []
+    for segment, role in zip(segments, roles, strict=True):
+        is_guess = not (segment.role or _saved_role(segment, organ))
+        if role and is_guess and sizes[segment.source] == 1 and hinting_name(segment, organ):
+            others = [other for other in segments if other is not segment]
+            role = role if hint_holds(segment, role, others, lesions, organ) else None
+        kept.append(role)
+    return kept
+
+
 def _saved_role(segment: Segment, organ: OrganType) -> str | None:
     if not segment.saved_role or segment.saved_for not in ("", organ.name):
         return None
@@ -131,6 +154,8 @@ def _saved_role(segment: Segment, organ: OrganType) -> str | None:
 
 def _recognised_role(segment: Segment, organ: OrganType, alone: bool) -> str | None:
     """By what the segment says of itself, else by the name of its file, in which it may be `alone`."""
+    if disagreement(segment, organ):
+        return None
     stem = mask_stem(segment.source)
     if role := recognised_role(segment, organ):
         return role
@@ -149,15 +174,40 @@ def _names(segment: Segment) -> tuple[str, ...]:
     return segment.terminology.site, segment.id, segment.name or mask_stem(segment.source)
 
 
+def _guess_notes(left_out: list[Segment], organ: OrganType) -> list[str]:
+    """On segments that were left out for no better reason than their names."""
+    notes = []
+    if any(_is_foreign_lesion(segment, organ) for segment in left_out):
+        notes.append(f"Lesions that are named after another organ than the {organ.words} are left out.")
+    guessed = [each for each in left_out if not _saved_role(each, organ) and hinting_name(each, organ)]
+    if guessed:
+        # A file's name may be a patient's, so the volume stands for it.
+        titles = [each.title if each.name else f"a mask of {each.volume_ml:.3g} ml" for each in guessed]
+        listed = ", ".join(titles[:_MOST_NOTED] + ["..."] * (len(titles) > _MOST_NOTED))
+        notes.append(f"Left out, as the name suggests other anatomy: {listed}.")
+    return notes
+
+
 def _left_out_note(segment: Segment, organ: OrganType) -> str:
     if not segment.role:
         return f"No role was given to {segment.title}, so it is left out."
     return f"The role {segment.role} is not one of the {organ.words}'s, so {segment.title} is left out."
 
 
-def _with_defaults(segments: list[Segment]) -> list[Segment]:
+def _with_defaults(segments: list[Segment], organ: OrganType) -> list[Segment]:
+    """The only segment of a file is a lesion, unless something speaks against it."""
     sizes = _sizes(segments)
-    return [replace(s, role=LESION) if not s.role and sizes[s.source] == 1 else s for s in segments]
+    unexplained = [segment for segment in segments if not segment.role]
+
+    def is_lesion(segment: Segment) -> bool:
+        if sizes[segment.source] > 1 or disagreement(segment, organ):
+            return False
+        if not hinting_name(segment, organ):
+            return True
+        is_last_candidate = len(unexplained) == 1 and all(other.role != LESION for other in segments)
+        return is_last_candidate and is_lesion_of_named_case(segment, organ)
+
+    return [replace(each, role=LESION) if not each.role and is_lesion(each) else each for each in segments]
 
 
 def _sizes(segments: Sequence[Segment]) -> Counter[str]:
@@ -185,8 +235,17 @@ def _listing(segments: Sequence[Segment]) -> str:
     return "\n".join(lines + ["  ..."] * (len(segments) > _MOST_LISTED)) or "  no segments"
 
 
+def _doubt(segment: Segment, organ: OrganType, alone: bool) -> str:
+    """A line on why a segment's name did not settle its role, if it says anything."""
+    if claim := disagreement(segment, organ):
+        return f"{segment.title} {claim}, which its name contradicts.\n"
+    name = hinting_name(segment, organ)
+    return f'"{name}" may be the name of anatomy, or of a case.\n' if name and alone else ""
+
+
 def _ask_for_roles(unexplained: list[Segment], segments: Sequence[Segment], organ: OrganType) -> str:
-    several_files = len(_sizes(segments)) > 1
+    sizes = _sizes(segments)
+    several_files = len(sizes) > 1
 
     def target(segment: Segment) -> str | int:
         name = segment.name or segment.id
@@ -198,8 +257,9 @@ def _ask_for_roles(unexplained: list[Segment], segments: Sequence[Segment], orga
     example = (
         {organ.name: target(largest), LESION: target(others[0])} if others else {LESION: target(largest)}
     )
+    doubts = "".join(_doubt(each, organ, sizes[each.source] == 1) for each in unexplained[:_MOST_NOTED])
     return (
-        f"Cannot tell what these segments are:\n{_listing(unexplained)}\n"
+        f"Cannot tell what these segments are:\n{_listing(unexplained)}\n{doubts}"
         f"Say so, for example with: `roles={example!r}`\n"
         "`roles={'lesion': '*'}` makes a lesion of every label left, "
         "and `roles={'ignore': '*'}` leaves them out."

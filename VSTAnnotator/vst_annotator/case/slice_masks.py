@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.case.geometry import Grid, Region, as_index
+from vst_annotator.case.geometry import Grid, Region, as_index, box_between
 from vst_annotator.case.image import Image, Stack
 from vst_annotator.case.limits import check_size
 from vst_annotator.case.orientation import grid_of
@@ -38,6 +38,24 @@ def ignores_stacking(grid: Grid, stack: Stack) -> bool:
         and np.allclose(grid.origin_mm, stack.origins_mm[0], rtol=0, atol=0.01)
         and np.allclose(grid.steps_mm, steps, rtol=0, atol=0.002)
     )
+
+
+def fill_polygons(polygons: Sequence[np.ndarray], what: str) -> Region:
+    """The pixels whose centres lie inside an odd number of polygons, so that an inner one is a hole.
+
+    Their corners are (row, column), with a pixel's centre at whole numbers.
+    """
+    from skimage.measure import grid_points_in_poly
+
+    start = np.floor(np.vstack(polygons).min(axis=0))
+    size = np.ceil(np.vstack(polygons).max(axis=0)) - start + 1
+    check_size(size.tolist(), 16, what)
+    mask = np.zeros((1, *size.astype(int)), bool)
+    for polygon in polygons:
+        low = np.floor(polygon.min(axis=0))
+        box = box_between((0, *(low - start)), (1, *(np.ceil(polygon.max(axis=0)) - start + 1)))
+        mask[box] ^= grid_points_in_poly(mask[box].shape[1:], (polygon - low).round(3))
+    return Region.of(mask, as_index((0, *start)))
 
 
 class Planes:

@@ -1,5 +1,6 @@
 """The `vst` command. Each subcommand is a function named after its module, and imports the engine lazily."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -59,6 +60,10 @@ def app() -> None:
 
 
 def main() -> None:
+    # Windows gives redirected output its legacy code page, which has no "−".
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Dask logs a traceback for each lost connection, which our own message explains.
     logging.getLogger("distributed.client").addFilter(lambda record: record.levelno >= logging.CRITICAL)
     try:

@@ -26,7 +26,12 @@ from vst_annotator.errors import InputError
 @options.role
 @options.no_split
 @click.option("--phase", metavar="PHASE", help="The phase of IMAGE: unenhanced, arterial, portal or delayed.")
-@click.option("--phase-image", multiple=True, metavar="PHASE=FILE", help="A further phase of the same study.")
+@click.option(
+    "--phase-image",
+    multiple=True,
+    metavar="PHASE=FILE",
+    help="A further phase of the same study. If FILE holds several, add :SERIES or :FRAME.",
+)
 @click.option(
     "--box",
     multiple=True,
@@ -38,6 +43,7 @@ from vst_annotator.errors import InputError
 @options.pixel_mm
 @options.series
 @options.frame
+@options.modality
 # Accepted, but one case takes less time than processes take to start.
 @click.option("--jobs", type=click.IntRange(1), expose_value=False, hidden=True)
 @click.option("-q", "--quiet", is_flag=True, help="Do not print the findings.")
@@ -56,6 +62,7 @@ def annotate(
     pixel_mm: float | None,
     series: str | None,
     frame: int | None,
+    modality: str | None,
     quiet: bool,
 ) -> None:
     """Propose terms for each outlined lesion, print the findings and write reports."""
@@ -70,6 +77,7 @@ def annotate(
     if not (masks or box or box_mm or loaded.describes_whole_images):
         raise InputError(
             f"The pack {pack} describes outlined lesions. Give a MASK after the image, or --box."
+            + _outlines_beside(image)
         )
     case = read_case(
         image,
@@ -82,6 +90,7 @@ def annotate(
         pixel_mm=pixel_mm,
         series=series,
         frame=frame,
+        modality=modality,
         organ=loaded.organ,
     )
     if box or box_mm:
@@ -96,3 +105,11 @@ def annotate(
         write_report(report, path, case)
     if not quiet:
         print_findings(report)
+
+
+def _outlines_beside(image: Path) -> str:
+    """Names the outlines that a planning system exported into the series' folder."""
+    from vst_annotator.io.dicom.references import outline_files
+
+    files = outline_files(image) if image.is_dir() else []
+    return f" These hold outlines: {', '.join(map(str, files[:5]))}." if files else ""

@@ -11,7 +11,9 @@ from vst_annotator.registry import default_pack
 PATH = click.Path(path_type=Path)
 MASKS_HELP = "Label maps, segmentations, or a folder of masks."
 
-image = click.argument("image", type=PATH, help="NRRD, NIfTI, MetaImage, a DICOM folder or a picture.")
+image = click.argument(
+    "image", type=PATH, help="NRRD, NIfTI, MetaImage, a DICOM folder or ZIP, or a picture."
+)
 masks = click.argument("masks", type=PATH, nargs=-1, metavar="[MASK]...", help=MASKS_HELP)
 role = click.option(
     "--role",
@@ -26,6 +28,10 @@ no_split = click.option(
 pixel_mm = click.option("--pixel-mm", type=float, help="The pixel size of a picture that has no spacing.")
 series = click.option("--series", help="Which series of a DICOM folder, if it holds several.")
 frame = click.option("--frame", type=int, help="Which frame of a 4D volume, from 1.")
+modality = click.option(
+    "--modality",
+    help="CT, MR, PT, US and so on, where the file does not say and its values mislead. Only CT gets HU.",
+)
 store = click.option("--store", type=PATH, required=True, metavar="DIR", help="The folder of the store.")
 jobs = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Cases at a time. Default: one per core."

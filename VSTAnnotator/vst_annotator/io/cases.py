@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from vst_annotator.case.assembly import build_case, overlap_notes, parse_phase
 from vst_annotator.case.case import Case, Phase
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.image import Image
+from vst_annotator.case.modality import with_modality
 from vst_annotator.case.organ_type import LESION, OrganType
 from vst_annotator.case.placement import place
 from vst_annotator.case.role_options import parse_role
@@ -18,7 +20,8 @@ from vst_annotator.case.segments import Segment
 from vst_annotator.case.stacking import image_from_array, image_from_picture
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
-from vst_annotator.io.frames import frame_index
+from vst_annotator.io.archives import is_archive, read_unpacked
+from vst_annotator.io.choice import Choice
 from vst_annotator.io.masks import read_segments, segments_of_volume
 from vst_annotator.io.volumes.files import Volume, read_volume, volume_suffix
 from vst_annotator.io.volumes.memory import (
@@ -27,7 +30,7 @@ from vst_annotator.io.volumes.memory import (
     volume_of_itk_image,
     volume_of_labels,
 )
-from vst_annotator.io.volumes.pictures import is_picture, read_pixels
+from vst_annotator.io.volumes.pictures import is_picture, read_pixels, stated_pixel_mm
 
 ImageLike = PathLike | SimpleITKImage | np.ndarray
 PhaseImages = Mapping[Phase, ImageLike] | Mapping[str, ImageLike] | Iterable[str]
@@ -41,11 +44,17 @@ def read_image(
     pixel_mm: float | None = None,
     spacing_mm: Sequence[float] | None = None,
 ) -> Image:
-    """NRRD, NIfTI, MetaImage, a picture, a DICOM file or folder, a SimpleITK image, or an array.
+    """NRRD, NIfTI, MetaImage, a picture, a DICOM file, folder or ZIP, a SimpleITK image, or an array.
 
     `series` chooses among a folder's series, `frame` (from 1) among a file's frames, and `pixel_mm`
     calibrates a picture that has no spacing of its own. An array has `spacing_mm` or `pixel_mm`.
     """
+    return _read_image(source, Choice(series, frame), pixel_mm, spacing_mm)
+
+
+def _read_image(
+    source: ImageLike, choice: Choice, pixel_mm: float | None, spacing_mm: Sequence[float] | None
+) -> Image:
     pixel_size = None if pixel_mm is None else (pixel_mm, pixel_mm)
     if isinstance(source, np.ndarray):
         return image_of_array(source, spacing_mm or pixel_size)
@@ -53,29 +62,34 @@ def read_image(
         raise InputError("`spacing_mm` is for an array. This image has a spacing of its own.")
     if isinstance(source, SimpleITKImage):
         return _image_of_volume(
-            volume_of_itk_image(source, "The image"), Path("The image"), frame, pixel_size
+            volume_of_itk_image(source, "The image"), Path("The image"), choice, pixel_size
         )
     path = _existing(source)
     if is_picture(path) and not path.is_dir():
-        return image_from_picture(read_pixels(path, frame), pixel_size)
-    if path.is_dir() or not volume_suffix(path):
-        from vst_annotator.io.dicom.series import read_dicom_image
+        return image_from_picture(read_pixels(path, choice.frame), pixel_size or stated_pixel_mm(path))
+    if volume_suffix(path) and not path.is_dir():
+        return _image_of_volume(read_volume(path), path, choice, pixel_size)
+    from vst_annotator.io.dicom.series import read_dicom_image
 
-        return read_dicom_image(path, series, frame, pixel_size)
-    return _image_of_volume(read_volume(path), path, frame, pixel_size)
+    read = partial(read_dicom_image, choice=choice, pixel_mm=pixel_size)
+    if is_archive(path):
+        # A DICOM report is written from the image's files, so they last as long as its voxels.
+        return read_unpacked(path, read, user=lambda image: image.voxels)
+    return read(path.parent if path.name.upper() == "DICOMDIR" and path.is_file() else path)
 
 
 def _image_of_volume(
-    volume: Volume, path: Path, frame: int | None, pixel_size: tuple[float, float] | None
+    volume: Volume, path: Path, choice: Choice, pixel_size: tuple[float, float] | None
 ) -> Image:
     voxels = volume.voxels
     if voxels.ndim == 4 and "Segment0_ID" in volume.fields:
         voxels = voxels.max(axis=3)  # A segmentation's layers are neither colours nor frames.
     elif voxels.ndim == 4 and not volume.colour:
-        voxels = voxels[..., frame_index(voxels.shape[3], frame, path)]
+        voxels = voxels[..., choice.frame_index(voxels.shape[3], path)]
     if volume.flat and volume.grid.spacing_mm == (1, 1, 1) and (pixel_size or voxels.itemsize == 1):
         return image_from_picture(voxels[0], pixel_size)  # Converted from a picture: the 1 is no size.
-    return image_from_array(voxels, volume.grid)
+    image = image_from_array(voxels, volume.grid)
+    return replace(image, qform_grid=volume.qform_grid, notes=(*image.notes, *volume.notes))
 
 
 def read_case(
@@ -91,6 +105,7 @@ def read_case(
     spacing_mm: Sequence[float] | None = None,
     series: str | None = None,
     frame: int | None = None,
+    modality: str | None = None,
     role_masks: Mapping[str, ImageLike] | None = None,
     organ: OrganType | None = None,
 ) -> Case:
@@ -98,16 +113,22 @@ def read_case(
     roles = list(roles)
     named_masks = _named(masks)
     others = _phase_sources(phase_images or {}, phase)
-    main = read_image(image, series=series, frame=frame, pixel_mm=pixel_mm, spacing_mm=spacing_mm)
     all_masks = [*named_masks.values(), *(role_masks or {}).values()]
-    _require_one_space(image, [] if main.picture else all_masks, list(others.values()))
+    mask_paths = tuple(_existing(mask) for mask in all_masks if isinstance(mask, str | os.PathLike))
+    main = with_modality(
+        _read_image(image, Choice(series, frame, mask_paths), pixel_mm, spacing_mm), modality
+    )
+    _require_one_space(image, [] if main.picture else all_masks, [source for source, _ in others.values()])
     segments = []
     for name, mask in named_masks.items():
-        segments += _segments(mask, name, main, roles, organ)
+        segments += _segments(mask, name, main, frame, roles, organ)
     for name, mask in (role_masks or {}).items():
         role = parse_role(name, organ)
-        segments += [replace(segment, role=role) for segment in _segments(mask, f"mask_{role}", main)]
-    other_phases = {name: read_image(source, spacing_mm=spacing_mm) for name, source in others.items()}
+        segments += [replace(segment, role=role) for segment in _segments(mask, f"mask_{role}", main, frame)]
+    other_phases = {
+        name: with_modality(_read_image(source, choice, None, spacing_mm), modality)
+        for name, (source, choice) in others.items()
+    }
     return build_case(
         main,
         segments,
@@ -161,20 +182,27 @@ def _named(masks: ImageLike | Iterable[ImageLike]) -> dict[str, ImageLike]:
 
 
 def _segments(
-    mask: ImageLike, name: str, image: Image, roles: Sequence[str] = (), organ: OrganType | None = None
+    mask: ImageLike,
+    name: str,
+    image: Image,
+    frame: int | None,
+    roles: Sequence[str] = (),
+    organ: OrganType | None = None,
 ) -> list[Segment]:
     if isinstance(mask, np.ndarray):
         volume = volume_of_labels(mask, image, name)
     elif isinstance(mask, SimpleITKImage):
         volume = volume_of_itk_image(mask, name)
     else:
-        return read_segments(_existing(mask), image, roles, organ)
-    return segments_of_volume(volume, image, Path(name)) or [Segment(Region.union(), image.grid, source=name)]
+        return read_segments(_existing(mask), image, roles, organ, frame)
+    return segments_of_volume(volume, image, Path(name), frame) or [
+        Segment(Region.union(), image.grid, source=name)
+    ]
 
 
-def _phase_sources(given: PhaseImages, own: Phase | str | None) -> dict[Phase, ImageLike]:
+def _phase_sources(given: PhaseImages, own: Phase | str | None) -> dict[Phase, tuple[ImageLike, Choice]]:
     pairs = given.items() if isinstance(given, Mapping) else [text.partition("=")[::2] for text in given]
-    sources: dict[Phase, ImageLike] = {}
+    sources: dict[Phase, tuple[ImageLike, Choice]] = {}
     for name, source in pairs:
         if isinstance(source, str) and not source:
             example = {"PHASE": "FILE"}
@@ -182,5 +210,20 @@ def _phase_sources(given: PhaseImages, own: Phase | str | None) -> dict[Phase, I
         phase = parse_phase(name)
         if phase in sources or (own and phase is parse_phase(own)):
             raise InputError(f"Two images are given for the {phase} phase.")
-        sources[phase] = _existing(source) if isinstance(source, str | os.PathLike) else source
+        sources[phase] = (
+            _phase_file(source, phase) if isinstance(source, str | os.PathLike) else (source, Choice())
+        )
     return sources
+
+
+def _phase_file(source: PathLike, phase: Phase) -> tuple[ImageLike, Choice]:
+    """From FILE, or from FOLDER:SERIES or FILE:FRAME where that holds several images."""
+    before, _, after = os.fspath(source).rpartition(":")
+    if os.path.exists(source) or not os.path.exists(before):  # noqa: PTH110
+        return _existing(source), Choice(phase=phase.value)
+    path = Path(before)
+    if not (volume_suffix(path) or is_picture(path)):
+        return path, Choice(series=after, phase=phase.value)
+    if not after.isdecimal():
+        raise InputError(f'The frames of {path} are numbered from 1; "{after}" is none of them.')
+    return path, Choice(frame=int(after), phase=phase.value)

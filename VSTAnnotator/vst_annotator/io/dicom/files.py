@@ -15,12 +15,17 @@ from pydicom import Dataset
 from pydicom.errors import BytesLengthException, InvalidDicomError
 
 from vst_annotator.case.limits import check_size, out_of_memory
+from vst_annotator.case.patients import patient_key
 from vst_annotator.errors import InputError
 
 # pydicom parses lazily, and has no error of its own for a damaged or missing value.
 _DAMAGE = (
     *(InvalidDicomError, BytesLengthException, OSError, EOFError, struct.error, zlib.error, StopIteration),
     *(AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RuntimeError),
+)
+# Old archives write no preamble, so that the file starts with one of these tags, as (group, element).
+_FIRST_TAGS = tuple(
+    struct.pack("<2H", *tag) for tag in ((2, 0), (2, 1), (8, 0), (8, 1), (8, 5), (8, 8), (8, 0x12), (8, 0x16))
 )
 
 
@@ -36,6 +41,11 @@ class Frame:
 
     def get(self, group: str, keyword: str) -> Any:
         return frame_attribute(self.header, self.index, group, keyword)
+
+    @property
+    def uids(self) -> set[str]:
+        """Those by which other objects refer to it: its file's and its series'."""
+        return {str(self.header.get(key) or "") for key in ("SOPInstanceUID", "SeriesInstanceUID")} - {""}
 
 
 @contextmanager
@@ -55,7 +65,8 @@ def refusing_damage(path: Path) -> Iterator[None]:
 
 def is_dicom(path: Path) -> bool:
     with refusing_damage(path), path.open("rb") as file:
-        return file.read(132)[128:] == b"DICM" or path.suffix.lower() == ".dcm"
+        start = file.read(132)
+    return start[128:] == b"DICM" or start.startswith(_FIRST_TAGS) or path.suffix.lower() == ".dcm"
 
 
 def read_header(path: Path) -> Dataset:
@@ -63,13 +74,18 @@ def read_header(path: Path) -> Dataset:
     if not is_dicom(path):
         raise InputError(
             f"Cannot read {path}: it is not NRRD, NIfTI, MetaImage, DICOM, PNG, JPEG, TIFF or BMP. "
-            "Unpack it first if it is an archive."
+            "Unpack it first if it is an archive other than ZIP."
         )
     with refusing_damage(path):
         header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
-        if "SOPInstanceUID" not in header and "DirectoryRecordSequence" not in header:
+        if not any(keyword in header for keyword in ("SOPInstanceUID", "Rows", "DirectoryRecordSequence")):
             raise ValueError("it has no SOP Instance UID")
     return header
+
+
+def patient_of(header: Dataset) -> str:
+    """The key of the file's patient, if it names one."""
+    return patient_key(str(header.get("PatientID") or ""), str(header.get("IssuerOfPatientID") or ""))
 
 
 def frames_of(path: Path, header: Dataset) -> list[Frame]:

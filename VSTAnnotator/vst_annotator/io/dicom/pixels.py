@@ -1,6 +1,7 @@
 """Decoding the frames of a DICOM file."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,8 +10,10 @@ import pydicom
 from pydicom import uid
 from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut, get_decoder, iter_pixels
 
-from vst_annotator.io.dicom.files import Frame
+from vst_annotator.case.limits import check_size
+from vst_annotator.io.dicom.files import Frame, refusing_damage
 from vst_annotator.io.rescaling import rescaled
+from vst_annotator.io.volumes.itk_paths import utf8_paths
 
 _PROJECTIONS = ("CR", "DX", "MG", "RG", "XA", "RF", "IO", "PX")
 _IMAGE_PIXEL_GROUP = slice(0x00280002, 0x00280104)
@@ -26,6 +29,8 @@ def stored_frames(path: Path) -> Iterator[np.ndarray]:
         yield from _decoded_by_gdcm(dataset)
     elif dataset.PhotometricInterpretation == "PALETTE COLOR" and dataset.get("Modality") != "SEG":
         yield from (apply_color_lut(pixels, dataset) for pixels in iter_pixels(dataset))
+    elif int(dataset.get("NumberOfFrames") or 1) == 1:
+        yield dataset.pixel_array  # Stepping through frames fails where JPEG 2000 misstates the sign.
     elif dataset.BitsAllocated == 1 and dataset.Rows * dataset.Columns % 8:
         # pydicom loses its place when it steps through frames that end inside a byte.
         yield from dataset.pixel_array.reshape(-1, dataset.Rows, dataset.Columns)
@@ -68,6 +73,30 @@ def _decoded_by_gdcm(dataset: pydicom.Dataset) -> np.ndarray:
     bare.SOPInstanceUID = uid.generate_uid()
     if bare.PhotometricInterpretation == "MONOCHROME1":
         bare.add_new("PhotometricInterpretation", "CS", "MONOCHROME2")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, utf8_paths():
         bare.save_as(path := Path(folder, "pixels.dcm"), enforce_file_format=True)
         return sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
+
+
+def frame_values(frames: list[Frame]) -> np.ndarray:
+    """Real values, in 16 bits if all fit."""
+    header = frames[0].header
+    check_size((header.Columns, header.Rows, len(frames)), 2, str(frames[0].path.parent))
+    wanted: dict[Path, dict[int, int]] = defaultdict(dict)
+    for position, frame in enumerate(frames):
+        wanted[frame.path][frame.index] = position
+    voxels = None
+    for path, positions in wanted.items():
+        with refusing_damage(path):
+            for index, pixels in enumerate(stored_frames(path)):
+                if index in positions:
+                    position = positions.pop(index)
+                    values = real_values(frames[position], pixels)
+                    voxels = (
+                        np.zeros((len(frames), *values.shape), values.dtype) if voxels is None else voxels
+                    )
+                    voxels = voxels.astype(np.promote_types(voxels.dtype, values.dtype), copy=False)
+                    voxels[position] = values
+            if positions:
+                raise ValueError("frames are missing")
+    return np.asarray(voxels)

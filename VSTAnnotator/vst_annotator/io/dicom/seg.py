@@ -18,11 +18,11 @@ from vst_annotator.io.dicom.pixels import stored_frames
 
 def seg_segments(path: Path, header: Dataset, image: Image) -> list[Segment]:
     frames = frames_of(path, header)
-    parts: dict[float, list[tuple[int, Region]]] = defaultdict(list)
-    for frame, pixels in zip(frames, stored_frames(path), strict=True):
-        for number, region in _regions(frame, pixels[None]).items():
-            parts[number].append((frame.index, region))
-    planes = _planes(frames, image)
+    is_fractional = header.SegmentationType == "FRACTIONAL"
+    parts = _parts(frames, header.MaximumFractionalValue / 2 if is_fractional else 1)
+    if is_fractional and not any(region.count for each in parts.values() for _, region in each):
+        parts = _parts(frames, _only_value(path))
+    planes = planes_of(frames, image)
     segments = []
     for item in header.SegmentSequence:
         if number := int(item.SegmentNumber):  # A label map may describe its background, as 0.
@@ -48,16 +48,31 @@ def _first(item: Dataset, keyword: str) -> Dataset:
     return next(iter(item.get(keyword) or ()), Dataset())
 
 
-def _regions(frame: Frame, pixels: np.ndarray) -> dict[float, Region]:
-    kind = frame.header.SegmentationType
-    if kind == "LABELMAP":
-        return label_regions(pixels)
-    if kind == "FRACTIONAL":
-        pixels = pixels >= frame.header.MaximumFractionalValue / 2
-    return {int(frame.get("SegmentIdentificationSequence", "ReferencedSegmentNumber")): Region.of(pixels)}
+def _parts(frames: list[Frame], threshold: float) -> dict[float, list[tuple[int, Region]]]:
+    """For each segment's number, its pixels in each frame."""
+    parts = defaultdict(list)
+    for frame, pixels in zip(frames, stored_frames(frames[0].path), strict=True):
+        if frame.header.SegmentationType == "LABELMAP":
+            regions = label_regions(pixels[None])
+        else:
+            number = int(frame.get("SegmentIdentificationSequence", "ReferencedSegmentNumber"))
+            regions = {number: Region.of(pixels[None] >= threshold)}
+        for label, region in regions.items():
+            parts[label].append((frame.index, region))
+    return parts
 
 
-def _planes(frames: list[Frame], image: Image) -> Planes:
+def _only_value(path: Path) -> int:
+    """Some writers call a mask of 0 and 1 fractional, and state a maximum of 255."""
+    values = {int(value) for pixels in stored_frames(path) for value in np.unique(pixels)} - {0}
+    if len(values) > 1:
+        raise InputError(
+            f"No pixel of the fractional SEG {path} reaches half of its maximum. Threshold it first."
+        )
+    return max(values, default=1)
+
+
+def planes_of(frames: list[Frame], image: Image) -> Planes:
     first = frames[0]
     if (
         image.picture

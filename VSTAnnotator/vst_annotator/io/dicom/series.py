@@ -1,77 +1,112 @@
 """An Image from a DICOM file or folder."""
 
-from collections import defaultdict
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from pydicom import Dataset
 
 from vst_annotator.case.image import Image
-from vst_annotator.case.limits import check_size
 from vst_annotator.case.orientation import grid_of
-from vst_annotator.case.patients import patient_key
+from vst_annotator.case.patients import are_different_patients
 from vst_annotator.case.rectify import normal_of
 from vst_annotator.case.stacking import image_from_array, image_from_picture, image_from_slices
 from vst_annotator.errors import InputError
-from vst_annotator.io.dicom.files import Frame, origins_of, refusing_damage
-from vst_annotator.io.dicom.pixels import real_values, stored_frames
-from vst_annotator.io.dicom.stacks import choose_stack, files_in, find_stacks
-from vst_annotator.io.frames import frame_index
+from vst_annotator.io.choice import Choice, frame_index
+from vst_annotator.io.dicom.choosing import choose_stack
+from vst_annotator.io.dicom.files import Frame, frame_attribute, origins_of, patient_of, refusing_damage
+from vst_annotator.io.dicom.pixels import frame_values
+from vst_annotator.io.dicom.stacks import files_in, find_stacks, image_type
+from vst_annotator.words import counted
+
+# Values of Image Type that mark a map of spectral CT, or a difference of two scans.
+_MAPS = {
+    "MAT_SPECIFIC",
+    "MAT_FRACTIONAL",
+    "MAT_VALUE_BASED",
+    "EFF_ATOMIC_NUM",
+    "ELECTRON_DENSITY",
+    "IODINE",
+    "SUBTRACTION",
+}
+_UNSPECIFIED_UNITS = ("", "US", "UNSPECIFIED", "NORMALIZED")
 
 
-def read_dicom_image(
-    path: Path, series: str | None, frame: int | None, pixel_mm: tuple[float, float] | None
-) -> Image:
-    with refusing_damage(path):
-        stacks = find_stacks(files_in(path) if path.is_dir() else [path])
-        if not stacks:
-            raise InputError(
-                f"{path} holds no DICOM image. A segmentation or a structure set is given as a mask."
-            )
-        frames = choose_stack(stacks, series, frame, path)
+def read_dicom_image(path: Path, choice: Choice, pixel_mm: tuple[float, float] | None) -> Image:
+    frames, notes = _chosen_frames(path, choice)
     first = frames[0]
     with refusing_damage(first.path):
-        modality, patient_id = (str(first.header.get(key) or "") for key in ("Modality", "PatientID"))
+        _require_one_patient(frames, path)
+        description = described_by(first.header)
         if first.origin_mm is None:
-            frames = [frames[frame_index(len(frames), frame, path)]]
+            frames = [frames[frame_index(len(frames), choice.frame, path)]]
             pixel_mm = _pixel_size(first) or pixel_mm
-        thickness_mm = abs(float(first.get("PixelMeasuresSequence", "SliceThickness") or 0)) or 1
+        uids = frozenset().union(*(frame.uids for frame in frames))
     voxels = frame_values(frames)
     if first.origin_mm is None:
         image = image_from_picture(voxels[0], pixel_mm)
     elif len(frames) == 1:
-        steps = np.vstack([normal_of(first.pixel_steps_mm) * thickness_mm, first.pixel_steps_mm])
+        slice_step = normal_of(first.pixel_steps_mm) * (description["stated_thickness_mm"] or 1)
+        steps = np.vstack([slice_step, first.pixel_steps_mm])
         image = image_from_array(voxels, grid_of(voxels.shape[:3], first.origin_mm, steps))
     else:
         image = image_from_slices(voxels, origins_of(frames), first.pixel_steps_mm)
     files = tuple(dict.fromkeys(each.path.absolute() for each in frames))
-    return replace(image, modality=modality, dicom_files=files, patient_key=patient_key(patient_id))
+    return replace(image, dicom_files=files, dicom_uids=uids, notes=(*image.notes, *notes), **description)
+
+
+def described_by(header: Dataset) -> dict[str, Any]:
+    """The fields of an Image that any one of its files gives."""
+    thickness_mm = frame_attribute(header, 0, "PixelMeasuresSequence", "SliceThickness")
+    return {
+        "modality": str(header.get("Modality") or ""),
+        "patient_key": patient_of(header),
+        "quantity": _other_quantity(header),
+        "stated_thickness_mm": abs(float(thickness_mm or 0)),
+    }
+
+
+def _chosen_frames(path: Path, choice: Choice) -> tuple[list[Frame], list[str]]:
+    """The frames of one volume, and a note on damaged files that are no part of it."""
+    damaged: dict[Path, InputError] = {}
+    with refusing_damage(path):
+        stacks = find_stacks(files_in(path) if path.is_dir() else [path], damaged)
+        if not stacks:
+            nothing = f"{path} holds no DICOM image. A segmentation or a structure set is given as a mask."
+            raise next(iter(damaged.values()), InputError(nothing))
+        frames = choose_stack(stacks, choice, path)
+    folders = {frame.path.parent for frame in frames}
+    for file, error in damaged.items():
+        if len(folders) > 1 or file.parent in folders:  # It may be one of the slices.
+            raise error
+    note = f"Passed over {counted(len(damaged), 'damaged DICOM file')} outside the series' folder."
+    return frames, [note] if damaged else []
+
+
+def _require_one_patient(frames: list[Frame], path: Path) -> None:
+    by_identity = {
+        (str(frame.header.get("PatientID")), str(frame.header.get("IssuerOfPatientID"))): frame
+        for frame in frames
+    }
+    for one, other in combinations(by_identity.values(), 2):
+        if are_different_patients(patient_of(one.header), patient_of(other.header)):
+            raise InputError(
+                f"The series in {path} mixes two patients: {one.path.name} and {other.path.name} differ in "
+                "their Patient ID or its issuer. Export the series again."
+            )
+
+
+def _other_quantity(header: Dataset) -> str:
+    """What the file says that its values are, unless that is HU. Scanners spell HU in several ways."""
+    unit = str(frame_attribute(header, 0, "PixelValueTransformationSequence", "RescaleType") or "").strip()
+    if unit.upper() not in _UNSPECIFIED_UNITS and not unit.upper().startswith(("HU", "H.U", "HOUN")):
+        return f"its Rescale Type is {unit}"
+    maps = sorted(_MAPS & image_type(header))
+    return f"its Image Type is {maps[0]}" if maps else ""
 
 
 def _pixel_size(frame: Frame) -> tuple[float, float] | None:
     spacing = frame.get("PixelMeasuresSequence", "PixelSpacing") or frame.get("", "ImagerPixelSpacing")
     return (float(spacing[0]), float(spacing[1])) if spacing and min(spacing) > 0 else None
-
-
-def frame_values(frames: list[Frame]) -> np.ndarray:
-    """Real values, in 16 bits if all fit."""
-    header = frames[0].header
-    check_size((header.Columns, header.Rows, len(frames)), 2, str(frames[0].path.parent))
-    wanted: dict[Path, dict[int, int]] = defaultdict(dict)
-    for position, frame in enumerate(frames):
-        wanted[frame.path][frame.index] = position
-    voxels = None
-    for path, positions in wanted.items():
-        with refusing_damage(path):
-            for index, pixels in enumerate(stored_frames(path)):
-                if index in positions:
-                    position = positions.pop(index)
-                    values = real_values(frames[position], pixels)
-                    voxels = (
-                        np.zeros((len(frames), *values.shape), values.dtype) if voxels is None else voxels
-                    )
-                    voxels = voxels.astype(np.promote_types(voxels.dtype, values.dtype), copy=False)
-                    voxels[position] = values
-            if positions:
-                raise ValueError("frames are missing")
-    return np.asarray(voxels)

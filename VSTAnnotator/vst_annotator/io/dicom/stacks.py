@@ -6,14 +6,16 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from pydicom.uid import UID
+from pydicom import Dataset
+from pydicom.uid import UID, SecondaryCaptureImageStorage
 
+from vst_annotator.case.limits import MOST_FILES
 from vst_annotator.case.rectify import normal_of
 from vst_annotator.errors import InputError
 from vst_annotator.io.dicom.files import Frame, frames_of, is_dicom, origins_of, read_header, refusing_damage
-from vst_annotator.io.frames import frame_index
 
-MOST_FILES = 50_000
+_ACCESSORY_TYPES = {"LOCALIZER", "DOSE_INFO", "SCREEN SAVE", "CT_SOM5 PROT"}
+_MOST_SEAM_SLICES = 3
 _SAME_PLACE_MM = 0.005
 # What tells apart the phases, times or echoes that one series may hold.
 _PASS_KEYS = (
@@ -36,44 +38,51 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(filter(is_dicom, files))
 
 
-def find_stacks(files: Iterable[Path]) -> list[list[Frame]]:
-    """Each volume's frames, in order along its normal. A file without positions is a stack of its own."""
+def find_stacks(files: Iterable[Path], damaged: dict[Path, InputError] | None = None) -> list[list[Frame]]:
+    """Each volume's frames, in order along its normal. A file without positions is a stack of its own.
+
+    A damaged file is refused, or else entered in `damaged`.
+    """
     groups: dict[Hashable, list[list[Frame]]] = defaultdict(list)
     seen = set()
     for path in files:
-        header = read_header(path)
-        with refusing_damage(path):
-            is_image = "Image Storage" in header.get("SOPClassUID", UID("")).name or "Rows" in header
-            if not is_image or header.get("Modality") in ("SEG", "RTDOSE"):
-                continue
-            for frame in frames_of(path, header):
-                # A file may have been copied twice; an anonymiser may have given all files one UID.
-                identity = (header.get("SOPInstanceUID"), header.get("SeriesInstanceUID"), frame.index)
-                if (copy := (*identity, str(frame.origin_mm))) not in seen:
-                    seen.add(copy)
-                    key = path if frame.origin_mm is None else (identity[1], header.Rows, header.Columns)
-                    _add(frame, groups[key])
+        try:
+            with refusing_damage(path):
+                for frame in _image_frames(path):
+                    series, identity = _series_of(frame), _identity(frame)
+                    if (series, identity) not in seen:  # A file may have been copied twice.
+                        seen.add((series, identity))
+                        _add(frame, groups[path if frame.origin_mm is None else series])
+        except InputError as error:
+            if damaged is None:
+                raise
+            damaged[path] = error
     stacks = [part for group in groups.values() for frames in group for part in _passes(frames)]
-    # Scouts and dose screens lie beside most series.
-    volumes = [frames for frames in stacks if frames[0].origin_mm is not None and not _is_scout(frames[0])]
+    volumes = [frames for frames in stacks if frames[0].origin_mm is not None and not _is_accessory(frames)]
     return volumes if any(len(frames) > 1 for frames in volumes) else stacks
 
 
-def choose_stack(stacks: list[list[Frame]], series: str | None, frame: int | None, path: Path) -> list[Frame]:
-    """By its number in the list that a refusal shows, its description or its UID."""
-    named = _named(stacks)
-    fitting = [
-        frames for name, frames in named.items() if series is None or series in _aliases(name, frames[0])
-    ]
-    if series in named:
-        return named[series]
-    if len(fitting) == 1:
-        return fitting[0]
-    if frame and len({frames[0].header.get("SeriesInstanceUID") for frames in fitting}) == 1:
-        return fitting[frame_index(len(fitting), frame, path)]
-    problem = f"holds {len(stacks)} series or phases" if fitting else f'has no series "{series}"'
-    lines = [f"  `series={name!r}`  {_summary(frames)}" for name, frames in list(named.items())[:50]]
-    raise InputError("\n".join([f"{path} {problem}. Choose one:", *lines]))
+def image_type(header: Dataset) -> set[str]:
+    return {str(value).strip().upper() for value in np.ravel(header.get("ImageType") or [])}
+
+
+def _image_frames(path: Path) -> list[Frame]:
+    header = read_header(path)
+    # A file that is cut short may have lost its Rows, and an anonymised one its class.
+    is_image = "Image Storage" in UID(header.get("SOPClassUID") or "").name or "Rows" in header
+    return frames_of(path, header) if is_image and header.get("Modality") not in ("SEG", "RTDOSE") else []
+
+
+def _series_of(frame: Frame) -> Hashable:
+    header = frame.header
+    series = header.get("SeriesInstanceUID") or header.get("SeriesNumber")
+    return str(series), header.Rows, header.Columns
+
+
+def _identity(frame: Frame) -> Hashable:
+    """What two copies of a frame share. An anonymiser may have given all files one UID, or none."""
+    keywords = ("SOPInstanceUID", "AcquisitionNumber", "AcquisitionTime", "InstanceNumber")
+    return *(str(frame.header.get(keyword)) for keyword in keywords), frame.index, str(frame.origin_mm)
 
 
 def _add(frame: Frame, parallel: list[list[Frame]]) -> None:
@@ -84,8 +93,11 @@ def _add(frame: Frame, parallel: list[list[Frame]]) -> None:
     parallel.append([frame])
 
 
-def _is_scout(frame: Frame) -> bool:
-    return "LOCALIZER" in (frame.header.get("ImageType") or ())
+def _is_accessory(frames: list[Frame]) -> bool:
+    """Scouts, dose pages and screenshots lie beside most series."""
+    header = frames[0].header
+    is_screenshot = len(frames) == 1 and header.get("SOPClassUID") == SecondaryCaptureImageStorage
+    return is_screenshot or not _ACCESSORY_TYPES.isdisjoint(image_type(header))
 
 
 def _passes(frames: list[Frame]) -> list[list[Frame]]:
@@ -100,6 +112,8 @@ def _passes(frames: list[Frame]) -> list[list[Frame]]:
         overlap = any(later[0] < earlier[1] + _SAME_PLACE_MM for earlier, later in pairwise(spans))
         # Step-and-shoot scans number each step, or each slice; those are no phases.
         if overlap and len(parts) <= len(frames) / len(parts) + 2:
+            if joined := _joined_at_seams(parts, heights):
+                return _passes(joined)
             return [stack for part in parts for stack in _passes(part)]
     places = np.cumsum(np.diff([heights[frame] for frame in frames], prepend=-np.inf) > _SAME_PLACE_MM)
     visits: Counter[int] = Counter()
@@ -107,7 +121,24 @@ def _passes(frames: list[Frame]) -> list[list[Frame]]:
     for frame, place in sorted(zip(frames, places, strict=True), key=lambda pair: _order_taken(pair[0])):
         visits[place] += 1
         visit[frame] = f"{visits[place]:06}"
-    return _grouped(frames, visit.__getitem__)
+    first, *later = _grouped(frames, visit.__getitem__)
+    return [first, *(part for part in later if not _is_seam(len(part), len(first)))]
+
+
+def _joined_at_seams(parts: list[list[Frame]], heights: dict[Frame, float]) -> list[Frame] | None:
+    """Acquisitions that follow one another as one, without the slices that they repeat where they meet."""
+    ordered = sorted(parts, key=lambda part: heights[part[0]])
+    joined = list(ordered[0])
+    for earlier, part in pairwise(ordered):
+        beyond = [frame for frame in part if heights[frame] > heights[earlier[-1]] + _SAME_PLACE_MM]
+        if not _is_seam(len(part) - len(beyond), min(len(earlier), len(part))):
+            return None
+        joined += beyond
+    return joined
+
+
+def _is_seam(repeated_slices: int, slices: int) -> bool:
+    return repeated_slices <= min(_MOST_SEAM_SLICES, slices / 4)
 
 
 def _order_taken(frame: Frame) -> tuple[str, str, int]:
@@ -120,33 +151,3 @@ def _grouped(frames: list[Frame], key: Callable[[Frame], str]) -> list[list[Fram
     for frame in frames:
         groups[key(frame)].append(frame)
     return [groups[name] for name in sorted(groups)]
-
-
-def _named(stacks: list[list[Frame]]) -> dict[str, list[Frame]]:
-    """By series number; several with one number are told apart as 2.1 and 2.2."""
-    by_number = defaultdict(list)
-    for frames in stacks:
-        by_number[str(frames[0].header.get("SeriesNumber") or 0).strip()].append(frames)
-    return {
-        number if len(group) == 1 else f"{number}.{index}": frames
-        for number, group in sorted(by_number.items(), key=lambda item: item[0].zfill(12))
-        for index, frames in enumerate(group, 1)
-    }
-
-
-def _aliases(name: str, frame: Frame) -> tuple[str, ...]:
-    header = frame.header
-    return name.partition(".")[0], header.get("SeriesInstanceUID"), header.get("SeriesDescription")
-
-
-def _summary(frames: list[Frame]) -> str:
-    header = frames[0].header
-    time = str(header.get("AcquisitionTime") or "")
-    parts = (
-        header.get("Modality"),
-        f'"{header.SeriesDescription}"' if header.get("SeriesDescription") else "",
-        f"{len(frames)} × {header.Rows} × {header.Columns}",
-        f"acquired at {time[:2]}:{time[2:4]}:{time[4:6]}" if len(time) >= 6 else "",
-        f"UID {header.get('SeriesInstanceUID')}",
-    )
-    return ", ".join(filter(None, parts))

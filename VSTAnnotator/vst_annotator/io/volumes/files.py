@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,24 @@ import numpy as np
 from vst_annotator.case.geometry import Grid
 from vst_annotator.case.limits import check_size, out_of_memory
 from vst_annotator.case.orientation import grid_from_affine
+from vst_annotator.case.placement import have_same_voxels
 from vst_annotator.errors import InputError
+from vst_annotator.io.volumes import nifti
+from vst_annotator.io.volumes.itk_paths import utf8_paths
 from vst_annotator.io.volumes.metaimage import metaimage_header, require_all_voxels
-from vst_annotator.io.volumes.nifti import header_for_itk, nifti_voxels
+from vst_annotator.io.volumes.nrrd import nrrd_unit_mm
 
 READERS = {
     ".nrrd": "NrrdImageIO",
     ".nhdr": "NrrdImageIO",
     ".nii": "NiftiImageIO",
     ".nii.gz": "NiftiImageIO",
+    **dict.fromkeys(nifti.PAIR_SUFFIXES, "NiftiImageIO"),
     ".mha": "MetaImageIO",
     ".mhd": "MetaImageIO",
 }
+_ANALYZE = "The Analyze format does not say which side is the patient's left. Check sides and segments."
+_SFORM = "The file's two NIfTI matrices differ. The sform is used, where Slicer would use the qform."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +40,9 @@ class Volume:
     fields: dict[str, str]
     flat: bool  # The file has two dimensions.
     colour: bool  # The fourth axis holds channels.
+    label_names: dict[float, str] = field(default_factory=dict)
+    qform_grid: Grid | None = None  # ITK's grid, where that is not the sform's.
+    notes: tuple[str, ...] = ()
 
 
 def volume_suffix(path: Path) -> str | None:
@@ -42,22 +51,9 @@ def volume_suffix(path: Path) -> str | None:
 
 def read_volume(path: Path) -> Volume:
     kind = READERS[volume_suffix(path) or ""]
-    sheared = None
     try:
-        if kind == "NiftiImageIO":
-            with header_for_itk(path) as (header, sheared):
-                reader = _reader(header, kind)
-        else:
-            reader = _reader(path, kind)
-        voxel_bytes = _checked_bytes(reader, path)
-        if kind == "MetaImageIO":
-            require_all_voxels(path, voxel_bytes)
-        if kind == "NiftiImageIO":
-            voxels = nifti_voxels(
-                path, _fields(reader), reader.GetSize()[::-1], reader.GetNumberOfComponents()
-            )
-        else:
-            voxels = np.asarray(_Owner(reader.Execute()))
+        with utf8_paths():
+            return _read_nifti(path) if kind == "NiftiImageIO" else _read_by_itk(path, kind)
     except (RuntimeError, OSError, MemoryError, TypeError) as error:  # TypeError: a path that is no Unicode.
         if isinstance(error, MemoryError) or "allocate" in str(error):
             raise out_of_memory(path) from error
@@ -65,7 +61,35 @@ def read_volume(path: Path) -> Volume:
         raise InputError(
             f"Cannot read {path}: it is cut short, damaged or of another format ({cause})."
         ) from error
-    return itk_volume(reader, voxels, str(path), sheared)
+
+
+def _read_by_itk(path: Path, kind: str) -> Volume:
+    unit_mm = nrrd_unit_mm(path) if kind == "NrrdImageIO" else 1.0
+    reader = _reader(path, kind)
+    voxel_bytes = _checked_bytes(reader, path)
+    if kind == "MetaImageIO":
+        require_all_voxels(path, voxel_bytes)
+    return itk_volume(reader, np.asarray(_Owner(reader.Execute())), str(path), _affine(reader) * unit_mm)
+
+
+def _read_nifti(path: Path) -> Volume:
+    header = nifti.nifti_header(path)
+    with nifti.header_for_itk(path, header) as readable:
+        reader = _reader(readable, "NiftiImageIO")
+    _checked_bytes(reader, path)
+    fields = _fields(reader)
+    voxels = nifti.nifti_voxels(path, fields, reader.GetSize()[::-1], reader.GetNumberOfComponents())
+    volume = replace(itk_volume(reader, voxels, str(path)), label_names=nifti.label_names(path, fields))
+    sform = nifti.sform_of(header)
+    if sform is None or volume.flat:
+        return replace(volume, notes=(_ANALYZE,) if nifti.is_analyze(header) else ())
+    grid = grid_from_affine(volume.grid.shape, sform)
+    if nifti.is_sheared(sform):
+        return replace(volume, grid=grid)
+    if have_same_voxels(grid, volume.grid):
+        return volume
+    # A registration updates only the sform, and nibabel, FSL and SPM read that first.
+    return replace(volume, grid=grid, qform_grid=volume.grid, notes=(_SFORM,))
 
 
 def itk_volume(header: Any, voxels: np.ndarray, name: str, affine: np.ndarray | None = None) -> Volume:

@@ -12,6 +12,7 @@ from vst_annotator.case.rectify import is_orthogonal
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, atomic_path
 from vst_annotator.io.volumes.files import read_volume, volume_suffix
+from vst_annotator.io.volumes.itk_paths import utf8_paths
 
 _NIFTI = (".nii", ".nii.gz")
 _VOLUMES = (".nrrd", *_NIFTI, ".mha")  # One file each, so they can be replaced atomically.
@@ -62,7 +63,8 @@ def _write_volume(path: Path, voxels: np.ndarray, grid: Grid) -> None:
     stored.SetDirection((np.array(grid.steps_mm[::-1]).T / spacing).ravel().tolist())
     with atomic_path(path) as temporary:
         try:
-            sitk.WriteImage(stored, str(temporary), useCompression=True)
+            with utf8_paths():
+                sitk.WriteImage(stored, str(temporary), useCompression=True)
             # ITK says nothing when it runs out of room for a NIfTI, or for the last bytes of any file.
             pairs = zip(read_volume(temporary).voxels, voxels, strict=True)
             if not all(np.array_equal(*slices, equal_nan=True) for slices in pairs):

@@ -7,7 +7,7 @@ from pydicom.valuerep import DA, TM
 from vst_annotator.case.image import Image
 from vst_annotator.errors import OutputError
 from vst_annotator.io.dicom.files import Frame, origins_of, refusing_damage
-from vst_annotator.io.dicom.series import frame_values
+from vst_annotator.io.dicom.pixels import frame_values
 from vst_annotator.io.dicom.stacks import find_stacks
 from vst_annotator.memo import memoised
 
@@ -76,6 +76,18 @@ def _complete(frame: Frame) -> None:
     for keyword in _MAY_BE_EMPTY:
         if not _is_valid(keyword, header.get(keyword)):
             setattr(header, keyword, "")
+    if "PerFrameFunctionalGroupsSequence" in header:
+        _share_geometry(frame)
+
+
+def _share_geometry(frame: Frame) -> None:
+    """Siemens and Philips repeat these groups in each frame, and highdicom looks only among the shared."""
+    header = frame.header
+    own = header.PerFrameFunctionalGroupsSequence[frame.index]
+    header.SharedFunctionalGroupsSequence = header.get("SharedFunctionalGroupsSequence") or [Dataset()]
+    for group in ("PlaneOrientationSequence", "PixelMeasuresSequence"):
+        if group in own:
+            header.SharedFunctionalGroupsSequence[0].add(own[group])
 
 
 def _is_valid(keyword: str, value: str | None) -> bool:
