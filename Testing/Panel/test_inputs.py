@@ -1,7 +1,9 @@
 """Awkward files that only our own readers bring into the scene, which they do through a worklist."""
 
 import numpy as np
+import pydicom
 import pytest
+import slicer
 
 from support.dicom_files import save_series
 from support.dicom_segs import EMPTY, save_seg, shuffle_frames
@@ -61,3 +63,15 @@ def test_a_header_that_claims_too_many_voxels_is_refused_by_name(reader, tmp_pat
     (tmp_path / "huge.nrrd").write_text(header + "0" * 100)
     opened(reader, tmp_path, "huge.nrrd", save(tmp_path / "m.nrrd", LABELS == 2).name)
     assert "huge.nrrd has 100,000 × 100,000 × 100,000 voxels" in reader.notice
+
+
+def test_a_volume_from_the_database_knows_what_its_files_say(reader, tmp_path):
+    files = save_series(tmp_path / "ct", CT, ORIGINS, (0.7, 0.7), SliceThickness=10)
+    uids = {pydicom.dcmread(path).SOPInstanceUID: str(path) for path in files}
+    slicer.dicomDatabase.files.update(uids)
+    volume = reader.scene.load_volume(save(tmp_path / "ct.nrrd", CT))
+    volume.SetAttribute("DICOM.instanceUIDs", " ".join(uids))
+    reader.scene.load_segmentation(save(tmp_path / "m.nrrd", LABELS == 2))
+    reader.annotate()
+    assert reader.controller.case.image.slice_thickness_mm == 10
+    assert reader.report.patient_key == read_case(tmp_path / "ct", tmp_path / "m.nrrd").patient_key

@@ -25,6 +25,7 @@ from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.decisions import require_unsigned
 from vst_annotator.review.session import Reading
 from vst_annotator.review.updating import require_same_image
+from VSTAnnotatorLib import Desktop
 from VSTAnnotatorLib.Scene import Drawing, Editing, ReportNodes, Segments, Volumes
 from VSTAnnotatorLib.Scene.Inputs import Inputs
 from VSTAnnotatorLib.Scene.Motion import STILL, Motion, anchorFor, cornersOf, motionSince
@@ -308,4 +309,4 @@ def annotate(
     report = node and ReportNodes.reportOf(node)
     if report and inputs != ReportNodes.inputsOf(node):
         require_unsigned(report)
-    return Session(inputs, report, node=node).finish()
+    return Session(replace(inputs, dicomFiles=Desktop.dicomFiles(volume)), report, node=node).finish()

@@ -17,12 +17,22 @@ from vst_annotator.case.patients import patient_key
 from vst_annotator.case.stacking import image_from_array, image_from_picture, image_from_slices
 from vst_annotator.errors import InputError
 from vst_annotator.io.cases import read_image
+from vst_annotator.io.dicom.files import read_header
+from vst_annotator.io.dicom.series import described_by
 from VSTAnnotatorLib.Scene import Geometry
 from VSTAnnotatorLib.Scene.Motion import STILL, Motion
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
 # What a volume of our own making cannot say through DICOM or its file.
-SOURCE_FIELDS = {"modality": str, "patient_key": str, "picture": bool, "calibrated": bool}
+SOURCE_FIELDS = {
+    "modality": str,
+    "modality_is_given": bool,
+    "patient_key": str,
+    "picture": bool,
+    "calibrated": bool,
+    "quantity": str,
+    "stated_thickness_mm": float,
+}
 NOTES = "VSTAnnotator.notes"
 SLICE_TOLERANCE_MM = 0.05
 
@@ -41,6 +51,8 @@ def snapshot(
     if not volume.GetImageData() or not Geometry.arrayOf(volume.GetImageData()).size:
         raise InputError(f'The volume "{volume.GetName()}" holds no image.')
     source: dict[str, Any] = _source(volume) | {"dicom_files": dicomFiles}
+    if dicomFiles:  # Slicer keeps only a few of their attributes.
+        source |= described_by(read_header(dicomFiles[0]))
     if whole and len(dicomFiles) == 1:  # A radiograph: the engine's reader applies its polarity and window.
         return cache(lambda: read_image(dicomFiles[0]))
     if source.get("picture") and _hasPrintResolution(volume):
@@ -117,8 +129,10 @@ def _flatSlices(
 def _source(volume: slicer.vtkMRMLVolumeNode) -> dict[str, Any]:
     """The Image's fields that say where it came from."""
     if volume.GetAttribute("VSTAnnotator.calibrated"):
-        stored = {field: volume.GetAttribute(f"VSTAnnotator.{field}") or "-" for field in SOURCE_FIELDS}
-        fields = {field: SOURCE_FIELDS[field]("" if text == "-" else text) for field, text in stored.items()}
+        fields = {}
+        for field, kind in SOURCE_FIELDS.items():
+            text = volume.GetAttribute(f"VSTAnnotator.{field}") or "-"
+            fields[field] = kind() if text == "-" else kind(text)
         fields["notes"] = tuple(filter(None, (volume.GetAttribute(NOTES) or "").split("\t")))
         return fields | {"calibrated": fields["calibrated"] or volume.GetSpacing()[:2] != (1, 1)}
     hierarchy = volume.GetScene().GetSubjectHierarchyNode()
