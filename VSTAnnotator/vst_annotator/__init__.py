@@ -26,6 +26,7 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
     "feature_table",
     "refine_outline",
     "run_batch",
+    "describe_table",
     "train",
     "evaluate",
     "Case",
@@ -35,6 +36,7 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
     "Features",
     "Figures",
     "Training",
+    "TableSummary",
     "Summary",
     "VSTError",
 ]
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
         Training,
         annotate,
         answer_table,
+        describe_table,
         evaluate,
         extract_features,
         feature_table,
@@ -59,6 +62,7 @@ if TYPE_CHECKING:
     from vst_annotator.case.case import Case
     from vst_annotator.cohort.batch.run import Summary
     from vst_annotator.features.extraction import Features
+    from vst_annotator.io.tables.summary import TableSummary
     from vst_annotator.packs.figures import Figures
     from vst_annotator.packs.pack import Pack
     from vst_annotator.reports.report import Report

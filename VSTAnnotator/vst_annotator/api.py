@@ -15,7 +15,14 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region
 from vst_annotator.cohort.batch import run as batch
 from vst_annotator.cohort.batch.run import Summary
-from vst_annotator.cohort.training import Progress, gather, recipe_of, row_mapper, usual_learner
+from vst_annotator.cohort.training import (
+    Progress,
+    gather,
+    recipe_of,
+    row_mapper,
+    table_summary,
+    usual_learner,
+)
 from vst_annotator.errors import ArgumentError
 from vst_annotator.features import extraction
 from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features
@@ -25,11 +32,13 @@ from vst_annotator.files import PathLike
 from vst_annotator.io import cases as case_reader
 from vst_annotator.io.cases import ImageLike
 from vst_annotator.io.tables.data_frames import data_frame
+from vst_annotator.io.tables.summary import TableSummary
 from vst_annotator.outlines import refining
 from vst_annotator.outlines.forces import Force
 from vst_annotator.outlines.threshold import ThresholdSettings
 from vst_annotator.packs import storage
 from vst_annotator.packs.figures import Figures
+from vst_annotator.packs.folds import method_of
 from vst_annotator.packs.outlining import outliner_of
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.problems import pose, require_problems, unscored
@@ -386,6 +395,30 @@ def run_batch(
     )
 
 
+@checked
+def describe_table(table: PathLike, terms: Names = (), vocabulary: PathLike | None = None) -> TableSummary:
+    """Say how a table is read, without opening an image, as `vst train` does before it starts.
+
+    Args:
+        table: A CSV with `case_id` and `image`, or a folder with a folder of images for each class.
+        terms: The columns whose values to count. By default, all that could be terms.
+        vocabulary: A CSV of the terms' values. One that it lists, such as "unknown", is never a blank.
+
+    Returns:
+        The TableSummary.
+
+    Example:
+        >>> print(vst.describe_table("lesions.csv", "border"))
+        lesions.csv: 30 rows, 30 cases, 15 patients
+          Columns used: case_id, image, mask, patient_id, border
+          Columns ignored: density, rare
+          border: lobed (15), smooth (15); 0 unlabelled
+    """
+    if summary := table_summary([Path(table)], terms, vocabulary):
+        return summary
+    raise ArgumentError(f"{table} holds reports, and is no table.")
+
+
 def _silently(items: Sequence[Any], title: str) -> Iterable[Any]:
     return items
 
@@ -402,6 +435,7 @@ def train(
     families: Names = (),
     keywords: PathLike | None = None,
     roles: Roles = (),
+    split: bool = True,
     least_readers: int = 1,
     seed: int = 0,
     jobs: int | None = None,
@@ -420,6 +454,8 @@ def train(
         families: Feature families, in place of the learner's usual ones.
         keywords: A table of other images with keywords or captions, for "pca-forest" and "pca-svm".
         roles: What each segment is, as in `read_case`.
+        split: Whether separate islands of a mask are separate lesions. A row is one lesion, so such a mask
+            is then refused. With False, they are measured together.
         least_readers: Only lesions with this many readers are scored. All are learned from.
         seed: Fixes the folds and all chance.
         jobs: Processes that measure the lesions. By default one for each core, from 200 lesions on.
@@ -441,9 +477,10 @@ def train(
     paths, track = _paths(sources), progress or _silently
     recipe = recipe_of(terms, ordinal, vocabulary, learner or usual_learner(paths), seed, least_readers)
     map_rows = row_mapper(jobs, scheduler, track)
-    examples, recipe = gather(paths, recipe, families, keywords, _role_texts(roles), map_rows)
+    examples, recipe = gather(paths, recipe, families, keywords, _role_texts(roles), map_rows, split)
     trained = training.train(examples, recipe, Path(output).resolve().name, track)
-    figures = Figures(trained.account.evaluations, trained.account.left_out)
+    account, table = trained.account, table_summary(paths, recipe.terms, vocabulary)
+    figures = Figures(account.evaluations, account.left_out, account.method, table)
     return Training(training.write_pack(output, trained), figures)
 
 
@@ -458,6 +495,7 @@ def evaluate(
     families: Names = (),
     keywords: PathLike | None = None,
     roles: Roles = (),
+    split: bool = True,
     least_readers: int = 1,
     seed: int = 0,
     jobs: int | None = None,
@@ -466,7 +504,8 @@ def evaluate(
 ) -> Figures:
     """Say how well terms can be learned, as `vst evaluate` does, without making a pack.
 
-    The figures come from nested cross-validation grouped by patient. The arguments are those of `train`.
+    The figures come from nested cross-validation grouped by patient, or from the rows whose `fold` is
+    "test". The arguments are those of `train`.
 
     Returns:
         The Figures.
@@ -483,10 +522,12 @@ def evaluate(
     paths, track = _paths(sources), progress or _silently
     recipe = recipe_of(terms, ordinal, vocabulary, learner or usual_learner(paths), seed, least_readers)
     map_rows = row_mapper(jobs, scheduler, track)
-    examples, recipe = gather(paths, recipe, families, keywords, _role_texts(roles), map_rows)
+    examples, recipe = gather(paths, recipe, families, keywords, _role_texts(roles), map_rows, split)
     problems, left_out = pose(examples, recipe)
     require_problems(problems, left_out)
-    return Figures(training.cross_validate(problems, recipe, track), left_out | unscored(problems))
+    evaluations = training.cross_validate(problems, recipe, track)
+    method, table = method_of(examples, recipe.least_readers), table_summary(paths, recipe.terms, vocabulary)
+    return Figures(evaluations, left_out | unscored(problems), method, table)
 
 
 def _role_texts(roles: Roles) -> list[str]:

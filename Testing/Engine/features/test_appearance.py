@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from support.nodules import SPACING, nodule, nodule_case
 from support.phantoms import case_of
@@ -20,23 +21,23 @@ def of(**look):
 
 def test_a_ball_is_round_and_has_its_own_size_contrast_and_no_strands():
     ball = of(noise_hu=5)
-    assert ball["lobules_visible_radius_mm"] == pytest.approx(6.5, abs=0.5)
-    assert ball["lobules_visible_axes"] > 0.98
-    assert ball["lobules_visible_hollows"] < 0.03
+    assert ball["lobules_visible_border_radius_mm"] == pytest.approx(6.5, abs=0.5)
+    assert ball["lobules_visible_border_axes"] > 0.98
+    assert ball["lobules_visible_border_hollows"] < 0.03
     assert ball["margin_core"] == pytest.approx(30, abs=5)
     assert ball["surround_contrast"] == pytest.approx(880, abs=10)
     assert ball["spicules_count_clear_far"] == ball["surround_wall_outer"] == 0
 
 
 def test_an_ellipse_has_the_ratio_of_its_axes():
-    assert of(stretch=2)["lobules_visible_axes"] == pytest.approx(0.5, abs=0.04)
+    assert of(stretch=2)["lobules_visible_border_axes"] == pytest.approx(0.5, abs=0.04)
 
 
 @pytest.mark.parametrize(("lobes", "band"), [(3, "three"), (5, "broad"), (7, "narrow")])
 def test_lobes_are_counted_and_their_depth_is_measured(lobes, band):
     lobed = of(lobes=lobes, radius_mm=9)
-    assert lobed[f"lobules_visible_{band}"] == pytest.approx(0.2, abs=0.04)
-    assert lobed["lobules_visible_count"] == pytest.approx(lobes, abs=0.5)
+    assert lobed[f"lobules_visible_border_{band}"] == pytest.approx(0.2, abs=0.04)
+    assert lobed["lobules_visible_border_count"] == pytest.approx(lobes, abs=0.5)
 
 
 def test_spicules_outside_the_outline_are_counted_and_run_radially():
@@ -47,7 +48,7 @@ def test_spicules_outside_the_outline_are_counted_and_run_radially():
 
 def test_the_fade_of_a_blurred_edge_is_that_of_its_gaussian():
     # From 78% to 35% of a step is 1.16 deviations.
-    assert of(fade_mm=1.5, radius_mm=9)["margin_fade_typical_mm"] == pytest.approx(1.74, abs=0.3)
+    assert of(fade_mm=1.5, radius_mm=9)["margin_fade_width_typical_mm"] == pytest.approx(1.74, abs=0.3)
 
 
 def test_a_wall_is_found_and_changes_neither_contrast_nor_roundness():
@@ -56,7 +57,7 @@ def test_a_wall_is_found_and_changes_neither_contrast_nor_roundness():
     values = measured(case_of(voxels, mask, spacing=SPACING)).values
     assert 0.15 < values["surround_wall_far"] < 0.45
     assert values["surround_contrast"] == pytest.approx(880, abs=25)
-    assert values["lobules_visible_axes"] > 0.9
+    assert values["lobules_visible_border_axes"] > 0.9
 
 
 def test_a_dark_lesion_on_another_scale_has_the_same_relative_features():
@@ -89,4 +90,24 @@ def test_odd_outlines_and_values_give_numbers(spacing, fill, boxes):
     for box in boxes:
         mask[box] = True
     features = measured(case_of(voxels, mask, spacing=spacing))
-    assert not features.missing or "no surroundings" in features.missing["margin_core"]
+    assert all("no surroundings" in why or "too faint" in why for why in features.missing.values())
+
+
+def test_a_border_that_has_vanished_has_no_shape_and_no_sharp_edge():
+    _, mask = nodule(stretch=2)
+    hollow = np.where(mask & ~ndimage.binary_erosion(mask, np.ones((1, 5, 5))), 30, -850)
+    features = measured(case_of(hollow, mask, spacing=SPACING))
+    assert "too faint" in features.missing["lobules_dense_part_axes"]
+    assert features.values["lobules_dense_part_radius_mm"] == 0
+    assert features.values["lobules_drawn_axes"] == pytest.approx(0.5, abs=0.05)
+    blank = measured(case_of(np.zeros(mask.shape), mask, spacing=SPACING))
+    assert "too faint" in blank.missing["margin_fade_width_typical_mm"]
+
+
+def test_slices_on_which_a_border_has_vanished_do_not_make_it_rounder():
+    voxels, mask = nodule(stretch=2, noise_hu=3)
+    voxels[:5] = voxels[0]  # The outline goes on where the nodule does not.
+    case = case_of(voxels, mask, spacing=SPACING)
+    values = extract_features(case, case.lesions[0], ["lobules", "retired"]).values
+    assert values["lobules_dense_part_axes"] == pytest.approx(0.5, abs=0.06)
+    assert values["retired_dense_axes"] > 0.6  # As the packs that name it were trained.

@@ -116,10 +116,9 @@ def test_a_row_becomes_a_case_with_its_roles_and_a_pseudonym(tmp_path):
     ct, labels = abdomen()
     for name, voxels in {"ct": ct, "a": labels == 2, "b": labels}.items():
         save(tmp_path / f"{name}.nrrd", voxels)
-    text = (
-        "case_id,image,mask,Mask_Liver,mask_note,patient_id\n../x,ct.nrrd,a.nrrd,b.nrrd,y,MRN-1\nall,ct.nrrd"
-    )
-    masked, bare = map(read_row, rows(tmp_path, text))
+    header = "case_id,image,mask,Mask_Liver,mask_note,patient_id"
+    (masked,) = map(read_row, rows(tmp_path, f"{header}\n../x,ct.nrrd,a.nrrd,b.nrrd,y,MRN-1"))
+    (bare,) = map(read_row, rows(tmp_path, f"{header}\nall,ct.nrrd"))
     assert (masked.id, len(masked.lesions), list(masked.anatomy)) == ("../x", 2, [Role.LIVER])
     assert masked.patient_key == patient_key("MRN-1")
     assert ([lesion.region.count for lesion in bare.lesions], bare.patient_key) == ([ct.size], "")

@@ -2,10 +2,11 @@ import csv
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from support.command import vst
-from support.nodules import SPACING, nodule, nodule_case, write_nodule_table
+from support.nodules import SPACING, nodule, nodule_case, write_nodule_table, write_volume
 from support.phantoms import case_of
 from vst_annotator import annotate, load_pack
 from vst_annotator.errors import InputError
@@ -75,7 +76,12 @@ def test_prediction_needs_no_scikit_learn(pack, table):
 
 
 def test_evaluate_writes_a_row_per_term(table, tmp_path):
-    vst("evaluate", table, *TERMS, "-o", tmp_path / "figures.csv")
+    renamed = table.with_name("renamed.csv")
+    renamed.write_text(table.read_text().replace("patient_id", "PatientID").replace("mask,", "mask_path,"))
+    printed = vst("evaluate", renamed, *TERMS, "-o", tmp_path / "figures.csv").stdout
+    assert all(
+        text in printed for text in ("15 patients", "PatientID (as patient_id)", "grouped by patient.")
+    )
     with (tmp_path / "figures.csv").open(encoding="utf-8") as file:
         border, density, rare = csv.DictReader(file)
     assert list(border)[:6] == ["term", "n", "accuracy", "majority_accuracy", "balanced_accuracy", "kappa"]
@@ -95,10 +101,10 @@ def test_neither_command_writes_over_its_input(table):
     assert "is not a pack" in vst("train", table, *TERMS, "-o", table.parent, ok=False).stderr
 
 
-def examples(table, rows, term="t"):
+def examples(table, rows, term="t", **options):
     path = table.with_name("other.csv")
     path.write_text(f"case_id,patient_id,image,mask,t\n{rows}\n")
-    return examples_of_rows(read_table(path), [term], ["intensity"])
+    return examples_of_rows(read_table(path), [term], ["intensity"], **options)
 
 
 def test_rows_that_share_an_image_or_a_patient_are_one_patients(table):
@@ -113,3 +119,20 @@ def test_every_bad_row_is_named_and_so_is_a_missing_column(table):
         examples(table, "a,,gone.nrrd,mask0.nrrd,x\nb,,ct1.nrrd,lost.nrrd,x")
     with pytest.raises(InputError, match=r'no column "u"\. It has: t'):
         examples(table, "a,,ct0.nrrd,mask0.nrrd,x", "u")
+
+
+def test_a_row_without_a_mask_is_refused_unless_it_is_unlabelled(table):
+    with pytest.raises(InputError, match="line 3: The row gives no mask"):
+        examples(table, "a,,ct0.nrrd,mask0.nrrd,x\nb,,ct1.nrrd,,x")
+    assert len(examples(table, "a,,ct0.nrrd,mask0.nrrd,x\nb,,ct1.nrrd,,")) == 1
+
+
+def test_separate_islands_are_not_pooled_into_one_lesion_unless_asked(table):
+    mask = nodule(radius_mm=4)[1]
+    write_volume(table.with_name("two.nrrd"), mask | np.roll(mask, 25, axis=2))
+    with pytest.raises(InputError, match=r"line 2: a row is one lesion, but its mask has 2 separate islands"):
+        examples(table, "a,,ct0.nrrd,two.nrrd,x")
+    assert len(examples(table, "a,,ct0.nrrd,two.nrrd,x", split=False)) == 1
+    mask[5, 36, 44] = True
+    write_volume(table.with_name("speck.nrrd"), mask)
+    assert len(examples(table, "a,,ct0.nrrd,speck.nrrd,x")) == 1

@@ -50,14 +50,14 @@ def test_a_folder_of_models_must_hold_the_very_weights(monkeypatch, tmp_path):
 
 @needs_deep
 def test_using_a_network_downloads_nothing(monkeypatch):
-    def fetch(*_, local_files_only):
-        assert local_files_only
+    def fetch(*_, revision, local_files_only):
+        assert (revision, local_files_only) == ("abc123", True)
         raise FileNotFoundError
 
     monkeypatch.delenv("VST_MODELS", raising=False)
     monkeypatch.setattr(deep("huggingface_hub"), "hf_hub_download", fetch)
-    with pytest.raises(InputError, match="is not on this machine"):
-        Pretrained("a/b", "").folder()
+    with pytest.raises(InputError, match=r"is not on this machine.* --revision abc123"):
+        Pretrained("a/b", "abc123", "").folder()
 
 
 @needs_deep

@@ -146,3 +146,21 @@ def test_reports_are_evaluated_as_a_table_is(folder, tmp_path):
     with (tmp_path / "figures.csv").open() as file:
         (row,) = csv.DictReader(file)
     assert (row["term"], row["n"], row["majority_accuracy"]) == ("shape", "20", "0.5")
+
+
+@pytest.mark.parametrize("same", ["image", "patient"])
+def test_a_new_outline_does_not_make_a_training_patient_new_to_the_pack(old, reports, same):
+    if same == "patient":
+        reports = [replace(report, patient_key=f"P-{report.case_id}") for report in reports]
+    manifest = replace(old.manifest, learned_from=teach(reports, old, "new")[0].manifest.learned_from)
+    edited = [
+        replace(
+            report,
+            lesions=tuple(replace(lesion, mask_hash=f"edited {lesion.id}") for lesion in report.lesions),
+            image_hash=report.image_hash if same == "image" else f"later {report.case_id}",
+        )
+        for report in reports
+    ]
+    trained, lessons = teach(edited, replace(old, manifest=manifest), "again")
+    assert trained is None
+    assert all("new to the pack" in lesson.reason for lesson in lessons)

@@ -36,6 +36,7 @@ class Image:
     dicom_files: tuple[Path, ...] = ()
     patient_key: str = ""  # A pseudonym, if the source names a patient.
     notes: tuple[str, ...] = ()  # What was done to the input that its reader should know.
+    stray_colour: bool = False  # It is taken as grey, though a few pixels had colour.
     modality_is_given: bool = False  # The user said what it is, which settles what the values cannot.
     quantity: str = ""  # How a CT's source says that its values are not HU, if it does.
     stated_thickness_mm: float = 0.0  # Of a slice, if the source says.

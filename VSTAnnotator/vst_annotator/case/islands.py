@@ -1,13 +1,17 @@
 """The 26-connected islands of a Region."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import ndimage
 
-from vst_annotator.case.geometry import Region
+from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.labels import label_regions
 from vst_annotator.case.limits import check_lesion_count
+
+# The most that a fragment has of the largest part's voxels, and its widest gap over that part's length.
+# They hold the pieces of each of LIDC-IDRI's nodules, as the majority of its readers outlined them.
+_FRAGMENTS = ((0.5, 0.25), (0.25, 0.4), (0.02, 0.6))
 
 
 def islands(region: Region) -> list[Region]:
@@ -17,6 +21,27 @@ def islands(region: Region) -> list[Region]:
         found += _label(block)
         check_lesion_count(len(found))
     return sorted(found, key=largest_first)
+
+
+def are_one_lesion(parts: Sequence[Region], grid: Grid) -> bool:
+    """Whether all but the largest are its fragments, as a vote among readers or a slip of the brush leaves.
+
+    A fragment lies near the largest part, and the smaller it is the farther it may lie.
+    """
+    from scipy.spatial import KDTree
+
+    if len(parts) < 2:
+        return True
+    main, *others = sorted(parts, key=largest_first)
+    length_mm = np.max(np.multiply(main.voxels.shape, grid.spacing_mm)[np.array(grid.shape) > 1])
+    tree = KDTree(main.indices() * grid.spacing_mm)
+    for part in others:
+        gap_mm = tree.query(part.indices() * grid.spacing_mm)[0].min()
+        if not any(
+            part.count <= share * main.count and gap_mm <= reach * length_mm for share, reach in _FRAGMENTS
+        ):
+            return False
+    return True
 
 
 def largest_first(region: Region) -> tuple[int, tuple[int, ...], str]:

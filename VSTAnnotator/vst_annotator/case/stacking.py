@@ -11,6 +11,8 @@ from vst_annotator.case.rectify import even_grid, is_orthogonal, normal_of, rect
 from vst_annotator.errors import InputError
 
 IN_PIXELS = "The picture has no pixel size, so lengths are in pixels, not mm."
+_LEAST_CHROMA = 0.03  # Of the brightest value: how far a coloured pixel's channels lie apart.
+_LEAST_COLOURED = 0.02  # The share of coloured pixels in a colour picture.
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
 
@@ -24,6 +26,8 @@ def image_from_array(voxels: np.ndarray, grid: Grid, *, modality: str = "") -> I
             f"An array of {voxels.dtype} and shape {voxels.shape} is no image of shape {grid.shape}."
         )
     grey, colour = _grey_and_colour(voxels)
+    if colour is not None and _is_nearly_grey(colour):
+        return replace(image_from_array(grey, grid, modality=modality), stray_colour=True)
     steps = np.array(grid.steps_mm)
     if is_orthogonal(steps):
         turned, upright_grid = upright(grey, grid)
@@ -88,3 +92,11 @@ def _grey_and_colour(voxels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]
         return voxels[..., 0], None
     grey = colour @ _LUMA
     return (grey if voxels.dtype.kind == "f" else np.rint(grey)).astype(voxels.dtype), colour
+
+
+def _is_nearly_grey(colour: np.ndarray) -> bool:
+    """Calipers, a logo or the noise of JPEG leave a grey picture grey."""
+    red, green, blue = np.moveaxis(colour, -1, 0)
+    brightest = np.maximum(np.maximum(red, green), blue)
+    chroma = np.subtract(brightest, np.minimum(np.minimum(red, green), blue), dtype=np.float32)
+    return bool(np.mean(chroma > _LEAST_CHROMA * brightest.max()) < _LEAST_COLOURED)

@@ -38,11 +38,12 @@ def agreement(
 ) -> None:
     """Per term, how well readers agree with each other and with the model."""
     from vst_annotator.cohort.agreement import output as outputs
-    from vst_annotator.cohort.agreement.ratings import read_ratings
+    from vst_annotator.cohort.agreement.ratings import read_ratings, tables_among
     from vst_annotator.cohort.agreement.statistics import Agreement, agreements
     from vst_annotator.cohort.training import names_of
     from vst_annotator.io.tables.csv_files import write_csv
-    from vst_annotator.packs.vocabulary_file import read_vocabulary
+    from vst_annotator.io.tables.summary import summarise_table
+    from vst_annotator.packs.vocabulary_file import listed_values, read_vocabulary
 
     taken = {path.resolve() for path in (*sources, vocabulary) if path}
     for path, allowed in ((output, (".csv",)), (disagreements, (".csv",)), (plot, outputs.PLOT_FORMATS)):
@@ -51,6 +52,9 @@ def agreement(
         taken |= {path.resolve()} if path else set()
     listed = read_vocabulary(vocabulary) if vocabulary else {}
     ratings = read_ratings(sources, names_of(terms), names_of(ordinal), listed)
+    for table in tables_among(sources):  # Standard output may be a CSV.
+        rated = {term.name: term for term in ratings}
+        click.echo(summarise_table(table, listed_values(rated, rated), images=False), err=True)
     found = [each for term, own in ratings.items() for each in agreements(term, own, not unnamed_readers)]
     if not found:
         raise InputError(

@@ -47,15 +47,19 @@ def batch(
 ) -> None:
     """Annotate every case of a table. Run it again to do only what is new, changed or failed."""
     from vst_annotator.cohort.batch.run import FAILURES, LESIONS, run_batch
+    from vst_annotator.io.tables.table import read_columns
     from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports.lines import one_line
     from vst_annotator.review.case_list import KEY
 
+    loaded = load_pack(pack)
+    if table.is_file():
+        click.echo(read_columns(table, organ=loaded.organ).text(), err=True)
     with _progress() as show:
         summary = run_batch(
             table,
             output,
-            load_pack(pack),
+            loaded,
             roles=role,
             split=not no_split,
             exports=also,

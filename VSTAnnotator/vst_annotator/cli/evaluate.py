@@ -14,7 +14,9 @@ from vst_annotator.errors import InputError
 @click.command
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="FILE.csv", help="A row per term.")
 @shared.with_options
-def evaluate(output: Path, sources: tuple[Path, ...], role: tuple[str, ...], **given: Any) -> None:
+def evaluate(
+    output: Path, sources: tuple[Path, ...], role: tuple[str, ...], no_split: bool, **given: Any
+) -> None:
     """Say how well the terms can be learned, by nested cross-validation grouped by patient."""
     from vst_annotator import api
 
@@ -23,6 +25,7 @@ def evaluate(output: Path, sources: tuple[Path, ...], role: tuple[str, ...], **g
     inputs = (*sources, given["vocabulary"], given["keywords"])
     if output.resolve() in {path.resolve() for path in inputs if path}:
         raise InputError(f"{output} is an input. Choose another name for the figures.")
-    figures = api.evaluate(sources, roles=role, progress=track, **given)
+    shared.print_table(sources, given["terms"], given["vocabulary"])
+    figures = api.evaluate(sources, roles=role, split=not no_split, progress=track, **given)
     figures.write_csv(output)
-    shared.print_figures(figures.evaluations, figures.left_out)
+    shared.print_figures(figures.evaluations, figures.left_out, figures.method)

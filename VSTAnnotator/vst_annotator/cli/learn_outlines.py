@@ -40,6 +40,7 @@ def learn_outlines(
         names[int(value)] = name.strip()
     require_replaceable(output)
     recipe = recipe_of(CLASS_TERM, vocabulary=vocabulary, learner=CLASS_LEARNER, seed=seed)
+    shared.print_table([table], [CLASS_TERM], None)
     training = TrainingSet(names, seed)
     for row in track(read_table(table, labels=False), "Reading"):
         training.add_row(row)
@@ -48,5 +49,5 @@ def learn_outlines(
     outliner = training.outliner(track(range(total), "Outlining"), total)
     write_outlining_pack(output, training, trained, outliner)
     if trained.account.evaluations or trained.account.left_out:
-        shared.print_figures(trained.account.evaluations, trained.account.left_out)
+        shared.print_figures(trained.account.evaluations, trained.account.left_out, trained.account.method)
     print(f"Learned from {len(training.outlines):,} outlines. Wrote {output}; its card is {output / CARD}.")

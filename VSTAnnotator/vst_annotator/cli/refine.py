@@ -10,7 +10,9 @@ from vst_annotator.words import counted
 
 @click.command
 @options.image
-@click.argument("rough_mask", type=options.PATH, help="Each label is one object.")
+@click.argument(
+    "rough_mask", type=options.PATH, help="Each label is an object, or a class of separate objects."
+)
 @options.labelmap
 @click.option("--pack", metavar="PACK", help="From vst learn-outlines.")
 @click.option("--liver", type=options.PATH, metavar="FILE", help="A liver mask, to keep lesions within it.")
@@ -62,7 +64,7 @@ def refine(
     from vst_annotator.io.cases import read_case, read_labels
     from vst_annotator.io.tables.csv_files import write_csv
     from vst_annotator.io.volumes.writing import write_labelmap
-    from vst_annotator.outlines.refining import refine_labels
+    from vst_annotator.outlines.refining import joined_by_label, refine_labels, rough_objects
     from vst_annotator.packs.outlining import NO_PACK, outliner_of
     from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports import slide_tables
@@ -83,13 +85,15 @@ def refine(
     case = read_case(image, role_masks=masks, pixel_mm=pixel_mm, series=series, frame=frame)
     if not (rough := read_labels(rough_mask, case.image)):
         raise InputError(f"The mask {rough_mask} is empty.")
-    others = list(rough.values())
+    objects = rough_objects(rough, case.image.grid)
+    others = list(objects.values())
     if compare:
         others = [part for region in read_labels(compare, case.image).values() for part in islands(region)]
-    refined = refine_labels(case, rough, outliner=outliner_of(loaded), follow=not in_plane, method=method)
-    write_labelmap(output, case.image, refined)
+    refined = refine_labels(case, objects, outliner=outliner_of(loaded), follow=not in_plane, method=method)
+    write_labelmap(output, case.image, joined_by_label(refined))
 
-    case = replace(case, lesions=tuple(Lesion.of(r, f"Label {n}", str(n)) for n, r in refined.items()))
+    lesions = (Lesion.of(region, f"Label {label}", str(label)) for (label, _), region in refined.items())
+    case = replace(case, lesions=tuple(lesions))
     findings = annotate(case, loaded)
     totals = list(slide_tables.summary_rows(findings, diseased))
     if table:

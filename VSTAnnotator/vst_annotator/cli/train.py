@@ -13,11 +13,14 @@ from vst_annotator.cli.progress import track
 @click.command
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="PACK", help="The folder to write.")
 @shared.with_options
-def train(output: Path, sources: tuple[Path, ...], role: tuple[str, ...], **given: Any) -> None:
+def train(
+    output: Path, sources: tuple[Path, ...], role: tuple[str, ...], no_split: bool, **given: Any
+) -> None:
     """Learn a pack from labelled lesions, and say how good it is."""
     from vst_annotator import api
     from vst_annotator.packs.storage import CARD
 
-    figures = api.train(sources, output, roles=role, progress=track, **given).figures
-    shared.print_figures(figures.evaluations, figures.left_out)
+    shared.print_table(sources, given["terms"], given["vocabulary"])
+    figures = api.train(sources, output, roles=role, split=not no_split, progress=track, **given).figures
+    shared.print_figures(figures.evaluations, figures.left_out, figures.method)
     print(f"Wrote the pack {output}; its model card is {output / CARD}.")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -28,6 +29,7 @@ _OPTIONS = (
         help="Other images, with keywords or captions, for pca-forest and pca-svm.",
     ),
     options.role,
+    options.no_split,
     click.option(
         "--least-readers",
         type=click.IntRange(1),
@@ -47,8 +49,18 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def print_figures(evaluations: Mapping[str, Evaluation], left_out: Mapping[str, str]) -> None:
-    print("On patients that the model had not seen (95% interval; the constant answer's figure):")
+def print_table(sources: Sequence[Path], terms: Sequence[str], vocabulary: Path | None) -> None:
+    """Before the slow work, so that a misreading shows at once."""
+    from vst_annotator.cohort.training import table_summary
+
+    if summary := table_summary(sources, terms, vocabulary):
+        print(summary, flush=True)
+
+
+def print_figures(
+    evaluations: Mapping[str, Evaluation], left_out: Mapping[str, str], method: str = ""
+) -> None:
+    print(f"{method} In brackets: the 95% interval, and the constant answer's figure.".lstrip())
     for term, evaluation in evaluations.items():
         print(f"{term}: {evaluation.count} cases, {evaluation.figures['answered'].value:.1%} answered")
         for name in ("accuracy", "balanced_accuracy", "correlation"):

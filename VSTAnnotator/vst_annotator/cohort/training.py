@@ -10,13 +10,14 @@ from vst_annotator.errors import InputError
 from vst_annotator.features.family import asked_families, resolve_families
 from vst_annotator.files import PathLike
 from vst_annotator.io.tables.csv_files import column_key
+from vst_annotator.io.tables.summary import TableSummary, summarise_table
 from vst_annotator.io.tables.table import read_table
 from vst_annotator.io.volumes.files import volume_suffix
 from vst_annotator.io.volumes.pictures import is_picture
 from vst_annotator.learning.learners import DEFAULT_LEARNER, PICTURE_LEARNER, default_families, find_learner
 from vst_annotator.packs.examples import Example, Mapper, examples_of_rows
 from vst_annotator.packs.problems import Recipe
-from vst_annotator.packs.vocabulary_file import read_vocabulary
+from vst_annotator.packs.vocabulary_file import listed_values, read_vocabulary
 from vst_annotator.parallel import parallel_map
 from vst_annotator.reports.formats import IN_FOLDERS, READABLE
 from vst_annotator.review.examples import examples_of_reports, vocabulary_of
@@ -73,6 +74,7 @@ def gather(
     keywords: PathLike | None = None,
     roles: Sequence[str] = (),
     map_rows: Mapper = map,
+    split: bool = True,
 ) -> tuple[list[Example], Recipe]:
     """The examples, and the recipe with the vocabulary that reports bring along."""
     asked = names_of(families)
@@ -84,16 +86,24 @@ def gather(
         return examples, replace(recipe, vocabulary={**vocabulary_of(reports), **recipe.vocabulary})
     if len(sources) != 1:
         raise InputError("Give one table, or reports alone.")
-    rows = read_table(sources[0])
+    rows = read_table(sources[0], terms=listed_values(recipe.terms, recipe.vocabulary))
     chosen = asked_families(",".join(asked or default_families(recipe.learner)))
     examples = examples_of_rows(
-        rows, recipe.terms, chosen, roles=roles, table=sources[0].name, map_rows=map_rows
+        rows, recipe.terms, chosen, roles=roles, split=split, table=sources[0].name, map_rows=map_rows
     )
     if keywords:
         from vst_annotator.packs.captions import with_keywords  # It loads scikit-learn.
 
         recipe = with_keywords(recipe, Path(keywords), examples, map_rows)
     return examples, recipe
+
+
+def table_summary(sources: Sequence[Path], terms: Names, vocabulary: PathLike | None) -> TableSummary | None:
+    """How `gather` reads the sources, if they are a table."""
+    if len(sources) != 1 or _holds_reports(sources[0]):
+        return None
+    listed = read_vocabulary(Path(vocabulary)) if vocabulary else {}
+    return summarise_table(sources[0], listed_values(names_of(terms), listed))
 
 
 def _holds_reports(path: Path) -> bool:

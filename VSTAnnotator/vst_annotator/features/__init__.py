@@ -16,6 +16,7 @@ FAMILIES.add(
         "spicules": "margin.spicules:FAMILY",
         "lobules": "margin.lobules:FAMILY",
         "surround": "margin.surround:FAMILY",
+        "retired": "margin.retired:FAMILY",
         "histogram": "papers.histogram:FAMILY",
         "haralick": "papers.haralick:FAMILY",
         "gabor": "papers.gabor:FAMILY",

@@ -28,6 +28,10 @@ class Feature:
     unit: str = ""
     phrase: str = ""  # How evidence quotes a value, such as "the edge fades over {:.1f} mm".
     limits: tuple[float, float] = (-math.inf, math.inf)  # Values stop here, where more would say no more.
+    # False for what only the file's header says: a label that differs by site would be learned from it.
+    learnable: bool = True
+    optional: bool = False  # A lesion may lack it by its nature, so a model answers without it.
+    stored_as: str = ""  # The full name that a retired definition has in stored models and reports.
 
     def describe(self, value: float, tissue: str = "tissue") -> str:
         """The value in words, for evidence."""
@@ -58,6 +62,10 @@ class Family:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(f"{self.name}_{feature.name}" for feature in self.features)
+
+    @cached_property
+    def by_name(self) -> dict[str, Feature]:
+        return dict(zip(self.names, self.features, strict=True))
 
 
 def series(name: str, meaning: str, count: int, unit: str = "") -> tuple[Feature, ...]:
@@ -98,13 +106,16 @@ def family_name(feature_name: str) -> str:
 
 def present_name(stored_name: str) -> str:
     """Today's name for a feature that a stored model or report names."""
-    return RENAMED_FEATURES.get(stored_name, stored_name)
+    return RENAMED_FEATURES.get(stored_name) or _retired_names().get(stored_name, stored_name)
+
+
+@cache
+def _retired_names() -> dict[str, str]:
+    return {feature.stored_as: name for name, feature in family("retired").by_name.items()}
 
 
 def feature(name: str) -> Feature:
     """The declaration of a feature, by its full name."""
-    prefix, _, short_name = name.partition("_")
-    for declared in family(prefix).features:
-        if declared.name == short_name:
-            return declared
+    if declared := family(family_name(name)).by_name.get(name):
+        return declared
     raise InputError(f"There is no feature {name!r}. The pack that names it may need a newer VSTAnnotator.")

@@ -40,6 +40,7 @@ def fit_model(
     inputs, used, consensus = inputs[:, fitted.columns], usable[fitted.columns], targets.consensus
     # One reader is harder to match than a panel, so mixing the two would understate the probabilities.
     panel = targets.readers >= np.median(targets.readers)
+    agreed = targets[panel]
     graded = targets.grades is not None and scores.shape[1] == 1 and len(targets.values) > 2
     return Model(
         format=MODEL_FORMAT,
@@ -48,7 +49,7 @@ def fit_model(
         values=targets.values,
         multiple=targets.multiple,
         estimator=fitted.estimator,
-        calibration=calibrate(scores[panel], consensus[panel], targets.readers[panel], targets.multiple),
+        calibration=calibrate(scores[panel], agreed.consensus_shares, agreed.readers, targets.multiple),
         grading=regress(scores[:, 0], targets.mean_grades, targets.readers) if graded else None,
         grades=targets.grades,
         typical=np.array([np.median(inputs[rows] if rows.any() else inputs, axis=0) for rows in consensus.T]),

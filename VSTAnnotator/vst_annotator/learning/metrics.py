@@ -51,11 +51,13 @@ class Evaluation:
 
 def evaluate(targets: Targets, said: Predictions) -> Evaluation:
     """Score predictions of lesions that the model never saw. Intervals come from resampling patients."""
+    count = len(targets)
+    targets, said, parts = _split_ties(targets, replace(said, multiple=targets.multiple))
     _, patient, sizes = np.unique(targets.patients, return_inverse=True, return_counts=True)
     draws = np.random.default_rng(0).multinomial(sizes.size, np.ones(sizes.size) / sizes.size, RESAMPLES)
-    weights = np.vstack([np.ones(sizes.size), draws])[:, patient]
+    weights = np.vstack([np.ones(sizes.size), draws])[:, patient] * parts
     weights /= weights.sum(axis=1, keepdims=True)
-    said, constant = replace(said, multiple=targets.multiple), _baseline(targets)
+    constant = _baseline(targets, parts)
     with np.errstate(invalid="ignore", divide="ignore"):
         found = _figures(targets, _fill_abstentions(said, constant), weights)
         baseline = _figures(targets, constant, weights[:1])
@@ -68,25 +70,33 @@ def evaluate(targets: Targets, said: Predictions) -> Evaluation:
             )
     truth = targets.consensus
     answers = np.column_stack([said.chosen & said.answered[:, None], ~said.answered])
-    bins = _bins(said)
+    bins = _bins(said) * parts[:, None]
     bins = bins[:, bins.any(axis=0)]
     counts = bins.sum(axis=0)
     reliability = np.column_stack(
         [said.confidence @ bins / counts, _right(truth, said) @ bins / counts, counts]
     )
-    return Evaluation(
-        targets.values, len(targets), sizes.size, figures, truth.T.astype(int) @ answers, reliability
-    )
+    return Evaluation(targets.values, count, sizes.size, figures, (truth.T * parts) @ answers, reliability)
 
 
-def _baseline(targets: Targets) -> Predictions:
+def _split_ties(targets: Targets, said: Predictions) -> tuple[Targets, Predictions, np.ndarray]:
+    """A lesion on which readers tie counts in equal parts for each tied value: a row each, and its part."""
+    if not targets.tied.any():
+        return targets, said, np.ones(len(targets))
+    rows, columns = np.nonzero(targets.consensus)
+    split = replace(targets[rows], shares=np.eye(len(targets.values))[columns])
+    repeated = Predictions(said.probabilities[rows], said.chosen[rows], said.answered[rows])
+    return split, repeated, targets.consensus_shares[rows, columns]
+
+
+def _baseline(targets: Targets, parts: np.ndarray) -> Predictions:
     truth, count = targets.consensus, len(targets)
-    answers, counts = np.unique(truth, axis=0, return_counts=True)
+    answers, answer = np.unique(truth, axis=0, return_inverse=True)
+    commonest = answers[np.bincount(answer.ravel(), parts).argmax()]
+    prevalence = np.average(truth, axis=0, weights=parts)
     scores = None if targets.grades is None else np.full(count, targets.mean_grades.mean())
-    chosen = np.tile(answers[counts.argmax()], (count, 1))
-    return Predictions(
-        np.tile(truth.mean(axis=0), (count, 1)), chosen, np.ones(count, bool), scores, targets.multiple
-    )
+    chances, chosen = np.tile(prevalence, (count, 1)), np.tile(commonest, (count, 1))
+    return Predictions(chances, chosen, np.ones(count, bool), scores, targets.multiple)
 
 
 def _fill_abstentions(said: Predictions, constant: Predictions) -> Predictions:

@@ -49,17 +49,29 @@ class Targets:
     def consensus(self) -> np.ndarray:
         """(lesions, values), true for what most readers said, or for the median grade.
 
-        Of two middle grades, the one nearer the mean is taken. Any other tie goes to the earlier value.
+        Of two middle grades, the one nearer the mean is taken, or else the lower. Values without an order
+        that tie are all true, since choosing one would make the figures depend on what they are called.
         """
         if self.multiple:
             return self.shares >= np.minimum(0.5, self.shares.max(axis=1, keepdims=True))
-        chosen = self.shares.argmax(axis=1)
-        if self.grades is not None:
-            below = self.shares.cumsum(axis=1)
-            lower, upper = ((below > half).argmax(axis=1) for half in (0.5 - 1e-9, 0.5 + 1e-9))
-            midpoint = (self.grades[lower] + self.grades[upper]) / 2
-            chosen = np.where(self.mean_grades > midpoint + 1e-9, upper, lower)
+        if self.grades is None:
+            return self.shares == self.shares.max(axis=1, keepdims=True)
+        below = self.shares.cumsum(axis=1)
+        lower, upper = ((below > half).argmax(axis=1) for half in (0.5 - 1e-9, 0.5 + 1e-9))
+        midpoint = (self.grades[lower] + self.grades[upper]) / 2
+        chosen = np.where(self.mean_grades > midpoint + 1e-9, upper, lower)
         return np.eye(len(self.values), dtype=bool)[chosen]
+
+    @property
+    def consensus_shares(self) -> np.ndarray:
+        """The consensus as numbers. Values that tie share the lesion equally."""
+        consensus = self.consensus.astype(float)
+        return consensus if self.multiple else consensus / consensus.sum(axis=1, keepdims=True)
+
+    @property
+    def tied(self) -> np.ndarray:
+        """The lesions on whose one value the readers are evenly split."""
+        return self.consensus_shares.max(axis=1) < 1
 
     @property
     def mean_grades(self) -> np.ndarray:

@@ -1,15 +1,16 @@
 """From a rough outline to an exact one, on a slice or through a volume."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from vst_annotator.case.case import Case
-from vst_annotator.case.geometry import Region, covered
+from vst_annotator.case.geometry import Grid, Region, covered
 from vst_annotator.case.image import Image
-from vst_annotator.case.islands import islands
+from vst_annotator.case.islands import are_one_lesion, islands
 from vst_annotator.case.matching import jaccard
 from vst_annotator.errors import InputError
 from vst_annotator.outlines.blocks import BlockClassifier
@@ -20,6 +21,7 @@ from vst_annotator.outlines.snake import Snake
 from vst_annotator.outlines.threshold import ThresholdOutliner, ThresholdSettings, fill_holes
 from vst_annotator.outlines.view import View
 
+Key = TypeVar("Key")
 METHODS = ("default", "paper", "plain")
 LEAST_PIXELS = 12  # Fewer have no shape to refine.
 # A refined outline is not known to be better than one that overlaps it this much, unless the image is crisp.
@@ -64,8 +66,48 @@ def refine_outline(
     return _slice_by_slice(filled, lambda part: _by_snake(case.image, part, outliner, method, forces))
 
 
-def refine_labels(case: Case, rough: Mapping[int, Region], **options: Any) -> dict[int, Region]:
-    """Each label as one object. What two claim goes to the one that was drawn there, or to the first."""
+def rough_objects(rough: Mapping[int, Region], grid: Grid) -> dict[tuple[int, int], Region]:
+    """The objects of a mask, by their label and a number within it.
+
+    A label is one object, unless it falls into separate ones, as a binary mask of a slide does. Outlines
+    that lie over each other on different slices are one object, drawn with gaps.
+    """
+    objects: dict[tuple[int, int], Region] = {}
+    for label, region in rough.items():
+        parts = _stacked(islands(region))
+        is_one = are_one_lesion(parts, grid)
+        objects |= {(label, number): part for number, part in enumerate([region] if is_one else parts)}
+    return objects
+
+
+def _stacked(parts: Sequence[Region]) -> list[Region]:
+    """Islands of one slice each are joined to the first that they lie over."""
+    stacks: list[list[Region]] = []
+    for part in parts:
+        under = (stack for stack in stacks if any(_lies_over(part, other) for other in stack))
+        if stack := next(under, None):
+            stack.append(part)
+        else:
+            stacks.append([part])
+    return [Region.union(*stack) for stack in stacks]
+
+
+def _lies_over(first: Region, second: Region) -> bool:
+    if len(first.voxels) > 1 or len(second.voxels) > 1 or first.start[0] == second.start[0]:
+        return False
+    return first.overlap(Region((first.start[0], *second.start[1:]), second.voxels)) > 0
+
+
+def joined_by_label(objects: Mapping[tuple[int, int], Region]) -> dict[int, Region]:
+    """The inverse of `rough_objects`."""
+    parts = defaultdict(list)
+    for (label, _), region in objects.items():
+        parts[label].append(region)
+    return {label: Region.union(*regions) for label, regions in parts.items()}
+
+
+def refine_labels(case: Case, rough: Mapping[Key, Region], **options: Any) -> dict[Key, Region]:
+    """Each region as one object. What two claim goes to the one that was drawn there, or to the first."""
     refined = {label: refine_outline(case, region, **options) for label, region in rough.items()}
     # Each label starts with what it was both drawn on and refined to, and then takes what no other owns.
     owned = {

@@ -1,5 +1,6 @@
 """What training is given: lesions as features, with what a reader said of them."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,11 +10,14 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from vst_annotator.case.assembly import image_hash
 from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.islands import are_one_lesion, islands
 from vst_annotator.case.organ_type import OrganType
+from vst_annotator.case.patients import patient_key, without_issuer
 from vst_annotator.errors import InputError, VSTError
 from vst_annotator.features.cache import cached_features
-from vst_annotator.io.tables.table import Row, read_row
+from vst_annotator.io.tables.table import NO_MASK, Row, read_row
 from vst_annotator.packs.image_kind import ImageKind
 
 # Like `map`: results come in order, and the function and items can be sent to other processes.
@@ -37,11 +41,24 @@ class Example:
     unscored: frozenset[str] = frozenset()  # Terms whose labels are learned from, but count in no figure.
     line: int = 0  # In its table, if it came from one. Unlike a case's ID, it names nobody.
     organ: str = ""  # The organ that was outlined around the lesion, if any.
+    image_hash: str = ""
+    patient_key: str = ""  # Empty where no source says who the patient is.
+
+    @property
+    def marks(self) -> set[str]:
+        return marks_of(self.outline, self.image_hash, self.patient_key)
+
+
+def marks_of(outline: str, image_hash: str, patient_key: str) -> set[str]:
+    """Short hashes that a pack keeps, to know a lesion that it learned from even under a new outline."""
+    patient = patient_key and hashlib.sha256(without_issuer(patient_key).encode()).hexdigest()
+    return {digest[:12] for digest in (outline, image_hash, patient) if digest}
 
 
 @dataclass(frozen=True)
 class _Measured:
     outline: str
+    image_hash: str
     patient_key: str
     features: dict[str, float]
     kind: ImageKind
@@ -54,17 +71,22 @@ def examples_of_rows(
     families: Sequence[str],
     *,
     roles: Sequence[str] = (),
+    split: bool = True,
     organ: OrganType | None = None,
     table: str = "The table",
     map_rows: Mapper = map,
 ) -> list[Example]:
-    """An example per labelled row of a TABLE. Rows that differ only in their reader are measured once."""
+    """An example per labelled row of a TABLE. Rows that differ only in their reader are measured once.
+
+    A row is one lesion, so a mask that falls into several is refused, unless `split` is false.
+    """
     for term in terms:
         if not rows[0].has(term):
             raise InputError(
                 f'{table} has no column "{term}". It has: {", ".join(rows[0].cells) or "no terms"}.'
             )
     rows = [row for row in rows if any(map(row.values, terms))]
+    _refuse(f"{table}, line {row.line}: {NO_MASK}" for row in rows if row.lacks_mask)
     _refuse(
         f"{table}, line {row.line}: there is no {path}."
         for row in rows
@@ -72,7 +94,9 @@ def examples_of_rows(
         if not path.exists()
     )
     distinct = {_source(row): row for row in reversed(rows)}
-    results = map_rows(partial(_measure, tuple(families), tuple(roles), organ), list(distinct.values()))
+    results = map_rows(
+        partial(_measure, tuple(families), tuple(roles), split, organ), list(distinct.values())
+    )
     measured = dict(zip(distinct, list(results), strict=True))
     faults = sorted((distinct[key].line, fault) for key, fault in measured.items() if isinstance(fault, str))
     _refuse(f"{table}, line {line}: {fault}" for line, fault in faults)
@@ -90,6 +114,8 @@ def examples_of_rows(
             outline=one.outline,
             line=row.line,
             organ=one.organ,
+            image_hash=one.image_hash,
+            patient_key=patient_key(row.patient_id) or one.patient_key,
         )
         for row, one, patient in zip(rows, found, _patients(rows, found), strict=True)
     ]
@@ -100,28 +126,34 @@ def _source(row: Row) -> tuple[object, ...]:
 
 
 def _measure(
-    families: tuple[str, ...], roles: tuple[str, ...], organ: OrganType | None, row: Row
+    families: tuple[str, ...], roles: tuple[str, ...], split: bool, organ: OrganType | None, row: Row
 ) -> _Measured | str:
     """A fault comes back as its message, so that all are listed together."""
     try:
         case = read_row(row, roles=roles, split=False, organ=organ)
-        lesion = _only_lesion(case)
+        lesion = _only_lesion(case, split)
         features = cached_features(case, lesion, families).values
     except VSTError as error:
         return str(error)
     outlined_organ = case.organ_type.name if case.organ else ""
+    kind = ImageKind.of(case, lesion)
     return _Measured(
-        lesion.region.digest, case.patient_key, features, ImageKind.of(case, lesion), outlined_organ
+        lesion.region.digest, image_hash(case.image), case.patient_key, features, kind, outlined_organ
     )
 
 
-def _only_lesion(case: Case) -> Lesion:
+def _only_lesion(case: Case, split: bool) -> Lesion:
     lesions = [lesion for lesion in case.lesions if lesion.region.count]
     if not lesions:
         raise InputError("its mask outlines no lesion.")
     if len(lesions) > 1:
         names = ", ".join(lesion.name for lesion in lesions[:_MOST_LISTED])
         raise InputError(f"a row is one lesion, but its mask has several lesion segments ({names}).")
+    if split and not are_one_lesion(parts := islands(lesions[0].region), case.image.grid):
+        raise InputError(
+            f"a row is one lesion, but its mask has {len(parts)} separate islands. Give each lesion a row "
+            "and a mask of its own, or use `split=False` if they are one."
+        )
     return lesions[0]
 
 
@@ -133,9 +165,10 @@ def _patients(rows: Sequence[Row], found: Sequence[_Measured]) -> list[str]:
         for index, (row, one) in enumerate(zip(rows, found, strict=True))
         for key in (
             ("patient", row.patient_id.casefold()),
-            ("header", one.patient_key),
+            ("header", without_issuer(one.patient_key)),
             ("case", row.case_id),
             ("image", row.image),
+            ("pixels", one.image_hash),
             ("copy", one.features and hash(tuple(one.features.values()))),
         )
         if key[1]

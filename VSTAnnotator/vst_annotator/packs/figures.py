@@ -9,6 +9,7 @@ from vst_annotator.arguments import checked
 from vst_annotator.files import PathLike
 from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.io.tables.data_frames import data_frame
+from vst_annotator.io.tables.summary import TableSummary
 from vst_annotator.learning.metrics import FIGURE_TITLES, Evaluation
 from vst_annotator.words import counted
 
@@ -22,14 +23,17 @@ _MOST_SHOWN = 6
 
 @dataclass(frozen=True, eq=False)
 class Figures:
-    """How well each term is learned, on patients that the model had not seen.
+    """How well each term is learned, on lesions that the model had not seen.
 
     `evaluations[term].figures["accuracy"]` has a `value`, the `low` and `high` ends of its 95% interval,
-    and the `constant` answer's figure. `left_out` says why a term or a value was not learned.
+    and the `constant` answer's figure. `left_out` says why a term or a value was not learned. `method`
+    says how lesions were held out, and whether by patient. `table` says how a table was read.
     """
 
     evaluations: Mapping[str, Evaluation]
     left_out: Mapping[str, str]
+    method: str = ""
+    table: TableSummary | None = None
 
     def to_frame(self) -> "pandas.DataFrame":
         """The table of `vst evaluate` as a DataFrame, with a row for each term."""

@@ -55,7 +55,7 @@ def checks_for(kinds: Sequence[ImageKind]) -> dict[str, Step]:
         checks["hounsfield"] = Step("checks.hounsfield")
     common: dict[str, Setting] = {}
     if len({kind.colour for kind in kinds}) == 1:
-        common["colour"] = kinds[0].colour
+        common["in_colour"] = kinds[0].colour
     if len({kind.whole for kind in kinds}) == 1:
         common["whole"] = kinds[0].whole
     if all(kind.modality for kind in kinds):

@@ -1,6 +1,7 @@
 """From readers' labels to a term and its targets."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from vst_annotator.packs.vocabulary_file import default_label, value_spellings
 
 LEAST_PATIENTS = 5  # With a value, and without it: one for each fold.
 MOST_VALUES = 200
+_MISSING_CODES = (-1, -9, -99, -999, -9999, 99, 999, 9999)
 
 
 def term_of(name: str, examples: Sequence[Example], listed: Term | None, ordinal: bool) -> Term:
@@ -32,9 +34,39 @@ def term_of(name: str, examples: Sequence[Example], listed: Term | None, ordinal
         raise InputError(
             f'"{name}" is ordinal, but "{word}" is no number. List its values in order in a `vocabulary`.'
         )
+    _refuse_strays(name, examples, numbers)
     several = any(len(cell) > 1 for cell in cells)
     scale = Scale.ORDINAL if ordinal else Scale.MULTIPLE if several else Scale.NOMINAL
     return Term(name, default_label(name), scale, tuple(map(Value, names)))
+
+
+def _refuse_strays(name: str, examples: Sequence[Example], numbers: Mapping[str, float]) -> None:
+    """Without a vocabulary, an abbreviation, a doubt or a code for "missing" would become a class."""
+    counts = Counter(value for example in examples for value in example.labels.get(name, ()))
+    if len(counts) > MOST_VALUES:
+        return
+    for value in counts:
+        if doubt := _doubt(value, counts, numbers):
+            origin = next(one.origin for one in examples if value in one.labels.get(name, ()))
+            raise InputError(
+                f'{origin}: "{value}" under "{name}" {doubt}. Correct or empty the cell, or list the '
+                "term's values in a `vocabulary`."
+            )
+
+
+def _doubt(value: str, counts: Mapping[str, int], numbers: Mapping[str, float]) -> str:
+    others = [number for other, number in numbers.items() if other != value]
+    may_be_code = numbers.get(value) in _MISSING_CODES and len(others) >= 2
+    if may_be_code and not min(others) - 1 <= numbers[value] <= 2 * max(others):
+        return "looks like a code for a missing value"
+    key = spelling_key(value)
+    for other in (other for other in counts if other != value):
+        is_initial = len(key) == 1 and key.isalpha() and spelling_key(other).startswith(key)
+        if is_initial and counts[value] < LEAST_PATIENTS <= counts[other]:
+            return f'may stand for "{other}"'
+        if key.strip("?() ") == spelling_key(other) and "?" in key:
+            return f'is a doubtful "{other}"'
+    return ""
 
 
 def targets_of(term: Term, name: str, examples: Sequence[Example]) -> tuple[list[Example], Targets]:
@@ -73,6 +105,9 @@ def why_unlearnable(targets: Targets) -> str:
     """Empty if some value, or some cut between grades, has enough patients on both sides."""
     if not len(targets):
         return "Left out, as no lesion is labelled."
+    if targets.tied.all():
+        return "Left out, as the readers are evenly split on every lesion."
+    targets = targets[~targets.tied]
     sides = targets.consensus if targets.grades is None else targets.consensus.cumsum(axis=1) > 0
     if np.minimum(_patients(targets, sides), _patients(targets, ~sides)).max() >= LEAST_PATIENTS:
         return ""

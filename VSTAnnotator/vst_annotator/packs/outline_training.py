@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from vst_annotator.case.assembly import image_hash
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.islands import islands
+from vst_annotator.case.patients import patient_key, without_issuer
 from vst_annotator.errors import InputError, VSTError
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.files import PathLike
@@ -50,8 +52,9 @@ class TrainingSet:
                 raise InputError("it needs an image and a mask.")
             image = read_image(row.image, series=row.series, frame=row.frame, pixel_mm=row.pixel_mm)
             labels = [pair for mask in row.masks for pair in read_labels(mask, image).items()]
-            patient = row.patient_id or image.patient_key or row.case_id
-            self.add(Case(row.case_id, image, ()), labels, patient, row.fold, row.line)
+            key = without_issuer(patient_key(row.patient_id) or image.patient_key)
+            case = Case(row.case_id, image, (), patient_key=key)
+            self.add(case, labels, row.patient_id or key or row.case_id, row.fold, row.line)
         except VSTError as error:
             raise InputError(f"Line {row.line} of the table: {error}") from error
 
@@ -78,6 +81,8 @@ class TrainingSet:
                     origin=f"line {line}",
                     outline=island.digest,
                     line=line,
+                    image_hash=image_hash(case.image),
+                    patient_key=case.patient_key,
                 )
                 self.examples.append(example)
 

@@ -53,7 +53,7 @@ class Manifest:
     predictors: dict[str, Predictor]
     checks: dict[str, Step] = field(default_factory=dict)
     limits: tuple[str, ...] = ()  # Sentences that every report repeats.
-    learned_from: tuple[str, ...] = ()  # The first 12 digits of the hash of each training outline.
+    learned_from: tuple[str, ...] = ()  # Short hashes of the training outlines, images and patients.
     organ: OrganType | str = ""  # Declared in full, or by the name of a known one.
     phrases: PhraseBook | str = ""  # Likewise. Without any, terms with well-known names get the default's.
     window: DisplayWindow | None = None

@@ -58,7 +58,14 @@ def _grid(
     axes.set_xticks(range(len(columns)), [name[:36] for name in columns], rotation=35, ha="right")
     for row, column in np.argwhere(numbers):
         colour = "white" if shades[row, column] > 0.55 else "black"
-        axes.text(column, row, numbers[row, column], ha="center", va="center", color=colour)
+        axes.text(
+            column,
+            row,
+            f"{numbers[row, column]:.1f}".removesuffix(".0"),
+            ha="center",
+            va="center",
+            color=colour,
+        )
 
 
 def _reliability(axes: Axes, evaluation: Evaluation) -> None:

@@ -7,12 +7,14 @@ import msgspec
 import numpy as np
 
 from vst_annotator.errors import InputError
+from vst_annotator.features.family import feature
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.learning.fitting import fit_model
 from vst_annotator.learning.learners import DEFAULT_LEARNER, Learner
 from vst_annotator.learning.model import Model
 from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.examples import Example
+from vst_annotator.packs.folds import folds_of, held_out_folds, require_whole_patients
 from vst_annotator.packs.labels import MOST_VALUES, targets_of, term_of, why_unlearnable
 from vst_annotator.packs.vocabulary import Scale, Term
 
@@ -37,16 +39,20 @@ class Problem:
     targets: Targets
     folds: np.ndarray
     scored: np.ndarray  # Which lesions count in the figures.
+    learned: np.ndarray  # Which the pack's model learns from: all but a test set.
 
     def fit(self, recipe: Recipe, rows: np.ndarray | None = None) -> Model:
-        rows = np.arange(len(self.lesions)) if rows is None else rows
+        rows = np.flatnonzero(self.learned) if rows is None else rows
         lesions = [self.lesions[row] for row in rows]
-        names = sorted(set().union(*(lesion.features for lesion in lesions)))
+        measured = set().union(*(lesion.features for lesion in lesions))
+        names = sorted(name for name in measured if feature(name).learnable)
         inputs, targets = matrix(lesions, names), self.targets[rows]
         model = fit_model(
             inputs, names, targets, recipe.learner, configured=recipe.configured, seed=recipe.seed
         )
-        return msgspec.structs.replace(model, lines=tuple(lesion.line for lesion in lesions))
+        optional = model.optional | [feature(name).optional for name in model.features]
+        lines = tuple(lesion.line for lesion in lesions)
+        return msgspec.structs.replace(model, optional=optional, lines=lines)
 
 
 def matrix(examples: Sequence[Example], features: Sequence[str]) -> np.ndarray:
@@ -63,25 +69,30 @@ def pose(examples: Sequence[Example], recipe: Recipe) -> tuple[dict[str, Problem
     ordinal = set(map(column_key, recipe.ordinal))
     if strays := ordinal - set(map(column_key, recipe.terms)):
         raise InputError(f'"{min(strays)}" is given as ordinal, but is not among the terms.')
-    problems, left_out = {}, {}
+    require_whole_patients(examples)
+    problems, left_out, held_out = {}, {}, held_out_folds(examples)
     for name in recipe.terms:
         term = term_of(name, examples, listed.get(column_key(name)), column_key(name) in ordinal)
         if term.scale is Scale.NUMBER or len(term.values) > MOST_VALUES:
             left_out[term.name] = f"Left out, as it is a quantity or has over {MOST_VALUES} values."
             continue
         lesions, targets = targets_of(term, name, examples)
-        if reason := why_unlearnable(targets):
+        learned = np.array([lesion.fold not in held_out for lesion in lesions], bool)
+        if reason := why_unlearnable(targets[learned]):
             left_out[term.name] = reason
             continue
         barred = {example.lesion for example in examples if name in example.unscored}
         scored = (targets.readers >= recipe.least_readers) & [one.lesion not in barred for one in lesions]
-        problems[term.name] = Problem(term, lesions, targets, _folds(lesions, targets, recipe.seed), scored)
+        if held_out:
+            scored &= ~learned
+        folds = folds_of(lesions, targets, held_out, recipe.seed)
+        problems[term.name] = Problem(term, lesions, targets, folds, scored, learned)
     return problems, left_out
 
 
 def unscored(problems: Mapping[str, Problem]) -> dict[str, str]:
     """The terms that can be learned but not scored, each with the reason."""
-    reason = "No figures: each lesion has too few readers, or was accepted in bulk."
+    reason = "No figures: each lesion has too few readers, is in no test set, or was accepted in bulk."
     return {name: reason for name, problem in problems.items() if not problem.scored.any()}
 
 
@@ -90,22 +101,3 @@ def require_problems(problems: Mapping[str, Problem], left_out: Mapping[str, str
         raise InputError(
             " ".join(["No term can be learned.", *(f"{term}: {why}" for term, why in left_out.items())])
         )
-
-
-def _folds(lesions: Sequence[Example], targets: Targets, seed: int) -> np.ndarray:
-    """The given folds if there are any, which must keep each patient whole."""
-    if not any(lesion.fold for lesion in lesions):
-        return targets.folds(seed)
-    first: dict[str, Example] = {}
-    for lesion in lesions:
-        if not lesion.fold:
-            raise InputError(f"{lesion.origin}: the fold is empty. Give every row one, or remove the column.")
-        if (other := first.setdefault(lesion.patient, lesion)).fold != lesion.fold:
-            raise InputError(
-                f"{lesion.origin}: this patient is in fold {lesion.fold} here and in fold {other.fold} at "
-                f"{other.origin}, which would flatter the figures. Correct the column, or remove it."
-            )
-    names, folds = np.unique([lesion.fold for lesion in lesions], return_inverse=True)
-    if names.size < 2 or len(first) - np.bincount(folds[np.unique(targets.patients, True)[1]]).max() < 2:
-        raise InputError("The column fold leaves nothing to train on. Give two folds or more, or remove it.")
-    return folds

@@ -16,6 +16,7 @@ from vst_annotator.learning.model import Model, Predictions
 from vst_annotator.learning.targets import splits
 from vst_annotator.packs.card import Account, render_card
 from vst_annotator.packs.examples import Example
+from vst_annotator.packs.folds import held_out_folds, method_of
 from vst_annotator.packs.image_kind import checks_for
 from vst_annotator.packs.labels import rare_values
 from vst_annotator.packs.models import MODEL_RULE, model_file
@@ -68,17 +69,20 @@ def cross_validate(
 def train(
     examples: Sequence[Example], recipe: Recipe, name: str, track: Tracker = lambda items, _: items
 ) -> Trained:
-    checks = checks_for([example.kind for example in examples if example.kind])
+    method, held_out = method_of(examples, recipe.least_readers), held_out_folds(examples)
+    learned = [example for example in examples if example.fold not in held_out]
+    checks = checks_for([example.kind for example in learned if example.kind])
     problems, left_out = pose(examples, recipe)
     require_problems(problems, left_out)
     evaluations = cross_validate(problems, recipe, track)
     models = {term: problem.fit(recipe) for term, problem in track(list(problems.items()), "Training")}
     left_out |= unscored(problems)
     for term, problem in problems.items():
-        for value, count in rare_values(problem.term, problem.targets).items():
+        for value, count in rare_values(problem.term, problem.targets[problem.learned]).items():
             left_out[f"{term} = {value}"] = f"Too rare to learn: expect it to be missed (patients: {count})."
-    lesions, patients = (len({getattr(one, key) for one in examples}) for key in ("lesion", "patient"))
-    data = f"{len(examples):,} readings of {lesions:,} lesions or images from {patients:,} patients"
+    lesions, patients = (len({getattr(one, key) for one in learned}) for key in ("lesion", "patient"))
+    sources = "patients" if any(example.patient_key for example in learned) else "cases"
+    data = f"{len(learned):,} readings of {lesions:,} lesions or images from {patients:,} {sources}"
     manifest = Manifest(
         format=PACK_FORMAT,
         name=name,
@@ -87,13 +91,9 @@ def train(
         predictors=dict.fromkeys(models, Predictor(MODEL_RULE, needs=tuple(checks))),
         checks=checks,
         limits=(RESEARCH_ONLY,),
-        learned_from=tuple(sorted({example.outline[:12] for example in examples if example.outline})),
+        learned_from=tuple(sorted({mark for example in learned for mark in example.marks})),
         organ=_organ(examples),
     )
-    given = any(example.fold for example in examples)
-    method = f"Nested cross-validation over {'the given' if given else 'five'} folds, grouped by patient."
-    if recipe.least_readers > 1:
-        method += f" Only lesions with {recipe.least_readers} readers or more are scored."
     terms = {term: problem.term for term, problem in problems.items()}
     return Trained(manifest, terms, models, Account((), method, evaluations, left_out))
 

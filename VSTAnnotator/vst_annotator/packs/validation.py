@@ -11,7 +11,7 @@ from vst_annotator.case.names import words_of
 from vst_annotator.case.organ_type import IGNORE, LESION, OrganType, find_organ
 from vst_annotator.case.role_options import role_key
 from vst_annotator.errors import PackError
-from vst_annotator.features.family import feature
+from vst_annotator.features.family import feature, present_name
 from vst_annotator.packs.pack import Manifest, Predictor, Setting, Step
 from vst_annotator.packs.phrase_book import PhraseBook
 from vst_annotator.packs.rules import find_rule, reads_of
@@ -85,7 +85,7 @@ def _validate_setting(title: str, value: Setting, annotation: object) -> None:
 
 
 def _validate_feature_rule(title: str, predictor: Predictor, term: Term) -> None:
-    feature(str(predictor.settings["feature"]))
+    feature(present_name(str(predictor.settings["feature"])))
     if term.scope is not Scope.LESION:
         raise PackError(f"{title} reads a lesion's feature, so its term's scope must be lesion.")
     limits = predictor.settings.get("limits")

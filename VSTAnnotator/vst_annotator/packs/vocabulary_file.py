@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from enum import StrEnum
 from statistics import mode
@@ -58,6 +58,12 @@ def write_vocabulary(path: PathLike, terms: Iterable[Term]) -> None:
 def value_spellings(term: Term) -> dict[str, str]:
     """Each value's name, by the `spelling_key` of anything that a table may call it."""
     return {spelling_key(text): value.name for value in term.values for text in value.spellings}
+
+
+def listed_values(names: Iterable[str], vocabulary: Mapping[str, Term]) -> dict[str, set[str]]:
+    """For the reader of tables: the spellings of each named term's values, if the vocabulary has it."""
+    known = {column_key(name): set(value_spellings(term)) for name, term in vocabulary.items()}
+    return {name: known.get(column_key(name), set()) for name in names}
 
 
 def _refuse_totals(last_term: list[Record]) -> None:

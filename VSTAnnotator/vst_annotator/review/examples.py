@@ -68,6 +68,8 @@ def examples_of_reports(
                 unscored=bulk,
                 outline=finding.mask_hash,
                 organ=next((name for name in organs if name in report.mask_hashes), ""),
+                image_hash=report.image_hash,
+                patient_key=report.patient_key,
             )
             for reader, own in labels.items()
         ]

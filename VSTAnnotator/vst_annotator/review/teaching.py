@@ -8,7 +8,7 @@ import numpy as np
 
 from vst_annotator.learning.metrics import Evaluation, evaluate
 from vst_annotator.packs.card import Account
-from vst_annotator.packs.examples import Example
+from vst_annotator.packs.examples import Example, marks_of
 from vst_annotator.packs.models import MODEL_RULE, learned_terms, model_file, model_of
 from vst_annotator.packs.pack import Pack, Predictor
 from vst_annotator.packs.problems import Problem, Recipe, pose
@@ -19,11 +19,10 @@ from vst_annotator.reports.report import Report
 from vst_annotator.review.computing import learner_for
 from vst_annotator.review.examples import LEAST_CHECKED_PATIENTS, examples_of_reports
 from vst_annotator.review.old_answers import old_predictions
-from vst_annotator.review.opinions import standing
+from vst_annotator.review.opinions import patients, standing
 
-METHOD = (
-    "Nested cross-validation over five folds, grouped by patient, on decisions that readers entered "
-    "one by one, for patients that the earlier pack had not learned from."
+_SCORED = (
+    "Only decisions entered one by one are scored, for patients that the earlier pack had not learned from."
 )
 
 
@@ -43,7 +42,7 @@ def teach(
 ) -> tuple[Trained | None, list[Lesson]]:
     """The new pack, if any term has improved, and a lesson for each term that readers have decided."""
     askable = [t.name for t in old.terms.values() if t.scope is Scope.LESION and t.scale is not Scale.NUMBER]
-    examples = _unscored_where_seen(examples_of_reports(reports, askable), old)
+    examples = _unscored_where_seen(examples_of_reports(reports, askable), reports, old)
     answers = [finding.answers for report in reports for finding in report.kept_lesions]
     decided = tuple(
         term for term in askable if any(term in each and standing(each[term]) for each in answers)
@@ -69,9 +68,15 @@ def inherited_files(old: Pack) -> dict[str, bytes]:
     return {name: pack_file(old.folder, name).read_bytes() for name in sorted(names)}
 
 
-def _unscored_where_seen(examples: list[Example], old: Pack) -> list[Example]:
-    known = set(old.manifest.learned_from)
-    seen = {example.patient for example in examples if example.outline[:12] in known}
+def _unscored_where_seen(examples: list[Example], reports: Sequence[Report], old: Pack) -> list[Example]:
+    """The old pack has seen a patient if it knows their key, an image of theirs, or any of their outlines."""
+    known, patient = set(old.manifest.learned_from), patients(reports)
+    seen = {
+        patient[report.case_id]
+        for report in reports
+        for finding in (*report.lesions, *report.former_lesions)
+        if known & marks_of(finding.mask_hash, report.image_hash, report.patient_key)
+    }
     return [
         replace(each, unscored=frozenset(old.terms)) if each.patient in seen else each for each in examples
     ]
@@ -142,9 +147,8 @@ def _merged(old: Pack, trained: Trained, lessons: Sequence[Lesson]) -> Trained:
     )
     data = (trained.manifest.summary, f"The earlier pack, {origin}: {manifest.summary}")
     evaluations = {term: trained.account.evaluations[term] for term in taught}
-    return Trained(
-        new_manifest, old.terms, models, Account(data, METHOD, evaluations, _gaps(trained, lessons))
-    )
+    account = Account(data, f"{trained.account.method} {_SCORED}", evaluations, _gaps(trained, lessons))
+    return Trained(new_manifest, old.terms, models, account)
 
 
 def _gaps(trained: Trained, lessons: Sequence[Lesson]) -> Mapping[str, str]:

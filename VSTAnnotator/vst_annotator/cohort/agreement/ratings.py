@@ -6,20 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.islands import are_one_lesion
 from vst_annotator.case.matching import match_lesions
 from vst_annotator.case.placement import place
 from vst_annotator.errors import InputError
 from vst_annotator.io.tables.csv_files import column_key, may_be_thousands, parse_number, spelling_key
-from vst_annotator.io.tables.table import Row
+from vst_annotator.io.tables.table import Row, read_table
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.labels import term_of
 from vst_annotator.packs.vocabulary import Scale, Term
-from vst_annotator.packs.vocabulary_file import value_spellings
+from vst_annotator.packs.vocabulary_file import listed_values, value_spellings
 from vst_annotator.reports.report import Answer, Report, Status
-from vst_annotator.review.case_list import reported_rows
 from vst_annotator.review.opinions import patients, read_reports, standing
 
 MOST_VALUES_UNASKED = 20  # A table's column with more is taken for a term only if it is named.
+Values = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def read_ratings(
     sources: Sequence[Path], names: Sequence[str], ordinal: Sequence[str], vocabulary: Mapping[str, Term]
 ) -> Ratings:
     """`names` chooses terms; without any, all are taken."""
-    tables = [path for path in sources if path.suffix.lower() in (".csv", ".tsv", ".txt")]
+    tables = tables_among(sources)
     reports = read_reports(path for path in sources if path not in tables)
     if len(tables) > 1:
         raise InputError("Give one TABLE, with a row for each reader of each case.")
@@ -54,6 +55,10 @@ def read_ratings(
             f"No reader has rated {min(unknown)!r}. They rated: {', '.join(found) or 'nothing'}."
         )
     return {found[key]: ratings[found[key]] for key in map(column_key, names or found)}
+
+
+def tables_among(sources: Sequence[Path]) -> list[Path]:
+    return [path for path in sources if path.suffix.lower() in (".csv", ".tsv", ".txt")]
 
 
 def _of_reports(reports: Sequence[Report], graded: set[str]) -> Ratings:
@@ -103,18 +108,20 @@ def _subjects(reports: Sequence[Report]) -> Iterator[tuple[Report, str, dict[str
 def _of_table(
     path: Path, reports: Sequence[Report], names: Sequence[str], graded: set[str], listed: Mapping[str, Term]
 ) -> Ratings:
-    rows = reported_rows(path, labels=True)
+    rows = read_table(path, images=False, terms=listed_values(names or listed, listed))
     _require_readers(path, rows, bool(reports))
     columns = [
         key for key in rows[0].cells if key in {*map(column_key, names), *graded, *(() if names else listed)}
     ]
     if not names and not listed:
         columns = [key for key in rows[0].cells if key in graded or _few_values(rows, key)]
-    proposals = {report.case_id: report.lesions[0].answers for report in reports if len(report.lesions) == 1}
+    proposals = _proposals(path, [row for row in rows if any(map(row.values, columns))], reports)
     ratings = {}
     for key in columns:
         labelled = [row for row in rows if row.values(key)]
-        examples = [Example("", "", {}, {key: row.values(key)}) for row in labelled]
+        examples = [
+            Example("", "", {}, {key: row.values(key)}, origin=f"{path}, line {row.line}") for row in labelled
+        ]
         if not examples:
             continue
         term = term_of(key, examples, listed.get(key), key in graded)
@@ -128,11 +135,34 @@ def _of_table(
                 row.patient_id or row.case_id,
                 row.reader or "the table",
                 _values(path, row, key, term, spellings),
-                answer.proposal.values if (answer := proposals.get(row.case_id, {}).get(term.name)) else None,
+                proposals.get(row.case_id, {}).get(term.name),
             )
             for row in labelled
         ]
     return ratings
+
+
+def _proposals(path: Path, rows: Sequence[Row], reports: Sequence[Report]) -> dict[str, dict[str, Values]]:
+    """What the model said of each row's lesion, by case and term. Leaving a case out would go unnoticed."""
+    by_case = {report.case_id: report for report in reports}
+    proposals = {}
+    for row in rows if reports else ():
+        if row.case_id in proposals:
+            continue
+        where = f"{path}, line {row.line}: "
+        if not (report := by_case.get(row.case_id)):
+            raise InputError(f"{where}no report is of the case {row.case_id!r}. Give it, or remove the row.")
+        lesions = report.kept_lesions
+        if not are_one_lesion([lesion.outline.region() for lesion in lesions], report.grid):
+            raise InputError(
+                f"{where}a row is one lesion, but the report of {row.case_id!r} has {len(lesions)}. Give "
+                "each lesion a row and a mask of its own, or make the reports with `split=False`."
+            )
+        largest = max(lesions, key=lambda lesion: lesion.measurements.voxel_count, default=None)
+        answers = report.answers | (largest.answers if largest else {})
+        said = {name: answer.proposal.values for name, answer in answers.items()}
+        proposals[row.case_id] = dict.fromkeys(report.terms, ()) | said
+    return proposals
 
 
 def _require_readers(path: Path, rows: Sequence[Row], beside_model: bool) -> None:

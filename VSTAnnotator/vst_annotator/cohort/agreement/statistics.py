@@ -8,13 +8,12 @@ from itertools import combinations, permutations
 import numpy as np
 from scipy import sparse
 
-from vst_annotator.cohort.agreement.ratings import Rating
+from vst_annotator.cohort.agreement.ratings import Rating, Values
 from vst_annotator.packs.vocabulary import Scale, Term
 
 RESAMPLES = 1000
 _RESAMPLES_AT_ONCE = 50  # Bounds the memory.
 ALL_READERS, MODEL = "all readers", "model"
-Values = tuple[str, ...]
 RatingPair = tuple[Rating, Values, float]  # A rating, what another said of the same, and the pair's weight.
 
 

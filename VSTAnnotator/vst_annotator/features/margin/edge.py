@@ -82,6 +82,7 @@ FAMILY = Family(
             "mm",
             "the scan blurs edges by {:.1f} mm",
             (1.2, 3.5),
+            learnable=False,
         ),
         Feature("step_hu", "Inside less outside", "HU", "the edge is a step of {:+.0f} HU", (-100, 100)),
         Feature(

@@ -1,18 +1,19 @@
 """How round a lesion is and how its border undulates: as drawn, and as the image shows it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import ndimage
 
+from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.measure.margin.fan import ANGLES, DIRECTIONS, fan_of
 from vst_annotator.measure.margin.slab import slab_of
 from vst_annotator.measure.patch import Patch
-from vst_annotator.measure.rays import (
-    border_centroid,
-    sector_shares,
-)
+from vst_annotator.measure.rays import border_centroid, sector_shares
 
 _BORDERS = {"drawn": "the outline", "visible": "the visible border", "dense": "the dense part"}
+_IN_IMAGE = {"visible": "visible_border", "dense": "dense_part"}  # How their features' names start.
 _WAVES = {"oval": (2, 2), "three": (3, 3), "broad": (4, 5), "narrow": (6, 8), "fine": (9, 16)}  # Per turn.
 _COSINES = np.cos(ANGLES[:, None] - ANGLES).astype(np.float32)
 _SECANTS = np.where(_COSINES > 0.1, 1 / np.maximum(_COSINES, 0.1), 1e6).astype(np.float32)
@@ -64,14 +65,36 @@ _MEASURES = {
 
 def _compute(patch: Patch) -> Values:
     slab, fan = slab_of(patch), fan_of(patch)
-    values: dict[str, float] = {}
-    for border in _BORDERS:
-        measures = _by_slice(fan.radii[border], slab.unit_mm)
-        values |= {f"{border}_{name}": by_slice @ slab.weights for name, by_slice in measures.items()}
-        values[f"{border}_hollows_least"] = measures["hollows"].min()
-        values[f"{border}_hollows_most"] = measures["hollows"].max()
-        values[f"{border}_width_least"] = measures["width"].min()
+    values = dict(shape_of("drawn", fan.radii["drawn"], slab.weights, slab.unit_mm))
+    for border, prefix in _IN_IMAGE.items():
+        shown = fan.shows(border)
+        if shown.any():
+            weights = slab.weights[shown] / slab.weights[shown].sum()
+            values |= shape_of(prefix, fan.radii[border][shown], weights, slab.unit_mm)
+        else:
+            reason = NotAssessable(f"The lesion is too faint for {_BORDERS[border]} to be traced.")
+            values |= {f"{prefix}_{name}": reason for name in _MEASURES}
+        # Where it has vanished it has no shape, but it has a size.
+        radii_mm = fan.radii[border].mean(axis=1) * shown * slab.unit_mm
+        values[f"{prefix}_radius_mm"] = radii_mm @ slab.weights
     return values
+
+
+def shape_of(prefix: str, radii: np.ndarray, weights: np.ndarray, unit_mm: float) -> Values:
+    """The measures of one border, from its radii as (slice, ray) and the slices' weights."""
+    measures = _by_slice(radii, unit_mm)
+    values = {f"{prefix}_{name}": by_slice @ weights for name, by_slice in measures.items()}
+    values[f"{prefix}_hollows_least"] = measures["hollows"].min()
+    values[f"{prefix}_hollows_most"] = measures["hollows"].max()
+    values[f"{prefix}_width_least"] = measures["width"].min()
+    return values
+
+
+def shape_features(prefix: str, border: str) -> Iterator[Feature]:
+    words = _BORDERS[border]
+    for name, (meaning, unit, phrase) in _MEASURES.items():
+        meaning, phrase = meaning.replace("BORDER", words), phrase.replace("BORDER", words)
+        yield Feature(f"{prefix}_{name}", meaning, unit, phrase, optional=border in _IN_IMAGE)
 
 
 def _by_slice(radii: np.ndarray, unit_mm: float) -> dict[str, np.ndarray]:
@@ -114,11 +137,8 @@ def _ellipses(radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 FAMILY = Family(
     "lobules",
-    "Roundness, lobes and notches of the outline, and of the borders at 55% and 78% of the contrast.",
-    tuple(
-        Feature(f"{border}_{name}", meaning.replace("BORDER", words), unit, phrase.replace("BORDER", words))
-        for border, words in _BORDERS.items()
-        for name, (meaning, unit, phrase) in _MEASURES.items()
-    ),
+    "Roundness, lobes and notches of the outline, and of the borders at 55% and 78% of the contrast, "
+    "on the slices that show them.",
+    tuple(one for border in _BORDERS for one in shape_features(_IN_IMAGE.get(border, border), border)),
     _compute,
 )

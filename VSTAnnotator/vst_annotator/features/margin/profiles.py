@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
-from vst_annotator.measure.margin.fan import RAY_STEP, fan_of
+from vst_annotator.measure.margin.fan import RAY_STEP, Fan, fan_of
 from vst_annotator.measure.margin.relief import SCALES, reliefs_of
 from vst_annotator.measure.margin.slab import ZONES, slab_of
 from vst_annotator.measure.patch import Patch
 
 _CROSSING = ("inner", "edge", "outer")
-_FADES = {"halo": ("halo", "visible", "the halo"), "fade": ("faint", "dense", "the edge")}
+FADES = {"halo": ("halo", "visible", "the halo"), "fade": ("faint", "dense", "the edge")}
 _WIDTHS = {"narrowest": 20, "typical": 50, "widest": 80}
 _STEEPNESS = {"softest": 10, "typical": 50, "sharpest": 90}
 
@@ -19,6 +20,7 @@ _STEEPNESS = {"softest": 10, "typical": 50, "sharpest": 90}
 def _compute(patch: Patch) -> Values:
     slab, fan = slab_of(patch), fan_of(patch)
     core_sd = float(slab.image[slab.deep].std())
+    values: dict[str, float | NotAssessable]
     values = {"core": slab.deep_level, "core_sd": core_sd, "core_variation": core_sd / slab.contrast}
     levels, means = slab.by_zone(slab.relative), slab.by_zone(slab.image)
     spreads = slab.rms_by_zone(slab.relative - np.array([*levels.values(), 0])[slab.zones])
@@ -31,15 +33,42 @@ def _compute(patch: Patch) -> Values:
         values |= {f"{scale}_fall_{zone}": falls[zone] for zone in _CROSSING}
         values[f"{scale}_evenness"] = falls["edge"] / (slab.rms_by_zone(relief.fall)["edge"] + 1e-6)
         values[f"{scale}_gradient"] = falls["edge"] * slab.contrast / SCALES[scale] / slab.unit_mm
-    free = fan.free if fan.free.sum() > 8 else np.ones_like(fan.free)
-    for name, (outer, inner, _) in _FADES.items():
-        widths = np.percentile((fan.radii[outer] - fan.radii[inner])[free], list(_WIDTHS.values()))
-        values |= zip((f"{name}_{side}_mm" for side in _WIDTHS), widths * slab.unit_mm, strict=True)
+    free = free_rays(fan)
+    for name, (outer, _, _) in FADES.items():
+        values |= fade_widths(patch, f"{name}_width", name, free & fan.shows(outer)[:, None])
     drops = (-np.diff(fan.relative, axis=2) * (np.abs(fan.distance[..., 1:]) < 1.5)).max(axis=2)
     drops = drops[free] / (RAY_STEP * slab.unit_mm)
     for side, drop in zip(_STEEPNESS, np.percentile(drops, list(_STEEPNESS.values())), strict=True):
         values |= {f"steepness_{side}": drop, f"gradient_{side}": drop * slab.contrast}
     return values
+
+
+def free_rays(fan: Fan) -> np.ndarray:
+    """The rays that are clear of any wall, or all if too few are."""
+    return fan.free if fan.free.sum() > 8 else np.ones_like(fan.free)
+
+
+def fade_widths(patch: Patch, prefix: str, fade: str, rays: np.ndarray) -> Values:
+    """The distance between the two borders of a fade, along the given rays."""
+    names = [f"{prefix}_{side}_mm" for side in _WIDTHS]
+    if not rays.any():
+        return dict.fromkeys(names, NotAssessable("The lesion is too faint for its edge to be traced."))
+    radii, (outer, inner, _) = fan_of(patch).radii, FADES[fade]
+    widths = np.percentile((radii[outer] - radii[inner])[rays], list(_WIDTHS.values()))
+    return dict(zip(names, widths * slab_of(patch).unit_mm, strict=True))
+
+
+def fade_features(prefix: str, fade: str) -> Iterator[Feature]:
+    outer, inner, subject = FADES[fade]
+    for side in _WIDTHS:
+        where = "" if side == "typical" else f" on its {side} side"
+        yield Feature(
+            f"{prefix}_{side}_mm",
+            f"From the {inner} border to the {outer} one{where}",
+            "mm",
+            f"{subject} fades over {{:.1f}} mm{where}",
+            optional=True,
+        )
 
 
 def _declared() -> Iterator[Feature]:
@@ -92,15 +121,8 @@ def _declared() -> Iterator[Feature]:
             "HU/mm",
             f"the edge changes by {{:.0f}} HU per mm, in {scale} detail",
         )
-    for name, (outer, inner, subject) in _FADES.items():
-        for side in _WIDTHS:
-            where = "" if side == "typical" else f" on its {side} side"
-            yield Feature(
-                f"{name}_{side}_mm",
-                f"From the {inner} border to the {outer} one{where}",
-                "mm",
-                f"{subject} fades over {{:.1f}} mm{where}",
-            )
+    for name in FADES:
+        yield from fade_features(f"{name}_width", name)
     for side in _STEEPNESS:
         where = "" if side == "typical" else f" on its {side} side"
         yield Feature(

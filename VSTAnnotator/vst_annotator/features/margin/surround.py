@@ -53,8 +53,10 @@ def _declared() -> Iterator[Feature]:
         "it is {:+.0f} HU from its background",
     )
     yield Feature("noise", "Noise in the surroundings", "HU", "noise around it is {:.0f} HU")
-    yield Feature("slice_mm", "Spacing of the slices", "mm", "the slices are {:.1f} mm apart")
-    yield Feature("pixel_mm", "Size of the pixels", "mm", "the pixels are {:.2g} mm wide")
+    yield Feature(
+        "slice_mm", "Spacing of the slices", "mm", "the slices are {:.1f} mm apart", learnable=False
+    )
+    yield Feature("pixel_mm", "Size of the pixels", "mm", "the pixels are {:.2g} mm wide", learnable=False)
     yield Feature("grain", "Fine over coarse noise", "", "fine noise is {:.1f} times the coarse")
     yield Feature("to_noise", "Contrast over noise", "", "its contrast is {:.0f} times the noise")
     yield Feature(

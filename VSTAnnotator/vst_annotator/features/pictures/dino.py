@@ -12,6 +12,7 @@ from vst_annotator.measure.patch import Patch
 
 NETWORK = Pretrained(
     "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     packages=("torch",),
 )

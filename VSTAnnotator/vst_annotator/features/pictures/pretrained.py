@@ -22,6 +22,7 @@ class Pretrained:
     """A feature is fixed under its name, so only the weights with this hash will do."""
 
     name: str  # On the hub.
+    revision: str  # The commit, since a branch may move on to other files.
     sha256: str
     packages: tuple[str, ...] = ()  # Those of the extra that running it needs.
 
@@ -44,7 +45,7 @@ class Pretrained:
         return folder
 
     def _located(self, download: bool) -> Path:
-        command = f"hf download {self.name} {' '.join(_FILES)}"
+        command = f"hf download {self.name} {' '.join(_FILES)} --revision {self.revision}"
         if models := os.environ.get("VST_MODELS"):
             folder = Path(models, self.name.partition("/")[2])
             if not all((folder / name).is_file() for name in _FILES):
@@ -54,7 +55,10 @@ class Pretrained:
             return folder
         fetch = deep("huggingface_hub").hf_hub_download
         try:
-            paths = [fetch(self.name, name, local_files_only=not download) for name in _FILES]
+            paths = [
+                fetch(self.name, name, revision=self.revision, local_files_only=not download)
+                for name in _FILES
+            ]
         except OSError as error:
             state = "could not be downloaded" if download else "is not on this machine"
             raise InputError(f"The network {self.name} {state}. Get it with: {command}") from error

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,6 +24,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt(ergebnis)?|ergebnis|totale|totaal|toplam")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+Naming = Callable[[str, str], bool]  # Whether a header names a column.
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Record:
 
     line: int
     cells: dict[str, str]
+    headers: tuple[str, ...] = ()  # As they are written.
 
     def __getitem__(self, column: str) -> str:
         """The cell under a header in any letter case; empty if there is no such column."""
@@ -69,27 +71,24 @@ def may_be_thousands(text: str) -> bool:
     return bool(re.fullmatch(r"[-−]?[1-9]\d{0,2},\d{3}", text))
 
 
-def read_csv(path: PathLike, required: Sequence[str], only: Container[str] | None = None) -> list[Record]:
-    return list(csv_records(path, required, only))
+def read_csv(path: PathLike, required: Sequence[str]) -> list[Record]:
+    return list(csv_records(path, required, lambda header, column: column_key(header) == column_key(column)))
 
 
-def csv_records(
-    path: PathLike, required: Sequence[str], only: Container[str] | None = None
-) -> Iterator[Record]:
-    """The rows below the header, which is the first row that holds every `required` column.
+def csv_records(path: PathLike, required: Sequence[str], names: Naming) -> Iterator[Record]:
+    """The rows below the header, which is the first row that `names` every `required` column.
 
     Cells may be parted by commas, semicolons or tabs. Empty rows, repeats of the header and a last row of
-    totals are skipped. `only` names the column keys to keep, to save memory.
+    totals are skipped.
     """
     with _opened(Path(path)) as file:
-        rows = _rows_from_header(file, [column_key(name) for name in required], path)
+        rows = _rows_from_header(file, required, names, path)
         _, header = next(rows)
         keys = [column_key(name) for name in header]
         if repeated := [key for key, count in Counter(keys).items() if key and count > 1]:
             raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
-        naming = keys.index(column_key(required[0]))
-        keys = [key if only is None or key in only else "" for key in keys]
-        yield from _records(_without_totals((row for row in rows if row[1] != header), naming), keys, path)
+        naming = next(index for index, name in enumerate(header) if names(name, required[0]))
+        yield from _records(_without_totals((row for row in rows if row[1] != header), naming), header, path)
 
 
 def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -159,10 +158,15 @@ def _rows(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[tuple[
         raise csv.Error(f"line {line}: {error}") from error
 
 
-def _rows_from_header(file: TextIO, required: list[str], path: PathLike) -> Iterator[tuple[int, list[str]]]:
+def _rows_from_header(
+    file: TextIO, required: Sequence[str], names: Naming, path: PathLike
+) -> Iterator[tuple[int, list[str]]]:
+    def lacking(cells: list[str]) -> list[str]:
+        return [column for column in required if not any(names(cell, column) for cell in cells)]
+
     start = file.read(100_000)
     candidates = [
-        (sum(key in map(column_key, cells) for key in required), -index, len(cells), delimiter, cells)
+        (-len(lacking(cells)), -index, len(cells), delimiter, cells)
         for delimiter in ",;\t"
         for index, (_, cells) in enumerate(
             islice(_rows(io.StringIO(start), delimiter, False), _HEADER_WITHIN)
@@ -170,9 +174,8 @@ def _rows_from_header(file: TextIO, required: list[str], path: PathLike) -> Iter
     ]
     if not candidates:
         raise InputError(f"{path} is empty.")
-    found, above, _, delimiter, header = max(candidates)
-    if found < len(required):
-        missing = [key for key in required if key not in map(column_key, header)]
+    _, above, _, delimiter, header = max(candidates)
+    if missing := lacking(header):
         lacks = " and no column ".join(missing)
         shown = "".join(filter(str.isprintable, ", ".join(header)[:200]))
         raise InputError(f"{path} has no column {lacks}. Its header reads: {shown}")
@@ -201,7 +204,8 @@ def _without_totals(rows: Iterable[tuple[int, list[str]]], naming: int) -> Itera
             yield last
 
 
-def _records(rows: Iterable[tuple[int, list[str]]], keys: list[str], path: PathLike) -> Iterator[Record]:
+def _records(rows: Iterable[tuple[int, list[str]]], header: list[str], path: PathLike) -> Iterator[Record]:
+    keys, headers = list(map(column_key, header)), tuple(filter(None, map(tidy, header)))
     lengths = set()
     for line, cells in rows:
         lengths.add(len(cells))
@@ -212,4 +216,4 @@ def _records(rows: Iterable[tuple[int, list[str]]], keys: list[str], path: PathL
                 "an earlier row. Put quotation marks around a cell that holds the separator."
             )
         padded = cells + [""] * (len(keys) - len(cells))
-        yield Record(line, {key: cell for key, cell in zip(keys, padded, strict=False) if key})
+        yield Record(line, {key: cell for key, cell in zip(keys, padded, strict=False) if key}, headers)

@@ -3,38 +3,38 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from vst_annotator.case.assembly import parse_phase, whole_image
 from vst_annotator.case.case import Case, Phase
-from vst_annotator.case.organ_type import OrganType, known_organs
+from vst_annotator.case.organ_type import OrganType
 from vst_annotator.case.patients import patient_key
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.io.cases import read_case
-from vst_annotator.io.tables.csv_files import Record, column_key, csv_records, parse_number, read_csv, tidy
-from vst_annotator.io.tables.spellings import MISSING, Spellings, patient_id, usual_spellings
+from vst_annotator.io.tables.columns import Columns, columns_of, names_column
+from vst_annotator.io.tables.csv_files import (
+    Record,
+    column_key,
+    csv_records,
+    parse_number,
+    spelling_key,
+    tidy,
+)
+from vst_annotator.io.tables.spellings import Spellings, is_blank, patient_id, usual_spellings
 from vst_annotator.io.volumes.files import volume_suffix
 from vst_annotator.io.volumes.pictures import is_picture
 
 CLASS_TERM = "class"  # The one term of a folder that holds a folder per class.
+NO_MASK = "The row gives no mask, though other rows do. Give one, or remove the row."
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
-_RESERVED = {
-    "case_id",
-    "image",
-    "mask",
-    "patient_id",
-    "reader",
-    "phase",
-    "fold",
-    "pixel_mm",
-    "series",
-    "frame",
-}
-_SPELT = {"reader", "fold"}  # Like labels, these take their column's usual spelling.
+_LIKE_A_MASK = re.compile(r"mask|seg|label|roi|outline|contour|annot|truth|gt", re.IGNORECASE)
+_SPELT = ("reader", "fold")  # Like labels, these take their column's usual spelling.
 
+Terms = Mapping[str, Collection[str]]  # The spelling keys of a vocabulary's values, or none, by term.
 Spelling = tuple[int, str]  # A line, and how an ID is written on it.
 FirstSeen = Callable[[str, Spelling], Spelling]  # Like `dict.setdefault`.
 
@@ -56,6 +56,7 @@ class Row:
     series: str | None = None
     frame: int | None = None
     cells: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Every other column, by `column_key`.
+    lacks_mask: bool = False  # Other rows have one, so this is no table of whole images.
 
     def has(self, term: str) -> bool:
         """Whether the table has a column for the term."""
@@ -72,38 +73,63 @@ class Row:
 
 
 def read_table(
-    path: PathLike, *, images: bool = True, labels: bool = True, organ: OrganType | None = None
+    path: PathLike,
+    *,
+    images: bool = True,
+    labels: bool = True,
+    organ: OrganType | None = None,
+    terms: Terms | None = None,
 ) -> list[Row]:
     """The rows of a CSV, or of a folder with a folder of images per class.
 
     With `images=False` the table may be of labels alone; with `labels=False` they are dropped.
-    `organ` is the pack's, whose roles may have `mask_ROLE` columns.
+    `organ` is the pack's, whose roles may have `mask_ROLE` columns. `terms` are those that will be asked for.
     """
     path = Path(path).absolute()
     if path.is_dir():
         return _class_folders(path)
-    mask_columns = _mask_columns(organ)
-    unlabelled = {*_RESERVED, *mask_columns}
-    records = read_csv(path, ["case_id", "image"] if images else ["case_id"], None if labels else unlabelled)
-    spellings = usual_spellings(records, but=unlabelled - _SPELT)
+    listed = {column_key(term): values for term, values in (terms or {}).items()}
+    columns = read_columns(path, images=images, organ=organ, terms=list(listed))
+    records = list(table_records(path, images))
+    headers = {column: columns.used[column] for column in _SPELT if column in columns.used}
+    headers |= {column_key(header): header for header in columns.others if labels}
+    if "reader" in headers:  # Initials such as N.D. are a name, and no mark for an empty cell.
+        listed["reader"] = {spelling_key(record[headers["reader"]]) for record in records}
+    spellings = {
+        column: usual_spellings((record[header] for record in records), listed.get(column, ()))
+        for column, header in headers.items()
+    }
     seen: dict[str, Spelling] = {}
-    return list(_rows(path, records, spellings, mask_columns, seen.setdefault))
+    return list(_rows(path, lambda: records, columns, spellings, seen.setdefault, images))
 
 
 def stream_table(path: PathLike, first_seen: FirstSeen, organ: OrganType | None = None) -> Iterator[Row]:
     """The rows of a CSV without their labels, one in memory at a time."""
     path = Path(path).absolute()
-    mask_columns = _mask_columns(organ)
-    records = csv_records(path, ["case_id", "image"], {*_RESERVED, *mask_columns} - _SPELT)
-    return _rows(path, records, {}, mask_columns, first_seen)
+    return _rows(path, partial(table_records, path), read_columns(path, organ=organ), {}, first_seen, True)
+
+
+def read_columns(
+    path: PathLike, *, images: bool = True, organ: OrganType | None = None, terms: Sequence[str] = ()
+) -> Columns:
+    """How a CSV's headers are understood."""
+    if (first := next(table_records(path, images), None)) is None:
+        raise InputError(f"{path} has a header but no rows.")
+    return columns_of(first, organ, terms)
+
+
+def table_records(path: PathLike, images: bool = True) -> Iterator[Record]:
+    return csv_records(path, ["case_id", "image"] if images else ["case_id"], names_column)
 
 
 def read_row(
     row: Row, *, roles: Iterable[str] = (), split: bool = True, organ: OrganType | None = None
 ) -> Case:
-    """The Case of a row. Without any mask, the whole image is its one object."""
+    """The Case of a row. In a table without any mask, the whole image is its one object."""
     if row.image is None:
         raise InputError(f'Line {row.line} gives no image for the case "{row.case_id}".')
+    if row.lacks_mask:
+        raise InputError(NO_MASK)
     masked = bool(row.masks or row.role_masks)
     case = read_case(
         row.image,
@@ -122,29 +148,37 @@ def read_row(
     return case if masked else whole_image(case)
 
 
-def _mask_columns(organ: OrganType | None) -> dict[str, str]:
-    """The role of each `mask_ROLE` column. Others, such as `mask_quality`, hold labels."""
-    organs = [organ] if organ else known_organs()
-    return {f"mask_{role}": role for each in organs for role in each.roles}
-
-
 def _rows(
     path: Path,
-    records: Iterable[Record],
-    spellings: Spellings,
-    mask_columns: dict[str, str],
+    records: Callable[[], Iterable[Record]],
+    columns: Columns,
+    spellings: Mapping[str, Spellings],
     first_seen: FirstSeen,
+    images: bool,
 ) -> Iterator[Row]:
-    record = None
-    for record in records:
+    mask_headers = [header for column, header in columns.used.items() if column.startswith("mask")]
+    has_masks = any(not is_blank(record[header]) for record in records() for header in mask_headers)
+    for record in records():
         try:
-            row = _row(record, path.parent, spellings, mask_columns)
+            row = _row(record, path.parent, columns, spellings)
+            if images and not columns.outlines_lesions:
+                _refuse_unread_masks(record, path.parent, columns, row.image)
         except InputError as error:
             raise InputError(f"{path}, line {record.line}: {error}") from error
         _require_one_spelling(path, row, first_seen)
-        yield row
-    if record is None:
-        raise InputError(f"{path} has a header but no rows.")
+        yield replace(row, lacks_mask=True) if has_masks and not (row.masks or row.role_masks) else row
+
+
+def _refuse_unread_masks(record: Record, folder: Path, columns: Columns, image: Path | None) -> None:
+    """Masks under a header that is not understood would be passed over, and whole images described."""
+    for header in columns.others:
+        file = _path(folder, record[header].partition("|")[0].strip())
+        is_other_image = _has_image_suffix(file) and file != image
+        if is_other_image and (_LIKE_A_MASK.search(header) or os.path.exists(file)):  # noqa: PTH110
+            raise InputError(
+                f'the column "{header}" names the file {file.name}, but the table has no column mask. '
+                'If these are the masks, call the column "mask". For whole images, add an empty one.'
+            )
 
 
 def _require_one_spelling(path: Path, row: Row, first_seen: FirstSeen) -> None:
@@ -158,38 +192,39 @@ def _require_one_spelling(path: Path, row: Row, first_seen: FirstSeen) -> None:
             )
 
 
-def _row(record: Record, folder: Path, spellings: Spellings, mask_columns: dict[str, str]) -> Row:
-    cells = record.cells
+def _row(record: Record, folder: Path, columns: Columns, spellings: Mapping[str, Spellings]) -> Row:
+    cells = columns.cells(record)
     if not cells["case_id"]:
         raise InputError("the row has no case_id.")
     for column in ("case_id", "patient_id"):
         if _ROUNDED_ID.fullmatch(text := cells.get(column, "")):
             raise InputError(f'a spreadsheet rounded the {column} to "{text}". Enter it again, as text.')
-    values = {column: spellings[column][cell] for column, cell in cells.items() if column in spellings}
-    frame = _positive(record, "frame")
+    values = {column: spelt[cells.get(column, record[column])] for column, spelt in spellings.items()}
+    given = {column: cell for column, cell in cells.items() if not is_blank(cell)}
+    frame = _positive(given, "frame")
     return Row(
         line=record.line,
         case_id=cells["case_id"],
-        image=_path(folder, cells["image"]) if cells.get("image") else None,
-        masks=tuple(_path(folder, part.strip()) for part in cells.get("mask", "").split("|") if part.strip()),
-        role_masks={role: _path(folder, cells[key]) for key, role in mask_columns.items() if cells.get(key)},
+        image=_path(folder, given["image"]) if "image" in given else None,
+        masks=tuple(_path(folder, part.strip()) for part in given.get("mask", "").split("|") if part.strip()),
+        role_masks={role: _path(folder, given[key]) for key, role in columns.roles.items() if key in given},
         patient_id=patient_id(cells.get("patient_id", "")),
         reader="|".join(values.pop("reader", ())),
-        phase=parse_phase(cells["phase"]) if cells.get("phase") else None,
+        phase=parse_phase(given["phase"]) if "phase" in given else None,
         fold="|".join(values.pop("fold", ())),
-        pixel_mm=_positive(record, "pixel_mm"),
-        series=cells.get("series") or None,
+        pixel_mm=_positive(given, "pixel_mm"),
+        series=given.get("series"),
         frame=None if frame is None else int(frame),
         cells=values,
     )
 
 
-def _positive(record: Record, column: str) -> float | None:
-    if not (text := record.cells.get(column)) or MISSING.fullmatch(text):
+def _positive(cells: Mapping[str, str], column: str) -> float | None:
+    if column not in cells:
         return None
-    number = parse_number(text.removesuffix("mm"))
+    number = parse_number(cells[column].removesuffix("mm"))
     if number is None or number <= 0:
-        raise InputError(f'{column} must be a positive number, not "{text}".')
+        raise InputError(f'{column} must be a positive number, not "{cells[column]}".')
     return number
 
 
@@ -216,4 +251,8 @@ def _class_folders(root: Path) -> list[Row]:
 
 
 def _is_image(path: Path) -> bool:
-    return bool(is_picture(path) or volume_suffix(path) or path.suffix.lower() == ".dcm") and path.is_file()
+    return _has_image_suffix(path) and path.is_file()
+
+
+def _has_image_suffix(path: Path) -> bool:
+    return bool(is_picture(path) or volume_suffix(path) or path.suffix.lower() == ".dcm")

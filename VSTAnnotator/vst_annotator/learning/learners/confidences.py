@@ -39,7 +39,7 @@ class Confidences:
 
     def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
         scaling = family_scaling(inputs, self.features)
-        cases, labels = scaling(inputs).astype(np.float16), targets.consensus.astype(np.float32)
+        cases, labels = scaling(inputs).astype(np.float16), targets.consensus_shares.astype(np.float32)
         folds = list(splits(targets.folds(seed)))
         # A picture would retrieve itself and its patient's others, and look surer than any new one.
         confidences = np.zeros(labels.shape)

@@ -31,7 +31,7 @@ class Forest:
     def _fit(inputs: np.ndarray, targets: Targets, seed: int, count: int) -> RandomForestRegressor:
         """On indicators of the values, squared error is Gini impurity, and several can hold at once."""
         return RandomForestRegressor(count, max_features="sqrt", random_state=seed).fit(
-            inputs, targets.consensus
+            inputs, targets.consensus_shares
         )
 
 

@@ -1,6 +1,6 @@
 """PmEI (Banerjee et al., 2017): a present-or-absent SVM for each value, on features chosen for that value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.svm import SVC
@@ -20,6 +20,9 @@ class PmEI:
     most_examples: int = 300  # The search's time grows with the square of this; the last fit uses all.
 
     def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
+        if 0 < targets.tied.sum() < len(targets):  # There a value is neither present nor absent.
+            decided = np.flatnonzero(~targets.tied)
+            return replace(self(inputs[decided], targets[decided], seed), held_out=None)
         present = targets.consensus
         if present.shape[1] == 2 and not targets.multiple:
             present = present[:, 1:]

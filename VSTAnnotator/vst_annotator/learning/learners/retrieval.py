@@ -20,7 +20,7 @@ class Retrieval:
     def __call__(self, inputs: np.ndarray, targets: Targets, seed: int) -> Fitted:
         columns, largest = np.arange(inputs.shape[1]), np.abs(inputs).max(axis=0)
         scaling = Scaling(columns, np.zeros(columns.size), np.where(largest > 0, largest, 1.0))
-        cases, labels = scaling(inputs).astype(np.float32), targets.consensus.astype(np.float32)
+        cases, labels = scaling(inputs).astype(np.float32), targets.consensus_shares.astype(np.float32)
         vote = NearestNeighbours(cases, labels, np.ones(min(self.count, len(cases))), self.metric)
         return Fitted(Pipeline((scaling, vote)), columns)
 

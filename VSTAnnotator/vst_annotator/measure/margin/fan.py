@@ -47,6 +47,10 @@ class Fan:
             radii[name] = np.minimum.accumulate(within, axis=2).sum(axis=2)
         return {name: np.maximum(steps * RAY_STEP, 0.2) for name, steps in radii.items()}
 
+    def shows(self, border: str) -> np.ndarray:
+        """The slices that have this border. On a fainter one every ray stops at its first step."""
+        return self.radii[border].max(axis=1) > 2 * RAY_STEP
+
     @cached_property
     def free(self) -> np.ndarray:
         """The rays that leave the lesion clear of any wall."""

@@ -52,6 +52,7 @@ def like_training(
     colour: bool | None = None,
     whole: bool | None = None,
     modalities: str = "",
+    in_colour: bool | None = None,
 ) -> None:
     """Each setting says what all of the pack's training images were like."""
     image = subject.case.image
@@ -59,8 +60,10 @@ def like_training(
         raise NotAssessable(
             f"The pack learned from {modalities.replace('|', ', ')}; this is {image.modality}."
         )
-    if colour is not None and colour != (image.colour is not None):
-        learned, given = ("colour", "grey") if colour else ("grey", "in colour")
+    if colour is not None and not image.stray_colour:
+        in_colour = colour  # Packs with this setting took stray colour for colour, so it may be either.
+    if in_colour is not None and in_colour != (image.colour is not None):
+        learned, given = ("colour", "grey") if in_colour else ("grey", "in colour")
         raise NotAssessable(f"The pack learned from {learned} images; this one is {given}.")
     if whole is not None and whole != (subject.lesion.region.count == image.voxels.size):
         remedy = "whole images; give it no mask" if whole else "outlined lesions; give it a mask"

@@ -4,6 +4,7 @@ from bisect import bisect_right
 
 from vst_annotator.case.hounsfield import require_hounsfield
 from vst_annotator.features.family import feature as declared_feature
+from vst_annotator.features.family import present_name
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import number, require_millimetres
 from vst_annotator.packs.subject import Subject
@@ -19,7 +20,7 @@ def compare(subject: Subject, term: Term, *, feature: str, limits: tuple[float, 
     if position < len(limits):
         # The words may round the value up to the limit.
         bounds.append(f"{'just under' if round(value) == limits[position] else 'under'} {limits[position]:g}")
-    band = f"{' and '.join(bounds)} {declared_feature(feature).unit}".rstrip()
+    band = f"{' and '.join(bounds)} {declared_feature(present_name(feature)).unit}".rstrip()
     return Proposal.measured(term.value_names[position], f"{words}, which is {band}.")
 
 
@@ -31,7 +32,7 @@ def report(subject: Subject, term: Term, *, feature: str, decimals: float = 0) -
 
 def _measured(subject: Subject, feature: str) -> tuple[float, str]:
     """The value and its words. Limits in HU or mm would mean nothing for an image in other units."""
-    declared = declared_feature(feature)
+    declared = declared_feature(feature := present_name(feature))
     if "HU" in declared.unit:
         require_hounsfield(subject.case.image)
     if "mm" in declared.unit or "ml" in declared.unit.lower():
