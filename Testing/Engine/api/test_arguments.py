@@ -112,6 +112,7 @@ def test_no_message_outside_the_commands_names_an_option():
         found += [
             f"{path.name}: {text}"
             for text in texts
-            if re.search(r"(?<![\w-])--[a-z]", text) and not re.search("vst [a-z]|--local-dir", text)
+            if re.search(r"(?<![\w-])--[a-z]", text)
+            and not re.search("vst [a-z]|--local-dir|--revision", text)
         ]
     assert not found

@@ -94,14 +94,21 @@ def test_odd_outlines_and_values_give_numbers(spacing, fill, boxes):
 
 
 def test_a_border_that_has_vanished_has_no_shape_and_no_sharp_edge():
-    _, mask = nodule(stretch=2)
+    mask = nodule(stretch=2)[1][5:6]
     hollow = np.where(mask & ~ndimage.binary_erosion(mask, np.ones((1, 5, 5))), 30, -850)
     features = measured(case_of(hollow, mask, spacing=SPACING))
     assert "too faint" in features.missing["lobules_dense_part_axes"]
     assert features.values["lobules_dense_part_radius_mm"] == 0
-    assert features.values["lobules_drawn_axes"] == pytest.approx(0.5, abs=0.05)
+    assert features.values["lobules_outline_axes"] == pytest.approx(0.5, abs=0.05)
     blank = measured(case_of(np.zeros(mask.shape), mask, spacing=SPACING))
     assert "too faint" in blank.missing["margin_fade_width_typical_mm"]
+
+
+def test_an_outline_too_thin_to_trace_is_no_circle():
+    line = np.zeros((1, 80, 80), bool)
+    line[0, 40, 10:70] = True
+    features = measured(case_of(100 - 70 * line, line, spacing=(2, 0.3, 0.3)))
+    assert "too faint or thin" in features.missing["lobules_outline_width"]
 
 
 def test_slices_on_which_a_border_has_vanished_do_not_make_it_rounder():

@@ -13,7 +13,7 @@ from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.rays import border_centroid, sector_shares
 
 _BORDERS = {"drawn": "the outline", "visible": "the visible border", "dense": "the dense part"}
-_IN_IMAGE = {"visible": "visible_border", "dense": "dense_part"}  # How their features' names start.
+_PREFIXES = {"drawn": "outline", "visible": "visible_border", "dense": "dense_part"}  # Of their features.
 _WAVES = {"oval": (2, 2), "three": (3, 3), "broad": (4, 5), "narrow": (6, 8), "fine": (9, 16)}  # Per turn.
 _COSINES = np.cos(ANGLES[:, None] - ANGLES).astype(np.float32)
 _SECANTS = np.where(_COSINES > 0.1, 1 / np.maximum(_COSINES, 0.1), 1e6).astype(np.float32)
@@ -65,14 +65,14 @@ _MEASURES = {
 
 def _compute(patch: Patch) -> Values:
     slab, fan = slab_of(patch), fan_of(patch)
-    values = dict(shape_of("drawn", fan.radii["drawn"], slab.weights, slab.unit_mm))
-    for border, prefix in _IN_IMAGE.items():
+    values: dict[str, float | NotAssessable] = {}
+    for border, prefix in _PREFIXES.items():
         shown = fan.shows(border)
         if shown.any():
             weights = slab.weights[shown] / slab.weights[shown].sum()
             values |= shape_of(prefix, fan.radii[border][shown], weights, slab.unit_mm)
         else:
-            reason = NotAssessable(f"The lesion is too faint for {_BORDERS[border]} to be traced.")
+            reason = NotAssessable(f"The lesion is too faint or thin for {_BORDERS[border]} to be traced.")
             values |= {f"{prefix}_{name}": reason for name in _MEASURES}
         # Where it has vanished it has no shape, but it has a size.
         radii_mm = fan.radii[border].mean(axis=1) * shown * slab.unit_mm
@@ -94,7 +94,7 @@ def shape_features(prefix: str, border: str) -> Iterator[Feature]:
     words = _BORDERS[border]
     for name, (meaning, unit, phrase) in _MEASURES.items():
         meaning, phrase = meaning.replace("BORDER", words), phrase.replace("BORDER", words)
-        yield Feature(f"{prefix}_{name}", meaning, unit, phrase, optional=border in _IN_IMAGE)
+        yield Feature(f"{prefix}_{name}", meaning, unit, phrase, optional=True)
 
 
 def _by_slice(radii: np.ndarray, unit_mm: float) -> dict[str, np.ndarray]:
@@ -139,6 +139,6 @@ FAMILY = Family(
     "lobules",
     "Roundness, lobes and notches of the outline, and of the borders at 55% and 78% of the contrast, "
     "on the slices that show them.",
-    tuple(one for border in _BORDERS for one in shape_features(_IN_IMAGE.get(border, border), border)),
+    tuple(one for border, prefix in _PREFIXES.items() for one in shape_features(prefix, border)),
     _compute,
 )

@@ -13,7 +13,7 @@ from vst_annotator.measure.margin.fan import fan_of
 from vst_annotator.measure.margin.slab import slab_of
 from vst_annotator.measure.patch import Patch
 
-_BORDERS = ("visible", "dense")
+_BORDERS = ("drawn", "visible", "dense")
 _SHAPES = [feature for border in _BORDERS for feature in shape_features(border, border)]
 _WIDTHS = [feature for fade in FADES for feature in fade_features(fade, fade)]
 

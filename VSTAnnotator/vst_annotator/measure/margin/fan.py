@@ -48,7 +48,7 @@ class Fan:
         return {name: np.maximum(steps * RAY_STEP, 0.2) for name, steps in radii.items()}
 
     def shows(self, border: str) -> np.ndarray:
-        """The slices that have this border. On a fainter one every ray stops at its first step."""
+        """The slices that have this border. On a fainter or thinner one every ray stops at its first step."""
         return self.radii[border].max(axis=1) > 2 * RAY_STEP
 
     @cached_property
