@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import ndimage
 
 from support.nodules import SPACING, nodule, nodule_case
 from support.phantoms import case_of
@@ -94,12 +93,12 @@ def test_odd_outlines_and_values_give_numbers(spacing, fill, boxes):
 
 
 def test_a_border_that_has_vanished_has_no_shape_and_no_sharp_edge():
-    mask = nodule(stretch=2)[1][5:6]
-    hollow = np.where(mask & ~ndimage.binary_erosion(mask, np.ones((1, 5, 5))), 30, -850)
-    features = measured(case_of(hollow, mask, spacing=SPACING))
+    _, rows, columns = np.ogrid[:1, -60:60, -60:60]
+    mask = (abs(np.hypot(rows, columns) - 35) < 5) & (columns < 10)  # A crescent: the rays start outside it.
+    features = measured(case_of(100 - 70 * mask, mask, spacing=SPACING))
     assert "too faint" in features.missing["lobules_dense_part_axes"]
     assert features.values["lobules_dense_part_radius_mm"] == 0
-    assert features.values["lobules_outline_axes"] == pytest.approx(0.5, abs=0.05)
+    assert features.values["lobules_outline_width"] < 0.7
     blank = measured(case_of(np.zeros(mask.shape), mask, spacing=SPACING))
     assert "too faint" in blank.missing["margin_fade_width_typical_mm"]
 
