@@ -40,6 +40,7 @@ def each(inputs, rest=""):
 RUNS = {
     "demo": {"The phantom": "-o OUT"},
     "annotate": each(LIVERS, "--phase portal -o OUT.ttl"),
+    "segment": each({n: f"data/liver-ct/{n}_ct.nrrd" for n in ("lits_000", "lits_056")}, "-o OUT.nrrd"),
     "features": each(LIVERS, "-o OUT.csv"),
     "couinaud": each({n: f"data/liver-ct/{n}_seg.nrrd" for n in ("lits_117", "lits_056")}, "-o OUT.nrrd"),
     "similar": each(LIVERS, "-o OUT.nrrd"),

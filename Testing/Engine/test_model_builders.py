@@ -20,7 +20,10 @@ def targets():
 
 @pytest.mark.parametrize("model", sorted(PACKAGE.rglob("*.np[yz]")), ids=lambda path: path.name)
 def test_a_shipped_model_has_one_builder(model, targets):
-    assert len([builder for builder, target in targets.items() if model.is_relative_to(target)]) == 1
+    """A builder that names the file comes before one that names its folder."""
+    of_file = [builder for builder, target in targets.items() if model == target]
+    of_folder = [builder for builder, target in targets.items() if target in model.parents]
+    assert len(of_file or of_folder) == 1
 
 
 def test_every_builder_writes_something_that_ships(targets):

@@ -46,5 +46,5 @@ def test_a_bad_output_or_a_missing_mask_is_refused_before_the_image_is_read(tmp_
         "annotate", "no.nrrd", "none.nrrd", "-o", tmp_path / "a.json", "-o", tmp_path / "a.pdf", ok=False
     )
     assert "a.pdf names no format" in done.stderr
-    assert "Give a MASK" in vst("annotate", "no.nrrd", ok=False).stderr
+    assert "Give a MASK" in vst("annotate", "no.nrrd", "--pack", "lung-nodule-ct", ok=False).stderr
     assert not list(tmp_path.iterdir())

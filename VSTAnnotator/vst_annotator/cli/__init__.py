@@ -15,6 +15,7 @@ from vst_annotator.version import __version__
 _MODULES = (
     "organs.demo",
     "annotate",
+    "segment",
     "train",
     "evaluate",
     "teach",

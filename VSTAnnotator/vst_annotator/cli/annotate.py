@@ -66,7 +66,9 @@ def annotate(
     quiet: bool,
 ) -> None:
     """Propose terms for each outlined lesion, print the findings and write reports."""
+    from vst_annotator.case.case import with_why_no_organ
     from vst_annotator.io.cases import read_case
+    from vst_annotator.packs.organ_finding import with_found_organ
     from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports import annotation
     from vst_annotator.reports.formats import check_outputs, write_report
@@ -74,11 +76,10 @@ def annotate(
     phase_files = [assignment.partition("=")[2] for assignment in phase_image]
     check_outputs(outputs, [image, *masks, *phase_files])
     loaded = load_pack(pack)
-    if not (masks or box or box_mm or loaded.describes_whole_images):
-        raise InputError(
-            f"The pack {pack} describes outlined lesions. Give a MASK after the image, or --box."
-            + _outlines_beside(image)
-        )
+    bare = not (masks or box or box_mm or loaded.describes_whole_images)
+    needs_mask = f"The pack {pack} describes outlined lesions. Give a MASK after the image, or --box."
+    if bare and ((forgotten := _outlines_beside(image)) or not loaded.manifest.organ_finder):
+        raise InputError(needs_mask + forgotten)
     case = read_case(
         image,
         masks,
@@ -93,6 +94,10 @@ def annotate(
         modality=modality,
         organ=loaded.organ,
     )
+    if bare:
+        case = with_found_organ(case, loaded)
+        if case.organ is None:
+            raise InputError(with_why_no_organ(case, needs_mask))
     if box or box_mm:
         from vst_annotator.outlines.box import parse_box, with_boxed_lesion
 

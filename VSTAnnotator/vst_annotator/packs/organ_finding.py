@@ -36,7 +36,7 @@ def find_organ_outline(image: Image, pack: Pack) -> Region:
 def with_found_organ(case: Case, pack: Pack) -> Case:
     """The case as the pack sees it. With no organ mask, it gains the outline, or why there is none."""
     case = for_organ(case, pack.organ)
-    if case.organ is not None or not pack.manifest.organ_finder:
+    if case.organ is not None or case.why_no_organ or not pack.manifest.organ_finder:
         return case
     try:
         return with_automatic_organ(case, find_organ_outline(case.image, pack))

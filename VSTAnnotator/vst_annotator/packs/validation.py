@@ -15,6 +15,7 @@ from vst_annotator.features.family import feature, present_name
 from vst_annotator.packs.pack import Manifest, Predictor, Setting, Step
 from vst_annotator.packs.phrase_book import PhraseBook
 from vst_annotator.packs.rules import find_rule, reads_of
+from vst_annotator.packs.upgrade import upgraded
 from vst_annotator.packs.vocabulary import Scale, Scope, Term
 from vst_annotator.registry import ORGAN_FINDERS, PHRASERS
 
@@ -34,7 +35,6 @@ def validate(manifest: Manifest, terms: Mapping[str, Term]) -> None:
     if unmatched := sorted(terms.keys() ^ manifest.predictors.keys()):
         raise PackError(f"The term {unmatched[0]!r} must be in both pack.json and vocabulary.csv.")
     _validate_organ(manifest.organ)
-    _validate_organ_finder(manifest)
     _validate_phrases(manifest.phrases, terms)
     if (window := manifest.window) and not window.width > 0:
         raise PackError(f"The window's width is {window.width:g}; it must be above 0.")
@@ -47,6 +47,7 @@ def validate(manifest: Manifest, terms: Mapping[str, Term]) -> None:
             raise PackError(f"{title} needs the check {unknown[0]!r}, which the pack lacks.")
         if predictor.rule.startswith("features."):
             _validate_feature_rule(title, predictor, terms[name])
+    _validate_organ_finder(upgraded(manifest))
     _refuse_circles(manifest)
     for name, predictor in manifest.predictors.items():  # A check that no term needs never reads anything.
         for needed in predictor.needs:

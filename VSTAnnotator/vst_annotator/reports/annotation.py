@@ -4,12 +4,13 @@ import uuid
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from vst_annotator.case.assembly import for_organ, image_hash, whole_image
+from vst_annotator.case.assembly import image_hash, whole_image
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region, Vector, as_vector
 from vst_annotator.case.stacking import IN_PIXELS
 from vst_annotator.measure.measurements import Measurements, measure
 from vst_annotator.measure.patch import Patch
+from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import site_code
@@ -20,7 +21,7 @@ from vst_annotator.version import __version__
 
 def annotate(case: Case, pack: Pack) -> Report:
     """Propose every term of `pack` for the case and each of its lesions."""
-    case = for_organ(case, pack.organ)
+    case = with_found_organ(case, pack)
     if pack.describes_whole_images and not case.lesions:
         case = whole_image(case)
     subject = Subject(case, pack)
@@ -29,7 +30,6 @@ def annotate(case: Case, pack: Pack) -> Report:
 
 
 def empty_report(case: Case, pack: Pack) -> Report:
-    no_lengths = bool(case.lesions) and all(_fills_image(lesion, case) for lesion in case.lesions)
     return Report(
         format=REPORT_FORMAT,
         id=str(uuid.uuid4()),
@@ -43,10 +43,19 @@ def empty_report(case: Case, pack: Pack) -> Report:
         pack=_pack_info(pack),
         terms=pack.terms,
         mask_hashes={str(role): region.digest for role, region in case.anatomy.items()},
-        notes=tuple(note for note in case.notes if not (no_lengths and note == IN_PIXELS)),
+        notes=_notes(case),
         image_hash=image_hash(case.image),
         organ_centre_mm=_organ_centre_mm(case),
+        automatic_organ=case.automatic_organ,
     )
+
+
+def _notes(case: Case) -> tuple[str, ...]:
+    no_lengths = bool(case.lesions) and all(_fills_image(lesion, case) for lesion in case.lesions)
+    notes = [note for note in case.notes if not (no_lengths and note == IN_PIXELS)]
+    if case.automatic_organ:
+        notes.append(f"The outline of the {case.organ_type.words} is automatic: a network drew it.")
+    return tuple(notes)
 
 
 def _pack_info(pack: Pack) -> PackInfo:

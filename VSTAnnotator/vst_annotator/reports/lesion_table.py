@@ -22,7 +22,7 @@ _LEADING = (
     "short_axis_mm",
     "mean_hu",
 )
-_TRAILING = ("length_unit", "long_axis_source", "short_axis_source")
+_TRAILING = ("length_unit", "long_axis_source", "short_axis_source", "organ_source")
 
 
 def columns(terms: Mapping[str, Term]) -> list[str]:
@@ -48,6 +48,7 @@ def rows(report: Report) -> list[dict[str, Cell]]:
         for name, term in report.terms.items():
             row += _answer(answers.get(name))[: 4 if term.scale is Scale.ORDINAL else 3]
         row += ["mm" if report.calibrated else "pixel", long.source, short.source]
+        row.append("automatic" if report.automatic_organ else None)
         table.append(dict(zip(header, row, strict=True)))
     return table
 

@@ -13,6 +13,7 @@ from vst_annotator.case.assembly import for_organ
 from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
+from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import empty_report
@@ -71,7 +72,7 @@ class Reading:
     ) -> Reading:
         """A new report that lists and measures every lesion; `work` then brings the proposals."""
         pack = load_pack(pack)
-        case = for_organ(case, pack.organ)
+        case = with_found_organ(case, pack)
         reading = cls(empty_report(case, pack), reader, blind=blind, autosave=autosave)
         reading.update(case, pack)
         return reading
@@ -88,6 +89,8 @@ class Reading:
         `lesions_only` is for a case made from a report's own outlines: its lack of anatomy is then no change.
         """
         case = for_organ(case, pack.organ)
+        if self.report.automatic_organ and not lesions_only:
+            case = with_found_organ(case, pack)  # No file holds the outline, so it is found again.
         report, self.case = updating.update(
             self.report, case, pack, self.reader, choices or {}, self.case, lesions_only
         )

@@ -28,7 +28,8 @@ def whole_liver(case: Case) -> Region:
 
 
 def volume(subject: Subject, term: Term) -> Proposal:
-    return number(_volume_ml(subject), "The liver mask, with the lesions inside it.")
+    outline = "automatic outline" if subject.case.automatic_organ else "liver mask"
+    return number(_volume_ml(subject), f"The {outline}, with the lesions inside it.")
 
 
 def size_change(subject: Subject, term: Term, *, least_ml: float, most_ml: float) -> Proposal:

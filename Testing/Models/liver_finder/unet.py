@@ -1,0 +1,69 @@
+"""The liver's U-Net in PyTorch, with the batch normalisation that is folded into its weights afterwards."""
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+WIDTHS = (16, 32, 48, 64)
+
+
+class Block(nn.Module):
+    """Convolution and batch normalisation. The kernel is kept as a matrix, which the Muon optimiser needs."""
+
+    def __init__(self, inputs: int, outputs: int, size: int = 3, stride: int = 1) -> None:
+        super().__init__()
+        self.shape, self.stride = (outputs, size, size, size, inputs), stride
+        self.matrix = nn.Parameter(nn.init.kaiming_uniform_(torch.empty(outputs, size**3 * inputs), a=2))
+        self.norm = nn.BatchNorm3d(outputs, momentum=0.03)
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        kernel = self.matrix.view(self.shape).permute(0, 4, 1, 2, 3)
+        padding = 1 if self.shape[1] == 3 else 0
+        return self.norm(functional.conv3d(images, kernel, stride=self.stride, padding=padding))
+
+    def folded(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """The kernel (*size, channels, output channels) and bias that do the same without normalisation."""
+        gain = self.norm.weight / (self.norm.running_var + self.norm.eps).sqrt()
+        kernel = self.matrix.view(self.shape).permute(1, 2, 3, 4, 0)
+        return kernel * gain, self.norm.bias - gain * self.norm.running_mean
+
+
+class UNet(nn.Module):
+    """Takes and returns (batch, 8, z, y, x): each block of 2 x 2 x 2 voxels is one cell with 8 channels."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        blocks = {"encode0": Block(8, WIDTHS[0])}
+        for level in range(1, len(WIDTHS)):
+            finer, width = WIDTHS[level - 1], WIDTHS[level]
+            blocks[f"down{level}"] = Block(finer, width, size=2, stride=2)
+            blocks[f"encode{level}"] = Block(width, width)
+            blocks[f"up{level}"] = Block(width, finer, size=1)
+            blocks[f"decode{level - 1}"] = Block(finer, finer)
+        blocks["bottom"] = Block(WIDTHS[-1], WIDTHS[-1])
+        blocks["refine"] = Block(WIDTHS[0], WIDTHS[0])
+        self.blocks = nn.ModuleDict(blocks)
+        self.head = nn.Conv3d(WIDTHS[0], 8, 1)
+
+    def forward(self, cells: torch.Tensor) -> torch.Tensor:
+        blocks = self.blocks
+        encoded = [blocks["encode0"](cells).relu()]
+        for level in range(1, len(WIDTHS)):
+            halved = blocks[f"down{level}"](encoded[-1]).relu()
+            encoded.append(blocks[f"encode{level}"](halved).relu())
+        values = blocks["bottom"](encoded[-1]).relu()
+        for level in range(len(WIDTHS) - 1, 0, -1):
+            doubled = functional.interpolate(blocks[f"up{level}"](values), scale_factor=2)
+            values = blocks[f"decode{level - 1}"]((doubled + encoded[level - 1]).relu()).relu()
+        return self.head(blocks["refine"](values).relu())
+
+    def weights(self) -> dict[str, np.ndarray]:
+        """As the engine's network takes them, in half precision."""
+        layers = {name: block.folded() for name, block in self.blocks.items()}
+        layers["head"] = self.head.weight.permute(2, 3, 4, 1, 0), self.head.bias
+        return {
+            f"{name}.{part}": values.detach().half().numpy()
+            for name, layer in layers.items()
+            for part, values in zip(("kernel", "bias"), layer, strict=True)
+        }
