@@ -7,6 +7,7 @@ import numpy as np
 import pydicom
 import pytest
 from pydicom import uid
+from pydicom.data import get_testdata_file
 
 import vst_annotator as vst
 from support.command import vst as command
@@ -67,6 +68,11 @@ def test_files_without_a_preamble_are_read(tmp_path):
         dataset.preamble, dataset.file_meta = None, pydicom.FileMetaDataset()
         dataset.save_as(path, implicit_vr=True, little_endian=True)
     assert np.array_equal(read_image(tmp_path).voxels, CT)
+
+
+def test_jpeg_2000_that_misstates_its_sign_is_read():
+    image = read_image(get_testdata_file("J2K_pixelrep_mismatch.dcm", download=False))
+    assert (image.voxels.min(), is_hounsfield(image)) == (-2000, True)
 
 
 def test_a_damaged_file_is_passed_over_only_outside_the_folder_of_the_series(tmp_path):
@@ -132,6 +138,9 @@ def test_a_zipped_series_gives_a_dicom_report_and_leaves_no_files(tmp_path):
     [
         ({"RescaleType": "MGML"}, False),
         ({"ImageType": ["DERIVED", "SECONDARY", "AXIAL", "MAT_SPECIFIC"]}, False),
+        ({"ImageType": ["DERIVED", "SECONDARY", "AXIAL", "IODINE MAP"]}, False),
+        ({"ImageType": ["DERIVED", "SECONDARY", "PERFUSION", "RCBF"]}, False),
+        ({"ImageType": ["ORIGINAL", "PRIMARY", "PERFUSION"]}, True),
         ({"RescaleType": "HU"}, True),
         ({"RescaleType": "US"}, True),
     ],
@@ -204,6 +213,11 @@ def test_each_structure_has_its_own_spacing(tmp_path):
     body = {("Body", "EXTERNAL"): [square(k) for k in range(16)]}
     assert gtv_slices(tmp_path, [square(k) for k in (4, 6, 8)], body) == [6]
     assert gtv_slices(tmp_path, [square(k) for k in (4, 6)], body) == [1, 1]
+
+
+def test_contours_at_uneven_steps_are_one_solid_unless_most_slices_have_one(tmp_path):
+    assert gtv_slices(tmp_path, [square(k) for k in (2, 4, 7, 8)]) == [7]
+    assert gtv_slices(tmp_path, [square(k) for k in (1, 2, 3, 5, 6, 9, 10)]) == [3, 2, 2]
 
 
 def test_contours_with_rounded_heights_go_to_the_nearest_slice(tmp_path):

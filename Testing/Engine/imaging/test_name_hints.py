@@ -39,7 +39,9 @@ def test_a_segment_named_after_its_case_is_the_lesion(tmp_path, ct):
     assert voxels(read_case(ct, mask)) == LESIONS.sum()
 
 
-@pytest.mark.parametrize("names", [["breast_roi"], ["liver_mask"], ["lung1_label", "lung2_label"]])
+@pytest.mark.parametrize(
+    "names", [["breast_roi"], ["liver_mask"], ["hepaticvessel_001"], ["lung1_label", "lung2_label"]]
+)
 def test_a_name_that_leaves_doubt_is_asked_about(tmp_path, ct, names):
     masks = [save(tmp_path / f"{name}.nrrd", LESIONS) for name in names]
     with pytest.raises(InputError, match="may be the name of anatomy, or of a case"):
@@ -55,10 +57,13 @@ def test_a_mask_of_an_organs_size_is_not_taken_for_a_lesion(tmp_path, side_mm, m
     numbered, named = (save(tmp_path / name, block, grid) for name in ("liver_07.nrrd", "p07_liver.nrrd"))
     with pytest.raises(InputError, match="Cannot tell"):
         read_case(ct, numbered if may_be_the_organ else named)
+    dashed = save_segmentation(tmp_path / "s.seg.nrrd", [block], [{"Name": "Liver-Tumor"}], grid)
     if may_be_the_organ:
+        with pytest.raises(InputError, match="may be the organ without its lesion"):
+            read_case(ct, dashed)
         assert read_case(ct, named).organ.count == block.sum()
     else:
-        assert voxels(read_case(ct, numbered)) == block.sum()
+        assert voxels(read_case(ct, numbered)) == voxels(read_case(ct, dashed)) == block.sum()
 
 
 def test_beside_a_lesion_the_names_of_organs_hold_and_what_is_left_out_is_noted(tmp_path, ct):
@@ -92,9 +97,9 @@ def test_a_remnant_that_is_coded_as_the_liver_is_no_contradiction(tmp_path, ct):
 @pytest.mark.parametrize(
     ("role", "names"),
     {
-        LIVER.name: ["Liver-GTV", "liver - GTVp", "Liver_sub_GTV", "Liver minus GTV"],
-        IGNORE: ["Lungs-GTV", "Brain-GTV", "Kidney_L-IGTV", "Liver-PTV"],
-        LESION: ["GTV-liver", "Liver_GTV", "liver-tumor", "IGTV"],
+        LIVER.name: ["Liver-GTV", "liver - GTVp", "Liver_sub_GTV", "Liver minus GTV", "liver w/o GTV"],
+        IGNORE: ["Lungs-GTV", "Brain-GTV", "Kidney_L-IGTV", "Liver-PTV", "GTV+5", "GTV_5mm", "zRing_GTV"],
+        LESION: ["GTV-liver", "Liver_GTV", "liver-tumor", "IGTV", "lesion 12mm", "GTV_expert"],
     }.items(),
 )
 def test_an_organ_minus_its_target_is_no_lesion(role, names):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import struct
 
 import numpy as np
@@ -93,6 +94,14 @@ def test_analyze_is_read_with_a_note_on_its_sides(tmp_path):
     image = read_image(patched(save(tmp_path / "ct.hdr", CT), 344, "<i", 0))
     assert np.array_equal(np.sort(image.voxels, axis=None), np.sort(CT, axis=None))
     assert "patient's left" in image.notes[0]
+
+
+def test_volumes_are_found_in_the_folders_of_a_zip_file(tmp_path):
+    save(tmp_path / "image" / "study" / "ct.nii.gz", CT)
+    for name, mask in {"liver": LABELS > 0, "tumor": LESIONS}.items():
+        save(tmp_path / "masks" / "study" / f"{name}.nii.gz", mask)
+    archives = [shutil.make_archive(tmp_path / name, "zip", tmp_path / name) for name in ("image", "masks")]
+    assert_has_the_lesions(read_case(*archives))
 
 
 def test_nifti_2_is_named_and_not_called_damaged(tmp_path):

@@ -28,11 +28,13 @@ _LESION = _any_of(
     r"lesion lasion laesion lesione tumou?r tumeur tumore mass nodule cyst metastas[ie]s mets? neoplasm "
     r"cancer \w*carcinoma hcc ha?emangioma adenoma fnh abscess i?gtv[pn]?"
 )
-_HEDGE = _any_of("without with non no not minus and plus peri sub excluding including")
-_SUBTRACTION = _any_of("without minus sub excluding")
+_HEDGE = _any_of("without w.o with non no not minus and plus peri sub excluding including")
+_SUBTRACTION = _any_of("without w.o minus sub excluding")
 # Radiotherapy's standard names (AAPM TG-263) subtract with a dash: "Lungs-GTV" holds no tumour.
 _MINUS_TARGET = re.compile(r"\s*[-−–]\s*(?=i?gtv)", re.IGNORECASE)
 _MARGIN = _any_of("ptv ctv itv")
+# A planning aid that was grown from the tumour, as "GTV+5", "GTV_5mm" and "zRing_GTV" are.
+_GROWN_TARGET = re.compile(r"gtv.*(\+ ?\d|\d ?[mc]m|[\W_](ring|margin|expan))|^z?ring.*gtv", re.IGNORECASE)
 _VESSEL = _any_of("vessel")
 _PART = re.compile(r"\b(lobe|remnant|segment)\b")
 _SIDE = re.compile(r"\b(left|right)\b")
@@ -66,6 +68,8 @@ def words_of(text: str) -> str:
 
 def role_of_name(name: str, organ: OrganType) -> str | None:
     """None if the name says nothing. What only another built-in organ has a role for is ignored."""
+    if _GROWN_TARGET.search(name):
+        return IGNORE
     words = words_of(_MINUS_TARGET.sub(" minus ", name))
     if role := _role_of_words(words, organ):
         return role
@@ -140,12 +144,15 @@ def disagreement(segment: Segment, organ: OrganType) -> str:
     A code is often picked for its colour, and an ID outlives a change of name.
     """
     by_name = role_of_name(segment.name, organ)
+    if by_name == LESION and _may_be_rest_of_organ(segment, organ):
+        return "may be the organ without its lesion"
     if by_code := coded_role(segment.terminology, organ):
-        other, claim = by_code, f'is coded as "{segment.terminology.meaning}"'
+        other, source = by_code, f'is coded as "{segment.terminology.meaning}"'
     else:
-        other, claim = role_of_name(segment.id, organ) or "", f'has the ID "{segment.id}"'
+        other, source = role_of_name(segment.id, organ) or "", f'has the ID "{segment.id}"'
     if not by_name or not other or by_name == other:
         return ""
+    claim = f"{source}, which its name contradicts"
     if by_name == LESION:
         # "Tumour + 5 mm" may well be a planning margin, where a bare "GTV" is not.
         is_margin = _MARGIN.search(words_of(segment.terminology.meaning))
@@ -158,6 +165,14 @@ def disagreement(segment: Segment, organ: OrganType) -> str:
     # A part of the organ, such as its remnant after surgery, is often coded as the organ.
     is_other_anatomy = by_name == IGNORE and not names_organ(segment.name, organ)
     return claim if other == organ.name and is_other_anatomy else ""
+
+
+def _may_be_rest_of_organ(segment: Segment, organ: OrganType) -> bool:
+    """The dash of "Kidney-Tumor" may be a minus, if the segment is typed as anatomy or is an organ's size."""
+    before_dash, *after_dash = re.split("[-−–]", segment.name)
+    if not after_dash or role_of_name(before_dash, organ) != organ.name:
+        return False
+    return segment.terminology.category == ANATOMY or segment.is_of_organ_size
 
 
 def names_organ(name: str, organ: OrganType) -> bool:

@@ -238,7 +238,7 @@ def _listing(segments: Sequence[Segment]) -> str:
 def _doubt(segment: Segment, organ: OrganType, alone: bool) -> str:
     """A line on why a segment's name did not settle its role, if it says anything."""
     if claim := disagreement(segment, organ):
-        return f"{segment.title} {claim}, which its name contradicts.\n"
+        return f"{segment.title} {claim}.\n"
     name = hinting_name(segment, organ)
     return f'"{name}" may be the name of anatomy, or of a case.\n' if name and alone else ""
 

@@ -16,6 +16,8 @@ ROLE_ORGAN_TAG = "VSTAnnotatorRoleOrgan"  # Holds `Segment.saved_for`.
 WHOLE_TAG = "VSTAnnotatorWhole"
 AUTOMATIC_TAG = "VSTAnnotatorAutomatic"  # "1" on an organ's segment that a network drew.
 
+_ORGAN_SECTION_MM2 = 6000  # That of a disc of 87 mm.
+
 
 @dataclass(frozen=True)
 class Terminology:
@@ -69,6 +71,14 @@ class Segment:
     @property
     def volume_ml(self) -> float:
         return self.region.count * self.grid.voxel_volume_mm3 / 1000
+
+    @property
+    def is_of_organ_size(self) -> bool:
+        """Whether it has a cross-section that few lesions reach."""
+        return any(
+            counts.max(initial=0) * self.grid.voxel_volume_mm3 / step_mm > _ORGAN_SECTION_MM2
+            for counts, step_mm in zip(self.region.profiles, self.grid.spacing_mm, strict=True)
+        )
 
     @property
     def title(self) -> str:

@@ -23,7 +23,7 @@ def is_archive(path: Path) -> bool:
 def read_unpacked(
     path: Path, read: Callable[[Path], Result], user: Callable[[Result], object] | None = None
 ) -> Result:
-    """`read` a private folder with the archive's files. A refusal names the archive in the folder's place.
+    """`read` the archive's content from a private folder. A refusal names the archive in the folder's place.
 
     The folder is deleted at once, or else together with the part of the result that `user` picks.
     """
@@ -32,12 +32,20 @@ def read_unpacked(
         cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         _extract(path, folder)
         try:
-            result = read(Path(folder))
+            result = read(_content(Path(folder)))
         except InputError as error:
             raise InputError(str(error).replace(folder, str(path))) from error
         if user:
             weakref.finalize(user(result), cleanup.pop_all().close)
     return result
+
+
+def _content(folder: Path) -> Path:
+    """What was packed: archives wrap one file or folder in further folders."""
+    entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX"))]
+    if len(entries) != 1 or is_archive(entries[0]):
+        return folder
+    return _content(entries[0]) if entries[0].is_dir() else entries[0]
 
 
 def _extract(path: Path, folder: str) -> None:

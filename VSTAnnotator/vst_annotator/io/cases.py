@@ -69,13 +69,14 @@ def _read_image(
         return image_from_picture(read_pixels(path, choice.frame), pixel_size or stated_pixel_mm(path))
     if volume_suffix(path) and not path.is_dir():
         return _image_of_volume(read_volume(path), path, choice, pixel_size)
-    from vst_annotator.io.dicom.series import read_dicom_image
-
-    read = partial(read_dicom_image, choice=choice, pixel_mm=pixel_size)
     if is_archive(path):
+        read = partial(_read_image, choice=choice, pixel_mm=pixel_mm, spacing_mm=None)
         # A DICOM report is written from the image's files, so they last as long as its voxels.
         return read_unpacked(path, read, user=lambda image: image.voxels)
-    return read(path.parent if path.name.upper() == "DICOMDIR" and path.is_file() else path)
+    from vst_annotator.io.dicom.series import read_dicom_image
+
+    is_index = path.name.upper() == "DICOMDIR" and path.is_file()
+    return read_dicom_image(path.parent if is_index else path, choice, pixel_size)
 
 
 def _image_of_volume(

@@ -15,7 +15,7 @@ from vst_annotator.errors import InputError
 
 
 def is_geojson(path: Path) -> bool:
-    return path.suffix.lower() == ".geojson"
+    return path.suffix.lower() in (".geojson", ".json")
 
 
 def geojson_segments(path: Path, image: Image) -> list[Segment]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,10 @@ def read_segments(
     `frame` is the image's, and picks the same frame of a mask that has several.
     """
     if is_archive(path):
-        return read_unpacked(path, lambda folder: _archive_segments(folder, path, image, roles, organ, frame))
+        read = partial(read_segments, image=image, roles=roles, organ=organ, frame=frame)
+        return [
+            replace(each, source=str(path / Path(each.source).name)) for each in read_unpacked(path, read)
+        ]
     if not path.is_dir() or not (masks := _mask_files(path)):
         return _file_segments(path, image, frame) or [Segment(Region.union(), image.grid, source=str(path))]
     asked = " ".join(roles).casefold()
@@ -55,25 +59,13 @@ def read_segments(
     return segments
 
 
-def _archive_segments(
-    folder: Path,
-    archive: Path,
-    image: Image,
-    roles: Sequence[str],
-    organ: OrganType | None,
-    frame: int | None,
-) -> list[Segment]:
-    segments = read_segments(folder, image, roles, organ, frame)
-    return [replace(each, source=each.source.replace(str(folder), str(archive))) for each in segments]
-
-
 def _mask_files(folder: Path) -> list[Path]:
     """None in a folder of DICOM, which is read as a whole."""
     files = [file for file in sorted(folder.iterdir()) if file.is_file() and not file.name.startswith(".")]
     # An .img is read with its .hdr. TotalSegmentator leaves a preview picture beside its masks.
     if volumes := [file for file in files if volume_suffix(file) not in (None, ".img", ".img.gz")]:
         return volumes
-    return [file for file in files if is_picture(file) or is_geojson(file)]
+    return [file for file in files if is_picture(file) or file.suffix.lower() == ".geojson"]
 
 
 def _file_segments(path: Path, image: Image, frame: int | None) -> list[Segment]:

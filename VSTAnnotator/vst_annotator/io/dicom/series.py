@@ -1,5 +1,6 @@
 """An Image from a DICOM file or folder."""
 
+import re
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -21,16 +22,11 @@ from vst_annotator.io.dicom.pixels import frame_values
 from vst_annotator.io.dicom.stacks import files_in, find_stacks, image_type
 from vst_annotator.words import counted
 
-# Values of Image Type that mark a map of spectral CT, or a difference of two scans.
-_MAPS = {
-    "MAT_SPECIFIC",
-    "MAT_FRACTIONAL",
-    "MAT_VALUE_BASED",
-    "EFF_ATOMIC_NUM",
-    "ELECTRON_DENSITY",
-    "IODINE",
-    "SUBTRACTION",
-}
+# Words of Image Type that mark a map of spectral CT or of perfusion, a projection, or a difference of scans.
+_MAP = re.compile(
+    r"\b(MAT_(SPECIFIC|FRACTIONAL|VALUE_BASED)|EFF_ATOMIC_NUM|ELECTRON_DENSITY|IOD(INE)?"
+    r"|R?CB[FV]|R?MTT|TTP|MIP|MINIP|SUBTRACTION)\b"
+)
 _UNSPECIFIED_UNITS = ("", "US", "UNSPECIFIED", "NORMALIZED")
 
 
@@ -103,7 +99,7 @@ def _other_quantity(header: Dataset) -> str:
     unit = str(frame_attribute(header, 0, "PixelValueTransformationSequence", "RescaleType") or "").strip()
     if unit.upper() not in _UNSPECIFIED_UNITS and not unit.upper().startswith(("HU", "H.U", "HOUN")):
         return f"its Rescale Type is {unit}"
-    maps = sorted(_MAPS & image_type(header))
+    maps = sorted(filter(_MAP.search, image_type(header)))
     return f"its Image Type is {maps[0]}" if maps else ""
 
 

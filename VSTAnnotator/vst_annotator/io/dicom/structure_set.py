@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -69,8 +70,14 @@ def _filled(contours: list[np.ndarray], image: Image, path: Path) -> tuple[Regio
     polygons = defaultdict(list)
     for plane, points in zip(plane_numbers.tolist(), contours, strict=True):
         polygons[plane].append((points - origins[plane]) @ to_pixels)
-    parts = [(plane, fill_polygons(each, f"A contour of {path}")) for plane, each in polygons.items()]
-    return Planes(origins, stack.pixel_steps_mm, _spacing_mm(heights), image, path).joined(parts, stack.size)
+    filled = {plane: fill_polygons(each, f"A contour of {path}") for plane, each in polygons.items()}
+    if (skipped := _skipped_slices(heights, slice_heights)).size:
+        copies = [filled[plane] for plane in _nearest(slice_heights[skipped], heights)]
+        filled |= dict(enumerate(copies, len(heights)))
+        origins = np.vstack([origins, stack.origins_mm[skipped]])
+        heights = np.concatenate([heights, slice_heights[skipped]])
+    planes = Planes(origins, stack.pixel_steps_mm, _spacing_mm(np.sort(heights)), image, path)
+    return planes.joined(list(filled.items()), stack.size)
 
 
 def _slices_of(grid: Grid) -> Stack:
@@ -90,6 +97,17 @@ def _snapped(heights: np.ndarray, slice_heights: np.ndarray, image: Image) -> np
     snapped[beyond] += spacing_mm * np.rint((heights - snapped)[beyond] / spacing_mm)
     is_rounding = np.abs(snapped - heights).max() <= min(_MOST_ROUNDING_MM, spacing_mm / 4)
     return snapped if is_rounding else heights
+
+
+def _skipped_slices(heights: np.ndarray, slice_heights: np.ndarray) -> np.ndarray:
+    """Those between the contours of a structure that was drawn on every few slices, at uneven steps."""
+    spans = [(low, high) for low, high in pairwise(heights) if high - low <= _WIDEST_SPACING_MM]
+    between = [np.flatnonzero((low < slice_heights) & (slice_heights < high)) for low, high in spans]
+    skips = [len(slices) for slices in between]
+    is_sparse = np.count_nonzero(skips) >= max(2, len(skips) / 2)
+    if is_sparse and len(set(skips)) > 1 and np.isin(heights, slice_heights).all():
+        return np.concatenate(between)
+    return np.array([], int)
 
 
 def _spacing_mm(heights: np.ndarray) -> float | None:

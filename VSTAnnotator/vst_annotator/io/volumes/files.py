@@ -27,7 +27,7 @@ READERS = {
     ".mha": "MetaImageIO",
     ".mhd": "MetaImageIO",
 }
-_ANALYZE = "The Analyze format does not say which side is the patient's left. Check sides and segments."
+_NO_SIDES = "The file does not say which side is the patient's left. Check sides and segments."
 _SFORM = "The file's two NIfTI matrices differ. The sform is used, where Slicer would use the qform."
 
 
@@ -82,7 +82,7 @@ def _read_nifti(path: Path) -> Volume:
     volume = replace(itk_volume(reader, voxels, str(path)), label_names=nifti.label_names(path, fields))
     sform = nifti.sform_of(header)
     if sform is None or volume.flat:
-        return replace(volume, notes=(_ANALYZE,) if nifti.is_analyze(header) else ())
+        return replace(volume, notes=() if volume.flat or nifti.is_oriented(header) else (_NO_SIDES,))
     grid = grid_from_affine(volume.grid.shape, sform)
     if nifti.is_sheared(sform):
         return replace(volume, grid=grid)

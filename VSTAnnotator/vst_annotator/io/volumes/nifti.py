@@ -34,6 +34,7 @@ _RGB_TYPES = {128: 3, 2304: 4}
 _HEADER_BYTES = 348
 _CHUNK_BYTES = 2**22
 _SFORM_CODE, _SFORM_ROWS = slice(254, 256), slice(280, 328)  # Their bytes in the header.
+_QFORM_CODE = slice(252, 254)
 _MAGIC = slice(344, 348)
 _UNITS = 123  # Its lowest three bits say whether lengths are in m, mm or µm.
 _UNITS_MM = {1: 1000.0, 3: 1e-3}
@@ -78,16 +79,16 @@ def nifti_header(path: Path) -> bytes:
     return header
 
 
-def is_analyze(header: bytes) -> bool:
-    """Whether it is of NIfTI's forerunner, which has no matrices."""
-    return header[_MAGIC] not in (b"n+1\0", b"ni1\0")
+def is_oriented(header: bytes) -> bool:
+    """Whether it has a qform or an sform. Analyze, NIfTI's forerunner, has no magic string and neither."""
+    return header[_MAGIC] in (b"n+1\0", b"ni1\0") and any(header[_QFORM_CODE] + header[_SFORM_CODE])
 
 
 def sform_of(header: bytes) -> np.ndarray | None:
     """The rows of the sform in LPS millimetres, if the file has one."""
     numbers = np.frombuffer(header[_SFORM_ROWS], np.float32)
     ras_rows = (numbers.byteswap() if _is_swapped(header) else numbers).reshape(3, 4).astype(float)
-    if is_analyze(header) or not any(header[_SFORM_CODE]):
+    if not (is_oriented(header) and any(header[_SFORM_CODE])):
         return None
     if not (np.isfinite(ras_rows).all() and np.linalg.det(ras_rows[:, :3])):
         return None
