@@ -119,7 +119,7 @@ def main(data: Path, terms: Sequence[str] = ()) -> None:
             f"The models learned from {len(training):,} simulated lesions, whose terms are known by "
             "construction, in the healthy tissue of a drawn phantom and of the public livers "
             f"{', '.join(TRAINING_LIVERS)}. No radiologist's reading trained or tested them.",
-            *(WRITES / "NOTICE").read_text("utf-8").split("\n\n")[1:3],
+            *(WRITES / "NOTICE").read_text("utf-8").split("\n\n")[1:4],
         ),
         method=(
             f"The figures are those of {len(unseen):,} simulated lesions with new seeds in {UNSEEN_LIVER}, a "

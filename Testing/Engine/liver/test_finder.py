@@ -59,6 +59,13 @@ def test_a_cut_or_wrongly_oriented_liver_is_refused(scan, name):
         find_organ_outline(altered_scans.NOT_WHOLE[name](*scan)[0], PACK)
 
 
+def test_a_large_spleen_is_not_the_liver_of_a_mirrored_scan(data):
+    image = read_image(data / "lits/abdomens/lits_023_ct.nrrd")
+    assert find_organ_outline(image, PACK).count
+    with pytest.raises(NotAssessable):
+        find_organ_outline(Image(image.voxels[:, :, ::-1], image.grid), PACK)
+
+
 def test_a_sliver_may_be_cut_off(scan):
     image, liver = altered_scans.cut(*scan, axis=0, share=0.005)
     assert dice(find_organ_outline(image, PACK), liver) > 0.9

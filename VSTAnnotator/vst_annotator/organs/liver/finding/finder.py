@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, special
 
-from vst_annotator.case.geometry import Grid, Region
+from vst_annotator.case.geometry import Grid, Region, box_between
 from vst_annotator.case.hounsfield import require_hounsfield
 from vst_annotator.case.image import Image
+from vst_annotator.case.placement import place
 from vst_annotator.errors import NotAssessable
 from vst_annotator.learning.network import Weights
 from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
@@ -45,7 +46,9 @@ class Candidate:
 
 def find_liver(image: Image, weights: Weights) -> Region:
     """The whole liver with its lesions, on the image's grid. Raises NotAssessable with the reason."""
-    candidate = liver_candidate(image, weights)
+    _require_room_for_liver(image)
+    scan = _around_body(coarse_scan(image))
+    candidate = _candidate(scan, weights)
     _require_liver_volume(candidate.region.count * candidate.grid.voxel_volume_mm3 / 1000)
     liver = outline_on(image.grid, candidate.probabilities, candidate.grid)
     require_whole_liver(liver, image.grid)
@@ -57,12 +60,12 @@ def find_liver(image: Image, weights: Weights) -> Region:
         raise NotAssessable("The network is unsure of the liver's border.")
     if shipped_model().doubt(lattice_of(candidate.region, candidate.grid)) > MOST_DOUBT:
         raise NotAssessable("What was found is not shaped like a whole liver. It may be resected or cut off.")
+    if _has_larger_liver_in_mirror(scan, candidate, weights):
+        raise NotAssessable("The liver seems to lie on the patient's left. Check the image's orientation.")
     return liver
 
 
-def liver_candidate(image: Image, weights: Weights) -> Candidate:
-    _require_room_for_liver(image)
-    scan = _around_body(coarse_scan(image))
+def _candidate(scan: CoarseScan, weights: Weights) -> Candidate:
     probabilities = special.expit(liver_scores(weights, scan.hu))
     labels, count = ndimage.label(probabilities > 0.5)
     if not count:
@@ -75,6 +78,15 @@ def liver_candidate(image: Image, weights: Weights) -> Candidate:
     confidence = 2 * probabilities[liver].sum() / (probabilities.sum() + np.count_nonzero(liver))
     kept = np.where(ndimage.binary_dilation(liver), probabilities, 0)
     return Candidate(kept, scan.grid.cropped(box), float(confidence))
+
+
+def _has_larger_liver_in_mirror(scan: CoarseScan, candidate: Candidate, weights: Weights) -> bool:
+    """In a mirrored scan a large spleen passes every other check, so its slices are searched mirrored too."""
+    found = place(candidate.region, candidate.grid, scan.grid)
+    slices = found.padded_box(scan.grid, _BODY_MARGIN_MM)[0]
+    slab = box_between((slices.start, 0, 0), (slices.stop, *scan.grid.shape[1:]))
+    in_mirror = liver_scores(weights, scan.hu[slab][:, :, ::-1])[:, :, ::-1] > 0
+    return bool(np.count_nonzero(in_mirror & ~found.within(slab)) > found.count)
 
 
 def lies_upright(liver: Region, grid: Grid) -> bool:
