@@ -33,29 +33,34 @@ SOURCES = (
     "measure/slices.py",
 )
 # Those that stand close to the thresholds run first, as the first failure ends a run.
+# test_vocabulary.py is left out: it compares the manual with the pack, and so notices any edit.
 LIVER_TESTS = sorted(ROOT.glob("Testing/Engine/liver/test_*.py"), key=lambda path: "limits" not in path.name)
 TESTS = (
-    *(path.relative_to(ROOT) for path in LIVER_TESTS),
+    *(path.relative_to(ROOT) for path in LIVER_TESTS if path.name != "test_vocabulary.py"),
     "Testing/Engine/features/test_shared_measures.py",
     "Testing/Engine/anatomy",
 )
-# Constants that decide nothing: how finely something is sampled, bounds on work, and fitted or exact numbers.
+# Constants that are no decisions: how finely something is sampled, bounds on work, fitted or exact numbers.
 NOT_THRESHOLDS = {
     "capsule": ("DIRECTIONS", "MOST_ENVELOPE_POINTS"),
     "clipping": ("SAMPLES_ACROSS",),
     "core": ("MOST_LAYERS",),
-    "coverage": ("_LAWS",),
+    "coverage": ("_LAWS", "_BEHIND"),
     "cross_sections": ("RAY_COUNT", "RAY_STEP_MM", "SECTIONS", "MOST_COURSE_POINTS"),
     "cysts": ("SD_TO_WIDTH",),
     "deposits": ("MOST_FOCI",),
     "liver_size": ("SAMPLE_STEP_MM",),
     "nodularity": ("SLICES", "STEP_MM", "OFFSETS_MM"),
     "parenchyma": ("SAMPLE_STEPS_MM",),
+    "phases": ("indices",),  # Compared with the faces of the image's outermost voxels.
     "reference": ("SAMPLE_STEP_MM", "MOST_SAMPLES_ACROSS"),
     "model": ("SEGMENTS", "NODE_STRIDE"),
     "segments": ("LOBES", "_MOST_SAMPLES", "_SLAB_VOXELS"),
     "vessels": ("MOST_CENTRES",),
 }
+
+# In a comparison, 1 tells one from several and 1.01 allows for rounding.
+NOT_LIMITS = (1, 1.01)
 
 
 @dataclass(frozen=True)
@@ -106,16 +111,22 @@ def numbers_in(path):
             if name not in NOT_THRESHOLDS.get(path.stem, ()):
                 yield from ((name, number) for number in numbers_of(statement.value))
     for comparison in ast.walk(module):
-        if isinstance(comparison, ast.Compare) and not isinstance(comparison.ops[0], ast.Eq | ast.NotEq):
+        is_order = isinstance(comparison, ast.Compare) and not isinstance(
+            comparison.ops[0], ast.Eq | ast.NotEq
+        )
+        if is_order and ast.unparse(comparison.left) not in NOT_THRESHOLDS.get(path.stem, ()):
             for side in (comparison.left, *comparison.comparators):
-                # A 1 there tells one from several.
-                yield from ((ast.unparse(comparison), n) for n in numbers_of(side) if n.value != 1)
+                yield from (
+                    (ast.unparse(comparison), n) for n in numbers_of(side) if n.value not in NOT_LIMITS
+                )
 
 
 def numbers_of(node):
-    """Those in arithmetic and tuples, but not in indices or in the arguments of calls."""
+    """Those in arithmetic and tuples, but not in powers, indices or the arguments of calls."""
     if isinstance(node, ast.Constant) and type(node.value) in (int, float) and node.value:
         yield node
+    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
+        return
     elif isinstance(node, ast.Tuple | ast.UnaryOp | ast.BinOp):
         for child in ast.iter_child_nodes(node):
             yield from numbers_of(child)

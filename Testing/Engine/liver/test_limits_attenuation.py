@@ -130,7 +130,7 @@ def test_a_halo_differs_enough_from_the_liver_and_fills_half_of_the_band(hu, rea
     check(scene.ask(scene.ball(10, hu=40))("perilesional_tissue"), expected)
 
 
-@cases(("open_degrees", "expected"), [(56, "no answer: Too little liver borders"), (80, "normal")])
+@cases(("open_degrees", "expected"), [(62, "no answer: Too little liver borders"), (80, "normal")])
 def test_a_halo_is_judged_only_where_enough_liver_borders_the_lesion(open_degrees, expected):
     scene = SharpScene()
     lesion = scene.ball(10, hu=40)
@@ -181,16 +181,16 @@ def test_without_a_mask_a_wide_range_of_tissues_is_not_liver(spread_hu, expected
 @cases(
     ("liver_from_mm", "side_mm", "expected"),
     [
-        (22, 16, "hypodense"),
-        (40, 16, "no answer: too little liver"),
-        (4, 8, "no answer: too little liver"),
-        (4, 12, "hypodense"),
+        (22, (16, 16, 16), "hypodense"),
+        (40, (16, 16, 16), "no answer: too little liver"),
+        (4, (8, 10, 12), "no answer: too little liver"),
+        (4, (10, 10, 14), "hypodense"),
     ],
 )
 def test_the_liver_is_sought_only_so_far_and_must_give_enough_samples(liver_from_mm, side_mm, expected):
     scene = SharpScene(liver_mm=(20, 20, 60))
     lesion = scene.block(8, (0, 0, -34), hu=40)
-    island = scene.block(side_mm, (0, 0, -30 + liver_from_mm + side_mm / 2))
+    island = scene.block(side_mm, (0, 0, -30 + liver_from_mm + side_mm[2] / 2))
     check(scene.ask(lesion, liver=lesion | island)("density"), expected)
 
 
@@ -211,8 +211,9 @@ def test_the_core_is_clear_of_an_outline_that_is_a_little_loose(side_mm, loose_m
 @cases(
     ("side", "centre", "expected"),
     [
-        (3, 1, "isodense"),  # One voxel is no core.
-        (4, 2, "hypodense"),  # Eight are, though they are but an eighth of the outline.
+        ((1, 4, 4), (1, 2, 2), "isodense"),  # Four voxels are no core.
+        ((3, 3, 12), (1, 1, 10), "isodense"),  # Nor is under a tenth of the outline.
+        (4, 2, "hypodense"),  # An eighth of it is.
         (9, 5, "isodense"),  # A second layer would leave a sixth.
         (12, 8, "hypodense"),  # Here it leaves over a quarter.
     ],
@@ -221,3 +222,11 @@ def test_a_small_lesion_is_eroded_only_while_enough_remains(side, centre, expect
     scene = SharpScene((1, 1, 1), (22, 22, 22), margin_mm=2)
     scene.block(centre, hu=98)
     check(scene.ask(scene.block(side))("density"), expected)
+
+
+@cases(("beyond_mm", "expected"), [(2, "no answer: Most of the core is fat"), (6, "solid")])
+def test_fat_that_goes_on_well_beyond_the_outline_is_not_the_lesions(beyond_mm, expected):
+    scene = SharpScene()
+    lesion = scene.block((20, 20, 40), hu=70)
+    scene.block((20, 20, 24 + beyond_mm), (0, 0, 8 + beyond_mm / 2), hu=-90)
+    check(scene.ask(lesion)("composition"), expected)

@@ -59,7 +59,7 @@ def test_a_bright_band_far_from_the_fluid_is_not_its_wall(from_mm, expected):
     check(scene.ask(outline)("wall"), expected)
 
 
-@cases(("radius_mm", "expected"), [(7, "no answer: would hide a septum"), (9.5, "absent")])
+@cases(("radius_mm", "expected"), [(7.4, "no answer: would hide a septum"), (8.2, "absent")])
 def test_septa_are_sought_only_in_a_cyst_that_is_wide_enough(radius_mm, expected):
     scene, outline = cyst(radius_mm)
     check(scene.ask(outline)("septa"), expected)
@@ -74,8 +74,8 @@ def test_septa_are_sought_only_in_a_cyst_that_is_wide_enough(radius_mm, expected
         (40, 1.4, 14, "present"),
         (16.5, 7, 60, "present"),
         (16.5, 12, 60, "absent"),
-        (16.5, 7, 11, "absent"),  # A septum is at least twice as long as wide.
-        (16.5, 7, 20, "present"),
+        (40, 5, 11, "absent"),  # A septum is at least twice as long as wide.
+        (40, 5, 18, "present"),
     ],
 )
 def test_a_septum_is_dense_long_and_narrow_enough(excess_hu, thickness_mm, length_mm, expected):
@@ -138,3 +138,49 @@ def test_a_level_is_sought_only_on_nearly_axial_slices(degrees, expected):
     steps = Rotation.from_euler("x", degrees, degrees=True).apply(np.array(case.image.grid.steps_mm))
     grid = replace(case.image.grid, steps_mm=tuple(map(tuple, steps.tolist())))
     check(asking(replace(case, image=replace(case.image, grid=grid)))("level"), expected)
+
+
+@cases(("liver_mm", "expected"), [(0.8, "no answer: Too little liver borders"), (3.5, "thin")])
+def test_a_wall_is_judged_only_against_some_depth_of_liver(liver_mm, expected):
+    scene, outline = cyst(14)
+    beyond = (scene.z != 0) & scene.liver  # The reference tissue is then found on other slices.
+    check(scene.ask(outline, liver=scene.ball(14 + liver_mm) | beyond)("wall"), expected)
+
+
+@cases(("shoulder_hu", "expected_mm"), [(138, 3), (185, 6)])
+def test_a_walls_thickness_is_its_width_at_half_height(shoulder_hu, expected_mm):
+    scene, outline = walled_cyst(6, shoulder_hu)
+    scene.paint(scene.ball(15.5) & ~scene.ball(14), 270)
+    assert f"about {expected_mm} mm" in scene.ask(outline)("wall").evidence
+
+
+@cases(("depth_mm", "present"), [(4.5, False), (8, True)])
+def test_a_streak_along_the_wall_is_no_septum(depth_mm, present):
+    scene, _ = cyst(1)
+    outline = scene.block((4, 40, 40), hu=8)
+    scene.block((4, 26, 1.4), (0, 0, 20 - depth_mm), hu=45)
+    assert (scene.ask(outline)("septa").value == "present") == present
+
+
+@cases(("reach_mm", "present"), [(7, False), (9, True)])
+def test_a_septum_must_reach_in_from_the_wall_with_more_than_its_tip(reach_mm, present):
+    scene = SharpScene((4, 1, 1))
+    outline = scene.block((4, 40, 40), hu=8)
+    scene.block((4, 26, 1), (0, 0, 15), hu=60)
+    scene.block((4, 1, reach_mm), (0, 0, 20 - reach_mm / 2), hu=60)
+    assert (scene.ask(outline)("septa").value == "present") == present
+
+
+@cases(("slices", "expected"), [(1, "absent"), (3, "present")])
+def test_thin_slices_are_averaged_so_that_one_alone_shows_no_faint_septum(slices, expected):
+    scene = SharpScene((1, 1, 1))
+    outline = scene.block((15, 40, 40), hu=8)
+    scene.block((slices, 40, 4), hu=30)
+    check(scene.ask(outline)("septa"), expected)
+
+
+def test_a_wall_is_seen_beyond_an_outline_that_holds_only_the_fluid():
+    scene, _ = cyst(1)
+    scene.block((40, 40, 40), hu=180)
+    scene.block((40, 34, 34), hu=110)
+    check(scene.ask(scene.block((20, 20, 20), hu=8))("wall"), "thick")

@@ -117,7 +117,7 @@ def test_a_lesion_is_followed_only_a_little_beyond_the_livers_own_shift(strayed_
     assert (f"{strayed_mm} mm of breathing" in ask("enhancement_hu").evidence) == followed
 
 
-@cases(("noise_hu", "expected"), [(14, "enhancing"), (30, "no answer: could not be aligned")])
+@cases(("noise_hu", "expected"), [(19, "enhancing"), (30, "no answer: could not be aligned")])
 def test_without_a_liver_mask_a_phase_must_show_the_lesions_edge(noise_hu, expected):
     portal, unenhanced = (SharpScene((2, 2, 2), (90, 90, 90), hu, margin_mm=-40) for hu in (110, 50))
     lesion = portal.ball(10, hu=80)
@@ -156,3 +156,51 @@ def test_without_a_mask_the_liver_is_told_from_muscle_by_its_portal_attenuation(
         scene.hu[:] = np.where(scene.x > 0, liver_hu, 45)
         phases.append(scene.case(scene.ball(10, hu=lesion_hu), phase=phase, liver=None))
     check(study(*phases)("vascularity"), expected)
+
+
+@cases(("slice_mm", "middle_only"), [(2, False), (4, True), (8, True), (16, False)])
+def test_beside_thicker_slices_that_are_used_only_the_cores_middle_is_compared(slice_mm, middle_only):
+    scene = SharpScene((2, 2, 2), (40, 40, 40))
+    portal = scene.case(scene.block((40, 20, 20), hu=80))
+    arterial, unenhanced = ball_scan(Phase.ARTERIAL, 75, 50, slice_mm), ball_scan(Phase.UNENHANCED, 60, 30)
+    evidence = study(portal, arterial, unenhanced)("enhancement_hu").evidence
+    assert ("middle slices" in evidence) == middle_only
+
+
+def test_in_another_phase_the_liver_is_sampled_clear_of_the_lesion_and_the_capsule():
+    portal, arterial = (SharpScene((1, 1, 1), (40, 40, 40), margin_mm=-8) for _ in range(2))
+    liver, lesion = portal.block(48), portal.block(20, hu=60)
+    portal.hu[~liver] = arterial.hu[~liver] = -100
+    arterial.paint(liver, 95)
+    arterial.block(42, hu=75)
+    arterial.block(26, hu=95)
+    arterial.block(20, hu=140)
+    ask = study(portal.case(lesion, liver=liver), arterial.case(phase=Phase.ARTERIAL))
+    assert "+65 HU from the liver" in ask("vascularity").evidence
+
+
+@cases(
+    ("around_hu", "lesion_hu", "aligned"),
+    [(200, 280, True), (350, 500, False), (-90, -140, True), (-180, -280, False)],
+)
+def test_phases_are_aligned_by_the_edges_of_soft_tissue_and_not_of_bone_or_lung(
+    around_hu, lesion_hu, aligned
+):
+    scene = SharpScene((2, 2, 2), (90, 90, 90), around_hu, margin_mm=-40)
+    lesion = scene.ball(10, hu=lesion_hu)
+    scene.hu[0, 0, :2] = -1000, 1000
+    ask = study(scene.case(lesion, liver=None), moved(scene.case(phase=Phase.UNENHANCED), 8))
+    assert bool(ask("enhancement_hu").values) == aligned
+
+
+@cases(("contrast_hu", "followed"), [(25, False), (40, True)])
+def test_a_lesion_with_a_clear_edge_is_followed_past_a_rib_that_stays_still(contrast_hu, followed):
+    phases = []
+    for phase, breath_mm in ((Phase.PORTAL, 0), (Phase.UNENHANCED, 8)):
+        scene = SharpScene((2, 2, 2), (90, 90, 90), 100, margin_mm=-50)
+        scene.hu[0, 0, 0] = -1000
+        scene.tube(4, (0, 15, 0), (0, 0, 1), hu=700)
+        phases.append(
+            scene.case(scene.ball(10, (breath_mm, 0, 0), 100 - contrast_hu), liver=None, phase=phase)
+        )
+    assert ("8 mm of breathing" in study(*phases)("enhancement_hu").evidence) == followed

@@ -39,7 +39,7 @@ def test_the_given_segments_must_cover_half_of_the_lesion(covered_share, expecte
     check(scene.ask(scene.block((8, 8, 40)), anatomy=anatomy)("segment"), expected)
 
 
-@cases(("gap_mm", "expected"), [(8, "no answer: none of the given"), (2, "V")])
+@cases(("gap_mm", "expected"), [(8, "no answer: none of the given"), (4, "V")])
 def test_a_lesion_that_the_given_segments_leave_out_takes_the_one_around_it(gap_mm, expected):
     scene = SharpScene()
     anatomy = outlined(segment_5=scene.liver & ~scene.block(8 + 2 * gap_mm + 2))
@@ -133,3 +133,36 @@ def test_fat_or_wall_that_a_loose_outline_takes_in_is_no_thrombus(dark_hu, depth
     vein = scene.block((40, 20, 30), hu=300 if dark_hu < 50 else 130)
     scene.paint(scene.block((44, 24, 34)) & (scene.x >= 15 - depth_mm), dark_hu)
     check(scene.ask(anatomy=outlined(portal_vein=vein))("portal_vein_lumen"), expected)
+
+
+@cases(("diameter_mm", "length_mm"), [(14, 60), (26, 70), (50, 110)])
+def test_even_a_very_wide_vein_is_measured_across_its_course(diameter_mm, length_mm):
+    scene = SharpScene((2, 2, 2), (length_mm / 2,) * 3, margin_mm=2)
+    vein = scene.tube(diameter_mm / 2, along=(1, 0.6, 0.3)) & scene.liver
+    diameter = scene.ask(anatomy=outlined(portal_vein=vein))("portal_vein_diameter")
+    assert float(diameter.value) == pytest.approx(diameter_mm, abs=1)
+
+
+@cases(("covered_share", "answered"), [(0.4, False), (0.6, True)])
+def test_a_lobe_has_a_size_only_if_the_given_segments_cover_half_of_the_liver(covered_share, answered):
+    scene = SharpScene()
+    liver = scene.block(40)
+    ask = scene.ask(liver=liver, anatomy=outlined(segment_1=liver & (scene.x < 40 * covered_share - 20)))
+    assert bool(ask("caudate_lobe_size").values) == answered
+
+
+@cases(("edge_share", "expected"), [(0.7, "28"), (0.9, "no answer: Cut by the edge")])
+def test_a_cut_lesion_has_a_size_if_it_has_narrowed_by_the_last_slice(edge_share, expected):
+    scene = SharpScene()
+    lesion = scene.block((200, 20, 20 * edge_share)) & (scene.z < 0) | scene.block((4, 20, 20))
+    check(scene.ask(lesion)("size"), expected)
+
+
+@cases(("diameter_mm", "trunk_from_mm"), [(9, 14), (17, 22), (30, 34)])
+def test_contact_with_a_branch_is_measured_across_the_branch_and_not_its_trunk(diameter_mm, trunk_from_mm):
+    voxel_mm = diameter_mm / 12
+    scene = SharpScene((voxel_mm,) * 3, (2.2 * trunk_from_mm,) * 3, margin_mm=0)
+    vein = scene.tube(diameter_mm / 2) & (scene.z < trunk_from_mm) | (scene.z < -trunk_from_mm)
+    collar = scene.tube(diameter_mm / 2 + 4) & (scene.z == 0) & ~vein
+    lesion = collar | np.roll(collar, 1, axis=0)
+    check(scene.ask(lesion, anatomy=outlined(portal_vein=vein))("vessel_contact_angle"), "360")

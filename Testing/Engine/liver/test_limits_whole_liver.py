@@ -45,20 +45,44 @@ def test_lobe_size(lobe, volume_ml, expected):
     check(scene.ask(anatomy=outlined(**masks))(f"{lobe}_lobe_size"), expected)
 
 
-@cases(("voxels", "expected_mm"), [(4, 56), (8, 70)])
+@cases(("voxels", "expected_mm"), [(4, 40), (8, 64)])
 def test_a_speck_of_the_mask_adds_no_length(voxels, expected_mm):
     scene = SharpScene((2, 3, 3), margin_mm=20)
     speck = scene.block((2, 3, 3 * voxels), (42, 0, 0))
-    length = scene.ask(liver=scene.liver | speck)("liver_length")
+    length = scene.ask(liver=scene.block(40) | speck)("liver_length")
     assert float(length.value) == pytest.approx(expected_mm, abs=3)
 
 
-@cases(("cut_mm", "answered"), [(12, True), (22, False)])
-def test_a_liver_has_a_volume_if_the_scan_misses_only_a_sliver(cut_mm, answered):
+@cases(("voxels", "answered"), [(8, False), (14, True)])
+def test_a_lobe_of_nothing_but_specks_has_no_length(voxels, answered):
+    scene = SharpScene((2, 3, 3))
+    caudate = scene.block((2, 3, 3 * voxels))
+    ask = scene.ask(anatomy=outlined(segment_1=caudate, segment_5=scene.liver & ~caudate))
+    assert bool(ask("caudate_lobe_length").values) == answered
+
+
+@cases(("voxels", "expected"), [(56, "0.070"), (112, "0.1")])
+def test_a_tiny_tumour_burden_is_not_rounded_to_nothing(voxels, expected):
+    scene = SharpScene()
+    ask = scene.ask(scene.block((8, 7, voxels / 28)), liver=scene.block((50, 50, 64)))
+    check(ask("tumour_burden"), expected)
+
+
+@cases(
+    ("cut_mm", "expected"),
+    [
+        (12, ""),
+        (18, "no answer: misses about"),
+        (40, "no answer: misses about"),
+        (60, "no answer: misses a large part"),
+    ],
+)
+def test_a_liver_has_a_volume_if_the_scan_misses_only_a_sliver(cut_mm, expected):
     scene = SharpScene((2, 4, 4), (70, 70, 70), margin_mm=0)
     scene.hu, scene.liver = scene.hu[cut_mm // 2 :], scene.liver[cut_mm // 2 :]
     scene.shape = scene.hu.shape
-    assert bool(scene.ask()("liver_volume").values) == answered
+    volume = scene.ask()("liver_volume")
+    check(volume, expected or f"{scene.liver.sum() * 0.032:.0f}")
 
 
 @cases(("slices", "answered"), [(2, False), (3, True)])
@@ -92,7 +116,7 @@ def test_liver_density(phase, hu, expected):
     check(SharpScene(liver_hu=hu).ask(phase=phase)("liver_density"), expected)
 
 
-@cases(("size_mm", "expected"), [((20, 17, 20), "no answer: too little liver"), ((24, 23, 23), "110")])
+@cases(("size_mm", "expected"), [((20, 17, 20), "no answer: too little liver"), ((24, 21, 21), "110")])
 def test_the_livers_attenuation_needs_enough_of_it_under_the_capsule(size_mm, expected):
     scene = SharpScene((4, 1.5, 1.5))
     check(scene.ask(liver=scene.block(size_mm))("liver_attenuation"), expected)
