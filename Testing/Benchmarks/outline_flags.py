@@ -4,7 +4,6 @@ Usage: python Testing/Benchmarks/outline_flags.py DATA
 """
 
 import sys
-import time
 from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +11,12 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+sys.path.append(str(Path(__file__).parents[1]))
+from support.mix_ups import liver_scans, read_scan
 from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Region
-from vst_annotator.io.cases import read_case
 from vst_annotator.organs.liver.roles import Role
-from vst_annotator.review.flags import flags
+from vst_annotator.packs.flags import flags
 
 LEAST_WIDTH_MM = 10
 
@@ -53,20 +53,22 @@ def with_outline(case, old, region):
 
 
 def main(data):
-    results, seconds = defaultdict(list), 0.0
-    for image in sorted((data / "liver-ct").glob("*_ct.nrrd")):
-        case = read_case(image, [str(image).replace("_ct.", "_seg.")], roles=["liver=1", "lesion=2"])
+    results = defaultdict(lambda: {True: [], False: []})
+    for path, tuning in liver_scans(data):
+        if path.parent.name in ("abdomens", "whole"):  # Their lesions are in the other folders too.
+            continue
+        case = read_scan(path)
         for lesion in case.lesions:
             large = max(lesion.region.voxels.shape[1:]) * case.image.grid.spacing_mm[1] >= LEAST_WIDTH_MM
-            start = time.process_time()
-            results[f"as drawn, {'10 mm or more' if large else 'smaller'}"].append(flags(case, lesion))
-            seconds += time.process_time() - start
+            size = "10 mm or more" if large else "smaller"
+            results[f"as drawn, {size}"][tuning].append(flags(case, lesion))
             for name, region in spoiled(case, lesion).items() if large else ():
-                results[name].append(flags(*with_outline(case, lesion, region)))
-    for name, found in results.items():
-        kinds = Counter(str(flag.kind) for each in found for flag in each)
-        print(f"{name}: {sum(map(bool, found))} of {len(found)} flagged {dict(kinds)}")
-    print(f"{seconds:.2f} CPU-seconds for the outlines as drawn")
+                results[name][tuning].append(flags(*with_outline(case, lesion, region)))
+    for name, by_tuning in results.items():
+        for tuning, found in by_tuning.items():
+            kinds = Counter(flag.kind for each in found for flag in each)
+            patients = "limits chosen on them" if tuning else "other patients"
+            print(f"{name} ({patients}): {sum(map(bool, found))} of {len(found)} flagged {dict(kinds)}")
 
 
 if __name__ == "__main__":

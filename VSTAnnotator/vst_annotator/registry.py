@@ -53,7 +53,7 @@ COUNTING_RULES: set[str] = set()  # Rules whose answers change when a reader dis
 # By the name that a pack gives as its "organ_finder": a function from an Image and the pack's weights
 # to the organ's Region.
 ORGAN_FINDERS = Registry()
-OUTLINE_CHECKS = Registry()  # By organ: a function from a lesion's Patch to the Flags on its outline.
+ORGAN_CHECKS = Registry()  # By organ: its OrganChecks, which look for mix-ups and doubtful outlines.
 # By the scheme of its codes: a function that gives a report's findings as triples in an ontology's words.
 ONTOLOGIES = Registry()
 NAMESPACES: dict[str, str] = {}  # Those ontologies' IRIs, by prefix.

@@ -158,7 +158,7 @@ def test_without_a_mask_only_soft_tissue_is_taken_for_liver(hu, expected):
     ("other_hu", "other_share", "expected"),
     [
         (-100, 0.6, "hypodense"),
-        (-100, 0.77, "no answer: not clearly liver"),
+        (-100, 0.73, "no answer: not clearly liver"),
         (60, 0.2, "hypodense"),
         (60, 0.38, "no answer: not clearly liver"),
         (103, 0.38, "hypodense"),

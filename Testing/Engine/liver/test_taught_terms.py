@@ -12,7 +12,7 @@ from vst_annotator.packs.subject import Subject
 def case():
     scene = Scene()
     lesion = scene.ball(14, hu=5)
-    return scene.case(lesion, other_phases={Phase.ARTERIAL: scene.case().image})
+    return scene.case(lesion, other_phases={Phase.ARTERIAL: scene.case(noise_hu=11).image})
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from vst_annotator.packs.storage import builtin_folder, load_pack
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.dicom.tracking import site_of
 from vst_annotator.reports.formats import read_report
+from vst_annotator.reports.history import stamp
 from vst_annotator.reports.text import dictate
 from vst_annotator.review.progress import is_pending
 from vst_annotator.review.session import Reading
@@ -35,7 +36,8 @@ def released(tmp_path_factory):
 @pytest.mark.parametrize("name", ["draft", "reviewed"])
 def test_a_report_is_dictated_word_for_word_as_it_was(released, name):
     report = read_report(released / f"{name}.json")
-    assert dictate(report) == (released / f"{name}.txt").read_text("utf-8")
+    unstamped = dictate(report).removesuffix(f"\n{stamp(report)}\n")
+    assert unstamped == (released / f"{name}.txt").read_text("utf-8")
     assert site_of(report).meaning == "Liver"
     assert report.organ_centre_mm is not None
 

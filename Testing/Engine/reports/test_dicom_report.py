@@ -61,7 +61,7 @@ def real(data, tmp_path_factory):
         )
 
     lesions = Region.union(ball((33, 230, 150), 15), ball((39, 200, 170), 9), ball((26, 240, 150), 3))
-    write_labelmap(folder / "m.nrrd", image, {1: ball((33, 230, 160), 60), 2: lesions})
+    write_labelmap(folder / "m.nrrd", image, {1: ball((33, 230, 160), 35), 2: lesions})
     vst(
         "annotate",
         folder / "ct",

@@ -7,10 +7,10 @@ from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import InputError
 from vst_annotator.io.cases import read_case
 from vst_annotator.organs.liver.simulation.phantom import demo_case
+from vst_annotator.packs.flags import flags
 from vst_annotator.reports.report import Judgement
 from vst_annotator.review.comparison import compare
 from vst_annotator.review.editing import corrected_labels, merge_lesions, split_lesion
-from vst_annotator.review.flags import flags
 
 GRID = Grid.axial(SHAPE, (1, 1, 1))
 INTO_FAT = LEFT.copy()

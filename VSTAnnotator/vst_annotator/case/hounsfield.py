@@ -11,6 +11,7 @@ from vst_annotator.memo import memoised
 
 _SAMPLE, _SLICES = 100_000, 12
 _DARK = 0.05  # Of the 99th percentile.
+_DARKEST_AIR_HU = -1300  # With the noise of a sharp kernel.
 
 
 def require_hounsfield(image: Image) -> None:
@@ -26,7 +27,7 @@ def is_hounsfield(image: Image) -> bool:
 @memoised
 def _doubt(image: Image) -> str:
     """Why the values cannot be HU, or nothing."""
-    return _doubt_of_source(image) or _doubt_of_values(image)
+    return _doubt_of_source(image) or _doubt_of_scale(_sorted_sample(image)) or _doubt_of_values(image)
 
 
 def _doubt_of_source(image: Image) -> str:
@@ -43,10 +44,14 @@ def _doubt_of_source(image: Image) -> str:
     return ""
 
 
+@memoised
+def _sorted_sample(image: Image) -> np.ndarray:
+    values = image.voxels.flat[:: image.voxels.size // _SAMPLE | 1].astype(np.float32)
+    return np.sort(values[np.isfinite(values)])
+
+
 def _doubt_of_values(image: Image) -> str:
-    voxels = image.voxels
-    values = voxels.flat[:: voxels.size // _SAMPLE | 1].astype(np.float32)
-    values = np.sort(values[np.isfinite(values)])
+    voxels, values = image.voxels, _sorted_sample(image)
     if not values.size:
         return "it holds no numbers"
 
@@ -94,6 +99,25 @@ def _has_dark_surround(voxels: np.ndarray, bright: float) -> bool:
     """Whether most of the slices' outermost pixels are near 0."""
     edges = np.concatenate([voxels[:, [0, -1]].ravel(), voxels[:, :, [0, -1]].ravel()])
     return bool(np.mean(np.abs(edges) < _DARK * bright) > 0.5)
+
+
+def _doubt_of_scale(values: np.ndarray) -> str:
+    """A CT that was rescaled once too often. The values are sorted."""
+    levels, counts = np.unique(values, return_counts=True)
+    if levels.size < 16:  # A drawing, and no scan.
+        return ""
+    soft_tissue = counts[(levels > -200) & (levels < 200)].sum()
+    extreme, enhanced = counts[np.abs(levels) > 300].sum(), counts[(levels > 0) & (levels < 200)].sum()
+    if extreme > enhanced and not (levels % 10).any():
+        return "its values are all multiples of 10 and too large, as if scaled (divide by 10 if they were)"
+    # Nothing is darker than air but the padding around the field of view, which has one value.
+    too_dark = counts[levels < _DARKEST_AIR_HU]
+    darker_than_air = too_dark.sum() - too_dark.max(initial=0)
+    if darker_than_air > max(0.05 * values.size, soft_tissue):
+        return "much of it is darker than air, as if it were scaled, or its intercept were applied twice"
+    if values[int(0.99 * values.size)] < -750 and values[-1] < -700:
+        return "it holds no tissue, as if its intercept were applied twice (add 1,024 if it was)"
+    return ""
 
 
 def _has_lung_vessels(voxels: np.ndarray, background: float) -> bool:

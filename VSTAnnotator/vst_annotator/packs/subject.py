@@ -5,6 +5,7 @@ from __future__ import annotations
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.errors import NotAssessable, PackError
 from vst_annotator.features.extraction import Features
+from vst_annotator.packs.mix_ups import require_no_mix_up, require_organs_lesion
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import find_rule
@@ -92,6 +93,10 @@ class Subject:
         if self is not self._whole and (count := self.lesion.region.count) < LEAST_VOXELS:
             raise NotAssessable(f"Too small ({counted(count, 'voxel')}).")
         predictor = self.pack.manifest.predictors[term]
+        require_no_mix_up(self.case)
+        # An outline has its size whichever organ it lies in.
+        if self is not self._whole and self.pack.organ and not predictor.rule.startswith("size."):
+            require_organs_lesion(self.features.patch)
         for name in predictor.needs:
             if reason := self._objection(name):
                 raise NotAssessable(reason)

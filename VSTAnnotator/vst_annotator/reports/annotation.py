@@ -8,12 +8,16 @@ from vst_annotator.case.assembly import image_hash, whole_image
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region, Vector, as_vector
 from vst_annotator.case.stacking import IN_PIXELS
+from vst_annotator.errors import InputError, NotAssessable
 from vst_annotator.measure.measurements import Measurements, measure
 from vst_annotator.measure.patch import Patch
+from vst_annotator.packs.flags import flags
+from vst_annotator.packs.mix_ups import require_no_mix_up
 from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import site_code
+from vst_annotator.reports.hashes import pack_hash, phase_hashes, voxels_hash
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Finding, PackInfo, Report
 from vst_annotator.version import __version__
@@ -24,6 +28,10 @@ def annotate(case: Case, pack: Pack) -> Report:
     case = with_found_organ(case, pack)
     if pack.describes_whole_images and not case.lesions:
         case = whole_image(case)
+    try:
+        require_no_mix_up(case)
+    except NotAssessable as mix_up:
+        raise InputError(str(mix_up)) from None
     subject = Subject(case, pack)
     report = replace(empty_report(case, pack), answers=answers(subject))
     return replace(report, lesions=tuple(describe(subject.of(lesion)) for lesion in case.lesions))
@@ -45,6 +53,9 @@ def empty_report(case: Case, pack: Pack) -> Report:
         mask_hashes={str(role): region.digest for role, region in case.anatomy.items()},
         notes=_notes(case),
         image_hash=image_hash(case.image),
+        pack_hash=pack_hash(pack),
+        voxels_hash=voxels_hash(case.image),
+        phase_hashes=phase_hashes(case),
         organ_centre_mm=_organ_centre_mm(case),
         automatic_organ=case.automatic_organ,
     )
@@ -88,6 +99,7 @@ def describe(subject: Subject) -> Finding:
         outline=Outline.of(lesion.region),
         measurements=reported_measurements(subject.features.patch),
         answers=answers(subject),
+        flags=tuple(flag.text for flag in flags(subject.case, lesion)),
     )
 
 

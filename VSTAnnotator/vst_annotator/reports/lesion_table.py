@@ -6,6 +6,7 @@ from pathlib import Path
 from vst_annotator.case.case import Case
 from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.packs.vocabulary import Scale, Term
+from vst_annotator.reports.history import stamp
 from vst_annotator.reports.report import Answer, Report
 from vst_annotator.reports.size import stated_axes
 
@@ -22,7 +23,7 @@ _LEADING = (
     "short_axis_mm",
     "mean_hu",
 )
-_TRAILING = ("length_unit", "long_axis_source", "short_axis_source", "organ_source")
+_TRAILING = ("length_unit", "long_axis_source", "short_axis_source", "organ_source", "outline_flags")
 
 
 def columns(terms: Mapping[str, Term]) -> list[str]:
@@ -49,12 +50,14 @@ def rows(report: Report) -> list[dict[str, Cell]]:
             row += _answer(answers.get(name))[: 4 if term.scale is Scale.ORDINAL else 3]
         row += ["mm" if report.calibrated else "pixel", long.source, short.source]
         row.append("automatic" if report.automatic_organ else None)
+        row.append(" ".join(lesion.flags) or None)
         table.append(dict(zip(header, row, strict=True)))
     return table
 
 
 def write(report: Report, path: Path, case: Case | None = None) -> None:
-    write_csv(path, columns(report.terms), rows(report))
+    state = {"report_state": stamp(report)} if stamp(report) else {}
+    write_csv(path, [*columns(report.terms), *state], [row | state for row in rows(report)])
 
 
 def _answer(answer: Answer | None) -> list[Cell]:

@@ -13,10 +13,11 @@ from vst_annotator.case.case import Case
 from vst_annotator.errors import OutputError
 from vst_annotator.files import write_bytes
 from vst_annotator.reports import wording
+from vst_annotator.reports.history import stamp
 from vst_annotator.reports.key_image import key_image
 from vst_annotator.reports.phrasing import is_remarkable, lesion_words
 from vst_annotator.reports.report import Answer, Finding, Report
-from vst_annotator.reports.text import dictation, made_by
+from vst_annotator.reports.text import dictation, doubts, made_by
 from vst_annotator.words import counted, raised
 
 
@@ -59,7 +60,9 @@ def render(report: Report, case: Case | None = None) -> str:
         wording=wording,
         counted=counted,
         raised=raised,
+        doubts=doubts,
         made_by=made_by(report),
+        stamp=stamp(report),
     )
 
 

@@ -9,6 +9,7 @@ from vst_annotator.case.case import Case
 from vst_annotator.files import write_bytes
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports import wording
+from vst_annotator.reports.history import stamp
 from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.phrasing import case_lines, lesion_words, phrase_book
 from vst_annotator.reports.report import Finding, Report
@@ -39,7 +40,9 @@ def dictation(report: Report) -> Dictation:
     described_ids = {lesion.id for lesion in described}
     others = [lesion for lesion in lesions if lesion.id not in described_ids]
     marks = bool(report.readers)
-    sentences = [(one, " ".join([lesion_words(report, one, marks), *one.notes])) for one in described]
+    sentences = [
+        (one, " ".join([lesion_words(report, one, marks), *one.notes, *doubts(one)])) for one in described
+    ]
     return Dictation(
         case_lines(report), _count(report), sentences, _summed_up(report, others, marks), _notes(report)
     )
@@ -54,6 +57,7 @@ def dictate(report: Report) -> str:
         [said.count, *(bullet + words for _, words in said.lesions), said.others and bullet + said.others],
         said.notes,
         [bracket_words(said), wording.simulation_words(report), *report.pack.limits, made_by(report)],
+        [stamp(report)],
     ]
     blocks = ["\n".join(one_line(line) for line in lines if line) for lines in paragraphs]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -65,6 +69,12 @@ def write(report: Report, path: Path, case: Case | None = None) -> None:
 
 def made_by(report: Report) -> str:
     return f"VSTAnnotator {report.software}, pack {report.pack.name} {report.pack.version}."
+
+
+def doubts(lesion: Finding) -> list[str]:
+    """The flags on an outline, until a reader has looked at it and given a verdict."""
+    is_settled = lesion.verdict and not lesion.verdict.bulk
+    return ["Check the outline:", *lesion.flags] if lesion.flags and not is_settled else []
 
 
 def bracket_words(said: Dictation) -> str:
@@ -100,6 +110,8 @@ def _summed_up(report: Report, lesions: Sequence[Finding], marks: bool) -> str:
             mark = UNCONFIRMED if marks and not all(answer.decision for answer in given) else ""
             values = [f"{value} ({counts[value]})" for value in term.value_names if value in counts]
             parts.append(f"{term.label}{mark}: {', '.join(values)}")
+    if doubtful := sum(bool(doubts(lesion)) for lesion in lesions):
+        parts.append(f"Outlines to check: {doubtful}")
     return " ".join(f"{part}." for part in parts)
 
 

@@ -5,19 +5,20 @@ from dataclasses import dataclass, field, replace
 
 from vst_annotator.case.case import Case
 from vst_annotator.learning.learners import DEFAULT_LEARNER, OWN_FAMILIES, default_families
+from vst_annotator.packs.flags import flags
 from vst_annotator.packs.models import learned_terms, model_families, model_of
+from vst_annotator.packs.organ_checks import Flag
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
 from vst_annotator.reports.report import Answer, Report, Status
 from vst_annotator.review.decisions import WHOLE_CASE, answers_of, with_answers, with_finding
-from vst_annotator.review.flags import Flag, flags
 from vst_annotator.review.progress import has_decisions, is_pending
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """The proposals, the features or the flags of one lesion or of the whole case."""
+    """Of one lesion or the whole case: its proposals and flags, its flags alone, or its features."""
 
     case: Case
     pack: Pack
@@ -32,7 +33,7 @@ def compute_proposals(report: Report, case: Case, pack: Pack) -> Iterator[Result
     whole = Subject(case, pack)
     for finding, lesion in zip(report.lesions, case.lesions, strict=True):
         if is_pending(finding.answers):
-            yield Result(case, pack, finding.id, whole.of(lesion).proposals())
+            yield Result(case, pack, finding.id, whole.of(lesion).proposals(), flags=flags(case, lesion))
     if is_pending(report.answers):
         yield Result(case, pack, WHOLE_CASE, whole.proposals())
 
@@ -65,6 +66,9 @@ def take(report: Report, result: Result) -> Report:
         return with_finding(
             report, result.lesion_id, lambda finding: replace(finding, features=result.features)
         )
+    if result.flags is not None:
+        texts = tuple(flag.text for flag in result.flags)
+        report = with_finding(report, result.lesion_id, lambda finding: replace(finding, flags=texts))
     answers = answers_of(report, result.lesion_id)
     changed = {term: renewed(answers[term], proposal) for term, proposal in result.proposals.items()}
     return with_answers(report, result.lesion_id, changed)

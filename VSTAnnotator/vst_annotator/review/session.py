@@ -13,6 +13,7 @@ from vst_annotator.case.assembly import for_organ
 from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
+from vst_annotator.packs.organ_checks import Flag
 from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import load_pack
@@ -23,7 +24,6 @@ from vst_annotator.review import computing, decisions, signing, updating
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.exporting import Export, export, missing_features
-from vst_annotator.review.flags import Flag
 from vst_annotator.review.lineage import Question
 from vst_annotator.review.progress import is_pending
 from vst_annotator.review.recounting import Recount
@@ -106,7 +106,8 @@ class Reading:
         """What is left to compute. Iterate in any thread, stop at will, and hand each result to `take`."""
         if not self.case or not self.pack:
             return iter(())
-        flags = computing.compute_flags(self.case, self.pack, set(self.flags))
+        pending = {finding.id for finding in self.report.lesions if is_pending(finding.answers)}
+        flags = computing.compute_flags(self.case, self.pack, pending | set(self.flags))
         if self.report.signature:
             return flags
         inputs = self.report, self.case, self.pack
@@ -118,7 +119,7 @@ class Reading:
             return
         if result.flags is not None:
             self.flags[result.lesion_id] = result.flags
-        elif not self.report.signature:
+        if (result.proposals or result.features) and not self.report.signature:
             self._history = deque((computing.take(each, result) for each in self._history), UNDO_STEPS)
             self._set(computing.take(self.report, result))
 

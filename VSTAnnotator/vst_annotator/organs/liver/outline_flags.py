@@ -4,7 +4,7 @@ from vst_annotator.case.hounsfield import require_hounsfield
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.patch import Patch
 from vst_annotator.organs.liver.outline_fit import outline_fit
-from vst_annotator.review.flags import Flag
+from vst_annotator.packs.organ_checks import Flag
 
 LEAK, OFF_EDGE = "leak", "off the edge"
 MOST_FOREIGN = 0.1  # Shares of the volume.

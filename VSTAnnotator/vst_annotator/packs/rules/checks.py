@@ -22,7 +22,7 @@ def characterisable(
     if not image.calibrated:
         raise NotAssessable(_NO_PIXEL_SIZE)
     long_axis_mm = round(measure(subject.features.patch).long_axis_mm or 0.0, 1)
-    thickness_mm = round(image.grid.spacing_mm[0], 3) if image.grid.shape[0] > 1 else 0.0
+    thickness_mm = round(image.slice_thickness_mm, 3) if image.grid.shape[0] > 1 else 0.0
     reason = f"Too small to characterise: the long axis is {long_axis_mm:.1f} mm, under"
     if long_axis_mm < least_long_axis_mm:
         raise NotAssessable(f"{reason} {least_long_axis_mm:g} mm.")

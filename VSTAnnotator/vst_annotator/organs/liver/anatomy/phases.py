@@ -18,7 +18,7 @@ from vst_annotator.measure.patch import Patch, Window
 from vst_annotator.measure.reference import find_reference, reference_tissue
 from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.interior import SMOOTHING_MM
-from vst_annotator.organs.liver.anatomy.registration import find_shift, resampled
+from vst_annotator.organs.liver.anatomy.registration import find_shift, in_view, resampled
 
 BREATHING_MM = 33.0
 DEFORMATION_MM = 6.0  # How far a lesion may stray from the shift of the whole liver.
@@ -26,6 +26,9 @@ MARGIN_MM = 16.0
 CLEARANCE_MM = 5.0
 PORTAL_LIVER_HU = (80.0, 170.0)
 LEAST_COVERED_SHARE = 0.9
+SURROUNDINGS_MM = 60.0
+LEAST_LANDMARK_SHARE = 0.01
+SAME_PATIENT_CORRELATION = 0.5  # Of edges. Phases of one study reach 0.75, and two patients about 0.35.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +45,36 @@ class AlignedPhase:
 
 
 @memoised
-def liver_shifts(case: Case) -> dict[Phase, np.ndarray | None]:
-    """How far the whole liver moved to each other phase."""
-    if case.organ is None or case.organ.voxels.shape[0] == 1:
-        return dict.fromkeys(case.other_phases)
+def study_window(case: Case) -> tuple[Box, np.ndarray] | None:
+    """Where whole scans are compared: a box, and in it the liver or else the lesions' wide surroundings."""
     grid = case.image.grid
-    box = case.organ.padded_box(grid, 6)
-    mask = dilate(case.organ.within(box), grid.spacing_mm, 3)
-    return {
-        phase: find_shift(case.image, image, box, mask, np.zeros(3), BREATHING_MM, step_mm=3)
-        for phase, image in case.other_phases.items()
-    }
+    if case.organ is not None and _has_liver(case):
+        box = case.organ.padded_box(grid, 6)
+        return box, dilate(case.organ.within(box), grid.spacing_mm, 3)
+    if not (lesions := Region.union(*(lesion.region for lesion in case.lesions))).count:
+        return None
+    box = lesions.padded_box(grid, SURROUNDINGS_MM)
+    return box, np.ones(grid.cropped(box).shape, bool)
+
+
+def _has_liver(case: Case) -> bool:
+    return case.organ is not None and len(case.organ.voxels) > 1
+
+
+@memoised
+def study_shifts(case: Case) -> dict[Phase, np.ndarray | None]:
+    """How far the study's window moved to each other phase. None: that phase shows other anatomy."""
+    if (window := study_window(case)) is None:
+        return dict.fromkeys(case.other_phases)
+    (box, mask), still = window, np.zeros(3)
+    values = case.image.voxels[box][:, ::4, ::4][mask[:, ::4, ::4]]
+    # Without fat, air or bone there are too few edges to tell one patient from another.
+    has_landmarks = np.mean((values < -30) | (values > 300)) >= LEAST_LANDMARK_SHARE
+    shifts = {}
+    for phase, image in case.other_phases.items():
+        shift = find_shift(case.image, image, box, mask, still, BREATHING_MM, 3, SAME_PATIENT_CORRELATION)
+        shifts[phase] = still if shift is None and not has_landmarks else shift
+    return shifts
 
 
 def align_phases(patch: Patch) -> dict[Phase, AlignedPhase | str]:
@@ -67,11 +89,11 @@ def align_phases(patch: Patch) -> dict[Phase, AlignedPhase | str]:
     for phase, image in case.other_phases.items():
         try:
             require_hounsfield(image)
-            if 2 * image.grid.spacing_mm[0] > width_mm:
+            if 2 * image.slice_thickness_mm > width_mm:
                 raise NotAssessable(
-                    f"Its {image.grid.spacing_mm[0]:g} mm slices are too thick for this lesion."
+                    f"Its {image.slice_thickness_mm:g} mm slices are too thick for this lesion."
                 )
-            shift = _lesion_shift(window, image, liver_shifts(case)[phase])
+            shift = _lesion_shift(window, image, study_shifts(case)[phase])
             _require_covered(image, grid.to_world(np.argwhere(core)[::7]) + shift)
             scans[phase] = resampled(image, grid, shift), float(np.linalg.norm(shift))
         except NotAssessable as reason:
@@ -93,10 +115,10 @@ def align_phases(patch: Patch) -> dict[Phase, AlignedPhase | str]:
 
 def _comparable_core(patch: Patch, window: Window, width_mm: float) -> np.ndarray:
     """In thicker slices than the outlined ones, partial volume reaches deeper into the lesion."""
-    core, own_mm = lesion_core(patch).region.within(window.box), patch.spacing_mm[0]
-    thicknesses_mm = [image.grid.spacing_mm[0] for image in patch.case.other_phases.values()]
+    core, own_mm = lesion_core(patch).region.within(window.box), patch.case.image.slice_thickness_mm
+    thicknesses_mm = [image.slice_thickness_mm for image in patch.case.other_phases.values()]
     thickest_mm = max((each for each in thicknesses_mm if 1.01 * own_mm < each <= width_mm / 2), default=0.0)
-    middle = core & erode(window.mask, (own_mm, np.inf, np.inf), thickest_mm)
+    middle = core & erode(window.mask, (patch.spacing_mm[0], np.inf, np.inf), thickest_mm)
     return middle if middle.any() else core
 
 
@@ -133,10 +155,15 @@ def _patch_on(window: Window, voxels: np.ndarray) -> Patch:
 
 def _lesion_shift(window: Window, moving: Image, liver_shift: np.ndarray | None) -> np.ndarray:
     """Matched around the lesion. Where it leaves no trace in the other phase, it moved as the liver did."""
+    if liver_shift is None:
+        raise NotAssessable(
+            "It could not be aligned with the outlined scan. "
+            "It may be another patient's, or lie over 30 mm away."
+        )
     image = window.case.image
     spacing = image.grid.spacing_mm
     step_mm = max(1.5, float(np.max(np.multiply(window.mask.shape, spacing))) / 56)
-    if liver_shift is not None and window.organ is not None:
+    if window.organ is not None and _has_liver(window.case):
         mask = dilate(window.organ | window.mask, spacing, 3)
         local = find_shift(image, moving, window.box, mask, liver_shift, DEFORMATION_MM + step_mm, step_mm)
         return liver_shift if local is None else local
@@ -149,7 +176,5 @@ def _lesion_shift(window: Window, moving: Image, liver_shift: np.ndarray | None)
 
 
 def _require_covered(image: Image, points_mm: np.ndarray) -> None:
-    indices = image.grid.to_index(points_mm)
-    covered = ((indices >= -0.5) & (indices <= np.array(image.grid.shape) - 0.5)).all(axis=1)
-    if covered.mean() < LEAST_COVERED_SHARE:
+    if in_view(image, points_mm).mean() < LEAST_COVERED_SHARE:
         raise NotAssessable("It does not cover the lesion.")

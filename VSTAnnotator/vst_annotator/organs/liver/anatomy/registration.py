@@ -29,6 +29,12 @@ def resampled(image: Image, grid: Grid, shift_mm: ArrayLike = (0, 0, 0)) -> np.n
     return ndimage.affine_transform(crop, matrix, offset, grid.shape, order=1, mode="nearest")
 
 
+def in_view(image: Image, points_mm: np.ndarray) -> np.ndarray:
+    """Which of the (..., 3) positions lie in the image."""
+    indices = image.grid.to_index(points_mm)
+    return ((indices >= -0.5) & (indices <= np.array(image.grid.shape) - 0.5)).all(axis=-1)
+
+
 def find_shift(
     fixed: Image,
     moving: Image,
@@ -37,6 +43,7 @@ def find_shift(
     start_mm: np.ndarray,
     reach_mm: float,
     step_mm: float,
+    least_correlation: float = LEAST_CORRELATION,
 ) -> np.ndarray | None:
     """Where the `mask` over `box` of `fixed` lies in `moving`, within reach of a start. None: no match."""
     crop = fixed.grid.cropped(box)
@@ -47,12 +54,14 @@ def find_shift(
     reach = int(np.ceil(reach_mm / step_mm))
     wider = grid.cropped(box_between([-reach] * 3, np.add(grid.shape, reach)))
     weights = ndimage.affine_transform(mask.astype(np.float32), scale, 0, grid.shape, order=0, mode="nearest")
+    # A phase may cover only a part of what the outlined scan does.
+    weights *= in_view(moving, grid.to_world(np.moveaxis(np.indices(grid.shape), 0, -1)) + start_mm)
     template = _edges(resampled(fixed, wider), step_mm)[box_between([reach] * 3, np.add(grid.shape, reach))]
     scores = _correlations(template, weights, _edges(resampled(moving, wider, start_mm), step_mm))
     # Of equally good shifts, such as along a vessel, the least is taken.
     offsets = np.indices(scores.shape) / reach - 1
     best = np.array(np.unravel_index((scores - 0.01 * (offsets**2).sum(axis=0)).argmax(), scores.shape))
-    if scores[tuple(best)] < LEAST_CORRELATION or best.min() == 0 or best.max() == 2 * reach:
+    if scores[tuple(best)] < least_correlation or best.min() == 0 or best.max() == 2 * reach:
         return None
     return start_mm + (best - reach + _between_samples(scores, best)) @ steps
 

@@ -15,6 +15,7 @@ from vst_annotator.measure.filters import every, strides
 from vst_annotator.measure.separable import along_axes
 from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
+from vst_annotator.organs.liver.anatomy.orientation import require_upright
 from vst_annotator.organs.liver.couinaud.lattice import Lattice, lattice_of
 from vst_annotator.organs.liver.couinaud.model import (
     MOST_DOUBT,
@@ -74,6 +75,7 @@ def estimate_segments(liver: Region, grid: Grid, model: CouinaudModel | None = N
     model = model or shipped_model()
     lattice = lattice_of(liver, grid)
     require_whole_liver(liver, grid, at_border_only=False)
+    require_upright(liver, grid)
     if model.doubt(lattice) > MOST_DOUBT:
         raise NotAssessable(
             "The mask is not shaped like a whole liver: it looks resected, or mirrored by a wrong "

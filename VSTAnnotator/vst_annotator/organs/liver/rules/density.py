@@ -66,7 +66,7 @@ def _slices_across(subject: Subject) -> float:
     patch = subject.features.patch
     if subject.case.image.grid.shape[0] == 1:
         return np.inf
-    return (measure(patch).short_axis_mm or 0.0) / patch.spacing_mm[0]
+    return (measure(patch).short_axis_mm or 0.0) / patch.case.image.slice_thickness_mm
 
 
 RULES = (density, attenuation)

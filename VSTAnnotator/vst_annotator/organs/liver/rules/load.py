@@ -2,9 +2,11 @@
 
 from vst_annotator.case.case import Case
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.patch import Patch
 from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.lesion_load import candidate_count
 from vst_annotator.organs.liver.rules.liver_size import whole_liver
+from vst_annotator.packs.mix_ups import require_organs_lesion
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import LEAST_VOXELS, Subject
 from vst_annotator.packs.vocabulary import Term
@@ -23,11 +25,23 @@ def lesion_count(subject: Subject, term: Term) -> Proposal:
 
 @memoised
 def _outlined(case: Case) -> int:
-    return sum(lesion.region.count >= LEAST_VOXELS for lesion in case.lesions)
+    """The outlines that count as lesions of the liver."""
+    lesions = (lesion for lesion in case.lesions if lesion.region.count >= LEAST_VOXELS)
+    return sum(_is_hepatic(Patch(case, lesion)) for lesion in lesions)
+
+
+def _is_hepatic(patch: Patch) -> bool:
+    try:
+        require_organs_lesion(patch)
+    except NotAssessable:
+        return False
+    return True
 
 
 def _count(subject: Subject) -> tuple[int, str]:
     count = _outlined(subject.case)
+    if subject.case.lesions and not count:
+        raise NotAssessable("No lesion is outlined in the liver.")
     if count > 1:
         return count, f"{count} lesions are outlined."
     try:

@@ -1,23 +1,15 @@
 """Doubts on an outline, for a reader who reviews another model's segmentation."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.measure.patch import Patch
-from vst_annotator.registry import OUTLINE_CHECKS
+from vst_annotator.packs.organ_checks import Flag, organ_checks
 from vst_annotator.words import counted
 
 SPECK_VOXELS = 5
 SPECK_MM = 3.0
 MOST_OUTSIDE = 0.5  # The share of a lesion's volume that may lie outside the organ.
-
-
-@dataclass(frozen=True)
-class Flag:
-    kind: str  # A few words, such as "speck".
-    text: str
 
 
 def flags(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
@@ -31,6 +23,4 @@ def flags(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
     if (outside := 1 - region.overlap(case.organ) / region.count) > MOST_OUTSIDE:
         where = f"outside the {organ.words}"
         found.append(Flag(where, f"{outside:.0%} of the outline lies {where}."))
-    if found or organ.name not in OUTLINE_CHECKS:
-        return tuple(found)
-    return OUTLINE_CHECKS[organ.name](Patch(case, lesion))
+    return tuple(found) or organ_checks(case).outline(Patch(case, lesion))
