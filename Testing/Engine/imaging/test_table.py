@@ -25,6 +25,8 @@ SAVED_AGAIN = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace("0.5", "0,5").replace("1.25", "1,25"),
     "a row of totals": CLEAN + "Total,,,1.75,,,6\n",
     "unseen and full-width characters": CLEAN.replace("arterial,yes,3", "arterial,y\xades\u200b.\xa0,\uff13"),
+    "a Markdown fence": f"```csv\n{CLEAN}```\n",
+    "terminal colours": CLEAN.replace("portal,yes", "portal.,\x1b[32myes\x1b[0m"),
     "tabs": CLEAN.replace(",", "\t"),
     "a separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "a title and empty rows": "My cases,,\n\n" + CLEAN.replace("\n", "\n,,,,,,\n\n"),
