@@ -97,7 +97,7 @@ def test_evaluate_writes_a_row_per_term(table, tmp_path):
 
 
 def test_neither_command_writes_over_its_input(table):
-    assert "is an input" in vst("evaluate", table, *TERMS, "-o", table, ok=False).stderr
+    assert "is one of the inputs" in vst("evaluate", table, *TERMS, "-o", table, ok=False).stderr
     assert "is not a pack" in vst("train", table, *TERMS, "-o", table.parent, ok=False).stderr
 
 

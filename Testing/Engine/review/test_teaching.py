@@ -1,22 +1,26 @@
 import csv
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from support.command import vst
 from support.phantoms import ball_case
 from support.reads import A, B, small_pack
+from vst_annotator.case.case import Lesion
+from vst_annotator.case.geometry import Region
 from vst_annotator.errors import InputError
 from vst_annotator.organs.radiograph.rules import GATE_FILE
 from vst_annotator.packs.pack import Predictor
 from vst_annotator.packs.storage import load_pack, save_pack
+from vst_annotator.packs.training import write_pack
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import write_report
 from vst_annotator.reports.report import Judgement
 from vst_annotator.review.examples import examples_of_reports
 from vst_annotator.review.opinions import latest
 from vst_annotator.review.session import Reading
-from vst_annotator.review.teaching import teach
+from vst_annotator.review.teaching import inherited_files, teach
 
 COUNT = 20
 
@@ -164,3 +168,22 @@ def test_a_new_outline_does_not_make_a_training_patient_new_to_the_pack(old, rep
     trained, lessons = teach(edited, replace(old, manifest=manifest), "again")
     assert trained is None
     assert all("new to the pack" in lesson.reason for lesson in lessons)
+
+
+def test_a_pack_that_kept_no_hash_of_a_lesion_knows_it_by_its_features(old, reports, tmp_path):
+    def reviewed(number, pack):
+        case = case_number(number)
+        region = case.lesions[0].region
+        voxels = region.voxels.copy()
+        voxels[tuple(np.argwhere(voxels)[0])] = False
+        reading = Reading.start(replace(case, lesions=(Lesion.of(Region.of(voxels, region.start)),)), pack, A)
+        reading.finish()
+        reading.decide(reading.report.lesions[0].id, "shape", "ovoid" if number % 2 else "round")
+        reading.finish()
+        return reading.report
+
+    trained, _ = teach(reports, old, "new")
+    forgetful = replace(trained, manifest=replace(trained.manifest, learned_from=()))
+    pack = write_pack(tmp_path / "new", forgetful, inherited_files(old))
+    _, (lesson,) = teach([reviewed(number, pack) for number in range(COUNT)], pack, "again")
+    assert lesson.old is None

@@ -9,6 +9,7 @@ import click
 from vst_annotator.cli import options
 from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError, OutputError
+from vst_annotator.files import require_other_file
 
 
 @click.command
@@ -45,11 +46,14 @@ def agreement(
     from vst_annotator.io.tables.summary import summarise_table
     from vst_annotator.packs.vocabulary_file import listed_values, read_vocabulary
 
-    taken = {path.resolve() for path in (*sources, vocabulary) if path}
+    outputs_so_far = set()
     for path, allowed in ((output, (".csv",)), (disagreements, (".csv",)), (plot, outputs.PLOT_FORMATS)):
-        if path and (path.suffix.lower() not in allowed or path.resolve() in taken):
-            raise OutputError(f"{path} must end in {' or '.join(allowed)}, and be no other input or output.")
-        taken |= {path.resolve()} if path else set()
+        if path is None:
+            continue
+        if path.suffix.lower() not in allowed or path.resolve() in outputs_so_far:
+            raise OutputError(f"{path} must end in {' or '.join(allowed)}, and be no other output.")
+        require_other_file(path, filter(None, (*sources, vocabulary)))
+        outputs_so_far.add(path.resolve())
     listed = read_vocabulary(vocabulary) if vocabulary else {}
     ratings = read_ratings(sources, names_of(terms), names_of(ordinal), listed)
     for table in tables_among(sources):  # Standard output may be a CSV.

@@ -9,6 +9,7 @@ from vst_annotator.cli import options
 from vst_annotator.cli import training as shared
 from vst_annotator.cli.progress import track
 from vst_annotator.errors import InputError
+from vst_annotator.files import require_other_file
 
 
 @click.command
@@ -23,8 +24,7 @@ def evaluate(
     if output.suffix.lower() != ".csv" or output.is_dir():
         raise InputError(f"{output} must be a .csv file.")
     inputs = (*sources, given["vocabulary"], given["keywords"])
-    if output.resolve() in {path.resolve() for path in inputs if path}:
-        raise InputError(f"{output} is an input. Choose another name for the figures.")
+    require_other_file(output, filter(None, inputs))
     shared.print_table(sources, given["terms"], given["vocabulary"])
     figures = api.evaluate(sources, roles=role, split=not no_split, progress=track, **given)
     figures.write_csv(output)

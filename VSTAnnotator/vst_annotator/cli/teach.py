@@ -12,6 +12,7 @@ import click
 from vst_annotator.cli import options, progress
 from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError, OutputError
+from vst_annotator.files import require_other_file
 
 if TYPE_CHECKING:
     from vst_annotator.review.teaching import Lesson
@@ -52,6 +53,8 @@ def teach(reports: tuple[Path, ...], output: Path, pack: str, comparison: Path |
         comparison.suffix.lower() != ".csv" or comparison.resolve().is_relative_to(output.resolve())
     ):
         raise OutputError(f"{comparison} must be a .csv file outside the new pack.")
+    if comparison:
+        require_other_file(comparison, reports)
     require_replaceable(output)
     track = progress.track if sys.stderr.isatty() else progress.logged
     trained, lessons = teaching.teach(read_reports(reports), old, output.resolve().name, track)

@@ -11,6 +11,9 @@ from vst_annotator.learning.neighbours import nearest, squared_distances
 
 MOST_PROTOTYPES = 200
 _MARGIN = 1.25
+# Of the usual distance between neighbouring prototypes. On lung and thyroid nodules, erasing a voxel
+# nearly always moved a lesion by less, and no other lesion came within 0.75.
+_SAME_LESION = 0.5
 # Among this many features a few wild ones hardly move the distance, so three far out of range suffice.
 # Wider descriptors are of whole pictures, whose sparse bins are often out of range.
 _DILUTING_WIDTHS = range(32, 513)
@@ -56,6 +59,13 @@ class NoveltyDetector:
         by_range = third_largest / allowance
         column = np.where(by_range > by_distance, excess.argmax(axis=1), farthest_column)
         return np.maximum(by_distance, by_range), column
+
+    def is_prototype(self, inputs: np.ndarray) -> np.ndarray:
+        """Whether each lesion is one of the prototypes, give or take a small edit of its outline."""
+        if inputs.shape[1] < _DILUTING_WIDTHS.start:  # In a few features, strangers are as near.
+            return np.zeros(len(inputs), bool)
+        spacing = np.median(nearest(self.prototypes, self.prototypes, 2)[1][:, -1])
+        return nearest(self.scaling(inputs), self.prototypes, 1)[1][:, 0] < _SAME_LESION * spacing
 
 
 def _kmeans_seeds(scaled: np.ndarray, random: np.random.Generator) -> np.ndarray:

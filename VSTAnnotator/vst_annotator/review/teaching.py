@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from vst_annotator.packs.card import Account
 from vst_annotator.packs.examples import Example, marks_of
 from vst_annotator.packs.models import MODEL_RULE, learned_terms, model_file, model_of
 from vst_annotator.packs.pack import Pack, Predictor
-from vst_annotator.packs.problems import Problem, Recipe, pose
+from vst_annotator.packs.problems import Problem, Recipe, matrix, pose
 from vst_annotator.packs.storage import NOTICE, pack_file
 from vst_annotator.packs.training import Tracker, Trained, train
 from vst_annotator.packs.vocabulary import Scale, Scope
@@ -77,6 +78,12 @@ def _unscored_where_seen(examples: list[Example], reports: Sequence[Report], old
         for finding in (*report.lesions, *report.former_lesions)
         if known & marks_of(finding.mask_hash, report.image_hash, report.patient_key)
     }
+    # Where the pack has only the outlines' hashes, or the image was cropped since, its models may still tell.
+    for model in (model_of(old, term) for term in learned_terms(old)):
+        inputs = matrix(examples, model.features)
+        known_lesions = model.novelty_detector.is_prototype(model.filled(inputs))
+        known_lesions &= ~model.lacking(inputs).any(axis=1)
+        seen |= {example.patient for example in compress(examples, known_lesions)}
     return [
         replace(each, unscored=frozenset(old.terms)) if each.patient in seen else each for each in examples
     ]

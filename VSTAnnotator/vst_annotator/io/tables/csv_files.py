@@ -20,7 +20,9 @@ from vst_annotator.files import PathLike, atomic_path
 MOST_BYTES = 256 * 2**20
 _HEADER_WITHIN = 20  # Rows; a title may stand above it.
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-_INVISIBLE = re.compile("\x1b\\[[\\d;]*m|[\x00-\x08\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")  # And terminal colours.
+_INVISIBLE = re.compile(
+    "\x1b\\[[\\d;]*m|[\x00-\x08\x7f\xad\u200b\u200e\u200f\u2060\ufeff]"
+)  # And terminal colours.
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt(ergebnis)?|ergebnis|totale|totaal|toplam")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")

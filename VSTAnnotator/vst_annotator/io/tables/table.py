@@ -123,7 +123,12 @@ def table_records(path: PathLike, images: bool = True) -> Iterator[Record]:
 
 
 def read_row(
-    row: Row, *, roles: Iterable[str] = (), split: bool = True, organ: OrganType | None = None
+    row: Row,
+    *,
+    roles: Iterable[str] = (),
+    split: bool = True,
+    organ: OrganType | None = None,
+    modality: str | None = None,
 ) -> Case:
     """The Case of a row. In a table without any mask, the whole image is its one object."""
     if row.image is None:
@@ -143,6 +148,7 @@ def read_row(
         series=row.series,
         frame=row.frame,
         organ=organ,
+        modality=modality,
     )
     case = replace(case, patient_key=patient_key(row.patient_id) or case.patient_key)
     return case if masked else whole_image(case)
