@@ -61,10 +61,9 @@ def save_series(folder, voxels, origins, pixel_mm=(1, 1), cosines=AXIAL, **attri
             ImagePositionPatient=numbers(origin),
             ImageOrientationPatient=numbers(cosines),
             PixelSpacing=list(pixel_mm),
-            SliceThickness=2,
             RescaleSlope=1,
             RescaleIntercept=-1024,
-            **{"InstanceNumber": int(number)} | attributes,
+            **{"InstanceNumber": int(number), "SliceThickness": 2} | attributes,
         )
         for pixels, origin, number in zip(voxels, origins, shuffled, strict=True)
     ]

@@ -280,3 +280,15 @@ def test_an_id_that_stands_for_anybody_is_no_patient(placeholder):
     assert patient_key(placeholder) == ""
     assert not is_same_patient(patient_key(placeholder), patient_key(placeholder))
     assert patient_key(f"{placeholder}-17")
+
+
+@pytest.mark.parametrize(("thickness_mm", "is_too_small"), [(10, True), (2, False)])
+def test_overlapping_slices_are_judged_by_their_thickness(tmp_path, thickness_mm, is_too_small):
+    series(tmp_path / "ct", SliceThickness=thickness_mm)
+    block = np.zeros_like(LESIONS)
+    block[5:11, 10:26, 12:28] = True
+    case = read_case(tmp_path / "ct", save(tmp_path / "m.nrrd", block))
+    assert (case.image.slice_thickness_mm, case.image.grid.spacing_mm[0]) == (thickness_mm, 2)
+    assert (
+        "10 mm slices" in repr(vst.annotate(case, "liver-ct").lesions[0].answers["density"])
+    ) == is_too_small

@@ -82,6 +82,7 @@ def role_of_file_name(stem: str, organ: OrganType) -> str | None:
     return next(filter(None, (role_of_name(part, organ) for part in reversed(parts))), None)
 
 
+@lru_cache(maxsize=1024)
 def is_plain_anatomy(name: str, organ: OrganType) -> bool:
     """Whether a name is just that of anatomy, as TotalSegmentator's are. Any other only hints at a role."""
     numbered = "|".join((*_NUMBERED_BONES, *_part_words(organ)))

@@ -12,7 +12,7 @@ from vst_annotator.files import PathLike
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.io.tables.summary import TableSummary, summarise_table
 from vst_annotator.io.tables.table import read_table
-from vst_annotator.io.volumes.files import volume_suffix
+from vst_annotator.io.volumes.files import is_listed_volume
 from vst_annotator.io.volumes.pictures import is_picture
 from vst_annotator.learning.learners import DEFAULT_LEARNER, PICTURE_LEARNER, default_families, find_learner
 from vst_annotator.packs.examples import Example, Mapper, examples_of_rows
@@ -110,7 +110,7 @@ def _holds_reports(path: Path) -> bool:
     """A folder mostly of images is a folder per class, which may well hold some JSON file."""
     if path.is_dir():
         files = list(path.rglob("*"))
-        images = sum(bool(is_picture(file) or volume_suffix(file)) for file in files)
+        images = sum(bool(is_picture(file) or is_listed_volume(file)) for file in files)
         return sum(file.suffix in IN_FOLDERS for file in files) > images / 4
     return path.suffix.lower() in READABLE
 

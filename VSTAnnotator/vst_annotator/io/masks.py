@@ -23,7 +23,7 @@ from vst_annotator.errors import InputError
 from vst_annotator.io.archives import is_archive, read_unpacked
 from vst_annotator.io.choice import frame_index
 from vst_annotator.io.geojson import geojson_segments, is_geojson
-from vst_annotator.io.volumes.files import Volume, read_volume, volume_suffix
+from vst_annotator.io.volumes.files import Volume, is_listed_volume, read_volume, volume_suffix
 from vst_annotator.io.volumes.pictures import is_picture, labels_of_colours, read_pixels
 
 _REPRESENTATION_KEYS = ("Segmentation_MasterRepresentation", "Segmentation_SourceRepresentation")
@@ -62,8 +62,8 @@ def read_segments(
 def _mask_files(folder: Path) -> list[Path]:
     """None in a folder of DICOM, which is read as a whole."""
     files = [file for file in sorted(folder.iterdir()) if file.is_file() and not file.name.startswith(".")]
-    # An .img is read with its .hdr. TotalSegmentator leaves a preview picture beside its masks.
-    if volumes := [file for file in files if volume_suffix(file) not in (None, ".img", ".img.gz")]:
+    # TotalSegmentator leaves a preview picture beside its masks.
+    if volumes := [file for file in files if is_listed_volume(file)]:
         return volumes
     return [file for file in files if is_picture(file) or file.suffix.lower() == ".geojson"]
 

@@ -25,7 +25,7 @@ from vst_annotator.io.tables.csv_files import (
     tidy,
 )
 from vst_annotator.io.tables.spellings import Spellings, is_blank, patient_id, usual_spellings
-from vst_annotator.io.volumes.files import volume_suffix
+from vst_annotator.io.volumes.files import is_listed_volume
 from vst_annotator.io.volumes.pictures import is_picture
 
 CLASS_TERM = "class"  # The one term of a folder that holds a folder per class.
@@ -261,4 +261,4 @@ def _is_image(path: Path) -> bool:
 
 
 def _has_image_suffix(path: Path) -> bool:
-    return bool(is_picture(path) or volume_suffix(path) or path.suffix.lower() == ".dcm")
+    return bool(is_picture(path) or is_listed_volume(path) or path.suffix.lower() == ".dcm")

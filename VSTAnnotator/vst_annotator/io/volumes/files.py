@@ -49,6 +49,11 @@ def volume_suffix(path: Path) -> str | None:
     return next((suffix for suffix in READERS if path.name.lower().endswith(suffix)), None)
 
 
+def is_listed_volume(path: Path) -> bool:
+    """Whether a file counts as a volume of its folder. An .img is counted with its .hdr."""
+    return volume_suffix(path) not in (None, ".img", ".img.gz")
+
+
 def read_volume(path: Path) -> Volume:
     kind = READERS[volume_suffix(path) or ""]
     try:

@@ -1,18 +1,20 @@
 """The fields of an NRRD header that ITK does not heed."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from vst_annotator.errors import InputError
 from vst_annotator.io.volumes.units import unit_mm
 
-_MOST_HEADER_BYTES = 2**20
+_MOST_LINES, _MOST_LINE_BYTES = 2**12, 2**12
 
 
 def nrrd_unit_mm(path: Path) -> float:
     """The length in which the file gives its spacing and origin. Refuses a space that ITK would misplace."""
     with path.open("rb") as file:
-        header = re.split(rb"\r?\n\r?\n", file.read(_MOST_HEADER_BYTES))[0].decode(errors="replace")
+        lines = iter(lambda: file.readline(_MOST_LINE_BYTES).strip(), b"")  # An empty line ends the header.
+        header = b"\n".join(islice(lines, _MOST_LINES)).decode(errors="replace")
     if re.search(r"(?m)^space dimension: 4", header) and "Segment0_" in header:
         raise InputError(
             f"{path} is a segmentation in Slicer's oldest layout, whose position cannot be trusted. "
