@@ -289,6 +289,5 @@ def test_overlapping_slices_are_judged_by_their_thickness(tmp_path, thickness_mm
     block[5:11, 10:26, 12:28] = True
     case = read_case(tmp_path / "ct", save(tmp_path / "m.nrrd", block))
     assert (case.image.slice_thickness_mm, case.image.grid.spacing_mm[0]) == (thickness_mm, 2)
-    assert (
-        "10 mm slices" in repr(vst.annotate(case, "liver-ct").lesions[0].answers["density"])
-    ) == is_too_small
+    reason = vst.annotate(case, "liver-ct").lesions[0].answers["shape"].proposal.reason
+    assert ("times the 10 mm slices" in reason) == is_too_small
