@@ -2,14 +2,20 @@
 
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from vst_annotator.errors import OutputError
 
 PathLike = str | os.PathLike[str]
+# A text, page or table that holds a reader's work bears such a stamp. See reports/history.py.
+STAMP = re.compile(rb"vst-(?:signed|draft)-[0-9a-f]{12}")
+_STAMPED_LINES = 20  # Each row of a table has the stamp, but a cell may hold line breaks.
+HOLDS_WORK = "{} holds a reader's decisions or signature. Choose another name for the output."
 
 
 @contextmanager
@@ -40,8 +46,12 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def require_other_file(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Refuse an output that would replace one of the inputs."""
+def require_other_file(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse an output that would replace one of the inputs, or a reviewed report's lesion table."""
     path = Path(output)
     if path.exists() and any(given.exists() and path.samefile(given) for given in map(Path, inputs)):
         raise OutputError(f"{path} is one of the inputs. Choose another name for the output.")
+    if path.suffix.lower() == ".csv":
+        with suppress(OSError), path.open("rb") as table:
+            if STAMP.search(b"".join(islice(table, _STAMPED_LINES))):
+                raise OutputError(HOLDS_WORK.format(path))

@@ -5,20 +5,23 @@ import sys
 import threading
 import time
 import tracemalloc
+from unittest.mock import patch
 
 import numpy as np
 import psutil
 import pytest
 from PIL import Image
 
-from support.cohorts import write_case, write_cohort
+from support.cohorts import SHAPE, write_case, write_cohort
 from support.command import vst
 from support.damage import SAMPLES
-from vst_annotator import run_batch
-from vst_annotator.cohort.batch.case import Outcome
+from vst_annotator import read_case, run_batch
+from vst_annotator.case.geometry import Region
+from vst_annotator.cohort.batch.case import Outcome, process
 from vst_annotator.cohort.batch.rows import cases_of
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.io.tables.table import read_table
+from vst_annotator.io.volumes.writing import write_labelmap
 from vst_annotator.reports.formats import read_report
 from vst_annotator.review.session import Reading
 from vst_annotator.review.worklist import Worklist
@@ -168,3 +171,44 @@ def test_ids_that_only_look_alike_are_refused_before_any_work(tmp_path, second):
     (tmp_path / "t.csv").write_text(f"case_id,image,patient_id\nb,b.nrrd,p1\n{second}\n", "utf-8")
     with pytest.raises(InputError, match="lines 2 and 3"), cases_of(tmp_path / "t.csv", tmp_path):
         pass
+
+
+def test_cases_without_a_lesion_are_counted_and_named_on_every_run(tmp_path):
+    table, out = write_cohort(tmp_path, ["full", "empty"]), tmp_path / "out"
+    image = read_case(tmp_path / "1.nrrd").image
+    write_labelmap(tmp_path / "1_mask.nrrd", image, {})
+    assert run_batch(table, out, jobs=1).without_lesion == ["empty"]
+    said = vst("batch", table, "-o", out).stdout
+    assert "2 up to date, 0 kept as reviewed, 0 failed; 1 without a lesion" in said
+    assert "lists all: empty" in said
+    assert rows_of(out / "without_lesion.csv") == [{"case_id": "empty"}]
+    write_case(tmp_path, 1)
+    run_batch(table, out, jobs=1)
+    assert not (out / "without_lesion.csv").exists()
+    assert run_batch(table, out, roles=["liver=1"], jobs=1).without_lesion == ["full", "empty"]
+
+
+def test_a_report_that_could_not_be_read_fails_its_case_alone_and_is_not_filed(tmp_path, monkeypatch):
+    table, out = write_cohort(tmp_path, ["small", "large"]), tmp_path / "out"
+    specks = np.zeros(SHAPE, bool)
+    specks[::3, 5::6, 5::6] = True
+    write_labelmap(tmp_path / "1_mask.nrrd", read_case(tmp_path / "1.nrrd").image, {1: Region.of(specks)})
+
+    def with_a_low_limit(settings, task):
+        with patch("vst_annotator.reports.content.MOST_BYTES", 30_000):
+            return process(settings, task)
+
+    monkeypatch.setattr("vst_annotator.cohort.batch.run.process", with_a_low_limit)
+    summary = run_batch(table, out, SAMPLES / "pack", jobs=1)
+    assert "at most" in summary.failures["large"][1]
+    assert list(contents(out)) == ["small.json"]
+
+
+def test_a_report_that_is_damaged_during_the_run_does_not_end_it(tmp_path):
+    def damage(summary):
+        if summary.computed == 2:
+            (tmp_path / "reports/a.json").write_text("{")
+
+    summary = run_batch(write_cohort(tmp_path, "ab"), tmp_path, SAMPLES / "pack", jobs=1, on_progress=damage)
+    assert list(summary.failures) == ["a"]
+    assert [row["case_id"] for row in rows_of(tmp_path / "lesions.csv")] == ["b"]

@@ -42,7 +42,7 @@ def grown(path, size):
 
 def test_a_report_past_the_limit(tmp_path):
     path = grown(tmp_path / "a.ttl", content.MOST_BYTES + 1)
-    assert "128 MB at most" in refusal("follow-up", path, path)
+    assert "1024 MB at most" in refusal("follow-up", path, path)
 
 
 def test_a_report_below_the_limit_that_memory_cannot_hold(tmp_path):

@@ -15,6 +15,7 @@ from support.command import vst
 from support.dicom_files import save_dicom, save_enhanced, save_series, tool
 from support.image_files import GRID, abdomen, save, stored_as
 from support.phantoms import ellipsoid
+from vst_annotator import run_batch
 from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import InputError, OutputError
@@ -390,3 +391,53 @@ def test_the_seg_of_any_source_gives_its_lesions_back(tmp_path, source):
         lesion.id
     ]
     assert dciodvfy_errors(tmp_path / "r.dcm") + dciodvfy_errors(tmp_path / "r.seg.dcm") == []
+
+
+def test_an_output_never_replaces_the_segmentation_that_is_its_input(small, tmp_path):
+    case, report = small
+    write_report(report, tmp_path / "r.dcm", case)
+    before = (tmp_path / "r.seg.dcm").read_bytes()
+    series = case.image.dicom_files[0].parent
+    done = vst("annotate", series, tmp_path / "r.seg.dcm", "-o", tmp_path / "r.dcm", ok=False)
+    assert "r.seg.dcm is one of the inputs" in done.stderr
+    assert (tmp_path / "r.seg.dcm").read_bytes() == before
+
+
+@pytest.mark.parametrize(("first", "second"), [("r.dcm", "r.seg.dcm"), ("r.seg.dcm", "r.dcm")])
+def test_neither_file_of_a_signed_report_is_replaced_by_another_report(small, tmp_path, first, second):
+    case, report = small
+    write_report(signed(report), tmp_path / first, case)
+    with pytest.raises(OutputError, match="part of another report"):
+        write_report(report, tmp_path / second, case)
+
+
+def test_a_batch_keeps_an_input_and_both_files_of_a_signed_report(small, tmp_path):
+    case, report = small
+    series, folder = case.image.dicom_files[0].parent, tmp_path / "reports"
+    write_report(report, folder / "input.dcm", case)
+    write_report(signed(report), folder / "signed.dcm", case)
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    rows = [f"{name},{series},reports/input.seg.dcm" for name in ("input", "signed")]
+    (tmp_path / "cases.csv").write_text("\n".join(["case_id,image,mask", *rows]))
+    summary = run_batch(tmp_path / "cases.csv", tmp_path, exports="dcm", jobs=1)
+    assert (summary.computed, "one of its inputs" in summary.failures["input"][1]) == (1, True)
+    assert {path: path.read_bytes() for path in before} == before
+
+
+@pytest.mark.parametrize("part", ["stored report", "tree"])
+def test_a_signed_report_that_was_edited_is_refused_and_one_that_was_converted_opens(small, tmp_path, part):
+    case, report = small
+    path = tmp_path / "r.dcm"
+    write_report(signed(report), path, case)
+    document = pydicom.dcmread(path)
+    document.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian
+    pydicom.dcmwrite(path, document)
+    assert read_report(path) == signed(report)
+    if part == "tree":
+        next(one for one in document.iterall() if one.keyword == "NumericValue").value = "1"
+    else:
+        stored = document.private_block(0x0099, "VSTAnnotator")[0x01]
+        stored.value = stored.value.replace(b"41.5", b"14.5")
+    pydicom.dcmwrite(path, document)
+    with pytest.raises(InputError, match="edited after it was signed"):
+        read_report(path)

@@ -117,6 +117,14 @@ def test_a_missing_or_oversized_report_is_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("extension", STORED)
+def test_no_report_is_written_that_is_too_large_to_read(tmp_path, monkeypatch, extension):
+    monkeypatch.setattr(content, "MOST_BYTES", 100)
+    with pytest.raises(OutputError, match="at most"):
+        write_report(DRAFT, tmp_path / f"report{extension}")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("extension", STORED)
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.floats(0, 1), st.integers(0, 300), st.binary(max_size=3))
 def test_a_damaged_report_opens_or_gets_our_own_error(tmp_path, caplog, extension, place, length, junk):

@@ -46,7 +46,7 @@ def batch(
     scheduler: str | None,
 ) -> None:
     """Annotate every case of a table. Run it again to do only what is new, changed or failed."""
-    from vst_annotator.cohort.batch.run import FAILURES, LESIONS, run_batch
+    from vst_annotator.cohort.batch.run import FAILURES, LESIONS, WITHOUT_LESION, run_batch
     from vst_annotator.io.tables.table import read_columns
     from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports.lines import one_line
@@ -72,6 +72,9 @@ def batch(
     print(f"{summary}. Wrote {output / LESIONS}.")
     if table.is_dir():
         print(f"{output / KEY} says which file each case is. File names may name patients: do not share it.")
+    if summary.without_lesion:
+        names = one_line(", ".join(summary.without_lesion[:_MOST_LISTED]))
+        click.echo(f"These cases have no outlined lesion; {output / WITHOUT_LESION} lists all: {names}")
     if changed := sorted(summary.changed_since_review):
         names = one_line(", ".join(changed[:_MOST_LISTED]))
         click.echo(

@@ -27,6 +27,7 @@ from vst_annotator.errors import InputError, OutputError
 @options.pixel_mm
 @options.series
 @options.frame
+@options.modality
 def features(
     image: Path,
     output: Path,
@@ -38,17 +39,20 @@ def features(
     pixel_mm: float | None,
     series: str | None,
     frame: int | None,
+    modality: str | None,
 ) -> None:
     """Write a table with a row for each lesion and a column for each feature."""
     import vst_annotator.packs  # noqa: F401  It offers the families that search the liver.
     from vst_annotator.case.assembly import whole_image
     from vst_annotator.features.family import asked_families
     from vst_annotator.features.table import write_feature_table
+    from vst_annotator.files import require_other_file
     from vst_annotator.io.cases import read_case
 
     chosen = asked_families(families)
     if output.suffix.lower() != ".csv":
         raise OutputError(f"Features are written as CSV, so the name must end in .csv, unlike {output}.")
+    require_other_file(output)
     case = read_case(
         image,
         masks,
@@ -58,6 +62,7 @@ def features(
         pixel_mm=pixel_mm,
         series=series,
         frame=frame,
+        modality=modality,
     )
     if not masks:
         case = whole_image(case)

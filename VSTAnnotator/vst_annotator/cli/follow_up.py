@@ -25,6 +25,7 @@ def follow_up(
     from vst_annotator.cohort.follow_up import table
     from vst_annotator.cohort.follow_up.changes import follow_up as compare
     from vst_annotator.reports.formats import read_report, write_report
+    from vst_annotator.reports.history import following
     from vst_annotator.reports.lines import one_line
     from vst_annotator.review.decisions import confirm_pairs
 
@@ -33,7 +34,7 @@ def follow_up(
         raise InputError("Write the pairs with -o, check them, and confirm that file with --pairs.")
     result = compare(before, now, table.read_pairs(pairs, before, now) if pairs else None)
     if confirm is not None:
-        now = confirm_pairs(now, confirm, before, result.pairs)
+        now = following(now, confirm_pairs(now, confirm, before, result.pairs))
         write_report(now, current)
         result = compare(before, now)
     show_results(table.COLUMNS, table.rows(result), output, as_csv, most_rows=None)

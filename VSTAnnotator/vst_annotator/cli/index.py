@@ -1,6 +1,7 @@
 """`vst index`"""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ from vst_annotator.errors import InputError
 
 if TYPE_CHECKING:
     from vst_annotator.reports.report import Report
+
+_WAITING = "Waiting for a query or another `vst index` to finish with the store."
 
 
 @click.command
@@ -31,7 +34,7 @@ def index(reports: tuple[Path, ...], store: Path) -> None:
             except InputError as error:
                 failures.append(str(error))
 
-    outcomes = index_reports(readable(), store)
+    outcomes = index_reports(readable(), store, on_wait=partial(click.echo, _WAITING, err=True))
     click.echo(
         ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()) or "Nothing was indexed."
     )

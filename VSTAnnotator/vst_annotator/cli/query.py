@@ -1,5 +1,9 @@
 """`vst query`"""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +12,8 @@ import click
 from vst_annotator.cli import options
 from vst_annotator.cli.results import MOST_ROWS, show_results
 from vst_annotator.errors import InputError
+
+_WAITING = "Waiting for `vst index` to finish with the store."
 
 
 @click.command
@@ -35,24 +41,36 @@ def query(
 ) -> None:
     """Search a store's lesions, in plain words or in SPARQL."""
     from vst_annotator.cohort.store.database import open_store, vocabularies
+    from vst_annotator.cohort.store.locking import locked
     from vst_annotator.cohort.store.queries import run_query
 
-    opened = open_store(store)
-    if terms:
-        known = [term for vocabulary in vocabularies(opened) for term in vocabulary.values()]
-        listed = dict.fromkeys((term.name, ", ".join(term.value_names) or term.unit) for term in known)
-        rows = ({"term": name, "values": values} for name, values in listed)
-        show_results(("term", "values"), rows, output, as_csv, most_rows=None)
-        return
-    text = " ".join(words)
-    sparql, total = _example(example) if example or not words else _sparql(text), None
-    if sparql is None:
-        sparql, total = _search(text, opened, is_brief=not (output or as_csv or show_sparql))
-    if show_sparql:
-        click.echo(sparql)
-    else:
-        results = run_query(opened, sparql)
-        show_results(results.columns, results.rows, output, as_csv, total=total)
+    with _ended_by_ctrl_c(), locked(store, on_wait=partial(click.echo, _WAITING, err=True)):
+        opened = open_store(store)
+        if terms:
+            known = [term for vocabulary in vocabularies(opened) for term in vocabulary.values()]
+            listed = dict.fromkeys((term.name, ", ".join(term.value_names) or term.unit) for term in known)
+            rows = ({"term": name, "values": values} for name, values in listed)
+            show_results(("term", "values"), rows, output, as_csv, most_rows=None)
+            return
+        text = " ".join(words)
+        sparql, total = _example(example) if example or not words else _sparql(text), None
+        if sparql is None:
+            sparql, total = _search(text, opened, is_brief=not (output or as_csv or show_sparql))
+        if show_sparql:
+            click.echo(sparql)
+        else:
+            results = run_query(opened, sparql)
+            show_results(results.columns, results.rows, output, as_csv, total=total)
+
+
+@contextmanager
+def _ended_by_ctrl_c() -> Iterator[None]:
+    """Python would hear Ctrl+C only between Oxigraph's rows. A query changes nothing, so it may just end."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _example(name: str | None) -> str:

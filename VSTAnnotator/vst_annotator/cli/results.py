@@ -1,7 +1,9 @@
 """Rows for the user: a table in the terminal, CSV on standard output, or a CSV file."""
 
 import re
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 import click
 
 from vst_annotator.errors import OutputError
+from vst_annotator.files import atomic_path, require_other_file
 from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.rdf.names import PREFIXES, URN
 from vst_annotator.words import counted
@@ -28,14 +31,24 @@ def show_results(
     if not (output or as_csv):
         _print_table(columns, rows, most_rows, total)
         return
-    from vst_annotator.io.tables.csv_files import csv_lines, write_csv
+    from vst_annotator.io.tables.csv_files import csv_lines
 
     if output is None:
         sys.stdout.buffer.writelines(line.encode() for line in csv_lines(columns, rows))
     elif output.suffix.lower() == ".csv":
-        write_csv(output, columns, rows)
+        require_other_file(output)
+        _write(output, (line.encode() for line in csv_lines(columns, rows)))
     else:
         raise OutputError(f"Results are written as CSV, so {output} should end in .csv.")
+
+
+def _write(output: Path, lines: Iterable[bytes]) -> None:
+    """The lines gather in a nameless file, so that a query ended by Ctrl+C leaves nothing behind."""
+    with atomic_path(output) as temporary, tempfile.TemporaryFile(dir=temporary.parent) as gathered:
+        gathered.writelines(lines)
+        gathered.seek(0)
+        with temporary.open("wb") as file:
+            shutil.copyfileobj(gathered, file)
 
 
 def _print_table(

@@ -12,6 +12,7 @@ import numpy as np
 
 from vst_annotator.case.patients import is_same_patient
 from vst_annotator.cohort.store.copies import Register
+from vst_annotator.cohort.store.locking import locked
 from vst_annotator.errors import InputError
 from vst_annotator.features.family import present_name
 from vst_annotator.files import PathLike, write_bytes
@@ -59,6 +60,11 @@ class PastReport:
         case = report.case_id, report.patient_key, report.calibrated
         return cls(report.id, report.version, *case, tuple(report.terms), lesions)
 
+    @classmethod
+    def dropped(cls, report_id: str) -> PastReport:
+        """Overrules what was kept of a draft that has left the store."""
+        return cls(report_id, 0, "", "", True, (), ())
+
 
 @dataclass(frozen=True)
 class Precedent:
@@ -81,12 +87,16 @@ def read_precedents(sources: Iterable[PathLike]) -> list[PastReport]:
     register, from_files = Register(), {}
     for source in map(Path, sources):
         if (source / _FOLDER).is_dir():
-            kept = map(_read_kept, sorted((source / _FOLDER).glob(_LOADS)))
-            found += {past.id: past for some in kept for past in some}.values()
+            with locked(source):
+                kept = map(_read_kept, sorted((source / _FOLDER).glob(_LOADS)))
+                latest = {past.id: past for some in kept for past in some}
+            found += [past for past in latest.values() if past != PastReport.dropped(past.id)]
         else:
             for entry in map(register.enter, map(read_report, report_paths([source]))):
                 if entry.is_new_or_updated and entry.is_latest:
                     from_files[entry.report.id] = PastReport.of(entry.report)
+                for draft_id in entry.replaced:
+                    del from_files[draft_id]
     found += from_files.values()
     found.sort(key=lambda past: (past.version, sum(len(lesion.said) for lesion in past.lesions)))
     return list({past.id: past for past in found}.values())

@@ -2,6 +2,7 @@
 
 A format is a module with `write(report, path, case)`. It has `read(path)` if a Report can be had back
 from it, and `check(case)`, which raises a VSTError, if it cannot be written for every case.
+One that cannot be read back must write the report's stamp (see reports/history.py).
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError, OutputError
-from vst_annotator.files import PathLike, require_other_file
+from vst_annotator.files import HOLDS_WORK, STAMP, PathLike, require_other_file
 from vst_annotator.reports.content import read_content
 
 if TYPE_CHECKING:  # Outputs are checked before SciPy has loaded.
@@ -35,7 +36,6 @@ class Format:
         return import_module(f"{__package__}.{self.module_name}")
 
 
-_HOLDS_WORK = "{} holds a reader's decisions or signature. Choose another name for the output."
 _READER_IN_TABLE = rb"(?m)[,;](accepted|changed|answered|cannot assess|out of date)( in bulk)?([,;]|\r?$)"
 _READER_IN_RDF = rb"Person\b(?<=[:#]Person)"  # A pattern that begins with a word is found ten times as fast.
 
@@ -58,8 +58,12 @@ def write_report(report: Report, path: PathLike, case: Case | None = None) -> No
 
     A file that holds a reader's work is replaced only by a later state of the same, unsigned report.
     """
-    path = Path(path)
+    from vst_annotator.reports.seal import is_edited_since_signing, sealed
+
+    path, report = Path(path), sealed(report)
     entry = _format(path)
+    if is_edited_since_signing(report):
+        raise OutputError(f"Cannot write {path}: the report was changed after it was signed. Amend it.")
     if is_reviewed(path):
         _allow_replacing(path, report)
     try:
@@ -100,29 +104,50 @@ def check_outputs(
         entry = _format(path)
         if path.is_dir():
             raise OutputError(f"{path} is a folder. Give the name of a file.")
-        require_other_file(path, inputs)
+        for file in files_of(path):
+            require_other_file(file, inputs)
         if is_reviewed(path):
-            raise OutputError(_HOLDS_WORK.format(path))
+            raise OutputError(HOLDS_WORK.format(path))
         if case and hasattr(entry.module, "check"):
             entry.module.check(case)
+
+
+def files_of(path: Path) -> tuple[Path, ...]:
+    """All that a report to `path` writes. DICOM has a SEG beside the SR."""
+    return (path, path.with_suffix(f".seg{path.suffix}")) if path.suffix.lower() == ".dcm" else (path,)
 
 
 def is_reviewed(path: PathLike) -> bool:
     """Whether the file holds a reader's decisions or signature."""
     path = Path(path)
-    return path.is_file() and bool(re.search(_format(path).reviewed, read_content(path)))
+    if not path.is_file():
+        return False
+    entry, content = _format(path), read_content(path)
+    return bool(re.search(entry.reviewed, content) or (not entry.readable and STAMP.search(content)))
 
 
 def _allow_replacing(path: Path, report: Report) -> None:
-    if not report.readers:
-        raise OutputError(_HOLDS_WORK.format(path))
-    if _format(path).readable and (earlier := read_report(path)) != report:
-        if earlier.signature:
-            raise OutputError(f"{path} holds a signed report. Choose another name for the output.")
-        # Readers who each opened a copy of one report share its ID and version.
-        is_colleagues = not set(earlier.readers) <= set(report.readers)
-        if earlier.id != report.id or earlier.version > report.version or is_colleagues:
-            raise OutputError(_HOLDS_WORK.format(path))
+    """Refuse to write over a reviewed file, unless the report is a later state of what the file holds."""
+    from vst_annotator.reports.history import continues, replaceable_stamps
+
+    if not (report.readers or report.history):
+        raise OutputError(HOLDS_WORK.format(path))
+    if _format(path).readable:
+        earlier = read_report(path)
+        is_signed = earlier.signature is not None
+        is_replaceable = earlier == report if is_signed else continues(report, earlier)
+    else:
+        stamps = {stamp.decode() for stamp in STAMP.findall(read_content(path))}
+        is_signed = any("signed" in stamp for stamp in stamps)
+        is_replaceable = bool(stamps) and stamps <= replaceable_stamps(report)
+    if is_replaceable:
+        return
+    if is_signed:
+        raise OutputError(f"{path} holds a signed report. Choose another name for the output.")
+    raise OutputError(
+        f"{path} holds a reader's decisions that this report lacks: it is another report, or was saved "
+        "again since this one was opened. Choose another name for the output."
+    )
 
 
 def _format(path: Path) -> Format:

@@ -10,6 +10,7 @@ from dataclasses import replace
 import msgspec
 
 from vst_annotator.reports.report import Report
+from vst_annotator.reports.seal import seal_of
 
 _DIGITS = 12
 
@@ -53,5 +54,17 @@ def following(earlier: Report, later: Report) -> Report:
 def stamp(report: Report) -> str:
     """What an export that cannot be read back says of its state. Empty if no reader has worked on it."""
     if report.signature:
-        return f"vst-signed-{report.signature.seal[:_DIGITS]}"
+        return f"vst-signed-{seal_of(report)[:_DIGITS]}"
     return f"vst-draft-{work_hash(report)}" if report.readers else ""
+
+
+def continues(report: Report, earlier: Report) -> bool:
+    """Whether `report` holds all the work in `earlier`, but for what its readers changed or undid."""
+    if earlier.id != report.id or earlier.version > report.version:
+        return False
+    return work_hash(earlier) in report.history or recorded_work(earlier) <= recorded_work(report)
+
+
+def replaceable_stamps(report: Report) -> set[str]:
+    """Its own stamp, and those of its earlier drafts."""
+    return {stamp(report), *(f"vst-draft-{state}" for state in (*report.history, work_hash(report)))}

@@ -5,8 +5,7 @@ from pathlib import Path
 import msgspec
 
 from vst_annotator.case.case import Case
-from vst_annotator.files import write_bytes
-from vst_annotator.reports.content import read_content
+from vst_annotator.reports.content import read_content, write_content
 from vst_annotator.reports.report import Report
 from vst_annotator.reports.validation import validated
 
@@ -21,7 +20,7 @@ def decode(content: bytes | str, source: str = "The report") -> Report:
 
 
 def write(report: Report, path: Path, case: Case | None = None) -> None:
-    write_bytes(path, encode(report))
+    write_content(path, encode(report))
 
 
 def read(path: Path) -> Report:

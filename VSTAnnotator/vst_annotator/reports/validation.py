@@ -12,6 +12,7 @@ from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.registry import RENAMED_FIELDS
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Report, Status
+from vst_annotator.reports.seal import is_edited_since_signing
 
 _FARTHEST_MM = 1e12
 DECISION_STATUSES = (Status.ACCEPTED, Status.CHANGED, Status.ANSWERED, Status.CANNOT_ASSESS)
@@ -34,6 +35,11 @@ def validated(load: Callable[[], Any], source: str) -> Report:
         raise InputError(f"There is not enough memory to open {source}. Close other programs.") from error
     except (msgspec.MsgspecError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"{source} is not a report that can be opened: {error}.") from error
+    if is_edited_since_signing(report):
+        raise InputError(
+            f"{source} was edited after it was signed. Restore the signed file, and amend that. "
+            "To open this one as a draft, delete its signature."
+        )
     return report
 
 

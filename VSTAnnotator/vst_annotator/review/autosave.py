@@ -24,6 +24,7 @@ MOST_EDITS = 500  # After these the file is written afresh, so that it stays sma
 class _Edit:
     lesions: tuple[Finding, ...]
     answers: dict[str, Answer] | None
+    history: tuple[str, ...] = ()  # What the edit added to the report's.
 
 
 class Autosave:
@@ -51,11 +52,12 @@ class Autosave:
             return
         saved = self._saved if self._written[-1:] == [path] else None
         self._saved = None  # After a failed write, the next one starts afresh.
-        if saved and self._edits < MOST_EDITS and _frame(saved) == _frame(report) and path.exists():
+        if saved and self._edits < MOST_EDITS and _is_edit_of(report, saved) and path.exists():
             lesions = tuple(
                 new for old, new in zip(saved.lesions, report.lesions, strict=True) if old is not new
             )
-            _append(path, _Edit(lesions, None if report.answers is saved.answers else report.answers))
+            answers = None if report.answers is saved.answers else report.answers
+            _append(path, _Edit(lesions, answers, report.history[len(saved.history) :]))
             self._edits += 1
         else:
             write_bytes(path, json_format.encode(report) + b"\n")
@@ -113,6 +115,11 @@ def _key(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def _is_edit_of(report: Report, saved: Report) -> bool:
+    """Whether a line can say all that differs."""
+    return _frame(saved) == _frame(report) and report.history[: len(saved.history)] == saved.history
+
+
 def _frame(report: Report) -> tuple[Report, list[str]]:
     """All that an edit line cannot change."""
     return replace(report, lesions=(), answers={}), [finding.id for finding in report.lesions]
@@ -132,6 +139,7 @@ def _replay(path: Path) -> Report:
     first, *lines = read_content(path).split(b"\n")
     report = json_format.decode(first, str(path))
     lesions, answers = {finding.id: finding for finding in report.lesions}, report.answers
+    history = list(report.history)
     for line in lines:
         try:
             edit = msgspec.json.decode(line, type=_Edit)
@@ -142,4 +150,5 @@ def _replay(path: Path) -> Report:
             break
         lesions |= {finding.id: finding for finding in edit.lesions}
         answers = answers if edit.answers is None else edit.answers
-    return replace(report, lesions=tuple(lesions.values()), answers=answers)
+        history += edit.history
+    return replace(report, lesions=tuple(lesions.values()), answers=answers, history=tuple(history))

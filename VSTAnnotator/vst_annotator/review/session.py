@@ -19,6 +19,7 @@ from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import empty_report
 from vst_annotator.reports.formats import READABLE
+from vst_annotator.reports.history import following
 from vst_annotator.reports.report import Judgement, Pair, Report
 from vst_annotator.review import computing, decisions, signing, updating
 from vst_annotator.review.autosave import Autosave
@@ -52,7 +53,7 @@ class Reading:
         self.case: Case | None = None  # Its lesions have the IDs and the order of the report's.
         self.pack: Pack | None = None
         self.flags: dict[str, tuple[Flag, ...]] = {}  # Doubts on each outline, as `work` finds them.
-        self._history: deque[Report] = deque(maxlen=UNDO_STEPS)
+        self._undo_stack: deque[Report] = deque(maxlen=UNDO_STEPS)
         self._recount = Recount()
         self._seen: set[tuple[str, str]] = set()
 
@@ -86,7 +87,8 @@ class Reading:
     ) -> None:
         """Tie the report to `case`, and mark what has changed as out of date.
 
-        `lesions_only` is for a case made from a report's own outlines: its lack of anatomy is then no change.
+        `lesions_only` is for a case made from a report's own outlines: its lack of anatomy or of further
+        phases is then no change.
         """
         case = for_organ(case, pack.organ)
         if self.report.automatic_organ and not lesions_only:
@@ -99,8 +101,8 @@ class Reading:
             f.id: self.flags[f.id] for f in report.lesions if f.id in self.flags and not is_pending(f.answers)
         }
         if report != self.report:
-            self._history.clear()  # Its reports describe other outlines.
-            self._set(report)
+            self._undo_stack.clear()  # Its reports describe other outlines.
+            self._set(following(self.report, report))
 
     def work(self) -> Iterator[computing.Result]:
         """What is left to compute. Iterate in any thread, stop at will, and hand each result to `take`."""
@@ -120,7 +122,7 @@ class Reading:
         if result.flags is not None:
             self.flags[result.lesion_id] = result.flags
         if (result.proposals or result.features) and not self.report.signature:
-            self._history = deque((computing.take(each, result) for each in self._history), UNDO_STEPS)
+            self._undo_stack = deque((computing.take(each, result) for each in self._undo_stack), UNDO_STEPS)
             self._set(computing.take(self.report, result))
 
     def finish(self) -> None:
@@ -175,24 +177,24 @@ class Reading:
     @property
     def can_undo(self) -> bool:
         """Whether there is an edit to take back."""
-        return bool(self._history)
+        return bool(self._undo_stack)
 
     def undo(self) -> None:
         """Take back the last edit."""
-        if self._history:
-            self._set(self._history.pop())
+        if self._undo_stack:
+            self._set(following(self.report, self._undo_stack.pop()))
 
     def sign(self) -> None:
         """Sign the report in the reader's name, after which it cannot be edited."""
         for result in missing_features(self.report, self.case, self.pack):
             self.take(result)
         signed = signing.sign(self.report, self.reader)
-        self._history.clear()
+        self._undo_stack.clear()
         self._set(signed)
 
     def amend(self) -> None:
         """Open the next version of a signed report."""
-        self._set(signing.amend(self.report))
+        self._set(following(self.report, signing.amend(self.report)))
 
     @checked
     def save(self, path: PathLike) -> None:
@@ -216,8 +218,8 @@ class Reading:
 
     def _edit(self, report: Report) -> None:
         if report != self.report:
-            self._history.append(self.report)
-            self._set(report)
+            self._undo_stack.append(self.report)
+            self._set(following(self.report, report))
 
     def _set(self, report: Report) -> None:
         kept = len(report.kept_lesions)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from vst_annotator.errors import InputError
 from vst_annotator.reports.report import Report, Signature
+from vst_annotator.reports.seal import sealed
 from vst_annotator.review.decisions import WHOLE_CASE, now, reader_name, require_unsigned
 from vst_annotator.review.progress import progress
 
@@ -13,7 +14,7 @@ def sign(report: Report, reader: str) -> Report:
     require_unsigned(report)
     if reason := why_not_signable(report):
         raise InputError(reason)
-    return replace(report, signature=Signature(reader_name(reader), now()))
+    return sealed(replace(report, signature=Signature(reader_name(reader), now())))
 
 
 def why_not_signable(report: Report) -> str:

@@ -40,7 +40,7 @@ def update(
 ) -> tuple[Report, Case]:
     """The report for `case`, and the case with the report's lesion IDs. `earlier` is the unedited case.
 
-    With `lesions_only`, a case without any anatomy is taken to have the report's, which a file does not hold.
+    With `lesions_only`, the case may lack the report's anatomy and further phases, as a file holds neither.
     """
     require_same_image(report, case)
     predecessors, asked = trace_lesions(report, case.lesions)
@@ -55,25 +55,21 @@ def update(
     case = _with_ids(case, predecessors, report)
 
     blank = empty_report(case, pack)
-    if lesions_only and not case.anatomy:
-        blank = replace(
-            blank,
-            mask_hashes=report.mask_hashes,
-            organ_centre_mm=report.organ_centre_mm,
-            automatic_organ=report.automatic_organ,
-            notes=report.notes,
-        )
-    renew = (
-        _pack_changed(report, blank)
-        or _phases_changed(report, case, earlier)
-        or _anatomy_changed(report, blank, case, earlier)
-    )
+    assumed = _with_missing_inputs(blank, report, case) if lesions_only else blank
+    renew = _inputs_changed(report, assumed, case, earlier)
+    if not renew:
+        # Outlines edited meanwhile are computed without the missing inputs. So the next full update renews.
+        is_incomplete = edited and assumed != blank
+        blank = replace(assumed, voxels_hash="") if is_incomplete else assumed
+    same_voxels = report.voxels_hash in ("", blank.voxels_hash) or not renew
     carrier = _DecisionCarrier(report, pack)
     current = {(finding.id, finding.mask_hash) for finding in report.lesions}
     findings = []
     for position, lesion in enumerate(case.lesions):
         old = predecessors.get(position)
         finding = _redrawn(old, lesion, case, reader)
+        if not same_voxels:
+            finding = replace(finding, measurements=reported_measurements(Patch(case, lesion)))
         if renew or not old or (old.id, finding.mask_hash) not in current:
             finding = replace(finding, answers=carrier.pending(finding.id, finding.answers), features={})
         findings.append(finding)
@@ -183,20 +179,35 @@ def _former_lesions(report: Report, predecessors: Predecessors) -> tuple[Finding
     )
 
 
-def _pack_changed(report: Report, blank: Report) -> bool:
-    """Phrases and the window do not count: they alter no proposal."""
-    old, new = report.pack, blank.pack
-    same = (old.name, old.version, old.summary, old.limits) == (
-        new.name,
-        new.version,
-        new.summary,
-        new.limits,
+def _with_missing_inputs(blank: Report, report: Report, case: Case) -> Report:
+    """`blank`, with the report's word for the inputs that `case` lacks, and for the hashes that it lacks."""
+    blank = replace(
+        blank,
+        pack_hash=report.pack_hash and blank.pack_hash,
+        voxels_hash=report.voxels_hash and blank.voxels_hash,
+        phase_hashes=report.phase_hashes | blank.phase_hashes,
     )
-    return not same or report.terms != blank.terms
+    if case.anatomy:
+        return blank
+    return replace(
+        blank,
+        mask_hashes=report.mask_hashes,
+        organ_centre_mm=report.organ_centre_mm,
+        automatic_organ=report.automatic_organ,
+        notes=report.notes,
+    )
 
 
-def _phases_changed(report: Report, case: Case, earlier: Case | None) -> bool:
-    return report.phase != case.phase or bool(earlier and set(earlier.other_phases) != set(case.other_phases))
+def _inputs_changed(report: Report, blank: Report, case: Case, earlier: Case | None) -> bool:
+    """Whether every proposal must be computed again. A hash that the report lacks counts as changed."""
+    return _basis(report) != _basis(blank) or _anatomy_changed(report, blank, case, earlier)
+
+
+def _basis(report: Report) -> tuple[object, ...]:
+    """What the proposals rest on, besides masks. Phrases and the window do not count: they alter none."""
+    pack = report.pack
+    images = report.voxels_hash, report.phase, report.phase_hashes
+    return pack.name, pack.version, pack.summary, pack.limits, report.pack_hash, report.terms, images
 
 
 def _anatomy_changed(report: Report, blank: Report, case: Case, earlier: Case | None) -> bool:

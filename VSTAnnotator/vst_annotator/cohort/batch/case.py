@@ -15,6 +15,7 @@ from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports import json_format
 from vst_annotator.reports.annotation import annotate
+from vst_annotator.reports.content import within_limit
 from vst_annotator.reports.formats import write_report
 from vst_annotator.review.case_list import file_stem
 from vst_annotator.version import __version__
@@ -35,6 +36,7 @@ class Task:
     row: Row
     exports: tuple[str, ...] = ()  # Extensions to write beside the JSON.
     earlier_hash: str = ""  # Of the report that is there already.
+    earlier_id: str = ""  # The new report takes it, so that a store replaces the earlier one.
     reviewed: bool = False  # That report must stay, so the inputs are only compared.
 
 
@@ -57,14 +59,16 @@ def process(settings: Settings, task: Task) -> Outcome:
         pack = _pack(settings.pack, settings.pack_hash)
         case = read_row(row, roles=settings.roles, split=settings.split, organ=pack.organ)
         report = annotate(case, pack)
-        report = replace(report, input_hash=f"{stamp}-{content}")
+        report = replace(report, id=task.earlier_id or report.id, input_hash=f"{stamp}-{content}")
         stem, files = file_stem(row.case_id), {}
+        stored = within_limit(json_format.encode(report), "Its report")
+        json_format.decode(stored, "Its report")  # One that would not open fails here, and is never filed.
         if task.exports:
             with tempfile.TemporaryDirectory() as folder:
                 for extension in task.exports:
                     write_report(report, Path(folder, stem + extension), case)
                 files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-        return Outcome(files | {f"{stem}.json": json_format.encode(report)})
+        return Outcome(files | {f"{stem}.json": stored})
     except VSTError as error:
         return Outcome(cause=str(error))
     except Exception as error:  # noqa: BLE001 (whatever one case raises, the others must finish)

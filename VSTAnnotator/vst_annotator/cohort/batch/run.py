@@ -4,7 +4,7 @@ The reports are the only state: each names its inputs by a hash and is written w
 so a run can be killed at any moment and started again.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,17 +16,18 @@ from vst_annotator.case.role_options import RoleOption, parse_role
 from vst_annotator.cohort.batch.case import Outcome, Settings, Task, pack_hash, process, stamp_of
 from vst_annotator.cohort.batch.rows import cases_of
 from vst_annotator.errors import InputError, OutputError, PackError
-from vst_annotator.files import PathLike, write_bytes
+from vst_annotator.files import PathLike, require_other_file, write_bytes
 from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.io.tables.table import Row
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import builtin_folder, builtin_packs, load_pack
 from vst_annotator.parallel.processes import Lost
 from vst_annotator.reports import lesion_table
-from vst_annotator.reports.formats import FORMATS, is_reviewed, read_report
+from vst_annotator.reports.formats import FORMATS, files_of, is_reviewed, read_report
 from vst_annotator.review.case_list import file_stem, latest_version
 
 REPORTS, LESIONS, FAILURES = "reports", "lesions.csv", "failures.csv"
+WITHOUT_LESION = "without_lesion.csv"
 _MOST_MINUTES = 10_000
 
 
@@ -35,7 +36,7 @@ class Summary:
     """What a batch run did: how many cases were `computed`, `up_to_date` or kept as `reviewed`, of `total`.
 
     `failures` maps the ID of each bad case to its line and the cause. `changed_since_review` lists the
-    reviewed cases whose inputs have changed.
+    reviewed cases whose inputs have changed, and `without_lesion` the cases with no outlined lesion.
     """
 
     total: int
@@ -44,6 +45,7 @@ class Summary:
     reviewed: int = 0  # Left as they are, because they hold a reader's work.
     changed_since_review: list[str] = field(default_factory=list)  # Those of them with other inputs now.
     failures: dict[str, tuple[int, str]] = field(default_factory=dict)  # Line and cause, by case.
+    without_lesion: list[str] = field(default_factory=list)  # Known once all cases are done.
 
     @property
     def done(self) -> int:
@@ -51,9 +53,10 @@ class Summary:
         return self.computed + self.up_to_date + self.reviewed + len(self.failures)
 
     def __str__(self) -> str:
+        empty = f"; {len(self.without_lesion)} without a lesion" if self.without_lesion else ""
         return (
             f"{self.total} cases: {self.computed} computed, {self.up_to_date} up to date, "
-            f"{self.reviewed} kept as reviewed, {len(self.failures)} failed"
+            f"{self.reviewed} kept as reviewed, {len(self.failures)} failed{empty}"
         )
 
     def __repr__(self) -> str:
@@ -102,7 +105,9 @@ def run_batch(
             _file(task, replace(outcome, cause=reword(outcome.cause)), folder, summary)
             on_progress(summary)
         write_csv(output / LESIONS, lesion_table.columns(pack.terms), _lesions(cases, folder, summary))
-    _list_failures(output / FAILURES, summary)
+    failures = sorted((line, case_id, cause) for case_id, (line, cause) in summary.failures.items())
+    _write_list(output / FAILURES, ("line", "case_id", "cause"), failures)
+    _write_list(output / WITHOUT_LESION, ("case_id",), [(case_id,) for case_id in summary.without_lesion])
     return summary
 
 
@@ -126,8 +131,12 @@ def _extensions(exports: Iterable[str]) -> set[str]:
 
 
 def _prepare(output: Path, table: Path) -> None:
-    if table.resolve() in ((output / LESIONS).resolve(), (output / FAILURES).resolve()):
-        raise OutputError(f"The run would overwrite its own table, {table}. Choose another output folder.")
+    for name in (LESIONS, FAILURES, WITHOUT_LESION):
+        if table.resolve() == (output / name).resolve():
+            raise OutputError(
+                f"The run would overwrite its own table, {table}. Choose another output folder."
+            )
+        require_other_file(output / name)
     try:
         (output / REPORTS).mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -154,6 +163,7 @@ def _plan(row: Row, settings: Settings, exports: set[str], folder: Path, summary
     if report.readers:
         summary.reviewed += 1
         return Task(row, (), report.input_hash, reviewed=True) if report.input_hash and not same else None
+    task = replace(task, earlier_id=report.id)
     if exports - present:
         return task
     summary.up_to_date += same
@@ -169,26 +179,50 @@ def _file(task: Task, outcome: Outcome, folder: Path, summary: Summary) -> None:
         summary.failures[row.case_id] = row.line, outcome.cause
     elif not outcome.files:
         summary.up_to_date += 1
-    elif is_reviewed(folder / f"{file_stem(row.case_id)}.json"):  # A reader saved while the case was running.
-        summary.reviewed += 1
     else:
-        for name, content in outcome.files.items():
-            if not is_reviewed(folder / name):
-                write_bytes(folder / name, content)
-        summary.computed += 1
+        try:
+            _write_files(task, outcome.files, folder, summary)
+        except InputError as error:
+            summary.failures[row.case_id] = row.line, str(error)
+
+
+def _write_files(task: Task, files: Mapping[str, bytes], folder: Path, summary: Summary) -> None:
+    """The JSON comes last, as it says that the case is done. An export with a reader's work stays."""
+    stem = file_stem(task.row.case_id)
+    if is_reviewed(folder / f"{stem}.json"):  # A reader saved while the case was running.
+        summary.reviewed += 1
+        return
+    reports = [folder / (stem + extension) for extension in (*task.exports, ".json")]
+    paths = [path for report in reports if not is_reviewed(report) for path in files_of(report)]
+    inputs = {path.resolve() for path in task.row.paths}
+    if replaced := [path for path in paths if path.resolve() in inputs]:
+        raise InputError(f"{replaced[0]} is one of its inputs, and would be replaced. Move it elsewhere.")
+    for path in paths:
+        if path.name in files:
+            write_bytes(path, files[path.name])
+        else:  # The SEG of lesions that the case no longer has.
+            path.unlink(missing_ok=True)
+    summary.computed += 1
 
 
 def _lesions(rows: Iterable[Row], folder: Path, summary: Summary) -> Iterator[dict[str, lesion_table.Cell]]:
     """From the files, in the table's order, so readers' decisions show and the order of work does not."""
     for row in rows:
-        if row.case_id not in summary.failures and (path := latest_version(folder, row.case_id)):
-            yield from lesion_table.rows(read_report(path))
+        if row.case_id in summary.failures or not (path := latest_version(folder, row.case_id)):
+            continue
+        try:
+            report = read_report(path)
+        except InputError as error:
+            summary.failures[row.case_id] = row.line, str(error)
+            continue
+        if not any(lesion.measurements.voxel_count for lesion in report.kept_lesions):  # Or an empty mask.
+            summary.without_lesion.append(row.case_id)
+        yield from lesion_table.rows(report)
 
 
-def _list_failures(path: Path, summary: Summary) -> None:
-    listed = sorted((line, case_id, cause) for case_id, (line, cause) in summary.failures.items())
-    if listed:
-        columns = ("line", "case_id", "cause")
-        write_csv(path, columns, (dict(zip(columns, failure, strict=True)) for failure in listed))
+def _write_list(path: Path, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """An empty list has no file."""
+    if rows:
+        write_csv(path, columns, (dict(zip(columns, row, strict=True)) for row in rows))
     else:
         path.unlink(missing_ok=True)

@@ -1,8 +1,9 @@
-"""Telling a later state of a report from a copy that another reader took their own way."""
+"""Which reports the store keeps: a report's latest state, each reader's copy, and a case's latest draft."""
 
 import hashlib
 import math
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -11,7 +12,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from vst_annotator.cohort.store.runs import Run
 from vst_annotator.registry import RENAMED_FIELDS
+from vst_annotator.reports.history import work_hash
 from vst_annotator.reports.rdf.graph import report_iri
 from vst_annotator.reports.report import Decision, Report
 
@@ -32,6 +35,8 @@ class IndexedState(NamedTuple):
     digest: str
     decided: tuple[tuple[str, float], ...] = ()  # Each reader, and when they last decided a term.
     signer: str = ""
+    lineage: tuple[str, ...] = ()  # The report's history, then the hash of its present work.
+    run: Run | None = None
 
     @classmethod
     def of(cls, report: Report) -> "IndexedState":
@@ -44,7 +49,30 @@ class IndexedState(NamedTuple):
                 time = act.time.timestamp() if isinstance(act, Decision) else 0.0
                 decided[act.reader] = max(time, decided.get(act.reader, 0.0))
         signer = signature.reader if signature else ""
-        return cls((signature is not None, touched), _digest(report), tuple(sorted(decided.items())), signer)
+        return cls(
+            progress=(signature is not None, touched),
+            digest=_digest(report),
+            decided=tuple(sorted(decided.items())),
+            signer=signer,
+            lineage=(*report.history, work_hash(report)),
+            run=Run.of(report),
+        )
+
+    def follows(self, other: "IndexedState", *, same_version: bool = True) -> bool:
+        """Whether readers came to this state from `other`, perhaps by undoing. A signed version is final."""
+        if not other.lineage or (other.signer and same_version):
+            return False
+        steps = len(other.lineage)
+        return len(self.lineage) > steps and self.lineage[:steps] == other.lineage
+
+    def is_older_than(self, other: "IndexedState") -> bool:
+        """By history where one follows the other, and else by time."""
+        if self.follows(other) or other.follows(self):
+            return other.follows(self)
+        if self.progress != other.progress:
+            return self.progress < other.progress
+        is_earlier_run = bool(self.run and other.run and self.run.created < other.run.created)
+        return other.is_ahead_of(self) or is_earlier_run
 
     def is_ahead_of(self, other: "IndexedState", *, same_version: bool = True) -> bool:
         """Whether it holds some reader's work that `other` lacks. A signature belongs to one version."""
@@ -55,7 +83,11 @@ class IndexedState(NamedTuple):
         return any(time > theirs.get(reader, -math.inf) for reader, time in ours.items())
 
     def has_parted_from(self, other: "IndexedState", *, same_version: bool) -> bool:
-        return all(a.is_ahead_of(b, same_version=same_version) for a, b in ((self, other), (other, self)))
+        return all(
+            one.is_ahead_of(another, same_version=same_version)
+            and not one.follows(another, same_version=same_version)
+            for one, another in ((self, other), (other, self))
+        )
 
 
 @dataclass(frozen=True)
@@ -64,6 +96,12 @@ class Entry:
     state: IndexedState
     outcome: Outcome
     latest_before: int  # The copy's latest version until now; 0 if it had none.
+    replaced: tuple[str, ...] = ()  # The IDs of the case's earlier drafts, which give way to it.
+    completes_state: bool = False  # It is unchanged, but the first release recorded less of it.
+
+    @property
+    def graph(self) -> str:
+        return graph_iri(report_iri(self.report.id), self.report.version)
 
     @property
     def is_new_or_updated(self) -> bool:
@@ -81,21 +119,48 @@ class Register:
     latest: dict[str, int] = field(default_factory=dict)  # The version, by the report's IRI.
     states: dict[str, IndexedState] = field(default_factory=dict)  # By the IRI of the version's graph.
 
+    def __post_init__(self) -> None:
+        self._runs: dict[str, dict[str, Run]] = defaultdict(dict)  # By case, then by graph.
+        for graph, state in self.states.items():
+            if state.run:
+                self._runs[state.run.case][graph] = state.run
+
     def enter(self, report: Report) -> Entry:
         state, version = IndexedState.of(report), report.version
         own_id = next(one for one in _copy_ids(report.id) if self._continues(report_iri(one), version, state))
         iri = report_iri(own_id)
-        latest, known = self.latest.get(iri, 0), self.states.get(graph_iri(iri, version))
+        graph, run = graph_iri(iri, version), Run.of(report)
+        latest, known = self.latest.get(iri, 0), self.states.get(graph)
+        other_runs = [other for other in self._runs[run.case].values() if other.report_id != report.id]
         outcome = Outcome.UPDATED if known else Outcome.ADDED
         if known and latest >= version:
             if known.digest == state.digest:
                 outcome = Outcome.UNCHANGED
-            elif (known.progress, known.is_ahead_of(state)) > (state.progress, False):
+            elif state.is_older_than(known):
                 outcome = Outcome.STALE
+        elif any(run.gives_way_to(other) and other.is_later_than(run) for other in other_runs):
+            outcome = Outcome.STALE
         entry = Entry(replace(report, id=own_id), state, outcome, latest)
-        if entry.is_new_or_updated:
-            self.latest[iri], self.states[graph_iri(iri, version)] = max(latest, version), state
-        return entry
+        if outcome is Outcome.UNCHANGED and known and not known.run:
+            self.states[graph], self._runs[run.case][graph] = state, run
+            return replace(entry, completes_state=True)
+        if not entry.is_new_or_updated:
+            return entry
+        self.latest[iri], self.states[graph] = max(latest, version), state
+        self._runs[run.case][graph] = run
+        drafts = [other for other in other_runs if other.gives_way_to(run) and self._is_only_a_draft(other)]
+        for draft in drafts:
+            self._forget(draft)
+        return replace(entry, replaced=tuple(draft.report_id for draft in drafts))
+
+    def _is_only_a_draft(self, run: Run) -> bool:
+        """False once a later version shows that a reader has signed it."""
+        return self.latest.get(report_iri(run.report_id), 1) == 1
+
+    def _forget(self, draft: Run) -> None:
+        iri = report_iri(draft.report_id)
+        self.latest.pop(iri, None)
+        del self.states[graph_iri(iri, 1)], self._runs[draft.case][graph_iri(iri, 1)]
 
     def _continues(self, iri: str, version: int, state: IndexedState) -> bool:
         """Whether `state` can go under this IRI without its work, or another reader's, being hidden."""

@@ -4,11 +4,13 @@ Each version of a report is a named graph. The default graph holds the latest ve
 its shortcuts, and the vocabularies, so a query that names no graph counts every lesion once.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from vst_annotator.cohort.store.locking import LOCK_FILE
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.extras import import_extra
 from vst_annotator.files import PathLike
@@ -19,10 +21,11 @@ STORE_FORMAT = 2
 PROBABILITY = f"{names.URN}probability:"
 PREFIXES = names.PREFIXES | {"probability": PROBABILITY}
 _FORMAT_IS = f"<{names.URN}store> vst:storeFormat"
+_FIRST_FILES = re.compile(r"LOCK|LOG(\.old\.\d+)?|IDENTITY|MANIFEST-\d+|\d+\.dbtmp")
 
 
 def open_store(folder: PathLike, *, writing: bool = False) -> Any:
-    """The `pyoxigraph.Store` in `folder`. Writing creates it, but never among other files."""
+    """The `pyoxigraph.Store` in `folder`. Writing creates it. Use it only while the folder is `locked`."""
     folder = Path(folder)
     store = _open(folder, writing)
     formats = [int(stated) for (stated,) in select(store, f"?format {{ {_FORMAT_IS} ?format }}")]
@@ -50,19 +53,28 @@ def vocabularies(store: Any) -> list[dict[str, Term]]:
     return [msgspec.json.decode(terms, type=dict[str, Term]) for _, terms in found]
 
 
+def make_folder(folder: Path) -> None:
+    """For a store, and never among other files."""
+    if folder.exists() and not (folder / "CURRENT").is_file():
+        names = {path.name for path in folder.iterdir()}
+        # RocksDB makes its LOCK first. A full disk may have stopped it before it wrote CURRENT.
+        is_begun = "LOCK" in names and all(map(_FIRST_FILES.fullmatch, names - {LOCK_FILE}))
+        if names - {LOCK_FILE} and not is_begun:
+            raise OutputError(f"{folder} holds other files. Give the store a folder of its own.")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
 def _open(folder: Path, writing: bool) -> Any:
     oxigraph = import_extra("pyoxigraph", "store")
+    if not writing and not (folder / "CURRENT").is_file():
+        raise InputError(f"{folder} is not a store. Make one with: vst index REPORTS --store DIR")
     try:
-        if not (folder / "CURRENT").is_file():
-            if not writing:
-                raise InputError(f"{folder} is not a store. Make one with: vst index REPORTS --store DIR")
-            if folder.exists() and any(folder.iterdir()):
-                raise OutputError(f"{folder} holds other files. Give the store a folder of its own.")
-            folder.mkdir(parents=True, exist_ok=True)
         return oxigraph.Store(str(folder)) if writing else oxigraph.Store.read_only(str(folder))
     except (OSError, RuntimeError) as error:
+        if writing:
+            raise OutputError(f"Cannot write to the store {folder}: {error}.") from error
         raise InputError(
-            f"Cannot open the store {folder}. Is `vst index` running on it? ({error})"
+            f"Cannot open the store {folder}: {error}. If `vst index` was cut short, run it again."
         ) from error
 
 

@@ -1,7 +1,8 @@
 """Putting reports into the store."""
 
+import traceback
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ import msgspec
 
 from vst_annotator.cohort.precedents import PastReport, keep_precedents
 from vst_annotator.cohort.store.copies import Entry, IndexedState, Outcome, Register, graph_iri
-from vst_annotator.cohort.store.database import PREFIXES, open_store, select
+from vst_annotator.cohort.store.database import PREFIXES, make_folder, open_store, select
 from vst_annotator.cohort.store.loading import Loader, as_text
+from vst_annotator.cohort.store.locking import locked
 from vst_annotator.cohort.store.shortcuts import FORGET_UNUSED, shortcut_triples
 from vst_annotator.errors import OutputError
 from vst_annotator.extras import import_extra
@@ -23,15 +25,32 @@ from vst_annotator.reports.report import Report
 _MOST_DEFERRED = 200  # Reports held in memory.
 
 
-def index_reports(reports: Iterable[Report], folder: PathLike) -> Counter[Outcome]:
-    """Add each report, unless the store holds it already or holds a later state of it."""
+def index_reports(
+    reports: Iterable[Report], folder: PathLike, on_wait: Callable[[], None] | None = None
+) -> Counter[Outcome]:
+    """Add each report, unless the store holds it already or holds a later state of it.
+
+    It waits for queries and other runs, and calls `on_wait` if it has to.
+    """
+    folder = Path(folder)
+    import_extra("pyoxigraph", "store")
     try:
-        indexer = _Indexer(Path(folder))
-        with indexer.loader:
-            outcomes = Counter(map(indexer.add, reports))
-            indexer.finish()
+        make_folder(folder)
+        with locked(folder, writing=True, on_wait=on_wait):
+            try:
+                return _index(reports, folder)
+            except BaseException as error:
+                traceback.clear_frames(error.__traceback__)  # They would keep the store open past our turn.
+                raise
     except OSError as error:
         raise OutputError(f"Cannot write to the store {folder}: {error}.") from error
+
+
+def _index(reports: Iterable[Report], folder: Path) -> Counter[Outcome]:
+    indexer = _Indexer(folder)
+    with indexer.loader:
+        outcomes = Counter(map(indexer.add, reports))
+        indexer.finish()
     return outcomes
 
 
@@ -45,12 +64,15 @@ class _NextLoad:
         self._store, self._folder = store, folder
         self.states: list[Triple] = []
         self.precedents: list[PastReport] = []
+        self.outdated_states: list[str] = []  # By their graphs.
 
     def record(self) -> None:
         """A report counts as indexed once its state is in the store, so that comes last."""
         keep_precedents(self.precedents, self._folder)
+        for graph in self.outdated_states:
+            self._store.update(_forget_state(graph))
         self._store.load(as_text(self.states), import_extra("pyoxigraph", "store").RdfFormat.N_TRIPLES)
-        self.states, self.precedents = [], []
+        self.states, self.precedents, self.outdated_states = [], [], []
 
 
 class _Indexer:
@@ -66,9 +88,8 @@ class _Indexer:
             {iri: int(version) for iri, version in latest},
             {graph: msgspec.json.decode(state, type=IndexedState) for graph, state in states},
         )
-        self._unsettled: set[str] = (
-            set()
-        )  # Reports that may still wait to be loaded, and so cannot be replaced yet.
+        # Reports that may still wait to be loaded, and so cannot be replaced yet.
+        self._unsettled: set[str] = set()
         self._deferred: list[Entry] = []
 
     def add(self, report: Report) -> Outcome:
@@ -77,6 +98,10 @@ class _Indexer:
             self._write(entry)
             if len(self._deferred) > _MOST_DEFERRED:
                 self._settle()
+        elif entry.completes_state:
+            self._unsettled.add(entry.report.id)
+            self._next.outdated_states.append(entry.graph)
+            self._next.states.append(_state_triple(entry))
         return entry.outcome
 
     def finish(self) -> None:
@@ -94,20 +119,26 @@ class _Indexer:
 
     def _write(self, entry: Entry) -> None:
         report = entry.report
-        if report.id in self._unsettled:
+        involved = {report.id, *entry.replaced}
+        must_wait = not self._unsettled.isdisjoint(involved)
+        self._unsettled |= involved
+        if must_wait:
             self._deferred.append(entry)
             return
-        self._unsettled.add(report.id)
-        graph = graph_iri(report_iri(report.id), report.version)
-        self._remove(report.id, entry.latest_before if entry.is_latest else 0, graph)
         text = as_text(report_triples(report))
-        parts = [self._vocabulary(report.terms), f"<{graph}> {{\n{text}}}\n"]
+        parts = [self._vocabulary(report.terms), f"GRAPH <{entry.graph}> {{\n{text}}}\n"]
         if entry.is_latest:
             parts += [text, as_text(shortcut_triples(report))]
             self._next.precedents.append(PastReport.of(report))
-        state = Typed(msgspec.json.encode(entry.state).decode())
-        self._next.states.append((graph, f"{VST}indexedState", state))
-        self.loader.add("".join(parts))
+        for draft_id in entry.replaced:
+            self._next.precedents.append(PastReport.dropped(draft_id))
+            self._next.outdated_states.append(graph_iri(report_iri(draft_id), 1))
+        self._next.states.append(_state_triple(entry))
+        if removals := self._removals(entry):
+            # In one transaction, so that a run that is cut short leaves the old report or the new.
+            self._store.update(" ; ".join([*removals, f"INSERT DATA {{ {''.join(parts)} }}"]))
+        else:
+            self.loader.add("".join(parts))
 
     def _vocabulary(self, terms: dict[str, Term]) -> str:
         if (iri := vocabulary_iri(terms)) in self._vocabularies:
@@ -116,16 +147,31 @@ class _Indexer:
         whole = (iri, f"{VST}asJson", Typed(msgspec.json.encode(terms).decode()))
         return as_text([*vocabulary_triples(terms), whole])
 
-    def _remove(self, report_id: str, current_version: int, graph: str) -> None:
-        """In one transaction. If the load that follows is lost, indexing again makes it good."""
-        steps = []
-        if current_version:  # Readers, cases and software are shared with other reports, and stay.
-            source = graph_iri(report_iri(report_id), current_version)
-            nodes = f"SELECT DISTINCT ?s {{ GRAPH <{source}> {{ ?s ?any ?thing }} }}"
-            own = f'{{ {nodes} }} FILTER STRSTARTS(STR(?s), "{report_base(report_id)}")'
-            steps.append(f"DELETE {{ ?s ?p ?o }} WHERE {{ {{ {own} }} LATERAL {{ ?s ?p ?o }} }}")
+    def _removals(self, entry: Entry) -> list[str]:
+        """SPARQL updates that take out all that the entry replaces."""
+        steps, graph = [], entry.graph
+        if entry.is_latest and entry.latest_before:
+            steps.append(_leave_default_graph(entry.report.id, entry.latest_before))
         # A graph may be there without its state, if a run was cut short.
         if self._store.contains_named_graph(self._oxigraph.NamedNode(graph)):
-            steps += [f"DROP GRAPH <{graph}>", f"DELETE WHERE {{ <{graph}> ?p ?o }}"]
-        if steps:
-            self._store.update(" ; ".join(steps))
+            steps += [f"DROP GRAPH <{graph}>", _forget_state(graph)]
+        for draft_id in entry.replaced:
+            draft_graph = graph_iri(report_iri(draft_id), 1)
+            steps += [_leave_default_graph(draft_id, 1), f"DROP SILENT GRAPH <{draft_graph}>"]
+        return steps
+
+
+def _leave_default_graph(report_id: str, version: int) -> str:
+    """Readers, cases and software are shared with other reports, and stay."""
+    source = graph_iri(report_iri(report_id), version)
+    nodes = f"SELECT DISTINCT ?s {{ GRAPH <{source}> {{ ?s ?any ?thing }} }}"
+    own = f'{{ {nodes} }} FILTER STRSTARTS(STR(?s), "{report_base(report_id)}")'
+    return f"DELETE {{ ?s ?p ?o }} WHERE {{ {{ {own} }} LATERAL {{ ?s ?p ?o }} }}"
+
+
+def _state_triple(entry: Entry) -> Triple:
+    return entry.graph, f"{VST}indexedState", Typed(msgspec.json.encode(entry.state).decode())
+
+
+def _forget_state(graph: str) -> str:
+    return f"DELETE WHERE {{ <{graph}> ?p ?o }}"

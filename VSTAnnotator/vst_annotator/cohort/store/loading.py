@@ -62,13 +62,12 @@ class Loader:
 
     def load(self) -> None:
         """Put all that was added into the store."""
-        if not self._file:
-            return
-        self._file.close()
-        self._store.bulk_load(path=self._path, lenient=True)  # Our IRIs need no second check.
-        self._path.unlink()
-        self._loaded_bytes += self._waiting_bytes
-        self._file, self._waiting_bytes = None, 0
+        if self._file:
+            self._file.close()
+            self._store.bulk_load(path=self._path, lenient=True)  # Our IRIs need no second check.
+            self._path.unlink()
+            self._loaded_bytes += self._waiting_bytes
+            self._file, self._waiting_bytes = None, 0
         self._after_load()
 
     def _clean(self) -> None:

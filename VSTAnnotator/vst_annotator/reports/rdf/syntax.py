@@ -13,8 +13,7 @@ from xml.parsers import expat
 from rdflib import Graph, Literal, URIRef
 
 from vst_annotator.case.case import Case
-from vst_annotator.files import write_bytes
-from vst_annotator.reports.content import read_content
+from vst_annotator.reports.content import read_content, write_content
 from vst_annotator.reports.rdf.graph import document_prefixes, document_triples, report_fields
 from vst_annotator.reports.rdf.names import PREFIXES, XSD, Node, Triple, Typed
 from vst_annotator.reports.report import Report
@@ -42,7 +41,7 @@ def to_graph(report: Report) -> Graph:
 
 def write(report: Report, path: Path, case: Case | None = None) -> None:
     syntax = _SYNTAXES[path.suffix.lower()]
-    write_bytes(path, to_graph(report).serialize(format=syntax, encoding="utf-8", context=dict(PREFIXES)))
+    write_content(path, to_graph(report).serialize(format=syntax, encoding="utf-8", context=dict(PREFIXES)))
 
 
 def read(path: Path) -> Report:

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from vst_annotator.case.case import Case
-from vst_annotator.files import write_bytes
+from vst_annotator.reports.content import write_content
 from vst_annotator.reports.rdf.graph import document_prefixes, document_triples
 from vst_annotator.reports.rdf.literals import BOOLEAN, DOUBLE, INTEGER
 from vst_annotator.reports.rdf.names import TYPE, Node, Triple
@@ -22,7 +22,7 @@ _AND = ",\n        "
 
 
 def write(report: Report, path: Path, case: Case | None = None) -> None:
-    write_bytes(path, "".join(_lines(document_triples(report), document_prefixes(report))).encode())
+    write_content(path, "".join(_lines(document_triples(report), document_prefixes(report))).encode())
 
 
 def read(path: Path) -> Report:
