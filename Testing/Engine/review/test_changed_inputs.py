@@ -22,18 +22,26 @@ PLAIN = outlined(LEFT, RIGHT)
 IMAGE = PLAIN.image
 
 
-def with_phase(image=IMAGE, phase=Phase.UNENHANCED):
+def unenhanced(seed):
+    voxels = scan(seed)
+    return replace(IMAGE, voxels=np.where(voxels > 0, voxels // 2, voxels))
+
+
+OTHER = unenhanced(1)
+
+
+def with_phase(image=OTHER, phase=Phase.UNENHANCED):
     return replace(PLAIN, phase=Phase.PORTAL, other_phases={phase: image})
 
 
 def moved(by_mm):
-    return replace(IMAGE, grid=replace(IMAGE.grid, origin_mm=tuple(np.add(IMAGE.grid.origin_mm, by_mm))))
+    return replace(OTHER, grid=replace(IMAGE.grid, origin_mm=tuple(np.add(IMAGE.grid.origin_mm, by_mm))))
 
 
-def one_voxel_brighter(where):
-    voxels = scan()
+def one_voxel_brighter(image, where):
+    voxels = image.voxels.copy()
     voxels[where] += 500
-    return replace(IMAGE, voxels=voxels)
+    return replace(image, voxels=voxels)
 
 
 def reopened(case, pack, **fields):
@@ -50,11 +58,11 @@ def is_renewed(reading, case, pack=None, **options):
 
 
 CHANGED = {
-    "replaced": with_phase(replace(IMAGE, voxels=scan(1))),
-    "one voxel": with_phase(one_voxel_brighter((3, 7, 11))),
+    "replaced": with_phase(unenhanced(2)),
+    "one voxel": with_phase(one_voxel_brighter(OTHER, (3, 7, 11))),
     "moved": with_phase(moved(1)),
     "renamed": with_phase(phase=Phase.DELAYED),
-    "main image": replace(with_phase(), image=one_voxel_brighter((15, 30, 25))),
+    "main image": replace(with_phase(), image=one_voxel_brighter(IMAGE, (15, 30, 25))),
 }
 
 
