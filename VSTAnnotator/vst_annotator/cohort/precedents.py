@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -208,6 +208,12 @@ def _past_lesion(lesion: Finding, report: Report) -> PastLesion:
 
 def _read_kept(path: Path) -> list[PastReport]:
     try:
-        return msgspec.msgpack.decode(path.read_bytes(), type=list[PastReport])
+        kept = msgspec.msgpack.decode(path.read_bytes(), type=list[PastReport])
     except (OSError, msgspec.MsgspecError) as error:
         raise InputError(f"The store's file {path} is damaged ({error}). Index into a new store.") from error
+    return [replace(past, lesions=tuple(map(_with_present_names, past.lesions))) for past in kept]
+
+
+def _with_present_names(lesion: PastLesion) -> PastLesion:
+    """A feature may have been renamed since the store was written."""
+    return replace(lesion, features={present_name(name): value for name, value in lesion.features.items()})
