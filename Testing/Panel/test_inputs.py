@@ -66,7 +66,11 @@ def test_a_header_that_claims_too_many_voxels_is_refused_by_name(reader, tmp_pat
 
 
 def test_a_volume_from_the_database_knows_what_its_files_say(reader, tmp_path):
-    files = save_series(tmp_path / "ct", CT, ORIGINS, (0.7, 0.7), SliceThickness=10)
+    files = save_series(tmp_path / "ct", CT, ORIGINS, (0.7, 0.7))
+    for path in files:
+        header = pydicom.dcmread(path)
+        header.SliceThickness = 10
+        header.save_as(path)
     uids = {pydicom.dcmread(path).SOPInstanceUID: str(path) for path in files}
     slicer.dicomDatabase.files.update(uids)
     volume = reader.scene.load_volume(save(tmp_path / "ct.nrrd", CT))
