@@ -352,6 +352,7 @@ def run_batch(
     *,
     roles: Roles = (),
     split: bool = True,
+    modality: str | None = None,
     exports: Names = (),
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -368,6 +369,7 @@ def run_batch(
         pack: A name, a path or a Pack.
         roles: What each segment is, as in `read_case`.
         split: Whether each island of a lesion segment is a lesion of its own.
+        modality: That of every image, as in `read_case`.
         exports: Formats to write beside the JSON, such as "ttl".
         jobs: Cases at a time. By default, one for each core.
         scheduler: The address of a Dask cluster to run on.
@@ -387,6 +389,7 @@ def run_batch(
         load_pack(pack),
         roles=_role_texts(roles),
         split=split,
+        modality=modality,
         exports=[exports] if isinstance(exports, str) else exports,
         jobs=jobs,
         scheduler=scheduler,

@@ -14,6 +14,7 @@ from scipy import ndimage
 
 from support.command import vst
 from support.image_files import GRID, abdomen, save, save_segmentation, stored_as
+from vst_annotator import read_report, run_batch
 from vst_annotator.case.case import Phase
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.hounsfield import is_hounsfield
@@ -220,3 +221,15 @@ def test_the_modality_settles_what_the_values_cannot(tmp_path, ct):
     assert (
         "modality is MR" in vst("annotate", ct, save(tmp_path / "m.nrrd", LESIONS), "--modality", "MR").stdout
     )
+
+
+def test_a_batch_is_done_again_once_the_modality_is_given(tmp_path, ct):
+    save(tmp_path / "m.nrrd", LESIONS)
+    (tmp_path / "cases.csv").write_text("case_id,image,mask\na,ct.nrrd,m.nrrd\n")
+
+    def mean_hu(modality):
+        run_batch(tmp_path / "cases.csv", tmp_path / "out", modality=modality, jobs=1)
+        return read_report(tmp_path / "out" / "reports" / "a.json").lesions[0].measurements.mean_hu
+
+    assert mean_hu(None) == pytest.approx(40, abs=3)
+    assert mean_hu("MR") is None

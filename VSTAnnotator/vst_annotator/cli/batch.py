@@ -28,6 +28,7 @@ _MOST_LISTED = 20
 @options.pack()
 @options.role
 @options.no_split
+@options.modality
 @click.option(
     "--also", multiple=True, metavar="EXTENSION", help="A format to write beside the JSON, such as ttl."
 )
@@ -40,6 +41,7 @@ def batch(
     pack: str,
     role: tuple[str, ...],
     no_split: bool,
+    modality: str | None,
     also: tuple[str, ...],
     minutes: float,
     jobs: int | None,
@@ -62,6 +64,7 @@ def batch(
             loaded,
             roles=role,
             split=not no_split,
+            modality=modality,
             exports=also,
             jobs=jobs,
             scheduler=scheduler,

@@ -20,7 +20,7 @@ from vst_annotator.reports.formats import write_report
 from vst_annotator.review.case_list import file_stem
 from vst_annotator.version import __version__
 
-_DETACHED_HEADERS = (".nhdr", ".mhd", ".hdr")
+_DETACHED_HEADERS = (".nhdr", ".mhd", ".hdr", ".img")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Settings:
     pack_hash: str
     roles: tuple[str, ...] = ()
     split: bool = True
+    modality: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def process(settings: Settings, task: Task) -> Outcome:
         if task.reviewed:
             return Outcome(cause="The inputs have changed.")
         pack = _pack(settings.pack, settings.pack_hash)
-        case = read_row(row, roles=settings.roles, split=settings.split, organ=pack.organ)
+        case = read_row(
+            row, roles=settings.roles, split=settings.split, organ=pack.organ, modality=settings.modality
+        )
         report = annotate(case, pack)
         report = replace(report, id=task.earlier_id or report.id, input_hash=f"{stamp}-{content}")
         stem, files = file_stem(row.case_id), {}
@@ -95,7 +98,8 @@ def _hash(row: Row, settings: Settings, of_files: object) -> str:
     inputs = (row.case_id, patient_key(row.patient_id), row.phase, row.pixel_mm, row.series, row.frame)
     files = ([name for name, _ in _files(row)], list(row.role_masks), of_files)
     parts = (__version__, settings.pack_hash, settings.roles, settings.split, inputs, files)
-    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
+    given = (settings.modality,) if settings.modality else ()  # So that hashes made without one still hold.
+    return hashlib.sha256(repr(parts + given).encode(errors="replace")).hexdigest()[:24]
 
 
 def _files(row: Row) -> Iterator[tuple[str, Path]]:

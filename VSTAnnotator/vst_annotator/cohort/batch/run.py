@@ -12,6 +12,7 @@ from pathlib import Path
 
 from vst_annotator import parallel
 from vst_annotator.arguments import require_within
+from vst_annotator.case.modality import parse_modality
 from vst_annotator.case.role_options import RoleOption, parse_role
 from vst_annotator.cohort.batch.case import Outcome, Settings, Task, pack_hash, process, stamp_of
 from vst_annotator.cohort.batch.rows import cases_of
@@ -70,6 +71,7 @@ def run_batch(
     *,
     roles: Iterable[str] = (),
     split: bool = True,
+    modality: str | None = None,
     exports: Iterable[str] = (),
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -79,7 +81,9 @@ def run_batch(
 ) -> Summary:
     """See `api.run_batch`. `reword` puts the cause of each failure in the caller's terms."""
     output = Path(output)
-    settings = Settings(_name_for_workers(pack), pack_hash(pack), tuple(roles), split)
+    settings = Settings(
+        _name_for_workers(pack), pack_hash(pack), tuple(roles), split, modality and parse_modality(modality)
+    )
     require_within("jobs", jobs, 1)
     for text in settings.roles:  # Or every case would fail for it.
         parse_role(RoleOption.parse(text).role, pack.organ)
