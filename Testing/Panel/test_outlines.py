@@ -1,12 +1,16 @@
 """Reviewing and changing outlines."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from support.desktop.cases import LARGE, MISSED, SHAPE, SMALL, SPACING, TOUCHING, liver_case
+from vst_annotator import annotate
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.matching import dice
 from vst_annotator.io.cases import read_image
+from vst_annotator.organs.liver.simulation.phantom import demo_case
 from vst_annotator.reports.report import Judgement, Status
 from VSTAnnotatorLib.Scene import Drawing, Segments
 
@@ -161,3 +165,23 @@ def test_merging_two_reviewed_lesions_asks_whose_decisions_stay(reader, inputs):
     reader.wait()
     assert reader.report.lesions[1].answers["density"].status is Status.OUT_OF_DATE
     assert (len(reader.report.lesions), len(reader.report.former_lesions)) == (2, 1)
+
+
+def test_a_liver_that_is_found_is_drawn_as_automatic_and_stays_away_once_deleted(reader):
+    case = replace(demo_case(), anatomy={}, role_inputs=None)
+    inputs = reader.annotate(replace(case, lesions=case.lesions[:1]))
+    segments = inputs.segmentation.GetSegmentation()
+    liver = segments.GetSegmentIdBySegmentName("Liver (automatic)")
+    assert (bool(liver), reader.report.automatic_organ, "automatically" in reader.notice) == (
+        True,
+        True,
+        True,
+    )
+    direct = annotate(replace(case, lesions=case.lesions[:1]))
+    assert reader.report.lesions[0].answers == direct.lesions[0].answers
+    reader.press("A")
+    assert reader.report.lesions[0].answers["segment"].value == "VIII"
+    segments.RemoveSegment(liver)
+    reader.wait()
+    assert (segments.GetNumberOfSegments(), reader.report.automatic_organ) == (1, False)
+    assert not reader.report.lesions[0].answers["segment"].proposal.values

@@ -92,6 +92,7 @@ def test_a_series_from_the_dicom_browser(reader, data, database, tmp_path):
     reader.open_tab("Terms")
     reader.photograph("dicom-read")
     assert reader.report.lesions[0].answers["density"].value == "hypodense"
+    assert (reader.report.automatic_organ, reader.report.lesions[0].answers["segment"].value) == (True, "VII")
     export_and_open_again(reader, database, tmp_path, read_correct_and_sign(reader))
     reader.photograph("dicom-reopened")
 

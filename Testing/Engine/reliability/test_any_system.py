@@ -67,12 +67,16 @@ def test_findings_are_printed_to_a_pipe(folder):
     assert "−40 HU".encode() in vst("annotate", *save(folder, ".nrrd"))
 
 
-def test_a_batch_runs_in_two_processes_and_is_indexed_and_searched(folder):
+def test_a_batch_runs_in_two_processes(folder):
     image, mask = save(folder, ".nii.gz")
     rows = "".join(f"{name},{image.name},{mask.name}\n" for name in ("Müller", "con", "a:b"))
     (folder / "cases.csv").write_text(f"case_id,image,mask\n{rows}", "utf-8")
     vst("batch", folder / "cases.csv", "--jobs", 2, "-o", folder / "out")
     with (folder / "out" / "lesions.csv").open(encoding="utf-8-sig") as table:
         assert [row["case_id"] for row in csv.DictReader(table)] == ["Müller", "con", "a:b"]
-    vst("index", folder / "out", "--store", folder / "store")
-    assert vst("query", "--store", folder / "store", "hypodense").count(LESION.id.encode()) == 3
+
+
+def test_a_report_is_indexed_and_searched(folder):
+    vst("annotate", *save(folder, ".nrrd"), "-o", folder / "report.ttl")
+    vst("index", folder / "report.ttl", "--store", folder / "store")
+    assert vst("query", "--store", folder / "store", "hypodense").count(LESION.id.encode()) == 1
