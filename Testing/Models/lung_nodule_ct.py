@@ -47,12 +47,16 @@ LIMITS = (
 
 
 def main(data):
-    trained = train(lung_examples(data), lung_recipe(), PACK.name, track)
+    examples = lung_examples(data)
+    trained = train(examples, lung_recipe(), PACK.name, track)
+    # A patient's key rests on this site's secret, so it would tell no other site anything.
+    marks = {mark for example in examples for mark in replace(example, patient_key="").marks}
     learned = trained.manifest.summary.partition(". ")[2].replace("lesions or images", "nodules")
     checks = trained.manifest.checks | {"lung": Step("checks.in_lung", {"most_hu": -150.0})}
     manifest = replace(
         trained.manifest,
         organ="lung",
+        learned_from=tuple(sorted(marks)),
         phrases=PhraseBook(parts={"calcification": {"present": "calcification"}}),
         window=DisplayWindow(1500, -600),
         checks=checks,
