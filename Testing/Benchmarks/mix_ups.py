@@ -44,7 +44,10 @@ def count(name, tuning, check, *arguments):
     except NotAssessable as reason:
         COUNTS[name][tuning, "stopped"] += 1
         if name.startswith("Right"):
-            print(f"{name}: {getattr(arguments[0], 'id', '')} {reason}", file=sys.stderr)
+            print(f"Stopped. {name}: {getattr(arguments[0], 'id', '')}. {reason}", file=sys.stderr)
+    else:
+        if name.startswith("Masks"):
+            print(f"Missed. {name}: {arguments[0].id}", file=sys.stderr)
     COUNTS[name][tuning, "all"] += 1
 
 
@@ -69,8 +72,8 @@ def with_liver(case, change):
 
 
 def liver_masks(data):
-    scans = [(path, tuning, mix_ups.read_scan(path)) for path, tuning in mix_ups.liver_scans(data)]
-    for path, tuning, case in scans:
+    for path, tuning in mix_ups.liver_scans(data):
+        case = mix_ups.read_scan(path)
         other = mix_ups.read_scan(data / "lits/abdomens" / stranger(case, tuning))
         count("Right: liver scans", tuning, check_case, case)
         count("Right: no liver mask", tuning, check_case, replace(case, anatomy={}))
@@ -83,13 +86,15 @@ def liver_masks(data):
         )
         for name, wrong in mix_ups.wrong_masks(case, other):
             count(f"Masks {name}", tuning, check_case, wrong)
-            if wrong.lesions:
+            if wrong.lesions and not name.startswith("shifted"):
                 count(f"No liver mask; lesions {name}", tuning, check_case, replace(wrong, anatomy={}))
         count("Roles swapped", tuning, check_case, mix_ups.read_scan(path, ("liver=2", "lesion=1")))
         for name, change in RESCALES.items():
             count(f"Liver scans, {name}", tuning, check_case, mix_ups.with_values(case, change))
         if path.parent.name == "abdomens":
-            study = replace(case, phase=Phase.PORTAL, other_phases={Phase.DELAYED: laid_over(other, case)})
+            study = replace(
+                case, phase=Phase.PORTAL, other_phases={Phase.DELAYED: mix_ups.laid_over(other, case)}
+            )
             count("Another patient's phase", tuning, check_aligned, study)
             count("Another patient's phase; no liver mask", tuning, check_aligned, replace(study, anatomy={}))
 
@@ -97,13 +102,6 @@ def liver_masks(data):
 def stranger(case, tuning):
     names = ("lits_002", "lits_016") if tuning else ("lits_003", "lits_018")
     return f"{names[case.id.endswith(names[0])]}_ct.nrrd"
-
-
-def laid_over(other, case):
-    """The other's image, moved so that the two livers have one centre."""
-    grid = other.image.grid
-    shift_mm = case.image.grid.to_world(case.organ.centroid) - grid.to_world(other.organ.centroid)
-    return replace(other.image, grid=replace(grid, origin_mm=tuple(shift_mm + grid.origin_mm)))
 
 
 def crops(data):

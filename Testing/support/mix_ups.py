@@ -85,6 +85,13 @@ def wrong_masks(case, other):
     yield "another patient's", with_masks(case, lambda mask: resized(mask, shape), other)
 
 
+def laid_over(other, case):
+    """The other's image, moved so that the two livers have one centre."""
+    grid = other.image.grid
+    shift_mm = case.image.grid.to_world(case.organ.centroid) - grid.to_world(other.organ.centroid)
+    return replace(other.image, grid=replace(grid, origin_mm=tuple(shift_mm + grid.origin_mm)))
+
+
 def real_study(data, scans):
     """The carcinoma with a rough outline, without and with a rough liver mask. `scans`: the file by phase."""
     images = {

@@ -10,7 +10,7 @@ from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.measure.distances import depth_in
-from vst_annotator.measure.filters import gaussian, gaussian_within
+from vst_annotator.measure.filters import SLAB_VOXELS, gaussian, gaussian_within
 from vst_annotator.measure.margin.profile import edge_profile
 from vst_annotator.measure.morphology import with_corners
 from vst_annotator.measure.noise import robust_sd
@@ -49,10 +49,10 @@ def _compute(patch: Patch) -> Values:
     window = patch.window(MARGIN_MM)
     factors = _block_factors(patch)
     spacing = factors * patch.spacing_mm
-    image = window.image
+    image = patch.case.image.voxels[window.box]
     if not (finite := np.isfinite(image)).all():
         image = np.where(finite, image, np.median(patch.values))
-    image = _blocks(image.clip(-1024, 3071), factors)
+    image = _blocks(image, factors)
     filled = _blocks(window.mask, factors)
     mask = filled >= min(0.5, filled.max())
     sigma = SMOOTHING_MM / spacing
@@ -100,7 +100,15 @@ def _block_factors(patch: Patch) -> np.ndarray:
 
 def _blocks(array: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """Block means, which cut the work on fine or large lesions without losing anything that shows."""
-    array = array.astype(np.float32, copy=False)
+    depth = factors[0] * max(SLAB_VOXELS // (factors[0] * array[0].size), 1)
+    whole_blocks = array[: len(array) // factors[0] * factors[0]]
+    slabs = (whole_blocks[first : first + depth] for first in range(0, len(whole_blocks), depth))
+    return np.concatenate(
+        [_block_means(slab.astype(np.float32).clip(-1024, 3071), factors) for slab in slabs]
+    )
+
+
+def _block_means(array: np.ndarray, factors: np.ndarray) -> np.ndarray:
     for axis, factor in enumerate(factors):
         if factor > 1:
             along = np.moveaxis(array, axis, 0)

@@ -35,7 +35,7 @@ def _longest_piece(voxels: np.ndarray, pixel_mm: np.ndarray) -> tuple[int, np.nd
     """The slice and mask of the longest piece, so that no axis spans the gap between two pieces."""
     from scipy import ndimage  # Slow to import, and opening a report needs only `Line`.
 
-    labels, _ = ndimage.label(voxels, _IN_PLANE)
+    labels, count = ndimage.label(voxels, _IN_PLANE)
     # Only the ends of a run of voxels can be extreme in any direction.
     inner = np.zeros_like(voxels)
     inner[..., 1:-1] = voxels[..., :-2] & voxels[..., 2:]
@@ -47,7 +47,8 @@ def _longest_piece(voxels: np.ndarray, pixel_mm: np.ndarray) -> tuple[int, np.nd
     widths = np.maximum.reduceat(reach, starts) - np.minimum.reduceat(reach, starts)
     widths += np.abs(_DIRECTIONS.T * pixel_mm).max(axis=1)
     # Of equally long pieces the fullest wins, which is a ball's middle slice.
-    best = np.lexsort((np.bincount(labels[voxels])[1:], widths.max(axis=1).round(_DECIMALS)))[-1]
+    areas = sum(np.bincount(plane.ravel(), minlength=count + 1) for plane in labels)
+    best = np.lexsort((np.asarray(areas)[1:], widths.max(axis=1).round(_DECIMALS)))[-1]
     index = int(ends[order[starts[best]], 0])
     return index, labels[index] == best + 1
 

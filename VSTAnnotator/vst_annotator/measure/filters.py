@@ -9,6 +9,7 @@ from scipy import ndimage
 from vst_annotator.case.geometry import Grid, Region
 
 CT_RANGE_HU = (-1000.0, 3000.0)
+SLAB_VOXELS = 2**21
 
 
 def bounded(voxels: np.ndarray) -> np.ndarray:
@@ -33,7 +34,19 @@ def smoothed_within(
     values: np.ndarray, mask: np.ndarray, spacing_mm: ArrayLike, width_mm: float
 ) -> np.ndarray:
     """Box means at the mask's voxels that take in no voxel from elsewhere."""
-    return _normalised(lambda part: smoothed(part, spacing_mm, width_mm, "constant"), values, mask)
+
+    def blur(part: np.ndarray) -> np.ndarray:
+        return smoothed(part, spacing_mm, width_mm, "constant")
+
+    # A slab at a time, with the slices that its boxes reach, so that a large lesion is never copied.
+    reach, depth = box_size(spacing_mm, width_mm)[0] // 2, max(SLAB_VOXELS // mask[0].size, 1)
+    means = []
+    for first in range(0, len(mask), depth):
+        slab = slice(max(first - reach, 0), first + depth + reach)
+        if count := np.count_nonzero(mask[first : first + depth]):
+            before = np.count_nonzero(mask[slab.start : first])
+            means.append(_normalised(blur, values[slab], mask[slab])[before : before + count])
+    return np.concatenate(means)
 
 
 def gaussian_within(values: np.ndarray, mask: np.ndarray, sigma: ArrayLike) -> np.ndarray:

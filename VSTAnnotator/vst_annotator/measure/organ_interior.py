@@ -19,7 +19,9 @@ def organ_interior(case: Case) -> np.ndarray:
     organ, grid = require_organ(case), case.image.grid
     steps = strides(grid, SAMPLE_STEPS_MM)
     spacing_mm, picks = steps * grid.spacing_mm, every(steps)
-    box = organ.padded_box(grid, (0, CLEARANCE_MM, CLEARANCE_MM))
+    # An organ that is drawn on a few slices would vanish if it were cleared across them too.
+    is_slab = len(organ.voxels) * grid.spacing_mm[0] < 4 * CLEARANCE_MM
+    box = organ.padded_box(grid, (0 if is_slab else CLEARANCE_MM, CLEARANCE_MM, CLEARANCE_MM))
     outside = ~organ.within(box)[picks] | covered((lesion.region for lesion in case.lesions), box)[picks]
     clear = ~dilate(outside, spacing_mm, CLEARANCE_MM)
     values = bounded(case.image.voxels[box][picks])

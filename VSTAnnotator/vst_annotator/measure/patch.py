@@ -80,8 +80,8 @@ class Patch:
     def values(self) -> np.ndarray:
         """The lesion's voxel values, less any that are not numbers."""
         region = self.lesion.region
-        values = self.case.image.voxels[region.box][region.voxels].astype(np.float64)
-        values = values[np.isfinite(values)]
+        values = self.case.image.voxels[region.box][region.voxels]
+        values = values[np.isfinite(values)].astype(np.float64)
         if not values.size:
             raise NotAssessable("No voxel of the lesion holds a number.")
         return values

@@ -21,7 +21,7 @@ from vst_annotator.measure.border_fit import (
     border_fit,
     border_pairs,
 )
-from vst_annotator.measure.morphology import dilate, with_faces
+from vst_annotator.measure.morphology import dilate, with_corners, with_faces
 from vst_annotator.measure.organ_interior import organ_interior
 from vst_annotator.measure.patch import Patch
 from vst_annotator.memo import memoised
@@ -34,7 +34,7 @@ LEAST_GAIN = 0.35  # In fit, for another place to be the mask's own.
 LEAST_GAIN_IN_ERRORS = 5  # The same in standard errors, as a small outline fits somewhere by chance.
 FAT_BELOW_HU = -30
 MIXED_SHARE = 0.2  # Of fat or air, and of soft tissue: no organ's mask holds this much of both.
-CONTACT_MM = 3.0
+CONTACT_MM = 2.0
 AUTOMATIC_CONTACT_MM = 10.0  # A network may leave a lesion at the surface out of the organ.
 FLAT_END_SHARE = 0.5  # An organ's last slice is this share of its largest only where the drawing stopped.
 WHOLE_ORGAN_SHARE = 0.85
@@ -156,7 +156,8 @@ def lies_outside_organ(case: Case, lesion: Lesion) -> bool:
         return False
     if not organ_is_drawn_at(case, lesion):
         return False
-    # Thick slices and coarse pixels count as contact too.
-    reach_mm = max(AUTOMATIC_CONTACT_MM if case.automatic_organ else CONTACT_MM, *grid.spacing_mm)
-    box = region.padded_box(grid, reach_mm)
-    return not (dilate(region.within(box), grid.spacing_mm, reach_mm) & case.organ.within(box)).any()
+    reach_mm = AUTOMATIC_CONTACT_MM if case.automatic_organ else CONTACT_MM
+    box = region.padded_box(grid, np.add(grid.spacing_mm, reach_mm))
+    # The next voxel touches the lesion, however thick the slices are.
+    around = dilate(with_corners(region.within(box)), grid.spacing_mm, reach_mm)
+    return not (around & case.organ.within(box)).any()

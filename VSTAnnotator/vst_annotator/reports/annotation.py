@@ -91,6 +91,7 @@ def _organ_centre_mm(case: Case) -> Vector | None:
 
 def describe(subject: Subject) -> Finding:
     lesion = subject.lesion
+    doubts = flags(subject.case, lesion)  # Before the answers, whose arrays stay in memory.
     return Finding(
         id=lesion.id,
         name=lesion.name,
@@ -99,7 +100,7 @@ def describe(subject: Subject) -> Finding:
         outline=Outline.of(lesion.region),
         measurements=reported_measurements(subject.features.patch),
         answers=answers(subject),
-        flags=tuple(flag.text for flag in flags(subject.case, lesion)),
+        flags=tuple(flag.text for flag in doubts),
     )
 
 

@@ -8,8 +8,8 @@ from vst_annotator.packs.organ_checks import Flag
 
 LEAK, OFF_EDGE = "leak", "off the edge"
 MOST_FOREIGN = 0.1  # Shares of the volume.
-MOST_LEAKED = 0.2
-MOST_OFF = 0.4  # A share of the border.
+MOST_LEAKED = 0.27
+MOST_OFF = 0.45  # A share of the border.
 
 
 def outline_flags(patch: Patch) -> tuple[Flag, ...]:

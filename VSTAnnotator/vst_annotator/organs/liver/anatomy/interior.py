@@ -40,7 +40,9 @@ class Interior:
     @cached_property
     def noise_hu(self) -> float:
         """The standard deviation of one voxel about its neighbourhood."""
-        return robust_sd(self.raw[self.core] - self.smooth[self.core])
+        residuals = self.raw[self.core]
+        residuals -= self.smooth[self.core]
+        return robust_sd(residuals)
 
 
 @memoised

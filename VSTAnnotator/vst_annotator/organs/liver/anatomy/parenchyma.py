@@ -24,6 +24,7 @@ VESSEL_PERCENTILE = 99.8
 class Parenchyma:
     median_hu: float
     vessels_hu: float  # The brightest of the vessels inside it, outlined or not.
+    darkest_hu: float  # Likewise the darkest, which without contrast are the vessels.
     block_hu: np.ndarray  # The medians of blocks all over it.
 
 
@@ -46,6 +47,7 @@ def parenchyma(case: Case) -> Parenchyma:
     return Parenchyma(
         float(np.median(values[tissue])),
         float(np.percentile(values[clear], VESSEL_PERCENTILE)),
+        float(np.percentile(values[clear], 100 - VESSEL_PERCENTILE)),
         _block_medians(values, tissue, np.maximum(np.rint(BLOCK_MM / spacing), 1).astype(int)),
     )
 

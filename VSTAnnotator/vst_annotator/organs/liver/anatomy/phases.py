@@ -1,7 +1,9 @@
 """A lesion and the liver around it in each phase of a study, allowing for breathing between the scans."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -30,13 +32,15 @@ SURROUNDINGS_MM = 60.0
 LEAST_LANDMARK_SHARE = 0.01
 SAME_PATIENT_CORRELATION = 0.5  # Of edges. Phases of one study reach 0.75, and two patients about 0.35.
 
+Scan = Callable[[], np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class AlignedPhase:
     """A phase, brought onto a window of the outlined scan."""
 
     box: Box
-    hu: np.ndarray  # Smoothed.
+    scan: Scan  # Over the box. It is resampled on demand, as it may be large.
     core_values: np.ndarray  # Smoothed, and at the same places of the lesion in every phase.
     core_hu: float
     whole_core: bool  # False if another phase's thick slices left only the core's middle slices to compare.
@@ -84,7 +88,9 @@ def align_phases(patch: Patch) -> dict[Phase, AlignedPhase | str]:
     core = _comparable_core(patch, window, width_mm)
     whole_core = np.count_nonzero(core) == lesion_core(patch).region.count
     grid = case.image.grid.cropped(window.box)
-    scans = {} if case.phase is None else {case.phase: (bounded(case.image.voxels[window.box]), 0.0)}
+    scans: dict[Phase, tuple[Scan, float]] = {}
+    if case.phase:
+        scans[case.phase] = partial(bounded, case.image.voxels[window.box]), 0.0
     phases: dict[Phase, AlignedPhase | str] = {}
     for phase, image in case.other_phases.items():
         try:
@@ -94,23 +100,33 @@ def align_phases(patch: Patch) -> dict[Phase, AlignedPhase | str]:
                     f"Its {image.slice_thickness_mm:g} mm slices are too thick for this lesion."
                 )
             shift = _lesion_shift(window, image, study_shifts(case)[phase])
-            _require_covered(image, grid.to_world(np.argwhere(core)[::7]) + shift)
-            scans[phase] = resampled(image, grid, shift), float(np.linalg.norm(shift))
+            _require_covered(image, grid.to_world(_some_indices(core)) + shift)
+            scans[phase] = partial(resampled, image, grid, shift), float(np.linalg.norm(shift))
         except NotAssessable as reason:
             phases[phase] = f"The {phase} phase cannot be used. {reason}"
 
     reference = _reference_mask(patch, window, scans[Phase.PORTAL][0] if Phase.PORTAL in scans else None)
-    for phase, (raw, shift_mm) in scans.items():
-        hu = smoothed(raw, patch.spacing_mm, SMOOTHING_MM)
+    for phase, (scan, shift_mm) in scans.items():
+        raw = scan()
         core_hu = interquartile_mean(raw[core])
-        liver_hu = interquartile_mean(hu[reference]) if reference.any() else None
+        liver_hu = _liver_hu(raw, reference, patch)
         if phase is case.phase:  # The report states these elsewhere too.
             core_hu = lesion_core(patch).hu if whole_core else core_hu
             with suppress(NotAssessable):
                 liver_hu = reference_tissue(patch).mean_hu
         core_values = smoothed_within(raw, core, patch.spacing_mm, SMOOTHING_MM)
-        phases[phase] = AlignedPhase(window.box, hu, core_values, core_hu, whole_core, liver_hu, shift_mm)
+        phases[phase] = AlignedPhase(window.box, scan, core_values, core_hu, whole_core, liver_hu, shift_mm)
     return phases
+
+
+def _some_indices(mask: np.ndarray) -> np.ndarray:
+    return np.transpose(np.unravel_index(np.flatnonzero(mask)[::7], mask.shape))
+
+
+def _liver_hu(raw: np.ndarray, reference: np.ndarray, patch: Patch) -> float | None:
+    if not reference.any():
+        return None
+    return interquartile_mean(smoothed(raw, patch.spacing_mm, SMOOTHING_MM)[reference])
 
 
 def _comparable_core(patch: Patch, window: Window, width_mm: float) -> np.ndarray:
@@ -122,7 +138,7 @@ def _comparable_core(patch: Patch, window: Window, width_mm: float) -> np.ndarra
     return middle if middle.any() else core
 
 
-def _reference_mask(patch: Patch, window: Window, portal: np.ndarray | None) -> np.ndarray:
+def _reference_mask(patch: Patch, window: Window, portal: Scan | None) -> np.ndarray:
     """The places in the window at which the reference tissue was sampled."""
     mask = np.zeros_like(window.mask)
     with suppress(NotAssessable):
@@ -134,14 +150,14 @@ def _reference_mask(patch: Patch, window: Window, portal: np.ndarray | None) -> 
     return clear if clear.any() else mask
 
 
-def _reference_indices(patch: Patch, window: Window, portal: np.ndarray | None) -> np.ndarray:
+def _reference_indices(patch: Patch, window: Window, portal: Scan | None) -> np.ndarray:
     try:
         return reference_tissue(patch).indices - window.start
     except NotAssessable:
         if portal is None or window.organ is not None:
             raise
     # In the portal phase the liver stands apart from muscle and fat, and from kidney and aorta.
-    return find_reference(_patch_on(window, portal), PORTAL_LIVER_HU).indices
+    return find_reference(_patch_on(window, portal()), PORTAL_LIVER_HU).indices
 
 
 def _patch_on(window: Window, voxels: np.ndarray) -> Patch:

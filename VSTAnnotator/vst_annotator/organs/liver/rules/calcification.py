@@ -5,12 +5,14 @@ from contextlib import suppress
 import numpy as np
 
 from vst_annotator.case.case import Phase
+from vst_annotator.case.geometry import Box
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.clipping import clipped_range_hu
 from vst_annotator.measure.core import lesion_core
+from vst_annotator.measure.filters import smoothed
 from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_words
-from vst_annotator.organs.liver.anatomy.interior import interior
+from vst_annotator.organs.liver.anatomy.interior import SMOOTHING_MM, interior
 from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma
 from vst_annotator.organs.liver.rules.enhancement import aligned_phases
 from vst_annotator.packs.proposal import Proposal
@@ -107,15 +109,21 @@ def calcium(subject: Subject) -> tuple[list[Focus], str]:
     return sure, f"No focus over {threshold:.0f} HU."
 
 
+@memoised
+def _unenhanced_scan(subject: Subject) -> tuple[Box, np.ndarray]:
+    phase = aligned_phases(subject, Phase.UNENHANCED)[Phase.UNENHANCED]
+    return phase.box, smoothed(phase.scan(), subject.features.patch.spacing_mm, SMOOTHING_MM)
+
+
 def _unenhanced_hu(subject: Subject, focus: Focus) -> float:
     """The brightest that the focus's place is without contrast; not a number if that is unknown."""
     try:
-        scan = aligned_phases(subject, Phase.UNENHANCED)[Phase.UNENHANCED]
+        box, smooth = _unenhanced_scan(subject)
     except NotAssessable:
         return np.nan
     inside = interior(subject.features.patch)
-    boxes = zip(focus.indices, inside.window.box, scan.box, strict=True)
-    hu = float(scan.hu[tuple(indices + own.start - wider.start for indices, own, wider in boxes)].max())
+    boxes = zip(focus.indices, inside.window.box, box, strict=True)
+    hu = float(smooth[tuple(indices + own.start - wider.start for indices, own, wider in boxes)].max())
     # At the lesion's edge, another breath may have put a rib there.
     return hu if hu < UNENHANCED_HU[0] or inside.core[focus.indices].any() else np.nan
 

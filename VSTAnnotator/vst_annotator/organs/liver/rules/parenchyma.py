@@ -13,6 +13,8 @@ from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
 LEAST_BLOCKS = 10
+# From the liver's median. Contrast makes vessels brighter than the liver; without it they are darker.
+BRIGHT_VESSELS_HU, DARK_VESSELS_HU = 25, 15
 
 
 def attenuation(subject: Subject, term: Term) -> Proposal:
@@ -27,10 +29,24 @@ def density_change(
     unenhanced_least_hu: float,
     unenhanced_most_hu: float,
 ) -> Proposal:
-    median = round(parenchyma(subject.case).median_hu)
+    tissue = parenchyma(subject.case)
+    median = round(tissue.median_hu)
+    above_hu, below_hu = tissue.vessels_hu - median, median - tissue.darkest_hu
     if require_phase(subject, Phase.PORTAL, Phase.UNENHANCED) is Phase.PORTAL:
+        if (
+            median < portal_least_hu
+            and below_hu > DARK_VESSELS_HU
+            and above_hu < min(below_hu, BRIGHT_VESSELS_HU)
+        ):
+            raise NotAssessable(
+                "The scan is given as portal, but its vessels hold no contrast. Check the phase."
+            )
         evidence = f"{median} HU in the portal phase; under {portal_least_hu:g} HU is low."
         return change(median, portal_least_hu, np.inf, evidence)
+    if median > unenhanced_most_hu and above_hu > BRIGHT_VESSELS_HU:
+        raise NotAssessable(
+            "The scan is given as unenhanced, but its vessels hold contrast. Check the phase."
+        )
     evidence = f"{median} HU unenhanced; normal is {unenhanced_least_hu:g} to {unenhanced_most_hu:g} HU."
     return change(median, unenhanced_least_hu, unenhanced_most_hu, evidence)
 
