@@ -50,8 +50,8 @@ def border_pairs(
         mask, excluded = region.within(box), covered(without, box)
         corner = np.array([index, rows.start, columns.start])
         pairs += [_pairs_along(mask, excluded, axis, depths[axis]) + corner for axis in (1, 2)]
-    found = np.concatenate(pairs)
-    return found[:: len(found) // MOST_PAIRS + 1]
+    # Shuffled, as every second pair would lie on one side of the mask only.
+    return np.random.default_rng(0).permutation(np.concatenate(pairs))[:MOST_PAIRS]
 
 
 def _pairs_along(mask: np.ndarray, excluded: np.ndarray, axis: int, depth: int) -> np.ndarray:
@@ -97,7 +97,7 @@ def best_shift(image: Image, borders: Sequence[np.ndarray]) -> Placement:
     shifts = np.array(list(product(reach, repeat=3))) * strides(image.grid, SHIFT_STEP_MM)
     shifts = shifts[(np.abs(shifts) < image.grid.shape).all(axis=1)]
     # A few unsmoothed pairs are enough to rank the shifts.
-    few = pairs[:: len(pairs) // 100 + 1]
+    few = pairs[:100]
     rough_fits = _fits(_values(image, few + shifts[:, None, None], _NEIGHBOURS[:1]))
     likeliest = shifts[np.argsort(rough_fits)[-10:]]
     fits = _fits(_values(image, pairs + likeliest[:, None, None], _NEIGHBOURS))
