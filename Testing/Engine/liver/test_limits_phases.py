@@ -7,6 +7,8 @@ import pytest
 
 from support.liver import SharpScene, asking, check
 from vst_annotator.case.case import Phase
+from vst_annotator.measure.patch import Patch
+from vst_annotator.organs.liver.anatomy.phases import AlignedPhase, align_phases
 
 cases = pytest.mark.parametrize
 
@@ -189,8 +191,10 @@ def test_phases_are_aligned_by_the_edges_of_soft_tissue_and_not_of_bone_or_lung(
     scene = SharpScene((2, 2, 2), (90, 90, 90), around_hu, margin_mm=-40)
     lesion = scene.ball(10, hu=lesion_hu)
     scene.hu[0, 0, :2] = -1000, 1000
-    ask = study(scene.case(lesion, liver=None), moved(scene.case(phase=Phase.UNENHANCED), 8))
-    assert bool(ask("enhancement_hu").values) == aligned
+    others = {Phase.UNENHANCED: moved(scene.case(phase=Phase.UNENHANCED), 8).image}
+    case = scene.case(lesion, liver=None, other_phases=others)
+    found = align_phases(Patch(case, case.lesions[0]))
+    assert isinstance(found[Phase.UNENHANCED], AlignedPhase) == aligned
 
 
 @cases(("contrast_hu", "followed"), [(25, False), (40, True)])

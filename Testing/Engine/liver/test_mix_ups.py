@@ -219,6 +219,21 @@ def test_a_liver_that_is_drawn_on_other_slices_does_not_put_the_lesion_outside_i
     check(ask("attenuation"), "water")
 
 
+@pytest.mark.parametrize(("shift_mm", "stopped"), [(2, False), (10, True)])
+def test_a_mask_may_lie_a_little_off(shift_mm, stopped):
+    scene = SharpScene(margin_mm=16)
+    liver = scene.ball((28, 34, 38), (0, 0, shift_mm))
+    assert ("would if shifted" in objection(scene.case(liver=liver))) == stopped
+
+
+@pytest.mark.parametrize(("radius_mm", "stopped"), [(2.5, False), (8, True)])
+def test_a_small_outline_that_fits_when_flipped_may_do_so_by_chance(radius_mm, stopped):
+    scene = SharpScene()
+    scene.ball(radius_mm + 0.5, (0, 0, 15), hu=40)
+    case = scene.case(scene.ball(radius_mm, (0, 0, -15)) & (scene.z == 0))
+    assert ("flipped left to right" in objection(case)) == stopped
+
+
 def test_a_flag_reaches_the_text_the_page_the_table_and_the_panels_report():
     scene = Scene()
     scene.ball(8, hu=40)

@@ -18,7 +18,7 @@ from vst_annotator.case.case import Phase
 )
 def test_the_livers_density_is_judged_by_its_phase_and_without_its_lesions(phase, hu, density, steatosis):
     scene = Scene(liver_hu=hu)
-    scene.tube(4, (0, 25, 0), hu=200)
+    scene.tube(4, (0, 25, 0), hu=45 if phase is Phase.UNENHANCED else 200)
     ask = scene.ask(scene.ball(25, (0, 0, 15), hu=10), phase=phase)
     assert float(ask("liver_attenuation").value) == pytest.approx(hu, abs=1)
     assert (ask("liver_density").value, ask("steatosis").value) == (density, steatosis)

@@ -8,7 +8,7 @@ from vst_annotator.packs.organ_checks import Flag
 
 LEAK, OFF_EDGE = "leak", "off the edge"
 MOST_FOREIGN = 0.1  # Shares of the volume.
-MOST_LEAKED = 0.27
+MOST_LEAKED = 0.2
 MOST_OFF = 0.45  # A share of the border.
 
 
