@@ -15,6 +15,7 @@ from vst_annotator.errors import InputError, OutputError
 from vst_annotator.reports.formats import read_report, write_report
 from vst_annotator.reports.report import Judgement
 from vst_annotator.review.autosave import Autosave
+from vst_annotator.review.opinions import read_reports
 from vst_annotator.review.session import Reading
 
 STORED = (".json", ".ttl", ".rdf", ".jsonld")
@@ -80,6 +81,15 @@ def test_readers_save_their_changes_undoings_and_signature_in_turn(draft, tmp_pa
     colleague.save(path)
     colleague.save(path)
     assert b"ovoid" in path.read_bytes()
+
+
+def test_an_undone_decision_in_an_older_file_is_no_opinion_to_learn_from(draft, tmp_path):
+    reading, lesion = begun(draft)
+    reading.decide(lesion, "density", "hyperdense")
+    reading.save(tmp_path / "older.ttl")
+    reading.undo()
+    reading.save(tmp_path / "newer.json")
+    assert read_reports([tmp_path]) == [reading.report]
 
 
 def test_work_recovered_after_a_crash_replaces_the_file_that_it_changed(draft, tmp_path):

@@ -51,6 +51,16 @@ def following(earlier: Report, later: Report) -> Report:
     return replace(later, history=earlier.history if is_same_work else (*earlier.history, state))
 
 
+def lineage(report: Report) -> tuple[str, ...]:
+    """The hash of each state that led to the report, and then its own."""
+    return (*report.history, work_hash(report))
+
+
+def descends(later: tuple[str, ...], earlier: tuple[str, ...]) -> bool:
+    """Whether the lineage `later` goes on from `earlier`."""
+    return len(later) > len(earlier) and later[: len(earlier)] == earlier
+
+
 def stamp(report: Report) -> str:
     """What an export that cannot be read back says of its state. Empty if no reader has worked on it."""
     if report.signature:
@@ -67,4 +77,4 @@ def continues(report: Report, earlier: Report) -> bool:
 
 def replaceable_stamps(report: Report) -> set[str]:
     """Its own stamp, and those of its earlier drafts."""
-    return {stamp(report), *(f"vst-draft-{state}" for state in (*report.history, work_hash(report)))}
+    return {stamp(report), *(f"vst-draft-{state}" for state in lineage(report))}

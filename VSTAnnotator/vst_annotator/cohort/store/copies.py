@@ -14,7 +14,7 @@ import msgspec
 
 from vst_annotator.cohort.store.runs import Run
 from vst_annotator.registry import RENAMED_FIELDS
-from vst_annotator.reports.history import work_hash
+from vst_annotator.reports.history import descends, lineage
 from vst_annotator.reports.rdf.graph import report_iri
 from vst_annotator.reports.report import Decision, Report
 
@@ -35,7 +35,7 @@ class IndexedState(NamedTuple):
     digest: str
     decided: tuple[tuple[str, float], ...] = ()  # Each reader, and when they last decided a term.
     signer: str = ""
-    lineage: tuple[str, ...] = ()  # The report's history, then the hash of its present work.
+    lineage: tuple[str, ...] = ()
     run: Run | None = None
 
     @classmethod
@@ -54,7 +54,7 @@ class IndexedState(NamedTuple):
             digest=_digest(report),
             decided=tuple(sorted(decided.items())),
             signer=signer,
-            lineage=(*report.history, work_hash(report)),
+            lineage=lineage(report),
             run=Run.of(report),
         )
 
@@ -62,8 +62,7 @@ class IndexedState(NamedTuple):
         """Whether readers came to this state from `other`, perhaps by undoing. A signed version is final."""
         if not other.lineage or (other.signer and same_version):
             return False
-        steps = len(other.lineage)
-        return len(self.lineage) > steps and self.lineage[:steps] == other.lineage
+        return descends(self.lineage, other.lineage)
 
     def is_older_than(self, other: "IndexedState") -> bool:
         """By history where one follows the other, and else by time."""
