@@ -78,7 +78,8 @@ def consistent(report):
             values = term.values + tuple(map(Value, answer.proposal.values + answer.values))
             terms[name] = replace(term, scale=Scale.MULTIPLE, values=values)
     lesions = tuple({lesion.id: lesion for lesion in report.lesions}.values())
-    return replace(report, format=1, terms=terms, lesions=lesions)
+    signature = report.signature and replace(report.signature, seal="")  # Writing seals it.
+    return replace(report, format=1, terms=terms, lesions=lesions, signature=signature)
 
 
 @settings(max_examples=30, suppress_health_check=list(HealthCheck), phases=[Phase.explicit, Phase.generate])
@@ -88,7 +89,8 @@ def test_any_report_reads_back_equal_from_every_format(tmp_path_factory, report)
     folder = tmp_path_factory.mktemp("reports")
     for extension in EXTENSIONS:
         write_report(report, folder / f"report{extension}")
-        assert read_report(folder / f"report{extension}") == report, extension
+        back = read_report(folder / f"report{extension}")
+        assert (back, back.history) == (report, report.history), extension
 
 
 @pytest.mark.parametrize("extension", EXTENSIONS)
