@@ -1,4 +1,4 @@
-"""Rebuild the network that finds the liver, from fixed seeds. Needs PyTorch, and half an hour.
+"""Rebuild the network that finds the liver, from fixed seeds. Needs PyTorch, and 15 CPU minutes.
 
 It learns first without five patients, and those weights are written to HELD_OUT.npz, for
 Benchmarks/liver_finder.py to score. It then goes on with every patient, and those weights ship.
@@ -28,9 +28,9 @@ def main(data, held_out_weights):
 
     torch.manual_seed(0)
     network, scans = UNet(), labelled_scans(Path(data))
-    fit(network, [scan for scan in scans if scan.patient not in HELD_OUT], steps=9000, rate=0.005)
+    fit(network, [scan for scan in scans if scan.patient not in HELD_OUT], steps=5650, rate=0.005)
     write_bytes(held_out_weights, to_npz(network.weights()))
-    fit(network, scans, steps=5000, rate=0.003)
+    fit(network, scans, steps=2900, rate=0.003)
     write_bytes(WRITES, to_npz(network.weights()))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, special
 
-from vst_annotator.case.geometry import Grid, Region, box_between
+from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.hounsfield import require_hounsfield
 from vst_annotator.case.image import Image
 from vst_annotator.case.placement import place
@@ -67,10 +67,9 @@ def find_liver(image: Image, weights: Weights) -> Region:
 
 def _candidate(scan: CoarseScan, weights: Weights) -> Candidate:
     probabilities = special.expit(liver_scores(weights, scan.hu))
-    labels, count = ndimage.label(probabilities > 0.5)
-    if not count:
+    largest = _largest_island(probabilities > 0.5)
+    if not largest.count:
         raise NotAssessable("Nothing in the image looks like a liver.")
-    largest = Region.of(labels == np.bincount(labels.ravel())[1:].argmax() + 1)
     box = largest.padded_box(scan.grid, _DOUBT_MARGIN_MM)
     probabilities, island = probabilities[box], largest.within(box)
     liver = ndimage.binary_fill_holes(island)
@@ -84,9 +83,15 @@ def _has_larger_liver_in_mirror(scan: CoarseScan, candidate: Candidate, weights:
     """In a mirrored scan a large spleen passes every other check, so its slices are searched mirrored too."""
     found = place(candidate.region, candidate.grid, scan.grid)
     slices = found.padded_box(scan.grid, _BODY_MARGIN_MM)[0]
-    slab = box_between((slices.start, 0, 0), (slices.stop, *scan.grid.shape[1:]))
-    in_mirror = liver_scores(weights, scan.hu[slab][:, :, ::-1])[:, :, ::-1] > 0
-    return bool(np.count_nonzero(in_mirror & ~found.within(slab)) > found.count)
+    in_mirror = _largest_island(liver_scores(weights, scan.hu[slices, :, ::-1]) > 0)
+    return in_mirror.count > found.count
+
+
+def _largest_island(mask: np.ndarray) -> Region:
+    """Only faces connect, so that an organ which merely touches the liver stays apart from it."""
+    labels, _ = ndimage.label(mask)
+    sizes = np.bincount(labels.ravel(), minlength=2)[1:]
+    return Region.of(labels == sizes.argmax() + 1)
 
 
 def lies_upright(liver: Region, grid: Grid) -> bool:
