@@ -29,7 +29,7 @@ from vst_annotator.outlines.blocks import balanced_sample
 from vst_annotator.outlines.border_network import default_steps
 from vst_annotator.outlines.refining import refine_outline
 from vst_annotator.packs.outline_training import CLASS_FAMILIES, CLASS_LEARNER, TrainingSet
-from vst_annotator.packs.problems import Recipe, pose
+from vst_annotator.packs.problems import Recipe, learning_problems
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.rough_outlines import kidney_trials
@@ -53,7 +53,10 @@ def main(folder):
             training.outlines += other.outlines
             training.examples += other.examples
         total, recipe = default_steps(len(training.outlines)), Recipe((CLASS_TERM,), learner=CLASS_LEARNER)
-        outliner, problems = training.outliner(range(total), total), pose(training.examples, recipe)[0]
+        outliner, problems = (
+            training.outliner(range(total), total),
+            learning_problems(training.examples, recipe)[0],
+        )
         model = problems[CLASS_TERM].fit(recipe) if problems else None
         for number, trial in enumerate(trial for trial in trials if trial.fold == fold):
             refined = score(trial, outliner, figures, other_styles=number % 4 == 0)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vst_annotator.packs.problems import pose
+from vst_annotator.packs.problems import learning_problems
 from vst_annotator.packs.training import cross_validate
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -36,7 +36,9 @@ def main(data, *runs):
         examples = examples_of(tuple(families.split(",")) if families else FAMILIES)
         examples = [one if one.fold == "3" else replace(one, unscored=frozenset(GRADED)) for one in examples]
         recipe, start = lung_recipe(terms=GRADED, learner=learner), time.process_time()
-        figures = [found.figures for found in cross_validate(pose(examples, recipe)[0], recipe).values()]
+        figures = [
+            found.figures for found in cross_validate(learning_problems(examples, recipe)[0], recipe).values()
+        ]
         row(run, figures, "value", round(time.process_time() - start))
     row("constant", figures, "constant")
 

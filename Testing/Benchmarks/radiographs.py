@@ -18,7 +18,7 @@ from vst_annotator.learning.learners import default_families
 from vst_annotator.learning.targets import splits
 from vst_annotator.packs.captions import with_keywords
 from vst_annotator.packs.examples import examples_of_rows
-from vst_annotator.packs.problems import Recipe, matrix, pose
+from vst_annotator.packs.problems import Recipe, learning_problems, matrix
 
 TERM = "body_part"
 UNSEEN_FOLDS = ("3", "4")  # Never scored while the default's features and settings were chosen.
@@ -55,7 +55,7 @@ def errors(rows, keywords, learner, families):
     examples = examples_of_rows(rows, [TERM], asked_families(families or ",".join(default_families(learner))))
     recipe = Recipe((TERM,), learner=learner)
     recipe = with_keywords(recipe, keywords, examples) if keywords else recipe
-    problem = pose(examples, recipe)[0][TERM]
+    problem = learning_problems(examples, recipe)[0][TERM]
     wrong = np.ones(len(problem.lesions), bool)
     for train, test in splits(problem.folds):
         model = problem.fit(recipe, train)

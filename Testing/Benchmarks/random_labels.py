@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from vst_annotator.packs.examples import Example
-from vst_annotator.packs.problems import Recipe, pose
+from vst_annotator.packs.problems import Recipe, learning_problems
 from vst_annotator.packs.training import cross_validate
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -26,7 +26,9 @@ def reported(learner, seed):
         for i, (row, label) in enumerate(zip(inputs, present, strict=True))
     ]
     recipe = Recipe(("t",), learner=learner, seed=seed)
-    return cross_validate(pose(examples, recipe)[0], recipe)["t"].figures["balanced_accuracy"].value
+    return (
+        cross_validate(learning_problems(examples, recipe)[0], recipe)["t"].figures["balanced_accuracy"].value
+    )
 
 
 def main(repeats=6, *learners):

@@ -21,7 +21,7 @@ from vst_annotator.learning.metrics import Evaluation, evaluate
 from vst_annotator.learning.model import Model
 from vst_annotator.learning.targets import Targets
 from vst_annotator.organs.liver.simulation.phantom import demo_case
-from vst_annotator.packs.card import Account, render_card
+from vst_annotator.packs.card import CardContent, render_card
 from vst_annotator.packs.models import model_file, model_of
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import builtin_folder, load_pack
@@ -114,7 +114,7 @@ def main(data: Path, terms: Sequence[str] = ()) -> None:
     models = {term: fitted.get(term) or model_of(pack, term) for term in CANDIDATES}
     unseen = simulated([read_host(data, UNSEEN_LIVER)], UNSEEN_SEEDS)
     evaluations = {term: score(pack, term, models, unseen) for term in models}
-    account = Account(
+    account = CardContent(
         data=(
             f"The models learned from {len(training):,} simulated lesions, whose terms are known by "
             "construction, in the healthy tissue of a drawn phantom and of the public livers "

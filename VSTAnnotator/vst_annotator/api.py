@@ -41,7 +41,7 @@ from vst_annotator.packs.figures import Figures
 from vst_annotator.packs.folds import method_of
 from vst_annotator.packs.outlining import outliner_of
 from vst_annotator.packs.pack import Pack
-from vst_annotator.packs.problems import pose, require_problems, unscored
+from vst_annotator.packs.problems import learning_problems, require_problems, unscored
 from vst_annotator.registry import default_pack
 from vst_annotator.reports import annotation, formats
 from vst_annotator.reports.data_frames import answer_frame, lesion_frame
@@ -526,7 +526,7 @@ def evaluate(
     recipe = recipe_of(terms, ordinal, vocabulary, learner or usual_learner(paths), seed, least_readers)
     map_rows = row_mapper(jobs, scheduler, track)
     examples, recipe = gather(paths, recipe, families, keywords, _role_texts(roles), map_rows, split)
-    problems, left_out = pose(examples, recipe)
+    problems, left_out = learning_problems(examples, recipe)
     require_problems(problems, left_out)
     evaluations = training.cross_validate(problems, recipe, track)
     method, table = method_of(examples, recipe.least_readers), table_summary(paths, recipe.terms, vocabulary)

@@ -8,7 +8,7 @@ from support.later_study import later_study, share_right
 from support.phantoms import case_of
 from support.reads import LEFT, RIGHT, SHAPE, A, ball, outlined, small_pack
 from support.reports import decided, finding, report_of
-from vst_annotator.cohort.follow_up.changes import Course, follow_up, repaired
+from vst_annotator.cohort.follow_up.changes import Course, follow_up, with_pair
 from vst_annotator.errors import InputError
 from vst_annotator.io.cases import read_case
 from vst_annotator.reports.formats import read_report, write_report
@@ -76,8 +76,8 @@ def test_another_patients_report_is_refused():
 def test_a_reader_corrects_and_confirms_the_pairs():
     earlier, later = reading_of(outlined(LEFT)).report, reading_of(outlined(RIGHT))
     proposed = follow_up(earlier, later.report)
-    pairs = repaired(proposed.pairs, earlier.lesions[0].id, later.report.lesions[0].id)
-    assert set(repaired(pairs, earlier.lesions[0].id, None)) == set(proposed.pairs)
+    pairs = with_pair(proposed.pairs, earlier.lesions[0].id, later.report.lesions[0].id)
+    assert set(with_pair(pairs, earlier.lesions[0].id, None)) == set(proposed.pairs)
     later.confirm_pairs(earlier, pairs)
     confirmed = follow_up(earlier, later.report)
     assert (proposed.confirmed_by, confirmed.confirmed_by, confirmed.changes[0].course) == ("", A, "shrunk")

@@ -15,7 +15,7 @@ from support.command import vst
 from support.reports import TIME, decided, finding, report_of, typical_lesion
 from vst_annotator.cohort import precedents
 from vst_annotator.cohort.precedents import read_precedents
-from vst_annotator.cohort.store.copies import Outcome
+from vst_annotator.cohort.store.copies import IndexOutcome
 from vst_annotator.cohort.store.database import PREFIXES, open_store
 from vst_annotator.cohort.store.indexing import index_reports
 from vst_annotator.cohort.store.queries import EXAMPLES, run_query
@@ -37,9 +37,9 @@ def column(folder, sparql):
 
 
 def test_indexing_again_changes_nothing(tmp_path):
-    assert index_reports([DRAFT, DRAFT], tmp_path) == {Outcome.ADDED: 1, Outcome.UNCHANGED: 1}
+    assert index_reports([DRAFT, DRAFT], tmp_path) == {IndexOutcome.ADDED: 1, IndexOutcome.UNCHANGED: 1}
     before = set(open_store(tmp_path))
-    assert index_reports([DRAFT], tmp_path) == {Outcome.UNCHANGED: 1}
+    assert index_reports([DRAFT], tmp_path) == {IndexOutcome.UNCHANGED: 1}
     assert set(open_store(tmp_path)) == before
     assert column(tmp_path, "SELECT ?id { ?report vst:caseId ?id }") == [DRAFT.case_id]
 
@@ -61,7 +61,7 @@ def test_each_version_is_a_graph_and_only_the_latest_is_searched_whatever_the_or
 
 def test_an_earlier_copy_of_a_report_does_not_undo_a_reader_s_decisions(tmp_path):
     index_reports([READ], tmp_path)
-    assert index_reports([DRAFT], tmp_path) == {Outcome.STALE: 1}
+    assert index_reports([DRAFT], tmp_path) == {IndexOutcome.STALE: 1}
     assert column(tmp_path, SHAPES) == ["spheric"]
 
 
@@ -214,10 +214,10 @@ def test_two_readers_copies_of_one_report_are_both_kept_through_their_amendments
         index_reports([report], tmp_path)
     assert column(tmp_path, SHAPES) == ["other", "spheric"]
     assert len(list(open_store(tmp_path).named_graphs())) == 3
-    assert set(index_reports(reports, tmp_path)) == {Outcome.UNCHANGED, Outcome.STALE}
+    assert set(index_reports(reports, tmp_path)) == {IndexOutcome.UNCHANGED, IndexOutcome.STALE}
 
 
 def test_a_colleague_who_continues_a_report_makes_no_second_copy(tmp_path):
     lesion = decided(READ.lesions[0], "density", "hyperdense", reader="Reader B")
     outcomes = index_reports([READ, replace(READ, lesions=(lesion,)), READ], tmp_path)
-    assert outcomes == {Outcome.ADDED: 1, Outcome.UPDATED: 1, Outcome.STALE: 1}
+    assert outcomes == {IndexOutcome.ADDED: 1, IndexOutcome.UPDATED: 1, IndexOutcome.STALE: 1}

@@ -20,7 +20,7 @@ from support.image_files import save
 from support.reports import TIME, decided, finding, report_of, typical_lesion
 from vst_annotator import Reading, read_case, run_batch
 from vst_annotator.cohort.precedents import read_precedents
-from vst_annotator.cohort.store.copies import Outcome
+from vst_annotator.cohort.store.copies import IndexOutcome
 from vst_annotator.cohort.store.database import open_store, select
 from vst_annotator.cohort.store.indexing import index_reports
 from vst_annotator.cohort.store.loading import Loader
@@ -74,7 +74,7 @@ def test_only_the_latest_draft_of_a_case_stays_whatever_the_order(tmp_path, in_o
             index_reports(reports, store)
         assert lesions(store) == ["L-5"]
         assert set(open_store(store)) == set(open_store(tmp_path / "alone"))
-    assert index_reports(order, store) == {Outcome.UNCHANGED: 1, Outcome.STALE: 2}
+    assert index_reports(order, store) == {IndexOutcome.UNCHANGED: 1, IndexOutcome.STALE: 2}
 
 
 def test_a_folder_of_reports_gives_the_same_precedents(tmp_path):
@@ -85,7 +85,7 @@ def test_a_folder_of_reports_gives_the_same_precedents(tmp_path):
 
 def test_an_earlier_run_under_the_same_id_is_older(tmp_path):
     outcomes = index_reports([replace(SECOND, id=FIRST.id), FIRST], tmp_path)
-    assert (outcomes[Outcome.STALE], lesions(tmp_path)) == (1, ["L-4"])
+    assert (outcomes[IndexOutcome.STALE], lesions(tmp_path)) == (1, ["L-4"])
 
 
 ELSEWHERE = replace(finding("L-4"), outline=replace(finding().outline, start=(2, 3, 7)))
@@ -114,7 +114,10 @@ def test_an_undone_decision_leaves_the_store_and_an_older_file_does_not_bring_it
     before = reading.report
     index_reports([before], tmp_path)
     reading.undo()
-    assert index_reports([reading.report, before], tmp_path) == {Outcome.UPDATED: 1, Outcome.STALE: 1}
+    assert index_reports([reading.report, before], tmp_path) == {
+        IndexOutcome.UPDATED: 1,
+        IndexOutcome.STALE: 1,
+    }
     assert len(confirmed(tmp_path)) == decisions - 1
 
 
@@ -133,7 +136,7 @@ def test_a_copy_that_went_on_never_replaces_a_signed_report(tmp_path):
     signer = Reading(reading.report, "Reader A")
     signer.sign()
     reading.undo()
-    assert index_reports([signer.report, reading.report], tmp_path)[Outcome.STALE] == 1
+    assert index_reports([signer.report, reading.report], tmp_path)[IndexOutcome.STALE] == 1
 
 
 def test_a_run_that_fails_while_it_replaces_a_report_leaves_one_of_the_two(tmp_path, monkeypatch):

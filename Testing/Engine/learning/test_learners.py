@@ -11,7 +11,7 @@ from vst_annotator.learning.explanation import drivers, explain, explain_novelty
 from vst_annotator.learning.fitting import fit_model
 from vst_annotator.learning.learners.forest import Forest
 from vst_annotator.learning.targets import Targets
-from vst_annotator.packs.problems import Recipe, pose
+from vst_annotator.packs.problems import Recipe, learning_problems
 from vst_annotator.packs.training import cross_validate
 
 LEARNERS = ["kernel", "pmei", "pmei-pruned", "forest", "similar"]
@@ -22,7 +22,7 @@ def figures(examples, learner="kernel", **options):
     recipe = Recipe(
         ("t",), learner=learner, configured=Forest(15) if learner == "forest" else None, **options
     )
-    found = cross_validate(pose(examples, recipe)[0], recipe)["t"].figures
+    found = cross_validate(learning_problems(examples, recipe)[0], recipe)["t"].figures
     return {name: figure.value for name, figure in found.items()}
 
 

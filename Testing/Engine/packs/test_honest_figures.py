@@ -11,7 +11,7 @@ from vst_annotator.learning.metrics import evaluate
 from vst_annotator.learning.model import Predictions
 from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.folds import held_out_folds, method_of
-from vst_annotator.packs.problems import Recipe, pose
+from vst_annotator.packs.problems import Recipe, learning_problems
 from vst_annotator.packs.training import cross_validate, train
 
 
@@ -27,7 +27,7 @@ def two_readers(names):
 @pytest.mark.parametrize("learner", ["kernel", "pmei", "similar", "picture"])
 def test_renaming_the_values_changes_no_figure(learner):
     recipe = Recipe(("t",), learner=learner)
-    problems = [pose(two_readers(names), recipe)[0] for names in ("ab", "zb")]
+    problems = [learning_problems(two_readers(names), recipe)[0] for names in ("ab", "zb")]
     assert problems[0]["t"].targets.tied.sum() > 5
     first, second = (cross_validate(each, recipe)["t"] for each in problems)
     assert first.count == 40
@@ -74,7 +74,7 @@ def test_a_test_set_is_scored_and_never_learned_from():
 def test_two_readers_of_one_lesion_cannot_be_in_two_folds():
     examples = plain_examples(["a", "a"], lesion="xx", patient="xx", fold=["train", "test"])
     with pytest.raises(InputError, match="this patient is in fold test here"):
-        pose(examples, Recipe(("t",)))
+        learning_problems(examples, Recipe(("t",)))
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_a_model_answers_for_a_lesion_whose_dense_part_has_vanished():
         replace(example, features={**example.features, "lobules_dense_part_axes": index / 20})
         for index, example in enumerate(plain_examples(["a", "b"] * 10))
     ]
-    model = pose(examples, recipe := Recipe(("t",)))[0]["t"].fit(recipe)
+    model = learning_problems(examples, recipe := Recipe(("t",)))[0]["t"].fit(recipe)
     optional = [name for name, flag in zip(model.features, model.optional, strict=True) if flag]
     assert optional == ["lobules_dense_part_axes"]
 
@@ -117,10 +117,10 @@ def test_a_model_answers_for_a_lesion_whose_dense_part_has_vanished():
 )
 def test_what_is_no_class_is_refused_with_its_line(labels, message):
     with pytest.raises(InputError, match=message):
-        pose(plain_examples(labels), Recipe(("t",)))
+        learning_problems(plain_examples(labels), Recipe(("t",)))
 
 
 @pytest.mark.parametrize("values", ["-1 0 1", "-1 1", "10 50 99", "a b both"])
 def test_values_that_only_look_like_strays_are_learned(values):
-    problems, _ = pose(plain_examples(values.split() * 5), Recipe(("t",)))
+    problems, _ = learning_problems(plain_examples(values.split() * 5), Recipe(("t",)))
     assert problems["t"].targets.values == tuple(values.split())

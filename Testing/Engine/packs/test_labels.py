@@ -4,7 +4,7 @@ import pytest
 from support.nodules import plain_examples
 from vst_annotator.errors import InputError
 from vst_annotator.packs.labels import targets_of, term_of
-from vst_annotator.packs.problems import Recipe, pose
+from vst_annotator.packs.problems import Recipe, learning_problems
 from vst_annotator.packs.training import train
 from vst_annotator.packs.vocabulary import Scale, Term, Value
 
@@ -43,11 +43,11 @@ def test_without_a_vocabulary_numbers_are_in_numeric_order_and_a_bar_means_sever
 )
 def test_labels_that_cannot_be_right_are_refused_with_their_line(labels, fields, options, message):
     with pytest.raises(InputError, match=message):
-        pose(plain_examples(labels, **fields), Recipe(("t",), **options))
+        learning_problems(plain_examples(labels, **fields), Recipe(("t",), **options))
 
 
 def test_a_term_with_too_few_examples_is_left_out_with_the_counts():
-    problems, left_out = pose(plain_examples(["no"] * 30 + ["yes"] * 4), Recipe(("t",)))
+    problems, left_out = learning_problems(plain_examples(["no"] * 30 + ["yes"] * 4), Recipe(("t",)))
     assert not problems
     assert "no: 30, yes: 4" in left_out["t"]
 

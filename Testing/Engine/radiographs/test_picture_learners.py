@@ -19,7 +19,7 @@ from vst_annotator.learning.precedents import by_precedent
 from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.captions import with_keywords
 from vst_annotator.packs.examples import examples_of_rows
-from vst_annotator.packs.problems import Recipe, matrix, pose
+from vst_annotator.packs.problems import Recipe, learning_problems, matrix
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.vocabulary import Code, Translation
 from vst_annotator.reports.annotation import annotate
@@ -110,7 +110,7 @@ def test_keywords_are_learned_from_captions_and_never_from_an_image_that_is_scor
         Image.open(folders / "knee" / f"{index}.png").save(tmp_path / f"copy{index}.bmp")
         rows.append((tmp_path / f"copy{index}.bmp", "leak"))
     recipe = with_keywords(Recipe(("class",), learner="pca-svm"), caption_table(tmp_path, rows), examples)
-    model = pose(examples, recipe)[0]["class"].fit(recipe)
+    model = learning_problems(examples, recipe)[0]["class"].fit(recipe)
     assert set(model.estimator.steps[1].words) == {"patella", "fingers", "cranium"}
     knee = next(example for example in examples if example.labels["class"] == ("knee",))
     assert by_precedent(model, matrix([knee], model.features)[0], 0).endswith("generated for it: patella.")

@@ -13,7 +13,7 @@ from support.dicom_files import save_series
 from support.image_files import GRID, abdomen
 from vst_annotator import read_case
 from vst_annotator.cohort.precedents import read_precedents
-from vst_annotator.cohort.store.copies import Outcome
+from vst_annotator.cohort.store.copies import IndexOutcome
 from vst_annotator.cohort.store.database import open_store, select
 from vst_annotator.cohort.store.indexing import index_reports
 from vst_annotator.reports.formats import read_report
@@ -102,8 +102,8 @@ def test_a_released_store_has_what_a_new_one_has_and_takes_further_reports(store
     reports = [signed, replace(signed, version=2, signature=None)]
     index_reports(reports, tmp_path / "new")
     assert read_precedents([store]) == read_precedents([tmp_path / "new"])
-    assert index_reports(reports, store) == {Outcome.UNCHANGED: 2}
+    assert index_reports(reports, store) == {IndexOutcome.UNCHANGED: 2}
     assert shortcuts(store) == shortcuts(tmp_path / "new")
-    assert index_reports([replace(signed, version=3, lesions=())], store) == {Outcome.ADDED: 1}
+    assert index_reports([replace(signed, version=3, lesions=())], store) == {IndexOutcome.ADDED: 1}
     assert [(past.version, past.lesions) for past in read_precedents([store])] == [(3, ())]
     assert not select(open_store(store), "?lesion { ?lesion vst:inCase ?case }")

@@ -7,7 +7,7 @@ from vst_annotator.io.volumes.writing import write_image, write_labelmap
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.case_list import file_stem
 from vst_annotator.review.session import Reading
-from vst_annotator.review.worklist import State, Worklist
+from vst_annotator.review.worklist import CaseStatus, Worklist
 
 
 def test_each_edit_can_be_recovered_until_the_report_is_saved(tmp_path):
@@ -81,13 +81,13 @@ def test_a_worklist_resumes_where_its_reader_stopped_and_keeps_readers_apart(tab
     assert again.next_item().case_id == "2"
     assert again.report(again.next_item()) == reading.report
     reading.sign()
-    assert (worklist.state(second), worklist.next_item()) == (State.SIGNED, first)
+    assert (worklist.state(second), worklist.next_item()) == (CaseStatus.SIGNED, first)
     reading.amend()
     reading.sign()
     assert sorted(path.name for path in worklist.folder.glob("*.json")) == ["2.json", "2~v2.json"]
 
     colleague = Worklist(table, tmp_path / "study", B)
-    assert [colleague.state(item) for item in colleague.items] == [State.NEW] * 3
+    assert [colleague.state(item) for item in colleague.items] == [CaseStatus.NEW] * 3
     with pytest.raises(InputError, match="work of Reader A"):
         colleague.save(colleague.items[1], reading.report)
 

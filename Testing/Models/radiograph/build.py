@@ -20,11 +20,11 @@ from vst_annotator.learning.learners.picture import PictureKernel
 from vst_annotator.learning.metrics import evaluate
 from vst_annotator.learning.targets import Targets
 from vst_annotator.organs.radiograph.rules import GATE_FILE
-from vst_annotator.packs.card import Account
+from vst_annotator.packs.card import CardContent
 from vst_annotator.packs.examples import examples_of_rows
 from vst_annotator.packs.models import MODEL_RULE
 from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Predictor, Step
-from vst_annotator.packs.problems import Recipe, matrix, pose
+from vst_annotator.packs.problems import Recipe, learning_problems, matrix
 from vst_annotator.packs.storage import NOTICE, VOCABULARY, builtin_folder
 from vst_annotator.packs.training import RESEARCH_ONLY, Trained, write_pack
 from vst_annotator.packs.vocabulary_file import read_vocabulary
@@ -102,7 +102,7 @@ def main(data):
     # Users do not have the table, so its line numbers would be of no use in the evidence.
     models = {
         name: msgspec.structs.replace(problem.fit(recipe), lines=())
-        for name, problem in pose(train, recipe)[0].items()
+        for name, problem in learning_problems(train, recipe)[0].items()
     }
     gate = fit_gate([read_row(row).image.voxels[0] for row in train_rows])
     evaluations = {}
@@ -133,7 +133,7 @@ def main(data):
     method = (
         f"The figures are on the {len(val)} images of the set's val split, which took no part in training."
     )
-    account = Account((CREDIT, *COARSE, gate_text, LICENCE), method, evaluations)
+    account = CardContent((CREDIT, *COARSE, gate_text, LICENCE), method, evaluations)
     files = {NOTICE: f"{CREDIT}\n\n{LICENCE}\n".encode(), GATE_FILE: to_npz(gate)}
     pack = write_pack(WRITES, Trained(manifest, terms, models, account), files)
     print_figures(evaluations, {})

@@ -5,7 +5,7 @@ from functools import partial
 from slicer.i18n import tr as _
 
 from vst_annotator.cohort.follow_up import table as follow_up_table
-from vst_annotator.cohort.follow_up.changes import Change, Course, FollowUp, follow_up, repaired
+from vst_annotator.cohort.follow_up.changes import Course, FollowUp, LesionChange, follow_up, with_pair
 from vst_annotator.errors import VSTError
 from vst_annotator.reports.formats import READABLE, read_report
 from vst_annotator.reports.report import Report
@@ -63,7 +63,7 @@ class FollowUpSection(Section):
         super().refresh()
 
     @property
-    def _change(self) -> Change | None:
+    def _change(self) -> LesionChange | None:
         index = self.tree.indexOfTopLevelItem(self.tree.currentItem())
         return self._result.changes[index] if self._result and index >= 0 else None
 
@@ -107,7 +107,7 @@ class FollowUpSection(Section):
 
     def _repair(self, currentId: str | None) -> None:
         if self._earlier and self._result and (change := self._change):
-            pairs = repaired(self._result.pairs, change.pair.earlier[-1], currentId)
+            pairs = with_pair(self._result.pairs, change.pair.earlier[-1], currentId)
             self._show(follow_up(self._earlier, self.controller.report, pairs))
 
     def _confirm(self) -> None:

@@ -7,7 +7,7 @@ from slicer.i18n import tr as _
 
 from vst_annotator.packs.proposal import Proposal, Source
 from vst_annotator.reports.report import Status
-from vst_annotator.review.rows import Row
+from vst_annotator.review.rows import TermRow
 from VSTAnnotatorLib import Widgets
 
 MAIN, MORE, NOT_ASSESSED = "\0", "\1", "\2"  # Our own groups. None of a pack's has such a name.
@@ -22,7 +22,7 @@ class TermList:
         self._items: dict[str, qt.QTreeWidgetItem] = {}
         self._headings: dict[str, qt.QTreeWidgetItem] = {}
         self._main: list[str] = []
-        self._drawn: dict[str, Row] = {}
+        self._drawn: dict[str, TermRow] = {}
         self._refreshing = False
         self.tree = Widgets.tree("terms", [_("Term"), _("Value"), _("Status")], 2, 0)
         self.tree.headerHidden = True  # The columns explain themselves, and a low window needs the room.
@@ -31,7 +31,7 @@ class TermList:
         self.tree.rootIsDecorated = True
         self.tree.connect("itemSelectionChanged()", self._selected)
 
-    def show(self, rows: list[Row], restart: bool, inSentence: Sequence[str]) -> None:
+    def show(self, rows: list[TermRow], restart: bool, inSentence: Sequence[str]) -> None:
         """With `restart`, go to the first doubtful term, or else the first open one.
 
         Without a sentence, as for the whole case, the terms are listed by the pack's groups.
@@ -74,7 +74,7 @@ class TermList:
         if self.current in names:
             self.current = names[max(0, min(names.index(self.current) + by, len(names) - 1))]
 
-    def _grouped(self, rows: list[Row]) -> dict[str, list[str]]:
+    def _grouped(self, rows: list[TermRow]) -> dict[str, list[str]]:
         names = {row.term.name for row in rows}
         layout = {MAIN: [name for name in self._main if name in names]} if self._main else {}
         for row in sorted(rows, key=lambda row: row.status is Status.NOT_ASSESSED):
@@ -106,15 +106,15 @@ class TermList:
             self._onSelection()
 
 
-def isDecided(row: Row) -> bool:
+def isDecided(row: TermRow) -> bool:
     return bool(row.decision and not row.decision.out_of_date)
 
 
-def valueText(row: Row) -> str:
+def valueText(row: TermRow) -> str:
     return f"{', '.join(row.values)} {row.term.unit}".strip() if row.values else ""
 
 
-def statusText(row: Row) -> str:
+def statusText(row: TermRow) -> str:
     if row.status is Status.PROPOSED and row.proposal:
         return _confidence(row.proposal, row.doubtful)
     words = {
@@ -129,7 +129,7 @@ def statusText(row: Row) -> str:
     return words[row.status] + " …" * bool(row.decision and row.decision.comment)
 
 
-def whyText(row: Row) -> str:
+def whyText(row: TermRow) -> str:
     proposal = row.proposal
     if not proposal:
         return _("The proposal is hidden until you have answered.")
@@ -165,14 +165,14 @@ def _title(group: str, count: int) -> str:
     return title[:1].upper() + title[1:]
 
 
-def _needsEyes(row: Row) -> bool:
+def _needsEyes(row: TermRow) -> bool:
     """A doubtful proposal, or a decision that is out of date or more than an acceptance."""
     if decision := row.decision:
         return decision.out_of_date or decision.status is not Status.ACCEPTED or bool(decision.comment)
     return row.doubtful
 
 
-def _tint(row: Row) -> tuple[int, ...] | None:
+def _tint(row: TermRow) -> tuple[int, ...] | None:
     if row.decision and row.decision.out_of_date:
         return Widgets.RED
     return Widgets.AMBER if row.doubtful else None

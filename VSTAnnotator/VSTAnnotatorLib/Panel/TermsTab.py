@@ -10,7 +10,7 @@ from vst_annotator.reports.phrasing import lesion_words, sentence_terms
 from vst_annotator.reports.report import Status
 from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.progress import next_open, progress
-from vst_annotator.review.rows import Row
+from vst_annotator.review.rows import TermRow
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
@@ -21,7 +21,7 @@ from VSTAnnotatorLib.Panel.ValueChooser import MOST_BUTTONS, ValueChooser
 class TermsTab(Section):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self._rows: dict[str, Row] = {}
+        self._rows: dict[str, TermRow] = {}
         self._inView: tuple[object, ...] = ()
         may, hasTerm = controller.why.noDecision, self._whyNoTerm
         self.terms = TermList(controller.refresh)
@@ -67,7 +67,7 @@ class TermsTab(Section):
         )
 
     @property
-    def row(self) -> Row | None:
+    def row(self) -> TermRow | None:
         return self._rows.get(self.terms.current or "")
 
     def refresh(self) -> None:

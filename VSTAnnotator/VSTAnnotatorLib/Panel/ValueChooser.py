@@ -7,7 +7,7 @@ import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.packs.vocabulary import Scale
-from vst_annotator.review.rows import Row
+from vst_annotator.review.rows import TermRow
 from VSTAnnotatorLib import Widgets
 
 MOST_BUTTONS = 9
@@ -20,7 +20,7 @@ class ValueChooser:
     def __init__(self, onValues: Callable[[Sequence[str]], None], onTick: Callable[[], None]) -> None:
         self.ticked: list[str] | None = None
         self._onValues, self._onTick = onValues, onTick
-        self._row: Row | None = None
+        self._row: TermRow | None = None
         self._listed: list[str] = []
         self._grid = Widgets.grid()
         self._buttons = [Widgets.narrow(qt.QPushButton(self._grid)) for _index in range(MOST_BUTTONS)]
@@ -33,7 +33,7 @@ class ValueChooser:
         self.number.connect("returnPressed()", lambda: self._enterNumber())
         self.widget = Widgets.column(self._grid, self.list, self.number)
 
-    def show(self, row: Row | None, why: str, restart: bool) -> None:
+    def show(self, row: TermRow | None, why: str, restart: bool) -> None:
         names = row.term.value_names if row else ()
         if restart or row != self._row:
             self._row, self.ticked = row, None

@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 from vst_annotator.case.case import Case
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.report import Report
-from vst_annotator.review.worklist import Item, State, Worklist
+from vst_annotator.review.worklist import CaseStatus, Item, Worklist
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
@@ -22,7 +22,7 @@ class WorklistSection(Section):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.worklist: Worklist | None = None
-        self._states: dict[Item, State] = {}
+        self._states: dict[Item, CaseStatus] = {}
         self._item: Item | None = None
         self._loaded: Inputs | None = None
         self.folder = Dialogs.FolderField(
@@ -55,7 +55,11 @@ class WorklistSection(Section):
         if self._item and controller.hasReport and controller.report.case_id == self._item.case_id:
             report = controller.report
             self._states[self._item] = (
-                State.SIGNED if report.signature else State.STARTED if report.readers else State.NEW
+                CaseStatus.SIGNED
+                if report.signature
+                else CaseStatus.STARTED
+                if report.readers
+                else CaseStatus.NEW
             )
             self.cases.setItemText(list(self._states).index(self._item), self._title(self._item))
         self.cases.currentIndex = list(self._states).index(self._item) if self._item else -1
@@ -69,13 +73,13 @@ class WorklistSection(Section):
         organ = load_pack(inputs.pack).organ
         make = partial(Worklist, table, self.folder.path, self.controller.reader, roles, inputs.split, organ)
 
-        def work() -> tuple[Worklist, dict[Item, State], Item | None]:
+        def work() -> tuple[Worklist, dict[Item, CaseStatus], Item | None]:
             worklist = make()
             return worklist, {item: worklist.state(item) for item in worklist.items}, worklist.next_item()
 
         self.controller.sideJob.run(_("Reading the table"), work, lambda result: self._start(*result))
 
-    def _start(self, worklist: Worklist, states: dict[Item, State], first: Item | None) -> None:
+    def _start(self, worklist: Worklist, states: dict[Item, CaseStatus], first: Item | None) -> None:
         self.worklist, self._states, self.controller.inWorklist = worklist, states, True
         self.cases.clear()
         self.cases.addItems([self._title(item) for item in states])
@@ -86,7 +90,11 @@ class WorklistSection(Section):
         start = items.index(self._item) + 1 if self._item else 0
         self._load(
             next(
-                (item for item in items[start:] + items[:start] if self._states[item] is not State.SIGNED),
+                (
+                    item
+                    for item in items[start:] + items[:start]
+                    if self._states[item] is not CaseStatus.SIGNED
+                ),
                 None,
             )
         )
@@ -132,7 +140,7 @@ class WorklistSection(Section):
         self.worklist, self._states, self.controller.inWorklist = None, {}, False
 
     def _title(self, item: Item) -> str:
-        words = {State.NEW: _("new"), State.STARTED: _("started"), State.SIGNED: _("✓ signed")}
+        words = {CaseStatus.NEW: _("new"), CaseStatus.STARTED: _("started"), CaseStatus.SIGNED: _("✓ signed")}
         return f"{item.case_id}  ·  {words[self._states[item]]}"
 
     def _whyNoReader(self) -> str:

@@ -16,7 +16,7 @@ from VSTAnnotatorLib.Scene import Drawing, Segments
 
 
 @dataclass
-class Change:
+class SegmentChange:
     added: list[str] = field(default_factory=list)
     # By ID: the segment, its place in the list, and the label map that it had.
     altered: dict[str, tuple[slicer.vtkSegment, int, slicer.vtkOrientedImageData]] = field(
@@ -30,7 +30,7 @@ def exchange(
     new: Sequence[Drawing.Shape],
     grid: Grid,
     organ: OrganType | None,
-) -> Change:
+) -> SegmentChange:
     """Take lesions out of their segments, and add a segment for each shape. Both lie on `grid`."""
     segmentation = node.GetSegmentation()
     if segmentation.GetSourceRepresentationName() != Segments.LABELMAP:
@@ -38,7 +38,7 @@ def exchange(
             f'"{node.GetName()}" is stored as contours or surfaces. Open it in Segment Editor to convert it.'
         )
     Segments.keepRoles(node, organ)
-    change = Change()
+    change = SegmentChange()
     for segment in Segments.segmentsOf(node, organ) if old else ():
         if leaving := [lesion.region for lesion in old if lesion.segment_id == segment.id]:
             _keepOnly(node, segment, _rest(segment, Region.union(*leaving), grid), change)
@@ -46,7 +46,7 @@ def exchange(
     return change
 
 
-def revert(node: slicer.vtkMRMLSegmentationNode, change: Change) -> None:
+def revert(node: slicer.vtkMRMLSegmentationNode, change: SegmentChange) -> None:
     segmentation = node.GetSegmentation()
     for segmentId in change.added:
         segmentation.RemoveSegment(segmentId)
@@ -67,7 +67,9 @@ def _rest(segment: Segment, leaving: Region, grid: Grid) -> Region:
     return Region.union(*(part for part in parts if not place(part, segment.grid, grid).overlap(leaving)))
 
 
-def _keepOnly(node: slicer.vtkMRMLSegmentationNode, segment: Segment, rest: Region, change: Change) -> None:
+def _keepOnly(
+    node: slicer.vtkMRMLSegmentationNode, segment: Segment, rest: Region, change: SegmentChange
+) -> None:
     segmentation = node.GetSegmentation()
     segmentation.SeparateSegmentLabelmap(segment.id)
     before = slicer.vtkOrientedImageData()

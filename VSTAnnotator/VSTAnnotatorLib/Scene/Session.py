@@ -53,7 +53,7 @@ class Snapshot:
 
 @dataclass(frozen=True, eq=False)
 class _Exchange:
-    change: Editing.Change
+    change: Editing.SegmentChange
     report: Report  # As it was before.
     after: tuple[Inputs, tuple[object, ...]]
 

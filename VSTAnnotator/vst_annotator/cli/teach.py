@@ -15,7 +15,7 @@ from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import require_other_file
 
 if TYPE_CHECKING:
-    from vst_annotator.review.teaching import Lesson
+    from vst_annotator.review.teaching import TermOutcome
 
 COLUMNS = (
     "term",
@@ -68,7 +68,7 @@ def teach(reports: tuple[Path, ...], output: Path, pack: str, comparison: Path |
     print(f"Wrote the pack {output}. Use it with --pack, or choose it in the panel.")
 
 
-def _rows(lesson: Lesson) -> Iterator[dict[str, str]]:
+def _rows(lesson: TermOutcome) -> Iterator[dict[str, str]]:
     row = dict.fromkeys(COLUMNS, "") | {"term": lesson.term, "outcome": "taught" if lesson.taught else "kept"}
     if not lesson.old or not lesson.new:
         yield row | {"reason": lesson.reason.removeprefix("Left out: ")}

@@ -17,7 +17,7 @@ from vst_annotator.packs.vocabulary import Term
 
 
 @dataclass(frozen=True)
-class Account:
+class CardContent:
     """What a card says beyond the manifest. All text is plain."""
 
     data: Sequence[str] = ()  # Paragraphs on what the models learned from, with credits.
@@ -27,7 +27,7 @@ class Account:
 
 
 def render_card(
-    manifest: Manifest, terms: Mapping[str, Term], models: Mapping[str, Model], account: Account
+    manifest: Manifest, terms: Mapping[str, Term], models: Mapping[str, Model], account: CardContent
 ) -> bytes:
     """Terms without a model are listed as measured, with their rules and thresholds."""
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)

@@ -21,12 +21,12 @@ from vst_annotator.outlines.blocks import labelled_blocks, train_blocks
 from vst_annotator.outlines.border_network import TrainingOutline, train_border_network
 from vst_annotator.outlines.refining import Outliner, slice_parts
 from vst_annotator.outlines.view import View
-from vst_annotator.packs.card import Account
+from vst_annotator.packs.card import CardContent
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.image_kind import ImageKind
 from vst_annotator.packs.outlining import NO_PACK, OUTLINER_FILE
 from vst_annotator.packs.pack import Pack
-from vst_annotator.packs.problems import Recipe, pose
+from vst_annotator.packs.problems import Recipe, learning_problems
 from vst_annotator.packs.training import RESEARCH_ONLY, Tracker, Trained, train, write_pack
 
 CLASS_LEARNER, CLASS_FAMILIES = "tissue", ("tissue",)
@@ -89,11 +89,14 @@ class TrainingSet:
     def classes(self, recipe: Recipe, name: str, track: Tracker = lambda items, _: items) -> Trained:
         """Without a term, if there is but one class or too little of the others."""
         several = len({example.labels[CLASS_TERM] for example in self.examples}) > 1
-        problems, left_out = pose(self.examples, recipe) if several else ({}, {})
+        problems, left_out = learning_problems(self.examples, recipe) if several else ({}, {})
         if problems:
             return train(self.examples, recipe, name, track)
         return Trained(
-            replace(NO_PACK.manifest, name=name, limits=(RESEARCH_ONLY,)), {}, {}, Account(left_out=left_out)
+            replace(NO_PACK.manifest, name=name, limits=(RESEARCH_ONLY,)),
+            {},
+            {},
+            CardContent(left_out=left_out),
         )
 
     def outliner(self, steps: Iterable[int], total: int) -> Outliner:

@@ -63,7 +63,9 @@ def matrix(examples: Sequence[Example], features: Sequence[str]) -> np.ndarray:
     return inputs
 
 
-def pose(examples: Sequence[Example], recipe: Recipe) -> tuple[dict[str, Problem], dict[str, str]]:
+def learning_problems(
+    examples: Sequence[Example], recipe: Recipe
+) -> tuple[dict[str, Problem], dict[str, str]]:
     """The terms that can be learned, and the reason for each that cannot."""
     listed = {column_key(name): term for name, term in recipe.vocabulary.items()}
     ordinal = set(map(column_key, recipe.ordinal))

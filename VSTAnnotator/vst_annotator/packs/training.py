@@ -14,14 +14,21 @@ from vst_annotator.learning.arrays import to_npz
 from vst_annotator.learning.metrics import Evaluation, evaluate
 from vst_annotator.learning.model import Model, Predictions
 from vst_annotator.learning.targets import splits
-from vst_annotator.packs.card import Account, render_card
+from vst_annotator.packs.card import CardContent, render_card
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.folds import held_out_folds, method_of
 from vst_annotator.packs.image_kind import checks_for
 from vst_annotator.packs.labels import rare_values
 from vst_annotator.packs.models import MODEL_RULE, model_file
 from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Pack, Predictor
-from vst_annotator.packs.problems import Problem, Recipe, matrix, pose, require_problems, unscored
+from vst_annotator.packs.problems import (
+    Problem,
+    Recipe,
+    learning_problems,
+    matrix,
+    require_problems,
+    unscored,
+)
 from vst_annotator.packs.storage import CARD, save_pack
 from vst_annotator.packs.vocabulary import Term
 
@@ -37,7 +44,7 @@ class Trained:
     manifest: Manifest
     terms: dict[str, Term]
     models: dict[str, Model]
-    account: Account
+    account: CardContent
 
 
 def cross_validate(
@@ -72,7 +79,7 @@ def train(
     method, held_out = method_of(examples, recipe.least_readers), held_out_folds(examples)
     learned = [example for example in examples if example.fold not in held_out]
     checks = checks_for([example.kind for example in learned if example.kind])
-    problems, left_out = pose(examples, recipe)
+    problems, left_out = learning_problems(examples, recipe)
     require_problems(problems, left_out)
     evaluations = cross_validate(problems, recipe, track)
     models = {term: problem.fit(recipe) for term, problem in track(list(problems.items()), "Training")}
@@ -95,7 +102,7 @@ def train(
         organ=_organ(examples),
     )
     terms = {term: problem.term for term, problem in problems.items()}
-    return Trained(manifest, terms, models, Account((), method, evaluations, left_out))
+    return Trained(manifest, terms, models, CardContent((), method, evaluations, left_out))
 
 
 def write_pack(folder: PathLike, trained: Trained, files: Mapping[str, bytes] | None = None) -> Pack:

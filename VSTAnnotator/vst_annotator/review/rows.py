@@ -9,7 +9,7 @@ from vst_annotator.review.progress import is_doubtful
 
 
 @dataclass(frozen=True)
-class Row:
+class TermRow:
     """A term as the reader may see it. While it is hidden, `proposal` and `status` are None."""
 
     term: Term
@@ -20,8 +20,8 @@ class Row:
     doubtful: bool
 
 
-def row_of(term: Term, answer: Answer, blind: bool) -> Row:
+def row_of(term: Term, answer: Answer, blind: bool) -> TermRow:
     if blind and not answer.decision:
-        return Row(term, (), None, None, None, False)
+        return TermRow(term, (), None, None, None, False)
     doubtful = answer.status is Status.PROPOSED and is_doubtful(answer.proposal)
-    return Row(term, answer.values, answer.status, answer.proposal, answer.decision, doubtful)
+    return TermRow(term, answer.values, answer.status, answer.proposal, answer.decision, doubtful)

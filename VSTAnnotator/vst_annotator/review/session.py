@@ -28,7 +28,7 @@ from vst_annotator.review.exporting import Export, export, missing_features
 from vst_annotator.review.lineage import Question
 from vst_annotator.review.progress import is_pending
 from vst_annotator.review.recounting import Recount
-from vst_annotator.review.rows import Row, row_of
+from vst_annotator.review.rows import TermRow, row_of
 
 UNDO_STEPS = 200
 
@@ -130,7 +130,7 @@ class Reading:
         for result in self.work():
             self.take(result)
 
-    def rows(self, lesion_id: str) -> list[Row]:
+    def rows(self, lesion_id: str) -> list[TermRow]:
         """The terms to show. A proposal that is returned counts as seen from then on."""
         answers = decisions.answers_of(self.report, lesion_id)
         rows = [row_of(self.report.terms[name], answer, self.blind) for name, answer in answers.items()]

@@ -8,11 +8,11 @@ from itertools import compress
 import numpy as np
 
 from vst_annotator.learning.metrics import Evaluation, evaluate
-from vst_annotator.packs.card import Account
+from vst_annotator.packs.card import CardContent
 from vst_annotator.packs.examples import Example, marks_of
 from vst_annotator.packs.models import MODEL_RULE, learned_terms, model_file, model_of
 from vst_annotator.packs.pack import Pack, Predictor
-from vst_annotator.packs.problems import Problem, Recipe, matrix, pose
+from vst_annotator.packs.problems import Problem, Recipe, learning_problems, matrix
 from vst_annotator.packs.storage import NOTICE, pack_file
 from vst_annotator.packs.training import Tracker, Trained, train
 from vst_annotator.packs.vocabulary import Scale, Scope
@@ -28,7 +28,7 @@ _SCORED = (
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TermOutcome:
     """What became of one term. The figures are on the same lesions, unseen by both predictors."""
 
     term: str
@@ -40,7 +40,7 @@ class Lesson:
 
 def teach(
     reports: Sequence[Report], old: Pack, name: str, track: Tracker = lambda items, _: items
-) -> tuple[Trained | None, list[Lesson]]:
+) -> tuple[Trained | None, list[TermOutcome]]:
     """The new pack, if any term has improved, and a lesson for each term that readers have decided."""
     askable = [t.name for t in old.terms.values() if t.scope is Scope.LESION and t.scale is not Scale.NUMBER]
     examples = _unscored_where_seen(examples_of_reports(reports, askable), reports, old)
@@ -49,13 +49,13 @@ def teach(
         term for term in askable if any(term in each and standing(each[term]) for each in answers)
     )
     recipe = Recipe(decided, vocabulary=old.terms, learner=learner_for(old))
-    lessons = {term: Lesson(term, False, why) for term, why in _too_few(examples, recipe).items()}
+    lessons = {term: TermOutcome(term, False, why) for term, why in _too_few(examples, recipe).items()}
     recipe = replace(recipe, terms=tuple(term for term in decided if term not in lessons))
     if not recipe.terms:
         return None, [lessons[term] for term in decided]
     trained = train(examples, recipe, name, track)
-    problems, left_out = pose(examples, recipe)
-    lessons |= {term: Lesson(term, False, why) for term, why in left_out.items()}
+    problems, left_out = learning_problems(examples, recipe)
+    lessons |= {term: TermOutcome(term, False, why) for term, why in left_out.items()}
     for term, problem in problems.items():
         lessons[term] = _compared(problem, trained.account.evaluations[term], reports, old)
     ordered = [lessons[term] for term in decided]
@@ -97,7 +97,7 @@ def _too_few(examples: Sequence[Example], recipe: Recipe) -> dict[str, str]:
         )
         for each in examples
     ]
-    reasons = pose(single, recipe)[1]
+    reasons = learning_problems(single, recipe)[1]
     for term in reasons:
         if not any(term in each.labels for each in single):
             reasons[term] = (
@@ -107,7 +107,7 @@ def _too_few(examples: Sequence[Example], recipe: Recipe) -> dict[str, str]:
     return reasons
 
 
-def _compared(problem: Problem, new: Evaluation, reports: Sequence[Report], old: Pack) -> Lesson:
+def _compared(problem: Problem, new: Evaluation, reports: Sequence[Report], old: Pack) -> TermOutcome:
     term = problem.term.name
     rows = np.flatnonzero(problem.scored)
     said = old_predictions(
@@ -118,8 +118,8 @@ def _compared(problem: Problem, new: Evaluation, reports: Sequence[Report], old:
     name, sign = ("mae", -1) if "mae" in before.figures and "mae" in new.figures else ("accuracy", 1)
     bar = max(sign * before.figures[name].value, sign * before.figures[name].constant)
     if sign * new.figures[name].value > bar or _beats_in_balance(new, before):
-        return Lesson(term, True, "", before, new)
-    return Lesson(term, False, "The new model did not beat both it and a constant answer.", before, new)
+        return TermOutcome(term, True, "", before, new)
+    return TermOutcome(term, False, "The new model did not beat both it and a constant answer.", before, new)
 
 
 def _beats_in_balance(new: Evaluation, before: Evaluation) -> bool:
@@ -129,7 +129,7 @@ def _beats_in_balance(new: Evaluation, before: Evaluation) -> bool:
     return "mae" not in new.figures and better and kappa is not None and kappa.low > 0
 
 
-def _merged(old: Pack, trained: Trained, lessons: Sequence[Lesson]) -> Trained:
+def _merged(old: Pack, trained: Trained, lessons: Sequence[TermOutcome]) -> Trained:
     taught = [lesson.term for lesson in lessons if lesson.taught]
     manifest = old.manifest
     predictors = dict(manifest.predictors)
@@ -154,11 +154,11 @@ def _merged(old: Pack, trained: Trained, lessons: Sequence[Lesson]) -> Trained:
     )
     data = (trained.manifest.summary, f"The earlier pack, {origin}: {manifest.summary}")
     evaluations = {term: trained.account.evaluations[term] for term in taught}
-    account = Account(data, f"{trained.account.method} {_SCORED}", evaluations, _gaps(trained, lessons))
+    account = CardContent(data, f"{trained.account.method} {_SCORED}", evaluations, _gaps(trained, lessons))
     return Trained(new_manifest, old.terms, models, account)
 
 
-def _gaps(trained: Trained, lessons: Sequence[Lesson]) -> Mapping[str, str]:
+def _gaps(trained: Trained, lessons: Sequence[TermOutcome]) -> Mapping[str, str]:
     gaps = {each.term: f"Keeps its earlier predictor. {each.reason}" for each in lessons if not each.taught}
     return {
         key: why for key, why in trained.account.left_out.items() if key.partition(" = ")[0] not in gaps

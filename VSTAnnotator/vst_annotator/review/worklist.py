@@ -24,7 +24,7 @@ from vst_annotator.review.case_list import (
 from vst_annotator.review.decisions import reader_name
 
 
-class State(StrEnum):
+class CaseStatus(StrEnum):
     NEW = "new"
     STARTED = "started"
     SIGNED = "signed"
@@ -58,14 +58,19 @@ class Worklist:
             raise InputError(f"{table} has no case for {self.reader!r}. Its readers are: {names}.")
         self.items = tuple(Item(row.case_id, row) for row in distinct_cases(mine))
 
-    def state(self, item: Item) -> State:
+    def state(self, item: Item) -> CaseStatus:
         report = self.report(item)
-        return State.NEW if not report else State.SIGNED if report.signature else State.STARTED
+        return CaseStatus.NEW if not report else CaseStatus.SIGNED if report.signature else CaseStatus.STARTED
 
     def next_item(self) -> Item | None:
         """The first case that was left unsigned, or else the first new one; None once all are signed."""
         states = {item: self.state(item) for item in self.items}
-        waiting = (item for wanted in (State.STARTED, State.NEW) for item in states if states[item] is wanted)
+        waiting = (
+            item
+            for wanted in (CaseStatus.STARTED, CaseStatus.NEW)
+            for item in states
+            if states[item] is wanted
+        )
         return next(waiting, None)
 
     def read_case(self, item: Item) -> Case:

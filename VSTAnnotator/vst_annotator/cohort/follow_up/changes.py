@@ -43,7 +43,7 @@ class TermChange:
 
 
 @dataclass(frozen=True)
-class Change:
+class LesionChange:
     pair: Pair
     course: Course
     earlier_mm: float | None  # The long axis; of several lesions, the sum.
@@ -53,7 +53,7 @@ class Change:
 
 @dataclass(frozen=True)
 class FollowUp:
-    changes: tuple[Change, ...]
+    changes: tuple[LesionChange, ...]
     confirmed_by: str  # Empty while the pairs are only proposed.
     notes: tuple[str, ...]
 
@@ -86,7 +86,7 @@ def follow_up(earlier: Report, current: Report, pairs: Sequence[Pair] | None = N
     return FollowUp(changes, reader, tuple(notes))
 
 
-def repaired(pairs: Iterable[Pair], earlier_id: str, current_id: str | None) -> tuple[Pair, ...]:
+def with_pair(pairs: Iterable[Pair], earlier_id: str, current_id: str | None) -> tuple[Pair, ...]:
     """The pairs after a reader says that an earlier lesion is now `current_id` or, with None, is gone."""
     pairs = list(pairs)
     if not any(earlier_id in pair.earlier for pair in pairs):
@@ -120,21 +120,21 @@ def _comparable(earlier: Report, current: Report) -> list[str]:
     return notes
 
 
-def _change(pair: Pair, earlier: Report, current: Report, shift_mm: np.ndarray) -> Change:
+def _change(pair: Pair, earlier: Report, current: Report, shift_mm: np.ndarray) -> LesionChange:
     old = [finding for finding in earlier.lesions if finding.id in pair.earlier]
     new = [finding for finding in current.lesions if finding.id in pair.current]
     before = sum(stated_axes(earlier, each)[0].length or 0 for each in old)
     after = sum(stated_axes(current, each)[0].length or 0 for each in new)
     if not new:
-        return Change(
+        return LesionChange(
             pair, Course.GONE if _covers(current, old, shift_mm) else Course.NOT_COVERED, before, None
         )
     if not old:
-        return Change(
+        return LesionChange(
             pair, Course.NEW if _covers(earlier, new, -shift_mm) else Course.NOT_COVERED, None, after
         )
     if len(old) + len(new) > 2:
-        return Change(pair, Course.MERGED if len(old) >= len(new) else Course.SPLIT, before, after)
+        return LesionChange(pair, Course.MERGED if len(old) >= len(new) else Course.SPLIT, before, after)
     pixel_mm = max(*earlier.grid.spacing_mm[1:], *current.grid.spacing_mm[1:])
     course = Course.STABLE
     if abs(after - before) >= max(LEAST_CHANGE * before, LEAST_CHANGE_MM, 2 * pixel_mm):
@@ -146,7 +146,7 @@ def _change(pair: Pair, earlier: Report, current: Report, shift_mm: np.ndarray) 
         if (was := said_before.get(name)) and current.terms[name].scale is not Scale.NUMBER
         if set(was.values) != set(now.values)
     )
-    return Change(pair, course, before, after, terms)
+    return LesionChange(pair, course, before, after, terms)
 
 
 def _covers(report: Report, findings: list[Finding], shift_mm: np.ndarray) -> bool:

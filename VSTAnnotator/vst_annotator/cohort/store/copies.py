@@ -21,7 +21,7 @@ from vst_annotator.reports.report import Decision, Report
 _ADDED_FIELDS = {"flags", "automatic_organ", "pack_hash", "voxels_hash", "phase_hashes", "history"}
 
 
-class Outcome(StrEnum):
+class IndexOutcome(StrEnum):
     ADDED = "added"
     UPDATED = "updated"
     UNCHANGED = "unchanged"
@@ -93,7 +93,7 @@ class IndexedState(NamedTuple):
 class Entry:
     report: Report  # Under the ID of its copy.
     state: IndexedState
-    outcome: Outcome
+    outcome: IndexOutcome
     latest_before: int  # The copy's latest version until now; 0 if it had none.
     replaced: tuple[str, ...] = ()  # The IDs of the case's earlier drafts, which give way to it.
     completes_state: bool = False  # It is unchanged, but the first release recorded less of it.
@@ -104,7 +104,7 @@ class Entry:
 
     @property
     def is_new_or_updated(self) -> bool:
-        return self.outcome in (Outcome.ADDED, Outcome.UPDATED)
+        return self.outcome in (IndexOutcome.ADDED, IndexOutcome.UPDATED)
 
     @property
     def is_latest(self) -> bool:
@@ -131,16 +131,16 @@ class Register:
         graph, run = graph_iri(iri, version), Run.of(report)
         latest, known = self.latest.get(iri, 0), self.states.get(graph)
         other_runs = [other for other in self._runs[run.case].values() if other.report_id != report.id]
-        outcome = Outcome.UPDATED if known else Outcome.ADDED
+        outcome = IndexOutcome.UPDATED if known else IndexOutcome.ADDED
         if known and latest >= version:
             if known.digest == state.digest:
-                outcome = Outcome.UNCHANGED
+                outcome = IndexOutcome.UNCHANGED
             elif state.is_older_than(known):
-                outcome = Outcome.STALE
+                outcome = IndexOutcome.STALE
         elif any(run.gives_way_to(other) and other.is_later_than(run) for other in other_runs):
-            outcome = Outcome.STALE
+            outcome = IndexOutcome.STALE
         entry = Entry(replace(report, id=own_id), state, outcome, latest)
-        if outcome is Outcome.UNCHANGED and known and not known.run:
+        if outcome is IndexOutcome.UNCHANGED and known and not known.run:
             self.states[graph], self._runs[run.case][graph] = state, run
             return replace(entry, completes_state=True)
         if not entry.is_new_or_updated:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from vst_annotator.cohort.precedents import PastReport, keep_precedents
-from vst_annotator.cohort.store.copies import Entry, IndexedState, Outcome, Register, graph_iri
+from vst_annotator.cohort.store.copies import Entry, IndexedState, IndexOutcome, Register, graph_iri
 from vst_annotator.cohort.store.database import PREFIXES, make_folder, open_store, select
 from vst_annotator.cohort.store.loading import Loader, as_text
 from vst_annotator.cohort.store.locking import locked
@@ -27,7 +27,7 @@ _MOST_DEFERRED = 200  # Reports held in memory.
 
 def index_reports(
     reports: Iterable[Report], folder: PathLike, on_wait: Callable[[], None] | None = None
-) -> Counter[Outcome]:
+) -> Counter[IndexOutcome]:
     """Add each report, unless the store holds it already or holds a later state of it.
 
     It waits for queries and other runs, and calls `on_wait` if it has to.
@@ -46,7 +46,7 @@ def index_reports(
         raise OutputError(f"Cannot write to the store {folder}: {error}.") from error
 
 
-def _index(reports: Iterable[Report], folder: Path) -> Counter[Outcome]:
+def _index(reports: Iterable[Report], folder: Path) -> Counter[IndexOutcome]:
     indexer = _Indexer(folder)
     with indexer.loader:
         outcomes = Counter(map(indexer.add, reports))
@@ -92,7 +92,7 @@ class _Indexer:
         self._unsettled: set[str] = set()
         self._deferred: list[Entry] = []
 
-    def add(self, report: Report) -> Outcome:
+    def add(self, report: Report) -> IndexOutcome:
         entry = self._register.enter(report)
         if entry.is_new_or_updated:
             self._write(entry)

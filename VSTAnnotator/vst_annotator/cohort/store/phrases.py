@@ -16,7 +16,7 @@ _SEGMENTS = dict(zip("12345678", ("i", "ii", "iii", "iv", "v", "vi", "vii", "vii
 
 
 @dataclass(frozen=True)
-class Choice:
+class ValueChoice:
     """Any one of some values of a term."""
 
     term: Term
@@ -31,7 +31,7 @@ def words_of(text: str) -> frozenset[str]:
     return words - _FILLERS or words
 
 
-def choose(phrase: str, terms: list[Term]) -> Choice:
+def choose(phrase: str, terms: list[Term]) -> ValueChoice:
     """The best match for `phrase`. A tie between terms is refused, never guessed."""
     fits = [
         (fit, term, value) for term in terms for value in term.values if (fit := _fit(phrase, term, value))
@@ -44,7 +44,7 @@ def choose(phrase: str, terms: list[Term]) -> Choice:
     if len(meanings) > 1:
         raise InputError(f'"{phrase}" has several meanings. Write one of: {", ".join(meanings)}.')
     # Packs may spell a value in different letter cases.
-    return Choice(found[0][0], tuple(dict.fromkeys(value.name for _, value in found)))
+    return ValueChoice(found[0][0], tuple(dict.fromkeys(value.name for _, value in found)))
 
 
 def is_known(phrase: str, terms: Iterable[Term]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from vst_annotator.cohort.store.phrases import Choice, choose, is_known, number_term
+from vst_annotator.cohort.store.phrases import ValueChoice, choose, is_known, number_term
 from vst_annotator.errors import InputError
 from vst_annotator.io.tables.csv_files import may_be_thousands
 from vst_annotator.packs.vocabulary import Scale, Term
@@ -42,7 +42,7 @@ class Bound:
 class Search:
     """Conditions that a lesion must all meet."""
 
-    choices: list[Choice] = field(default_factory=list)
+    choices: list[ValueChoice] = field(default_factory=list)
     bounds: list[Bound] = field(default_factory=list)
     case_ids: list[str] = field(default_factory=list)  # Any of them.
     confirmed: bool = False
@@ -93,7 +93,7 @@ def _add(search: Search, phrase: str, terms: list[Term]) -> None:
         search.choices.append(_alternatives(phrase, terms))
 
 
-def _alternatives(phrase: str, terms: list[Term]) -> Choice:
+def _alternatives(phrase: str, terms: list[Term]) -> ValueChoice:
     first, *others = re.split(" or ", phrase, flags=re.IGNORECASE)
     choice = choose(first, terms)
     same = [term for term in terms if term.name == choice.term.name]
@@ -102,14 +102,16 @@ def _alternatives(phrase: str, terms: list[Term]) -> Choice:
             f'"or" joins values of one term, and "{wrong[0]}" is no value of {choice.term.name}.'
         )
     values = [*choice.values, *(value for other in others for value in choose(other, same).values)]
-    return Choice(choice.term, tuple(dict.fromkeys(values)))
+    return ValueChoice(choice.term, tuple(dict.fromkeys(values)))
 
 
-def _others(choice: Choice) -> Choice:
+def _others(choice: ValueChoice) -> ValueChoice:
     """A lesion whose term was not assessed is never "not X"."""
     if choice.term.scale is Scale.MULTIPLE:
         raise InputError(f'{choice.term.name} may have several values at once, so "not" needs SPARQL.')
-    return Choice(choice.term, tuple(name for name in choice.term.value_names if name not in choice.values))
+    return ValueChoice(
+        choice.term, tuple(name for name in choice.term.value_names if name not in choice.values)
+    )
 
 
 def _bound(name: str, operator: str, digits: str, unit: str, terms: list[Term]) -> Bound:

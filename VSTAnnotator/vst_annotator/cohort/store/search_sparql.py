@@ -2,7 +2,7 @@
 
 import json
 
-from vst_annotator.cohort.store.phrases import Choice
+from vst_annotator.cohort.store.phrases import ValueChoice
 from vst_annotator.cohort.store.search import Bound, Search
 from vst_annotator.packs.vocabulary import Scope, Term
 from vst_annotator.reports.rdf.names import VALUE, local, value_iri
@@ -83,7 +83,7 @@ class _Query:
         self.statuses: list[str] = []
         self.bindings: list[str] = []
 
-    def choice(self, choice: Choice, name: str) -> str:
+    def choice(self, choice: ValueChoice, name: str) -> str:
         predicate = "vst:confirmedAs" if self._confirmed else "vst:describedAs"
         names = {value: value_iri(choice.term.name, value).removeprefix(VALUE) for value in choice.values}
         branches = [
@@ -117,7 +117,7 @@ class _Query:
         return name
 
 
-def _share(choice: Choice) -> float:
+def _share(choice: ValueChoice) -> float:
     """A guess at the share of lesions that meet it."""
     if choice.term.normal:
         return 0.9 if choice.term.normal in choice.values else 0.05
