@@ -46,7 +46,8 @@ CHECK_THE_MASK = "Check that the mask was drawn on this image, and saved with it
 @memoised
 def require_no_mix_up(case: Case) -> None:
     """Raise NotAssessable, with the cause, if the image, its masks and its phases do not belong together."""
-    lesions = [lesion.region for lesion in case.lesions]
+    # A pack that describes pictures has the whole image as its one object, which is no outline.
+    lesions = [lesion.region for lesion in case.lesions if lesion.region.count < case.image.voxels.size]
     if case.organ is not None:
         _require_roles_in_order(case, case.organ, Region.union(*lesions))
         if not case.automatic_organ:
