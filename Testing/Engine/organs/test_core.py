@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,8 @@ def run(program):
 
 
 def test_every_registered_address_leads_somewhere():
+    for package in ("features", "packs.rules"):  # They register the core's own entries.
+        import_module(f"vst_annotator.{package}")
     registries = [each for each in vars(registry).values() if isinstance(each, registry.Registry)]
     assert all(entry for each in registries for entry in each.values())
     assert [name for name, family in registry.FAMILIES.items() if family.name != name] == []
