@@ -20,6 +20,7 @@ class Reader(reader.Reader):
         self.window.resize(*WINDOW)
         self.go_to(MODULE)
         self["reader"].text = "Reader A"
+        self.open_tab("Terms")  # One panel serves all tests.
 
     @property
     def panel(self):

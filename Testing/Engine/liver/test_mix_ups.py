@@ -239,11 +239,11 @@ def test_a_flag_reaches_the_text_the_page_the_table_and_the_panels_report():
     scene.ball(8, hu=40)
     case = scene.case(scene.ball(14))
     report = annotate(case, liver_pack())
-    (flag,) = report.lesions[0].flags
-    assert "outside the visible edge" in flag
-    assert flag in text.dictate(report)
-    assert flag in page.render(report)
-    assert lesion_table.rows(report)[0]["outline_flags"] == flag
+    leak, loose = flags = report.lesions[0].flags
+    assert "looks like liver" in leak
+    assert "outside the visible edge" in loose
+    assert all(flag in text.dictate(report) and flag in page.render(report) for flag in flags)
+    assert lesion_table.rows(report)[0]["outline_flags"] == f"{leak} {loose}"
     reading = Reading.start(case, liver_pack())
     reading.finish()
-    assert reading.report.lesions[0].flags == (flag,)
+    assert reading.report.lesions[0].flags == flags
