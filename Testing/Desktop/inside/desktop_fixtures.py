@@ -9,8 +9,8 @@ import slicer
 from desktop_reader import Reader
 
 DATA = Path(os.environ.get("VST_DATA", Path(__file__).parents[4] / "shared" / "data"))
-# From the window system, and from a VTK with accelerated filters whenever it cuts a model.
-NOT_OURS = ("QXcbConnection", "vtkmSlice")
+# From the window system, from Qt on a slow synthetic click, and from a VTK with accelerated filters.
+NOT_OURS = ("QXcbConnection", "QGestureManager", "vtkmSlice")
 LOGGED = "entryAdded(ctkErrorLogLevel::LogLevel)"
 
 

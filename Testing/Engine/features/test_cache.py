@@ -2,6 +2,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib import metadata
+from types import SimpleNamespace
 
 import pytest
 
@@ -45,6 +46,8 @@ def test_a_second_run_computes_only_new_families_and_gives_the_same_values_and_r
         replace(CASE, organ_type=replace(CASE.organ_type, tissue="parenchyma")),
         replace(CASE, lesions=ball_case((5, 4, 4)).lesions),
         replace(CASE, image=replace(CASE.image, grid=Grid.axial(CASE.image.grid.shape, (1, 2, 2)))),
+        replace(CASE, image=replace(CASE.image, stated_thickness_mm=10)),
+        replace(CASE, image=replace(CASE.image, quantity="iodine")),
     ],
 )
 def test_other_voxels_outlines_or_spacing_are_computed_afresh(changed, computed):
@@ -71,7 +74,7 @@ def test_after_an_edit_anywhere_in_the_engine_values_are_computed_afresh(
 
 def test_another_version_of_a_library_changes_the_key(monkeypatch):
     before = cache._code_digest()
-    monkeypatch.setattr(metadata.Distribution, "version", "0")
+    monkeypatch.setattr(metadata, "distributions", lambda name: [SimpleNamespace(version="0")])
     assert cache._code_digest.__wrapped__() != before
 
 

@@ -76,7 +76,9 @@ def _case_digest(case: Case) -> str:
 
 
 def _image_digest(image: Image) -> str:
-    digest = hashlib.sha256(repr((image.grid, image.voxels.dtype, image.calibrated, image.modality)).encode())
+    kind = (image.calibrated, image.modality, image.modality_is_given, image.quantity)
+    layout = (image.grid, image.slice_thickness_mm, image.voxels.dtype)
+    digest = hashlib.sha256(repr((kind, layout)).encode())
     for plane in (*image.voxels, *(() if image.colour is None else image.colour)):
         digest.update(np.ascontiguousarray(plane).data)
     return digest.hexdigest()
