@@ -12,7 +12,7 @@ from vst_annotator.errors import InputError
 from vst_annotator.reports.report import Report
 from vst_annotator.review import progress
 from vst_annotator.review.decisions import WHOLE_CASE
-from vst_annotator.review.updating import require_same_image
+from vst_annotator.review.updating import has_outlines_of, require_same_image
 from VSTAnnotatorLib import Desktop
 from VSTAnnotatorLib.Panel.Notice import Action
 from VSTAnnotatorLib.Panel.State import State
@@ -92,7 +92,7 @@ class Update:
         except InputError:
             state.session = None
             raise
-        if Opening.hasOutlinesOf(report, case):
+        if has_outlines_of(report, case):
             self._apply(snapshot)
             return
 

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import slicer
 
-from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError
 from vst_annotator.packs.storage import builtin_packs, load_pack
 from vst_annotator.reports.report import Report
-from vst_annotator.review.updating import require_same_image
+from vst_annotator.review.updating import has_outlines_of, require_same_image
 from VSTAnnotatorLib import Desktop
 from VSTAnnotatorLib.Scene import Drawing, Geometry, Pairing, ReportNodes, Views
 from VSTAnnotatorLib.Scene.Inputs import DEFAULT_PACK, IMAGES, Inputs
@@ -56,10 +55,6 @@ def inputsFor(report: Report, inputs: Inputs) -> Inputs:
     return replace(inputs, pack=pack, phase=report.phase, lesionsOnly=True)
 
 
-def hasOutlinesOf(report: Report, case: Case) -> bool:
-    return sorted(each.mask_hash for each in report.lesions) == sorted(x.region.digest for x in case.lesions)
-
-
 def drawOutlines(report: Report, snapshot: Snapshot) -> slicer.vtkMRMLSegmentationNode:
     """A new segmentation, with the report's lesions and the snapshot's anatomy."""
     shapes = Drawing.shapesOf(snapshot.case, Drawing.lesionsOf(report))
@@ -79,7 +74,7 @@ def _ifItsImage(session: Session, report: Report) -> Snapshot | None:
 
 
 def _withOutlines(session: Session, report: Report, bare: Snapshot) -> Snapshot:
-    if bare.pack.describes_whole_images and hasOutlinesOf(report, bare.case):
+    if bare.pack.describes_whole_images and has_outlines_of(report, bare.case):
         return bare
     volume = bare.inputs.volume
     for node in reversed(Views.nodesOf(volume.GetScene(), "vtkMRMLSegmentationNode")):
@@ -87,7 +82,7 @@ def _withOutlines(session: Session, report: Report, bare: Snapshot) -> Snapshot:
             continue
         session.inputs = replace(bare.inputs, segmentation=node)
         with suppress(InputError):  # Such as another patient's, or one whose roles nobody has given.
-            if hasOutlinesOf(report, (snapshot := session.prepare()()).case):
+            if has_outlines_of(report, (snapshot := session.prepare()()).case):
                 return snapshot
     session.inputs = replace(bare.inputs, segmentation=drawOutlines(report, bare))
     return session.prepare()()

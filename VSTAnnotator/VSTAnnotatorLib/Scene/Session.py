@@ -46,7 +46,7 @@ class Snapshot:
     def worldGrid(self) -> Grid:
         return self.motion.ofGrid(self.case.image.grid)
 
-    def hasOutlinesOf(self, other: Snapshot) -> bool:
+    def isUneditedSince(self, other: Snapshot) -> bool:
         """Whether the same voxels are outlined, in the same place."""
         return _digests(self.case) == _digests(other.case) and np.array_equal(self.corners, other.corners)
 
@@ -163,7 +163,12 @@ class Session:
         reading.case = reading.case and replace(reading.case, id=reading.report.case_id)
         last, before = self._exchange, self.applied
         # Saving the scene rearranges the segments' layers, which is no edit.
-        if last and before and last.after == (before.inputs, before.time) and snapshot.hasOutlinesOf(before):
+        if (
+            last
+            and before
+            and last.after == (before.inputs, before.time)
+            and snapshot.isUneditedSince(before)
+        ):
             self._exchange = replace(last, after=(snapshot.inputs, snapshot.time))
         self.reading, self.applied = reading, snapshot
         if self._anchor is None:
@@ -224,12 +229,12 @@ class Session:
 
     def _pack(self) -> Pack:
         """The known one while its files are unchanged, as that has its models loaded."""
-        known = self.applied
-        unchanged = known and (known.inputs.pack, known.time[0]) == (
-            self.inputs.pack,
-            _packTime(self.inputs.pack),
-        )
-        return known.pack if known and unchanged else load_pack(self.inputs.pack)
+        known, name = self.applied, self.inputs.pack
+        if known and known.inputs.pack == name:
+            packTime, *_nodeTimes = known.time
+            if packTime == _packTime(name):
+                return known.pack
+        return load_pack(name)
 
     def _whyNoOrgan(self) -> str:
         """If the organ has been looked for already. An outline that the reader deletes must not come back."""

@@ -44,7 +44,7 @@ def update(
     """
     require_same_image(report, case)
     predecessors, asked = trace_lesions(report, case.lesions)
-    edited = sorted(f.mask_hash for f in report.lesions) != sorted(x.region.digest for x in case.lesions)
+    edited = not has_outlines_of(report, case)
     if edited:
         require_unsigned(report)
     elif report.signature:
@@ -89,6 +89,12 @@ def update(
         former_lesions=_former_lesions(report, predecessors),
         former_decisions=(*report.former_decisions, *carrier.left_behind),
     ), case
+
+
+def has_outlines_of(report: Report, case: Case) -> bool:
+    """Whether the case's lesions are the report's, voxel for voxel and in any order."""
+    reported = sorted(finding.mask_hash for finding in report.lesions)
+    return reported == sorted(lesion.region.digest for lesion in case.lesions)
 
 
 def require_same_image(report: Report, case: Case) -> None:
