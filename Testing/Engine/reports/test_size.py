@@ -27,7 +27,7 @@ def sized(*values, term=SIZE, out_of_date=False, **fields):
 @pytest.mark.parametrize(
     ("report", "expected"),
     [
-        (sized("40"), Axis(40, "Reader A")),
+        (sized("40"), Axis(40, reader="Reader A")),
         (sized("32"), Axis(32.3)),
         (sized(), Axis(32.3, open=True)),
         (sized("40", out_of_date=True), Axis(32.3, open=True)),
@@ -37,7 +37,7 @@ def sized(*values, term=SIZE, out_of_date=False, **fields):
     ids=["changed", "accepted", "cannot assess", "out of date", "centimetres", "millimetres among pixels"],
 )
 def test_only_a_current_length_in_the_report_s_unit_replaces_the_outline_s(report, expected):
-    assert stated_axes(report, report.lesions[0])[0] == expected
+    assert replace(stated_axes(report, report.lesions[0])[0], ends=None) == expected
 
 
 def test_the_table_holds_the_corrected_size_and_says_whose_each_axis_is(tmp_path):

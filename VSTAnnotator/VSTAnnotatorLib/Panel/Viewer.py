@@ -160,9 +160,11 @@ class Viewer(Section):
         controller = self.controller
         if self.editor.active or not controller.isCurrent:
             return
-        indices = np.rint(controller.snapshot.worldGrid.to_index(points)).astype(int)
+        indices = controller.snapshot.worldGrid.to_index(points)
         hits = [
-            (depth, each.id) for each in controller.case.lesions for depth in _inside(each.region, indices)
+            (depth, each.id)
+            for each in controller.case.lesions
+            for depth in np.flatnonzero(each.region.contains(indices))
         ]
         if hits and min(hits)[1] != controller.lesionId:
             controller.act(partial(controller.select, min(hits)[1]))
@@ -177,9 +179,3 @@ def _extent(grid: Grid, start: tuple[int, ...], stop: tuple[int, ...]) -> tuple[
     """The middle of a box of voxels, and its longer side within a slice."""
     middle = grid.to_world((np.add(start, stop) - 1) // 2)
     return middle, float((np.subtract(stop, start) * grid.spacing_mm)[1:].max())
-
-
-def _inside(region: Region, indices: np.ndarray) -> np.ndarray:
-    """Which of the voxel indices belong to the region, as positions in their list."""
-    inBox = np.flatnonzero(((indices >= region.start) & (indices < region.stop)).all(axis=1))
-    return inBox[region.voxels[tuple((indices[inBox] - region.start).T)]]

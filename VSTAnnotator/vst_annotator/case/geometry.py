@@ -144,6 +144,13 @@ class Region:
     def indices(self) -> np.ndarray:
         return np.argwhere(self.voxels) + self.start
 
+    def contains(self, indices: ArrayLike) -> np.ndarray:
+        """For each row of voxel indices, whether the nearest voxel belongs to the region."""
+        nearest = np.rint(np.reshape(indices, (-1, 3))).astype(int) - self.start
+        inside = np.asarray(((nearest >= 0) & (nearest < self.voxels.shape)).all(axis=1))
+        inside[inside] = self.voxels[tuple(nearest[inside].T)]
+        return inside
+
     def meets(self, box: Box) -> bool:
         """Whether the region's extent overlaps `box`."""
         (a, b, c), (x, y, z) = self.box, box

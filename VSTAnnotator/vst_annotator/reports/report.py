@@ -10,6 +10,7 @@ import numpy as np
 
 from vst_annotator.case.case import Phase
 from vst_annotator.case.geometry import Grid, Vector
+from vst_annotator.measure.axes import Line
 from vst_annotator.measure.measurements import Measurements
 from vst_annotator.packs.pack import DisplayWindow
 from vst_annotator.packs.phrase_book import PhraseBook
@@ -42,6 +43,7 @@ class Decision:
     comment: str = ""
     bulk: bool = False  # Entered with others in one action, so it counts in no accuracy or agreement.
     out_of_date: bool = False  # The outline was edited afterwards.
+    calliper: Line | None = None  # Where the reader measured a length, in LPS.
 
 
 @dataclass(frozen=True)

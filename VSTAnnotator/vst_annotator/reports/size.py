@@ -1,14 +1,18 @@
 """The size that a report states for a lesion, and whose word it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from vst_annotator.measure.axes import Line
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports.report import Finding, Report, Status
+
+AXIS_TERMS = {"long": "size", "short": "short_axis"}
 
 
 @dataclass(frozen=True)
 class Axis:
     length: float | None  # In mm; in pixels if the report is not calibrated.
+    ends: Line | None = None  # None if a reader typed the length, as no line then stands for it.
     reader: str | None = None  # Who gave this length. None if it was computed from the outline.
     open: bool = False  # The pack asks for it, and no reader has given or accepted it.
 
@@ -20,18 +24,28 @@ class Axis:
 def stated_axes(report: Report, lesion: Finding) -> tuple[Axis, Axis]:
     """The long and the short axis: the outline's, unless a reader has measured them again."""
     measured = lesion.measurements
-    return (
-        _axis(report, lesion, "size", measured.long_axis_mm),
-        _axis(report, lesion, "short_axis", measured.short_axis_mm),
-    )
+    long = _stated(report, lesion, "long", Axis(measured.long_axis_mm, measured.long_axis))
+    short = _stated(report, lesion, "short", Axis(measured.short_axis_mm, measured.short_axis))
+    # A reader may measure a round lesion as less than its outline's width, and "19 × 20 mm" is no size.
+    if long.length and short.length and short.length > long.length and not short.reader:
+        short = replace(short, length=long.length, ends=None)
+    return long, short
 
 
-def _axis(report: Report, lesion: Finding, name: str, measured: float | None) -> Axis:
-    answer, term = lesion.answers.get(name), report.terms.get(name)
+def asks_for_axis(report: Report, lesion: Finding, axis: str) -> bool:
+    """Whether the pack has a term for this axis. A user's term of that name may be a grade, or in cm."""
+    name = AXIS_TERMS[axis]
+    term = report.terms.get(name)
     units = ("", "mm") if report.calibrated else ("", "pixel", "pixels")
-    # A user's own term of this name may be a grade, or in centimetres.
-    if not (answer and term and term.scale is Scale.NUMBER and term.unit in units):
-        return Axis(measured)
-    if answer.decision and answer.status in (Status.CHANGED, Status.ANSWERED):
-        return Axis(float(answer.value), answer.decision.reader)
-    return Axis(measured, open=answer.status is not Status.ACCEPTED)
+    return bool(name in lesion.answers and term and term.scale is Scale.NUMBER and term.unit in units)
+
+
+def _stated(report: Report, lesion: Finding, axis: str, of_outline: Axis) -> Axis:
+    if not asks_for_axis(report, lesion, axis):
+        return of_outline
+    answer = lesion.answers[AXIS_TERMS[axis]]
+    decision = answer.decision
+    confirmed = answer.status is Status.ACCEPTED
+    if decision and (answer.status in (Status.CHANGED, Status.ANSWERED) or (confirmed and decision.calliper)):
+        return Axis(float(answer.value), decision.calliper, decision.reader)
+    return replace(of_outline, open=not confirmed)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from vst_annotator.errors import InputError, VSTError
+from vst_annotator.measure.axes import Line
 from vst_annotator.reports.report import (
     Answer,
     Decision,
@@ -34,11 +35,13 @@ def decide(
     values: str | Sequence[str],
     *,
     blind: bool = False,
+    calliper: Line | None = None,
 ) -> Report:
     """Enter the reader's own values. `blind` says that the reader has not seen the proposal."""
     answer = answer_of(report, lesion_id, term)
     values = checked_values(report.terms[term], values)
-    return _enter(report, lesion_id, {term: _decision(reader, answer, values, blind=blind)})
+    decision = replace(_decision(reader, answer, values, blind=blind), calliper=calliper)
+    return _enter(report, lesion_id, {term: decision})
 
 
 def accept(report: Report, reader: str, lesion_id: str, term: str) -> Report:
@@ -179,7 +182,7 @@ def _decision(reader: str, answer: Answer, values: tuple[str, ...], *, blind: bo
 
 
 def _confirmed(reader: str, answer: Answer, earlier: Decision) -> Decision:
-    return _decision(reader, answer, earlier.values)
+    return replace(_decision(reader, answer, earlier.values), calliper=earlier.calliper)
 
 
 def _enter(report: Report, lesion_id: str, entered: Mapping[str, Decision]) -> Report:

@@ -8,6 +8,8 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
 from vst_annotator.arguments import checked
 from vst_annotator.case.assembly import for_organ
 from vst_annotator.case.case import Case
@@ -21,8 +23,10 @@ from vst_annotator.reports.annotation import empty_report
 from vst_annotator.reports.formats import READABLE
 from vst_annotator.reports.history import following
 from vst_annotator.reports.report import Judgement, Pair, Report
+from vst_annotator.reports.size import AXIS_TERMS
 from vst_annotator.review import computing, decisions, signing, updating
 from vst_annotator.review.autosave import Autosave
+from vst_annotator.review.callipers import measure_axis
 from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.exporting import Export, export, missing_features
 from vst_annotator.review.lineage import Question
@@ -142,6 +146,11 @@ class Reading:
         """Give a term a value, or several. The lesion ID "" stands for the whole case."""
         blind = self.blind and (lesion_id, term) not in self._seen
         self._edit(decisions.decide(self.report, self.reader, lesion_id, term, values, blind=blind))
+
+    def measure(self, lesion_id: str, axis: str, ends_mm: ArrayLike) -> None:
+        """Give the "long" or "short" axis as a calliper's two ends, in LPS. The report states that length."""
+        blind = self.blind and (lesion_id, AXIS_TERMS.get(axis)) not in self._seen
+        self._edit(measure_axis(self.report, self.reader, lesion_id, axis, ends_mm, blind=blind))
 
     def accept(self, lesion_id: str, term: str) -> None:
         """Confirm a term's proposal."""
