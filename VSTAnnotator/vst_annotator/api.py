@@ -6,6 +6,7 @@ docs/api.md is generated from these docstrings, and the tests run their examples
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -85,6 +86,8 @@ def read_case(
     series: str | None = None,
     frame: int | None = None,
     modality: str | None = None,
+    patient_id: str | None = None,
+    study_date: date | str | None = None,
 ) -> Case:
     """Make a Case from an image and its masks, each a path, a SimpleITK image or a NumPy array.
 
@@ -112,6 +115,8 @@ def read_case(
         series: Which series of a DICOM folder, if it holds several.
         frame: Which frame of a 4D volume, and of its mask, from 1.
         modality: "CT", "MR", "PT", "US" and so on, where the file does not say. Only a CT gets terms in HU.
+        patient_id: Who the patient is, where the file does not say. Reports hold a pseudonym of it.
+        study_date: The study's date, as "2024-03-31", where the file has none. Reports hold it shifted.
 
     Returns:
         The Case, with its lesions from the largest to the smallest.
@@ -140,6 +145,8 @@ def read_case(
         series=series,
         frame=frame,
         modality=modality,
+        patient_id=patient_id,
+        study_date=study_date,
     )
 
 
@@ -186,7 +193,9 @@ def annotate(case: Case, pack: PackLike = DEFAULT_PACK, *, jobs: int = 1) -> Rep
 
 
 @checked
-def write_report(report: Report, path: PathLike, case: Case | None = None) -> None:
+def write_report(
+    report: Report, path: PathLike, case: Case | None = None, *, identified: bool = False
+) -> None:
     """Write a report, whole or not at all.
 
     A file that holds a reader's work is replaced only by a later state of the same, unsigned report.
@@ -195,11 +204,13 @@ def write_report(report: Report, path: PathLike, case: Case | None = None) -> No
         report: From `annotate`, `read_report` or a Reading.
         path: Its extension picks the format: .json, .ttl, .rdf, .jsonld, .csv, .html, .txt or .dcm.
         case: The report's case. DICOM and the key images of a page need it.
+        identified: Whether to write the patient's name and ID and the true date, which come from the `case`.
+            Otherwise all formats but DICOM hold only pseudonyms and shifted dates.
 
     Example:
         >>> vst.write_report(report, "report.html", case)
     """
-    formats.write_report(report, path, case)
+    formats.write_report(report, path, case, identified)
 
 
 @checked

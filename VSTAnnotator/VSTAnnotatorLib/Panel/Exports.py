@@ -12,6 +12,7 @@ from slicer.i18n import tr as _
 from vst_annotator.errors import OutputError, VSTError
 from vst_annotator.io.volumes.writing import write_labelmap
 from vst_annotator.reports.formats import FORMATS
+from vst_annotator.reports.study import identified
 from vst_annotator.reports.text import dictate
 from vst_annotator.review.case_list import file_stem
 from vst_annotator.review.editing import corrected_labels
@@ -25,12 +26,17 @@ from VSTAnnotatorLib.Panel.Controller import Controller
 class Exports:
     def __init__(self, controller: Controller, parent: qt.QWidget) -> None:
         self.controller, self._parent = controller, parent
+        self.identified = False  # Whether files and copied text name the patient. It is never remembered.
         self.failure = Widgets.label()
         self.failure.objectName = "exportFailure"
         self.failure.styleSheet = f"background: rgba{Widgets.RED}; border-radius: 3px; padding: 4px"
 
+    def setIdentified(self, checked: bool) -> None:
+        self.identified = checked
+
     def copyText(self) -> None:
-        Desktop.copyText(dictate(self.controller.report))
+        report, case = self.controller.report, self.controller.reading.case
+        Desktop.copyText(dictate(identified(report, case) if self.identified else report))
         self.controller.notice.tell(_("The report's text is on the clipboard."))
 
     def export(self, suffix: str) -> None:
@@ -38,7 +44,9 @@ class Exports:
         if path := Dialogs.saveFile(
             self._parent, FORMATS[suffix].title, file_stem(reading.report.case_id), suffix
         ):
-            self._write(_wrote(path), reading.saving(path), partial(self._saved, reading))
+            self._write(
+                _wrote(path), reading.saving(path, identified=self.identified), partial(self._saved, reading)
+            )
 
     def toDatabase(self) -> None:
         reading, scratch = self.controller.reading, tempfile.TemporaryDirectory()

@@ -57,6 +57,9 @@ class ReportBar(Section):
             menu, "exportToDatabase", _("To the DICOM database"), exports.toDatabase, *whys, tip=tip
         )
         menu.addSeparator()
+        identify = menu.addAction(_("With the patient's name and true dates"))
+        identify.objectName, identify.checkable = "exportIdentified", True
+        identify.connect("toggled(bool)", exports.setIdentified)
         for suffix, entry in FORMATS.items():
             self.menuItem(
                 menu,

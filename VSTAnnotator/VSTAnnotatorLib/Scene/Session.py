@@ -112,7 +112,9 @@ class Session:
             return self._images[key]
 
         main = imageOf(inputs.volume, inputs.dicomFiles)
-        others = {phase: imageOf(node) for phase, node in inputs.otherPhases.items()}
+        others = {
+            phase: imageOf(node, Desktop.dicomFiles(node)) for phase, node in inputs.otherPhases.items()
+        }
 
         def build() -> Snapshot:
             image = main()

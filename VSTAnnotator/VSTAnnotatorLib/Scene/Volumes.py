@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,8 @@ from vst_annotator.case.patients import patient_key
 from vst_annotator.case.stacking import image_from_array, image_from_picture, image_from_slices
 from vst_annotator.errors import InputError
 from vst_annotator.io.cases import read_image
-from vst_annotator.io.dicom.files import read_header
-from vst_annotator.io.dicom.series import described_by
+from vst_annotator.io.dicom.origin import origin_of
+from vst_annotator.io.dicom.series import with_headers
 from VSTAnnotatorLib.Scene import Geometry
 from VSTAnnotatorLib.Scene.Motion import STILL, Motion
 
@@ -50,11 +50,15 @@ def snapshot(
     """
     if not volume.GetImageData() or not Geometry.arrayOf(volume.GetImageData()).size:
         raise InputError(f'The volume "{volume.GetName()}" holds no image.')
-    source: dict[str, Any] = _source(volume) | {"dicom_files": dicomFiles}
-    if dicomFiles:  # Slicer keeps only a few of their attributes.
-        source |= described_by(read_header(dicomFiles[0]))
     if whole and len(dicomFiles) == 1:  # A radiograph: the engine's reader applies its polarity and window.
         return cache(lambda: read_image(dicomFiles[0]))
+    image = _voxelSnapshot(volume, whole, motion)
+    # Slicer keeps only a few of the files' attributes.
+    return cache(lambda: with_headers(image(), dicomFiles)) if dicomFiles else image
+
+
+def _voxelSnapshot(volume: slicer.vtkMRMLVolumeNode, whole: bool, motion: Motion) -> Callable[[], Image]:
+    source = _source(volume)
     if source.get("picture") and _hasPrintResolution(volume):
         if not whole:
             raise InputError(
@@ -138,13 +142,21 @@ def _source(volume: slicer.vtkMRMLVolumeNode) -> dict[str, Any]:
     hierarchy = volume.GetScene().GetSubjectHierarchyNode()
     item = hierarchy.GetItemByDataNode(volume)
     if item and (modality := hierarchy.GetItemAttribute(item, "DICOM.Modality")):
-        patient = hierarchy.GetAttributeFromItemAncestor(item, "DICOM.PatientID")
-        # Slicer makes an ID up where the files have none.
-        known = patient and not re.fullmatch(r"Patient-[\d.]+", patient)
-        return {"modality": modality, "patient_key": patient_key(patient) if known else ""}
+        origin = origin_of(partial(_dicomAttribute, hierarchy, item))
+        return {"modality": modality, "patient_key": patient_key(origin.patient_id), "origin": origin}
     if volume.GetImageData().GetDimensions()[2] == 1 and _file(volume).suffix.lower() in PICTURE_SUFFIXES:
         return {"picture": True, "calibrated": volume.GetSpacing()[:2] != (1, 1)}
     return {}
+
+
+def _dicomAttribute(hierarchy: slicer.vtkMRMLSubjectHierarchyNode, series: int, keyword: str) -> str:
+    """What a scene keeps of a series' headers, even without the DICOM database."""
+    if keyword == "SeriesInstanceUID":
+        return hierarchy.GetItemUID(series, "DICOM")
+    name = f"DICOM.{keyword}"
+    value = hierarchy.GetItemAttribute(series, name) or hierarchy.GetAttributeFromItemAncestor(series, name)
+    # Slicer makes an ID up where the files have none.
+    return "" if keyword == "PatientID" and re.fullmatch(r"Patient-[\d.]+", value) else value
 
 
 def _file(volume: slicer.vtkMRMLVolumeNode) -> Path:

@@ -1,11 +1,12 @@
 """An image with its geometry."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from vst_annotator.case.geometry import Grid
+from vst_annotator.case.origin import Origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Image:
     stated_thickness_mm: float = 0.0  # Of a slice, if the source says.
     dicom_uids: frozenset[str] = frozenset()  # Of its series and its files, as outlines refer to them.
     qform_grid: Grid | None = None  # Where ITK-based tools put a NIfTI file whose two matrices differ.
+    origin: Origin = field(default_factory=Origin)
 
     @property
     def slice_thickness_mm(self) -> float:

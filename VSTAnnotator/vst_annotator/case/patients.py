@@ -1,4 +1,4 @@
-"""Pseudonyms for patients."""
+"""Pseudonyms for patients, and the shift of their dates."""
 
 import hmac
 import os
@@ -6,6 +6,7 @@ import re
 import secrets
 import tempfile
 from contextlib import suppress
+from datetime import timedelta
 
 from vst_annotator.errors import OutputError
 
@@ -17,6 +18,7 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _KEY_WITH_ISSUER = re.compile(r"(P-[0-9a-f]{20})-[0-9a-f]{8}")
+_SHIFT_DAYS = range(365, 3651)  # One to ten years.
 
 
 def patient_key(patient_id: str, issuer: str = "") -> str:
@@ -46,6 +48,16 @@ def is_same_patient(key: str, other: str) -> bool:
 def are_different_patients(key: str, other: str) -> bool:
     """False where either patient is unknown."""
     return bool(key and other) and not is_same_patient(key, other)
+
+
+def date_shift(key: str) -> tuple[timedelta, str]:
+    """What is added to each of a patient's dates, and a name for that shift which does not reveal it.
+
+    Patients without a key share one shift, so that the intervals between their studies survive too.
+    """
+    digits = pseudonym(f"date shift:{without_issuer(key)}".encode())
+    days = _SHIFT_DAYS[int(digits[:12], 16) % len(_SHIFT_DAYS)]
+    return timedelta(-days), digits[12:]
 
 
 def pseudonym(name: bytes) -> str:

@@ -40,6 +40,11 @@ from vst_annotator.errors import InputError
 )
 @click.option("--box-mm", multiple=True, metavar="L,P,S,L,P,S", help="The same, with the corners in LPS mm.")
 @click.option("--case-id", help="The case's name in reports. Default: a hash of the image.")
+@click.option("--patient-id", help="Who the patient is, if IMAGE does not say. Reports hold a pseudonym.")
+@click.option(
+    "--study-date", metavar="YYYY-MM-DD", help="The study's date, if IMAGE has none. Reports hold it shifted."
+)
+@click.option("--identified", is_flag=True, help="Write the patient's name and ID, and the true date.")
 @options.pixel_mm
 @options.series
 @options.frame
@@ -59,6 +64,9 @@ def annotate(
     box: tuple[str, ...],
     box_mm: tuple[str, ...],
     case_id: str | None,
+    patient_id: str | None,
+    study_date: str | None,
+    identified: bool,
     pixel_mm: float | None,
     series: str | None,
     frame: int | None,
@@ -92,6 +100,8 @@ def annotate(
         series=series,
         frame=frame,
         modality=modality,
+        patient_id=patient_id,
+        study_date=study_date,
         organ=loaded.organ,
     )
     if bare:
@@ -107,7 +117,7 @@ def annotate(
     check_outputs(outputs, [*case.image.dicom_files, *loaded.folder.iterdir()], case)
     report = annotation.annotate(case, loaded)
     for path in outputs:
-        write_report(report, path, case)
+        write_report(report, path, case, identified)
     if not quiet:
         print_findings(report)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from vst_annotator.case.geometry import Region
 from vst_annotator.case.image import Image
 from vst_annotator.case.modality import with_modality
 from vst_annotator.case.organ_type import LESION, OrganType
+from vst_annotator.case.origin import given_date
+from vst_annotator.case.patients import patient_key
 from vst_annotator.case.placement import place
 from vst_annotator.case.role_options import parse_role
 from vst_annotator.case.segments import Segment
@@ -107,6 +110,8 @@ def read_case(
     series: str | None = None,
     frame: int | None = None,
     modality: str | None = None,
+    patient_id: str | None = None,
+    study_date: date | str | None = None,
     role_masks: Mapping[str, ImageLike] | None = None,
     organ: OrganType | None = None,
 ) -> Case:
@@ -130,7 +135,7 @@ def read_case(
         name: with_modality(_read_image(source, choice, None, spacing_mm), modality)
         for name, (source, choice) in others.items()
     }
-    return build_case(
+    case = build_case(
         main,
         segments,
         roles=roles,
@@ -140,6 +145,19 @@ def read_case(
         case_id=case_id,
         organ=organ,
     )
+    return with_given_origin(case, patient_id, study_date)
+
+
+def with_given_origin(case: Case, patient_id: str | None, study_date: date | str | None) -> Case:
+    """The case with the patient and the date that the user gave, which go before those of its files."""
+    origin, key = case.image.origin, patient_key(patient_id or "")
+    if patient_id and key:
+        origin = replace(origin, patient_id=patient_id.strip())
+    if study_date:
+        origin = replace(origin, study_date=given_date(study_date))
+    if origin == case.image.origin and not key:
+        return case
+    return replace(case, image=replace(case.image, origin=origin), patient_key=key or case.patient_key)
 
 
 def read_labels(path: PathLike, image: Image) -> dict[int, Region]:

@@ -20,6 +20,7 @@ from vst_annotator.packs.vocabulary import site_code
 from vst_annotator.reports.hashes import pack_hash, phase_hashes, voxels_hash
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Finding, PackInfo, Report
+from vst_annotator.reports.study import image_number, study_of
 from vst_annotator.version import __version__
 
 
@@ -58,6 +59,7 @@ def empty_report(case: Case, pack: Pack) -> Report:
         phase_hashes=phase_hashes(case),
         organ_centre_mm=_organ_centre_mm(case),
         automatic_organ=case.automatic_organ,
+        study=study_of(case),
     )
 
 
@@ -92,15 +94,17 @@ def _organ_centre_mm(case: Case) -> Vector | None:
 def describe(subject: Subject) -> Finding:
     lesion = subject.lesion
     doubts = flags(subject.case, lesion)  # Before the answers, whose arrays stay in memory.
+    measured = reported_measurements(subject.features.patch)
     return Finding(
         id=lesion.id,
         name=lesion.name,
         segment_id=lesion.segment_id,
         mask_hash=lesion.region.digest,
         outline=Outline.of(lesion.region),
-        measurements=reported_measurements(subject.features.patch),
+        measurements=measured,
         answers=answers(subject),
         flags=tuple(flag.text for flag in doubts),
+        image_number=image_number(subject.case.image, measured),
     )
 
 

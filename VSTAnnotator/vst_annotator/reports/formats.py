@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -53,11 +53,12 @@ READABLE = tuple(extension for extension, entry in FORMATS.items() if entry.read
 IN_FOLDERS = (".jsonld", ".rdf", ".ttl", ".json")  # Not DICOM: a folder may hold thousands of images.
 
 
-def write_report(report: Report, path: PathLike, case: Case | None = None) -> None:
-    """Write the format that the extension names. Key images and DICOM need the `case`.
+def write_report(report: Report, path: PathLike, case: Case | None = None, identified: bool = False) -> None:
+    """Write the format that the extension names. Key images, DICOM and an `identified` one need the `case`.
 
     A file that holds a reader's work is replaced only by a later state of the same, unsigned report.
     """
+    from vst_annotator.reports import study
     from vst_annotator.reports.seal import is_edited_since_signing, sealed
 
     path, report = Path(path), sealed(report)
@@ -66,6 +67,7 @@ def write_report(report: Report, path: PathLike, case: Case | None = None) -> No
         raise OutputError(f"Cannot write {path}: the report was changed after it was signed. Amend it.")
     if is_reviewed(path):
         _allow_replacing(path, report)
+    report = study.identified(report, case) if identified else replace(report, identity=None)
     try:
         entry.module.write(report, path, case)
     except UnicodeEncodeError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -109,6 +110,7 @@ class Finding:
     verdict: Verdict | None = None
     features: dict[str, float] = field(default_factory=dict)  # Held once reviewed, to be learned from.
     flags: tuple[str, ...] = ()  # Doubts about the outline, a sentence each.
+    image_number: int | None = None  # Of the DICOM image, or frame, that holds the long axis.
 
     def __repr__(self) -> str:
         size = counted(self.measurements.voxel_count, "voxel")
@@ -142,6 +144,41 @@ class PackInfo:
     site: Code | None = None  # The organ's.
     phrases: PhraseBook | str = ""
     window: DisplayWindow | None = None
+
+
+@dataclass(frozen=True)
+class Series:
+    key: str = ""  # A pseudonym of its UID.
+    number: int | None = None
+    modality: str = ""
+    phase: Phase | None = None
+    slice_thickness_mm: float | None = None
+
+
+@dataclass(frozen=True)
+class Study:
+    """The examination, without anything that identifies it. See reports/study.py."""
+
+    key: str = ""  # A pseudonym of its UID.
+    date: dt.date | None = None  # Shifted, by the same number of days for all of one patient's studies.
+    calendar: str = ""  # Names the shift. Dates can be compared only within one calendar.
+    sex: str = ""  # The patient's: "female", "male" or "other".
+    age_years: int | None = None  # The patient's, on that day. 90 stands for 90 or more.
+    series: tuple[Series, ...] = ()  # That of the outlines, and then the further phases.
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Who the patient is, and the study's true date and UIDs."""
+
+    patient_name: str = ""
+    patient_id: str = ""
+    birth_date: dt.date | None = None
+    study_date: dt.date | None = None
+    study_description: str = ""
+    accession_number: str = ""
+    study_uid: str = ""
+    series_uid: str = ""
 
 
 @dataclass(frozen=True)
@@ -205,6 +242,9 @@ class Report:
     pack_hash: str = ""
     voxels_hash: str = ""
     phase_hashes: dict[str, str] = field(default_factory=dict)  # Of the further phases.
+    study: Study | None = None
+    # Set only while an identified export is written. No seal covers it, and reading a file drops it.
+    identity: Identity | None = field(default=None, compare=False)
     history: tuple[str, ...] = field(default=(), compare=False)  # See reports/history.py.
 
     def __repr__(self) -> str:

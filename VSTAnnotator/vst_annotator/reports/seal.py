@@ -11,7 +11,7 @@ from vst_annotator.reports.report import Report
 
 def seal_of(report: Report) -> str:
     signature = report.signature and replace(report.signature, seal="")
-    return content_hash(replace(report, signature=signature))
+    return content_hash(replace(report, signature=signature, identity=None))
 
 
 def sealed(report: Report) -> Report:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -26,7 +27,8 @@ def validated(load: Callable[[], Any], source: str) -> Report:
             raise ValueError(f"it has format {found!r}, not {REPORT_FORMAT}; try a newer VSTAnnotator")
         if isinstance(fields, dict):
             fields = {RENAMED_FIELDS.get(name, name): value for name, value in fields.items()}
-        report = msgspec.convert(fields, Report)
+        # Without the identity, which would pass from an identified file into scenes and stores.
+        report = replace(msgspec.convert(fields, Report), identity=None)
         _check_grid(report.grid)
         if misfiled := [name for name, term in report.terms.items() if term.name != name]:
             raise ValueError(f"its term {misfiled[0]!r} bears another name")

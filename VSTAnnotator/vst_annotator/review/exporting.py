@@ -18,11 +18,13 @@ class Export:
     features: list[computing.Result]  # Those that had to be computed for it.
 
 
-def export(report: Report, case: Case | None, pack: Pack | None, path: Path) -> Export:
+def export(
+    report: Report, case: Case | None, pack: Pack | None, path: Path, identified: bool = False
+) -> Export:
     """Only the formats that can be read back hold features."""
     features = missing_features(report, case, pack) if path.suffix.lower() in READABLE else []
     report = reduce(computing.take, features, report)
-    write_report(report, path, case)
+    write_report(report, path, case, identified)
     return Export(path, report, features)
 
 

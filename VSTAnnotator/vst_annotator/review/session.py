@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -24,6 +25,7 @@ from vst_annotator.reports.formats import READABLE
 from vst_annotator.reports.history import following
 from vst_annotator.reports.report import Judgement, Pair, Report
 from vst_annotator.reports.size import AXIS_TERMS
+from vst_annotator.reports.study import with_study_date
 from vst_annotator.review import computing, decisions, signing, updating
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.callipers import measure_axis
@@ -183,6 +185,11 @@ class Reading:
         """Record which lesions of an earlier report these are."""
         self._edit(decisions.confirm_pairs(self.report, self.reader, earlier, pairs))
 
+    @checked
+    def set_study_date(self, study_date: date | str) -> None:
+        """Date a study whose files have no date, as "2024-03-31". The report keeps only the shifted date."""
+        self._edit(with_study_date(self.report, study_date))
+
     @property
     def can_undo(self) -> bool:
         """Whether there is an edit to take back."""
@@ -206,13 +213,13 @@ class Reading:
         self._set(following(self.report, signing.amend(self.report)))
 
     @checked
-    def save(self, path: PathLike) -> None:
-        """Export in the extension's format. A file that can be reopened replaces the autosave."""
-        self.saved(self.saving(path)())
+    def save(self, path: PathLike, *, identified: bool = False) -> None:
+        """Export as `write_report` does. A file that can be reopened replaces the autosave."""
+        self.saved(self.saving(path, identified=identified)())
 
-    def saving(self, path: PathLike) -> Callable[[], Export]:
+    def saving(self, path: PathLike, *, identified: bool = False) -> Callable[[], Export]:
         """The slow part of `save`, for the report as it is now. Call it in any thread, and then `saved`."""
-        return partial(export, self.report, self.case, self.pack, Path(path))
+        return partial(export, self.report, self.case, self.pack, Path(path), identified)
 
     def saved(self, done: Export) -> None:
         """The autosave stays if it holds an edit that the file lacks."""

@@ -14,7 +14,8 @@ from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Scope, Term
 from vst_annotator.reports.annotation import empty_report, reported_measurements
 from vst_annotator.reports.outline import Outline
-from vst_annotator.reports.report import Answer, Finding, FormerDecision, Judgement, Report, Verdict
+from vst_annotator.reports.report import Answer, Finding, FormerDecision, Judgement, Report, Study, Verdict
+from vst_annotator.reports.study import image_number
 from vst_annotator.review.checking import checked_values
 from vst_annotator.review.decisions import WHOLE_CASE, now, reader_name, require_unsigned
 from vst_annotator.review.lineage import Predecessors, Question, chosen_predecessors, trace_lesions
@@ -70,6 +71,8 @@ def update(
         finding = _redrawn(old, lesion, case, reader)
         if not same_voxels:
             finding = replace(finding, measurements=reported_measurements(Patch(case, lesion)))
+        if case.image.origin.slices:
+            finding = replace(finding, image_number=image_number(case.image, finding.measurements))
         if renew or not old or (old.id, finding.mask_hash) not in current:
             finding = replace(finding, answers=carrier.pending(finding.id, finding.answers), features={})
         findings.append(finding)
@@ -82,6 +85,7 @@ def update(
         created=report.created,
         case_id=report.case_id,
         patient_key=report.patient_key or case.patient_key,
+        study=_known_study(report.study, blank.study),
         pairing=report.pairing,
         input_hash="" if renew or edited else report.input_hash,
         lesions=tuple(findings),
@@ -89,6 +93,15 @@ def update(
         former_lesions=_former_lesions(report, predecessors),
         former_decisions=(*report.former_decisions, *carrier.left_behind),
     ), case
+
+
+def _known_study(reported: Study | None, found: Study | None) -> Study | None:
+    """The report's pseudonyms and date stand, as the image may since have been opened without its headers."""
+    if not (reported and found):
+        return reported or found
+    if reported.key and reported.key != found.key:
+        return reported
+    return replace(found, date=reported.date, calendar=reported.calendar) if reported.date else found
 
 
 def has_outlines_of(report: Report, case: Case) -> bool:

@@ -17,7 +17,16 @@ from vst_annotator.case.stacking import image_from_array, image_from_picture, im
 from vst_annotator.errors import InputError
 from vst_annotator.io.choice import Choice, frame_index
 from vst_annotator.io.dicom.choosing import choose_stack
-from vst_annotator.io.dicom.files import Frame, frame_attribute, origins_of, patient_of, refusing_damage
+from vst_annotator.io.dicom.files import (
+    Frame,
+    frame_attribute,
+    frames_of,
+    origins_of,
+    patient_of,
+    read_header,
+    refusing_damage,
+)
+from vst_annotator.io.dicom.origin import origin_of, source_slices
 from vst_annotator.io.dicom.pixels import frame_values
 from vst_annotator.io.dicom.stacks import files_in, find_stacks, image_type
 from vst_annotator.words import counted
@@ -35,7 +44,7 @@ def read_dicom_image(path: Path, choice: Choice, pixel_mm: tuple[float, float] |
     first = frames[0]
     with refusing_damage(first.path):
         _require_one_patient(frames, path)
-        description = described_by(first.header)
+        description = described_by(frames)
         if first.origin_mm is None:
             frames = [frames[frame_index(len(frames), choice.frame, path)]]
             pixel_mm = _pixel_size(first) or pixel_mm
@@ -53,15 +62,27 @@ def read_dicom_image(path: Path, choice: Choice, pixel_mm: tuple[float, float] |
     return replace(image, dicom_files=files, dicom_uids=uids, notes=(*image.notes, *notes), **description)
 
 
-def described_by(header: Dataset) -> dict[str, Any]:
-    """The fields of an Image that any one of its files gives."""
+def described_by(frames: list[Frame]) -> dict[str, Any]:
+    """The fields of an Image that the headers of its frames give."""
+    header = frames[0].header
     thickness_mm = frame_attribute(header, 0, "PixelMeasuresSequence", "SliceThickness")
     return {
         "modality": str(header.get("Modality") or ""),
         "patient_key": patient_of(header),
+        "origin": origin_of(header.get, source_slices(frames)),
         "quantity": _other_quantity(header),
         "stated_thickness_mm": abs(float(thickness_mm or 0)),
     }
+
+
+def with_headers(image: Image, files: tuple[Path, ...]) -> Image:
+    """The image that another program read from `files`, with all that their headers say of it."""
+    frames = [frame for path in files for frame in frames_of(path, read_header(path))]
+    with refusing_damage(files[0]):
+        image = replace(image, dicom_files=files, **described_by(frames))
+    if image.origin.slices and not image.origin.slices.lie_on(image.grid):
+        return replace(image, origin=replace(image.origin, slices=None))
+    return image
 
 
 def _chosen_frames(path: Path, choice: Choice) -> tuple[list[Frame], list[str]]:

@@ -3,6 +3,7 @@
 import warnings
 from contextlib import ExitStack
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,7 @@ def _objects(report: Report, frames: list[Frame]) -> tuple[Dataset, Dataset | No
     if signature:
         document.VerifyingObserverSequence[0].VerificationDateTime = f"{signature.time:%Y%m%d%H%M%S%z}"
     block = document.private_block(_PRIVATE_GROUP, PRODUCT, create=True)
-    block.add_new(_REPORT_ELEMENT, "OB", json_format.encode(report))
+    block.add_new(_REPORT_ELEMENT, "OB", json_format.encode(replace(report, identity=None)))
     for dataset in filter(None, (document, seg)):
         dataset.SpecificCharacterSet = CHARACTER_SET
         dataset.SeriesDate = dataset.ContentDate

@@ -3,7 +3,7 @@
 import base64
 import math
 import re
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
@@ -33,6 +33,8 @@ def literal(value: Any) -> Typed:
         return Typed(repr(float(value)), DOUBLE)
     if isinstance(value, datetime):
         return Typed(value.isoformat(), f"{XSD}dateTime")
+    if isinstance(value, date):
+        return Typed(value.isoformat(), f"{XSD}date")
     if isinstance(value, bytes):
         return Typed(base64.b64encode(value).decode(), f"{XSD}base64Binary")
     if isinstance(value, Code):

@@ -20,6 +20,7 @@ _RENAMED = {
     "mask_hashes": f"{URN}maskHash:",
     "phase_hashes": f"{URN}phaseHash:",
     "Report.lesions": f"{VST}finding",
+    "Study.series": f"{VST}series",
     "Proposal.values": f"{VST}proposedValue",
     "Term.values": f"{VST}allowedValue",
 }
