@@ -8,6 +8,7 @@ from vst_annotator.case.organ_type import known_organs
 from vst_annotator.packs.vocabulary import site_code
 from vst_annotator.reports.dicom.strings import short_text
 from vst_annotator.reports.report import Finding, Report
+from vst_annotator.reports.tracks import track_of
 
 
 def site_of(report: Report) -> Code | None:
@@ -27,4 +28,4 @@ def derived_uid(name: str) -> str:
 
 def tracking_uid(report: Report, finding: Finding) -> str:
     """Shared by the SEG and the SR, and by all versions of the report."""
-    return derived_uid(f"{report.id}:{finding.id}")
+    return derived_uid(track_of(report, finding))
