@@ -17,6 +17,10 @@ class ArgumentError(InputError, TypeError):
     """An argument of a public call is missing, unknown, of the wrong type or out of range."""
 
 
+class NoLesionError(InputError):
+    """There is nothing to outline where a point, an axis or a box was given."""
+
+
 class PackError(VSTError):
     """A pack is missing, damaged, or made for another kind of image."""
 

@@ -8,7 +8,10 @@ from support.liver import Scene
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.matching import dice
 from vst_annotator.errors import InputError
-from vst_annotator.outlines.box import outline_from_box, parse_box, with_boxed_lesion
+from vst_annotator.outlines.box import outline_from_box
+from vst_annotator.outlines.prompts import BoxPrompt
+from vst_annotator.packs.prompting import with_prompted_lesions
+from vst_annotator.packs.storage import load_pack
 
 
 def box_around(mask, case, margin_mm=3):
@@ -40,13 +43,13 @@ def test_a_box_on_one_slice_gives_an_outline_on_that_slice():
         ("500,500,500,520,520,520", "outside the image"),
         ("-50,-50,-50,-20,-20,-20", "outside the image"),
         ("0,0,0,6,6,6", "centred on a lesion in the liver"),
-        ("1,2,3", "not six numbers"),
+        ("1,2,3", "six numbers"),
         ("1,2,3,4,5,nan", "six numbers"),
     ],
 )
 def test_a_box_that_holds_no_lesion_is_refused(text, message):
     with pytest.raises(InputError, match=message):
-        outline_from_box(Scene().case(), parse_box(text))
+        outline_from_box(Scene().case(), text.split(","))
 
 
 def test_a_liver_mask_that_was_taken_for_a_lesion_is_pointed_out():
@@ -54,7 +57,7 @@ def test_a_liver_mask_that_was_taken_for_a_lesion_is_pointed_out():
     truth = scene.ball(12, hu=50)
     case = scene.case(scene.liver, liver=None)
     with pytest.raises(InputError, match="give it the role liver"):
-        with_boxed_lesion(case, box_around(truth, case))
+        with_prompted_lesions(case, [BoxPrompt(box_around(truth, case))], load_pack("liver-ct"))
 
 
 def test_the_command_annotates_from_a_liver_mask_and_six_voxel_indices_of_a_flipped_file(tmp_path):

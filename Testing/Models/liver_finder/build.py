@@ -24,7 +24,7 @@ def main(data, held_out_weights):
     import torch
 
     from Models.liver_finder.fitting import fit
-    from Models.liver_finder.unet import UNet
+    from Models.networks.unet import UNet
 
     torch.manual_seed(0)
     network, scans = UNet(), labelled_scans(Path(data))

@@ -8,8 +8,9 @@ from torch.nn import functional
 
 from Models.liver_finder.crops import Scan, random_crop
 from Models.liver_finder.scans import LabelledScan
-from Models.liver_finder.unet import UNet
-from vst_annotator.organs.liver.finding.network import network_inputs, to_cells
+from Models.networks.unet import UNet
+from vst_annotator.learning.unet import to_cells
+from vst_annotator.organs.liver.finding.network import network_inputs
 
 BATCH = 2
 _WARM_UP_STEPS = 30

@@ -86,6 +86,15 @@ def with_automatic_organ(case: Case, outline: Region) -> Case:
     return replace(case, anatomy=anatomy, automatic_organ=True, why_no_organ="")
 
 
+def with_lesion(case: Case, lesion: Lesion) -> Case:
+    """The case with one more lesion, which its organ takes in."""
+    lesions = tuple(sorted((*case.lesions, lesion), key=lambda each: -each.region.count))
+    anatomy = dict(case.anatomy)
+    if case.organ is not None:
+        anatomy[case.organ_type.name] = _with_lesions(case.organ, (lesion,))
+    return replace(case, lesions=lesions, anatomy=anatomy)
+
+
 def _placed(
     segments: tuple[Segment, ...], options: tuple[str, ...], split: bool, grid: Grid, organ: OrganType
 ) -> RoleInputs:
@@ -160,7 +169,8 @@ def _lesions(segments: list[Segment], grid: Grid, split: bool) -> tuple[Lesion, 
         for part in parts:
             lost = lost_share(part, segment.grid, grid)
             if lost < 1:
-                found.append(Lesion.of(place(part, segment.grid, grid), segment.name, segment.id, lost))
+                lesion = Lesion.of(place(part, segment.grid, grid), segment.name, segment.id, lost)
+                found.append(replace(lesion, automatic=segment.automatic))
     found.sort(key=lambda lesion: (largest_first(lesion.region), lesion.segment_id))
     seen: Counter[str] = Counter()
     for index, lesion in enumerate(found):

@@ -30,6 +30,8 @@ class Lesion:
     name: str = ""  # Of its segment, which other lesions may share.
     segment_id: str = ""
     lost_share: float = 0.0  # Of the outline, where it reached beyond the image.
+    automatic: bool = False  # The engine drew it, from a point, an axis or a box.
+    doubts: tuple[str, ...] = ()  # The outliner's own, a sentence each.
 
     def __repr__(self) -> str:
         name = f" {self.name!r}" if self.name else ""

@@ -14,7 +14,7 @@ from vst_annotator.case.labels import regions_by_label
 ROLE_TAG = "VSTAnnotatorRole"
 ROLE_ORGAN_TAG = "VSTAnnotatorRoleOrgan"  # Holds `Segment.saved_for`.
 WHOLE_TAG = "VSTAnnotatorWhole"
-AUTOMATIC_TAG = "VSTAnnotatorAutomatic"  # "1" on an organ's segment that a network drew.
+AUTOMATIC_TAG = "VSTAnnotatorAutomatic"  # "1" on a segment that the engine drew.
 
 _ORGAN_SECTION_MM2 = 6000  # That of a disc of 87 mm.
 
@@ -51,7 +51,7 @@ class Segment:
     whole: bool = False  # It is one lesion even if it has several islands.
     notes: tuple[str, ...] = ()  # What the reader should know of it, if it is used.
     fault: str = ""  # Why it could not be read. That matters only if it is used.
-    automatic: bool = False  # A network drew it, so as the organ it yields to any mask of the user's.
+    automatic: bool = False  # The engine drew it. As the organ, it yields to any mask of the user's.
 
     def with_tags(self, tags: Mapping[str, str]) -> Segment:
         """The segment with the choices that were saved in its tags."""

@@ -109,11 +109,12 @@ def annotate(
         if case.organ is None:
             raise InputError(with_why_no_organ(case, needs_mask))
     if box or box_mm:
-        from vst_annotator.outlines.box import parse_box, with_boxed_lesion
+        from vst_annotator.outlines.prompts import BoxPrompt
+        from vst_annotator.packs.prompting import with_prompted_lesions
 
-        boxes = [parse_box(text, case.image) for text in box] + [parse_box(text) for text in box_mm]
-        for corners_mm in boxes:
-            case = with_boxed_lesion(case, corners_mm)
+        boxes = [BoxPrompt.at_voxels(case.image, text.replace(",", " ").split()) for text in box]
+        boxes += [BoxPrompt(text.replace(",", " ").split()) for text in box_mm]
+        case = with_prompted_lesions(case, boxes, loaded)
     check_outputs(outputs, [*case.image.dicom_files, *loaded.folder.iterdir()], case)
     report = annotation.annotate(case, loaded)
     for path in outputs:

@@ -12,3 +12,10 @@ def along_axes(values: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray
     planes = rows @ lines.reshape(*values.shape[:-1], -1)
     stacked = slices @ planes.reshape(*planes.shape[:-2], -1)
     return stacked.reshape(*stacked.shape[:-1], *planes.shape[-2:])
+
+
+def interpolation(positions: np.ndarray, length: int, reach: float = 1) -> np.ndarray:
+    """The matrix of linear interpolation at fractional indices. A reach above 1 also smooths."""
+    distances = np.abs(positions.clip(0, length - 1)[:, None] - np.arange(length))
+    weights = (1 - distances / reach).clip(min=0)
+    return weights / weights.sum(axis=1, keepdims=True)

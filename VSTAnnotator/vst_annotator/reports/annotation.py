@@ -103,8 +103,9 @@ def describe(subject: Subject) -> Finding:
         outline=Outline.of(lesion.region),
         measurements=measured,
         answers=answers(subject),
-        flags=tuple(flag.text for flag in doubts),
         image_number=image_number(subject.case.image, measured),
+        flags=(*lesion.doubts, *(flag.text for flag in doubts)),
+        automatic=lesion.automatic,
     )
 
 

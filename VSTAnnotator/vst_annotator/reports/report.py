@@ -111,6 +111,7 @@ class Finding:
     features: dict[str, float] = field(default_factory=dict)  # Held once reviewed, to be learned from.
     flags: tuple[str, ...] = ()  # Doubts about the outline, a sentence each.
     image_number: int | None = None  # Of the DICOM image, or frame, that holds the long axis.
+    automatic: bool = False  # The engine drew the outline, from a point, an axis or a box.
 
     def __repr__(self) -> str:
         size = counted(self.measurements.voxel_count, "voxel")

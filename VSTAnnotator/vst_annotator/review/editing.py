@@ -3,21 +3,19 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.geometry import Grid, Region, Vector
 from vst_annotator.errors import InputError
+from vst_annotator.outlines.splitting import between_necks, depth_mm
 from vst_annotator.reports.report import Report
-
-NECK_RATIO = 0.8  # Two bodies are apart where the neck between them is under this share of the thinner one.
 
 
 def split_lesion(region: Region, grid: Grid, seeds_mm: Sequence[Vector] = ()) -> tuple[Region, ...]:
     """The parts, largest first: one per point that the reader placed or, without points, cut at the necks."""
     if region.count < 2:
         raise InputError("This lesion is too small to split.")
-    depth = _depth_mm(region, grid)
-    parts = _around_points(region, grid, depth, seeds_mm) if len(seeds_mm) else _between_necks(depth)
+    depth = depth_mm(region, grid)
+    parts = _around_points(region, grid, depth, seeds_mm) if len(seeds_mm) else between_necks(depth)
     regions = [Region.of(parts == label, region.start) for label in np.unique(parts[region.voxels])]
     if len(regions) < 2:
         raise InputError(
@@ -37,26 +35,6 @@ def corrected_labels(report: Report) -> dict[int, Region]:
     """A label per lesion, numbered as in the report, without the outlines that are no lesion."""
     kept = {finding.id for finding in report.kept_lesions}
     return {n: finding.outline.region() for n, finding in enumerate(report.lesions, 1) if finding.id in kept}
-
-
-def _depth_mm(region: Region, grid: Grid) -> np.ndarray:
-    """Each voxel's distance from the outside, over the region's box; in plane for a single slice."""
-    flat = region.voxels.shape[0] == 1
-    padded = np.pad(region.voxels, ((0, 0) if flat else (1, 1), (1, 1), (1, 1)))
-    depth = ndimage.distance_transform_edt(padded, grid.spacing_mm)
-    return depth[slice(None) if flat else slice(1, -1), 1:-1, 1:-1]
-
-
-def _between_necks(depth: np.ndarray) -> np.ndarray:
-    """A label for each summit of the depth map that a neck parts from every higher one."""
-    from skimage.morphology import local_maxima, reconstruction
-    from skimage.segmentation import watershed
-
-    depth = np.pad(depth, 1)
-    # Lowering each summit by a share of its own height floods all that are joined above that level.
-    summits = local_maxima(reconstruction(NECK_RATIO * depth, depth))
-    markers, _ = ndimage.label(summits, np.ones((3, 3, 3)))
-    return watershed(-depth, markers, mask=depth > 0, connectivity=3)[1:-1, 1:-1, 1:-1]
 
 
 def _around_points(region: Region, grid: Grid, depth: np.ndarray, seeds_mm: Sequence[Vector]) -> np.ndarray:

@@ -1,19 +1,12 @@
-"""A 3D U-Net that scores each 3 mm voxel as liver or not.
-
-It folds each block of 2 × 2 × 2 voxels into one cell with 8 channels, and unfolds its answer likewise.
-So it draws at 3 mm for the cost of 6 mm.
-"""
-
-from functools import cache
+"""The U-Net that scores each 3 mm voxel as liver or not."""
 
 import numpy as np
 
-from vst_annotator.learning.layers import add, convolution, relu, upsampling
-from vst_annotator.learning.network import Array, Network, Weights
+from vst_annotator.learning.network import Array, Weights
+from vst_annotator.learning.unet import LEVELS, to_cells, unet_scores
 
 VOXEL_MM = 3.0
 WINDOW_HU = (-40.0, 160.0)  # Most training scans hold no more, so fat, lung and air look alike.
-LEVELS = 4
 _HU_PER_UNIT = 100
 
 
@@ -21,45 +14,9 @@ def liver_scores(weights: Weights, hu: np.ndarray) -> np.ndarray:
     """The log-odds that each voxel is liver. The axes of `hu` run along S, P and L."""
     padding = [(0, -length % 2**LEVELS) for length in hu.shape]
     cells = to_cells(np.pad(network_inputs(hu), padding))
-    (scores,) = _unet().run({**weights, "cells": cells[None]})
-    return _to_voxels(scores[0])[tuple(map(slice, hu.shape))]
+    return unet_scores(weights, cells)[tuple(map(slice, hu.shape))]
 
 
 def network_inputs(hu: Array) -> Array:
     """0 is air, as is the padding around a scan."""
     return (hu.clip(*WINDOW_HU) - WINDOW_HU[0]) / _HU_PER_UNIT
-
-
-def to_cells(voxels: np.ndarray) -> np.ndarray:
-    depth, height, width = (length // 2 for length in voxels.shape)
-    blocks = voxels.reshape(depth, 2, height, 2, width, 2).transpose(0, 2, 4, 1, 3, 5)
-    return blocks.reshape(depth, height, width, 8)
-
-
-def _to_voxels(cells: np.ndarray) -> np.ndarray:
-    depth, height, width, _ = cells.shape
-    blocks = cells.reshape(depth, height, width, 2, 2, 2).transpose(0, 3, 1, 4, 2, 5)
-    return blocks.reshape(2 * depth, 2 * height, 2 * width)
-
-
-@cache
-def _unet() -> Network:
-    network = Network()
-
-    def linear(name: str, values: str, **options: int) -> str:
-        return network.add(convolution, f"{name}.kernel", f"{name}.bias", values, **options)
-
-    def block(name: str, values: str, **options: int) -> str:
-        return network.add(relu, linear(name, values, **options))
-
-    encoded = [block("encode0", "cells")]
-    for level in range(1, LEVELS):
-        halved = block(f"down{level}", encoded[-1], stride=2, padded=False)
-        encoded.append(block(f"encode{level}", halved))
-    values = block("bottom", encoded[-1])
-    for level in range(LEVELS - 1, 0, -1):
-        doubled = network.add(upsampling, linear(f"up{level}", values), factor=2)
-        joined = network.add(relu, network.add(add, doubled, encoded[level - 1]))
-        values = block(f"decode{level - 1}", joined)
-    network.outputs = [linear("head", block("refine", values))]
-    return network

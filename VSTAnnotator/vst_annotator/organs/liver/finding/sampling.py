@@ -7,7 +7,7 @@ import numpy as np
 from vst_annotator.case.geometry import Box, Grid, Region, as_index, as_vector, span
 from vst_annotator.case.image import Image
 from vst_annotator.measure.filters import every
-from vst_annotator.measure.separable import along_axes
+from vst_annotator.measure.separable import along_axes, interpolation
 from vst_annotator.organs.liver.finding.network import VOXEL_MM, WINDOW_HU
 
 _SAMPLE_MM = 1.5  # Finer voxels are skipped, as averaging them all would cost more than the network.
@@ -45,7 +45,7 @@ def coarse_scan(image: Image) -> CoarseScan:
     for axis, step_mm in enumerate(skips * spacing_mm):
         positions_mm = first_mm[axis] + VOXEL_MM * np.arange(shape[axis])
         reach = max(_BLUR_MM / step_mm, 1)
-        matrices.append(_interpolation(positions_mm / step_mm, samples.shape[axis], reach))
+        matrices.append(interpolation(positions_mm / step_mm, samples.shape[axis], reach))
     steps_mm = np.array(grid.steps_mm) * (VOXEL_MM / spacing_mm)[:, None]
     first, second, third = map(as_vector, steps_mm[axes])
     origin_mm = as_vector(grid.to_world(first_mm / spacing_mm))
@@ -61,13 +61,6 @@ def outline_on(grid: Grid, probabilities: np.ndarray, coarse_grid: Grid) -> Regi
     for axis, length in enumerate(probabilities.shape):
         positions = (np.arange(grid.shape[axis]) - first_index[axis]) * grid.spacing_mm[axis] / VOXEL_MM
         covered = span((positions > -1) & (positions < length))
-        matrices.append(_interpolation(positions[covered], length))
+        matrices.append(interpolation(positions[covered], length))
         start.append(covered.start)
     return Region.of(along_axes(probabilities, matrices) > 0.5, start)
-
-
-def _interpolation(positions: np.ndarray, length: int, reach: float = 1) -> np.ndarray:
-    """The matrix of linear interpolation at fractional indices. A reach above 1 also smooths."""
-    distances = np.abs(positions.clip(0, length - 1)[:, None] - np.arange(length))
-    weights = (1 - distances / reach).clip(min=0)
-    return weights / weights.sum(axis=1, keepdims=True)

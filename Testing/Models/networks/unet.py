@@ -1,11 +1,11 @@
-"""The liver's U-Net in PyTorch, with the batch normalisation that is folded into its weights afterwards."""
+"""The engine's U-Net in PyTorch, with the batch normalisation that is folded into its weights afterwards."""
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-WIDTHS = (16, 32, 48, 64)
+from vst_annotator.learning.unet import LEVELS
 
 
 class Block(nn.Module):
@@ -30,30 +30,30 @@ class Block(nn.Module):
 
 
 class UNet(nn.Module):
-    """Takes and returns (batch, 8, z, y, x): each block of 2 x 2 x 2 voxels is one cell with 8 channels."""
+    """Takes cells as (batch, channels, z, y, x), and returns a score for each of a cell's 8 voxels."""
 
-    def __init__(self) -> None:
+    def __init__(self, channels: int = 8, widths: tuple[int, ...] = (16, 32, 48, 64)) -> None:
         super().__init__()
-        blocks = {"encode0": Block(8, WIDTHS[0])}
-        for level in range(1, len(WIDTHS)):
-            finer, width = WIDTHS[level - 1], WIDTHS[level]
+        blocks = {"encode0": Block(channels, widths[0])}
+        for level in range(1, LEVELS):
+            finer, width = widths[level - 1], widths[level]
             blocks[f"down{level}"] = Block(finer, width, size=2, stride=2)
             blocks[f"encode{level}"] = Block(width, width)
             blocks[f"up{level}"] = Block(width, finer, size=1)
             blocks[f"decode{level - 1}"] = Block(finer, finer)
-        blocks["bottom"] = Block(WIDTHS[-1], WIDTHS[-1])
-        blocks["refine"] = Block(WIDTHS[0], WIDTHS[0])
+        blocks["bottom"] = Block(widths[-1], widths[-1])
+        blocks["refine"] = Block(widths[0], widths[0])
         self.blocks = nn.ModuleDict(blocks)
-        self.head = nn.Conv3d(WIDTHS[0], 8, 1)
+        self.head = nn.Conv3d(widths[0], 8, 1)
 
     def forward(self, cells: torch.Tensor) -> torch.Tensor:
         blocks = self.blocks
         encoded = [blocks["encode0"](cells).relu()]
-        for level in range(1, len(WIDTHS)):
+        for level in range(1, LEVELS):
             halved = blocks[f"down{level}"](encoded[-1]).relu()
             encoded.append(blocks[f"encode{level}"](halved).relu())
         values = blocks["bottom"](encoded[-1]).relu()
-        for level in range(len(WIDTHS) - 1, 0, -1):
+        for level in range(LEVELS - 1, 0, -1):
             doubled = functional.interpolate(blocks[f"up{level}"](values), scale_factor=2)
             values = blocks[f"decode{level - 1}"]((doubled + encoded[level - 1]).relu()).relu()
         return self.head(blocks["refine"](values).relu())
