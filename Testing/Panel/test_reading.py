@@ -13,7 +13,7 @@ from support.scenes import erase
 from vst_annotator import read_report, write_report
 from vst_annotator.reports.report import Judgement, Status
 from vst_annotator.review.progress import progress
-from VSTAnnotatorLib.Scene import Markups, ReportNodes
+from VSTAnnotatorLib.Scene import Axes, ReportNodes
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_choosing_a_lesion_centres_the_views_on_it_and_draws_its_axes(reader, in
     measured = reader.report.lesions[1].measurements
     centre = [view.GetSliceToRAS().GetElement(axis, 3) for axis in range(3)]
     assert np.multiply(centre, (-1, -1, 1)) == pytest.approx(measured.centroid_mm, abs=2)
-    lines = [node for node in reader.scene.mrml.GetNodes() if node.GetAttribute(Markups.AXIS)]
+    lines = [node for node in reader.scene.mrml.GetNodes() if node.GetAttribute(Axes.AXIS)]
     assert [line.GetLineLengthWorld() for line in lines] == pytest.approx(
         [measured.long_axis_mm, measured.short_axis_mm]
     )

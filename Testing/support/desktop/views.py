@@ -29,6 +29,7 @@ class qMRMLLayoutManager:
         interactor.SetInteractorStyle(None)
         node = self._scene.GetSingletonNode(name, "vtkMRMLSliceNode")
         view = SimpleNamespace(interactor=lambda: interactor, mrmlSliceNode=lambda: node)
+        view.setViewCursor = view.setDefaultViewCursor = lambda cursor: None
         return SimpleNamespace(sliceView=lambda: view)
 
     def _views(self):

@@ -10,8 +10,8 @@ import slicer
 import vtk
 
 from VSTAnnotatorLib.Scene import Geometry, Views
+from VSTAnnotatorLib.Scene.Stroke import MOST_PIXELS_MOVED
 
-MOST_PIXELS_MOVED = 3  # Any more is a drag.
 AHEAD_OF_SLICER = 1.0  # An observer's priority. Slicer's own observers may swallow the event.
 RAY_STEP_MM = 1.0
 MOST_RAY_STEPS = 5000
@@ -51,14 +51,23 @@ class Clicks:
             ]
 
     def _press(self, interactor: Any, _event: str) -> None:
-        modes = slicer.mrmlScene.GetNodeByID("vtkMRMLInteractionNodeSingleton")
-        drawing = modes.GetCurrentInteractionMode() == modes.Place
-        self._pressedAt = None if drawing else interactor.GetEventPosition()
+        self._pressedAt = interactor.GetEventPosition() if isPlainClick(interactor) else None
 
     def _release(self, under: Callable[[int, int], np.ndarray], interactor: Any, _event: str) -> None:
         pressedAt, self._pressedAt = self._pressedAt, None
         if pressedAt and math.dist(pressedAt, interactor.GetEventPosition()) <= MOST_PIXELS_MOVED:
             self._onClick(under(*pressedAt))
+
+
+def isPlainClick(interactor: Any) -> bool:
+    """Whether a press means nothing to Slicer: no modifier key, no mouse mode, and no markup to be moved."""
+    modes = slicer.mrmlScene.GetNodeByID("vtkMRMLInteractionNodeSingleton")
+    modified = interactor.GetShiftKey() or interactor.GetControlKey() or interactor.GetAltKey()
+    onHandle = any(
+        display.GetActiveComponentType() not in (display.ComponentNone, display.ComponentLine)
+        for display in Views.nodesOf(slicer.mrmlScene, "vtkMRMLMarkupsDisplayNode")
+    )
+    return modes.GetCurrentInteractionMode() == modes.ViewTransform and not (modified or onHandle)
 
 
 def _onSlice(view: slicer.vtkMRMLSliceNode, x: int, y: int) -> np.ndarray:

@@ -10,12 +10,15 @@ from slicer.i18n import tr as _
 from vst_annotator.case.case import Case
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.hounsfield import is_hounsfield
+from vst_annotator.measure.axes import Line
+from vst_annotator.reports.size import AXIS_TERMS, asks_for_axis, stated_axes
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Desktop.Clicks import Clicks
 from VSTAnnotatorLib.Desktop.Editor import EditorVisit
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
-from VSTAnnotatorLib.Scene import Markups, Surfaces, Views
+from VSTAnnotatorLib.Scene import Surfaces, Views
+from VSTAnnotatorLib.Scene.Axes import Axes
 from VSTAnnotatorLib.Scene.Display import Display
 from VSTAnnotatorLib.Scene.Inputs import Inputs
 from VSTAnnotatorLib.Scene.Session import Snapshot
@@ -29,7 +32,7 @@ class Viewer(Section):
         self.scene = Desktop.scene()
         self.display, self.surfaces = Display(self.scene), Surfaces.Surfaces(self.scene)
         self.editor = EditorVisit(controller.refresh)
-        self._clicks = Clicks(self._onClick)
+        self._clicks, self._axes = Clicks(self._onClick), Axes(self.scene, self._onDragged)
         self._shown: Inputs | None = None
         # What the views were last set up for, so that each step is done only when it is due.
         self._zoomedOn: tuple[str | None, bytes] | None = None
@@ -69,7 +72,7 @@ class Viewer(Section):
             self.giveBack()
         elif self.editor.active:
             self.display.hideOverlays(False)
-            Markups.showAxes(self.scene, None)
+            self._axes.hide()
             self._marked = None
         elif not controller.entered or (self._intruder() and not controller.toShow):
             self.giveBack()
@@ -89,7 +92,7 @@ class Viewer(Section):
         self._clicks.stop()
         self.display.giveBack()
         self.surfaces.remove()
-        Markups.showAxes(self.scene, None)
+        self._axes.hide()
         if intruder:  # The user has just asked for it.
             Desktop.showVolume(intruder)
 
@@ -106,12 +109,12 @@ class Viewer(Section):
                 self._show(snapshot)
         if not self._shown:
             return
-        finding = controller.finding if snapshot.inputs.segmentation else None
         dismissed = {each.id for each in controller.report.lesions if each.dismissed}
-        marked = (snapshot, controller.lesionId, dismissed)
+        lines, movable = self._axisLines()
+        marked = (snapshot, controller.lesionId, dismissed, lines, movable)
         if marked != self._marked:
             self._marked = marked
-            Markups.showAxes(self.scene, finding.measurements if finding else None, snapshot.motion)
+            self._axes.show({name: snapshot.motion.ofPoints(ends) for name, ends in lines.items()}, movable)
             self.surfaces.show(self._regions(controller.case, dismissed), snapshot.worldGrid)
             self.surfaces.aimCameras(self.display.views)
             self.display.hideOverlays(self.display.overlaysHidden)
@@ -128,6 +131,26 @@ class Viewer(Section):
         self.display.show(snapshot.inputs, (window.width, window.level) if window and inUnits else None)
         self._shown, self._zoomedOn, self._marked = snapshot.inputs, None, None
         self._clicks.listen()
+
+    def _axisLines(self) -> tuple[dict[str, Line], list[str]]:
+        """The current lesion's axes as the report states them, and which of them may be dragged."""
+        controller, finding = self.controller, self.controller.finding
+        if not (finding and controller.inputs.segmentation):
+            return {}, []
+        axes = zip(AXIS_TERMS, stated_axes(controller.report, finding), strict=True)
+        lines = {name: axis.ends for name, axis in axes if axis.ends}
+        unlocked = [] if controller.why.locked() else lines
+        return lines, [name for name in unlocked if asks_for_axis(controller.report, finding, name)]
+
+    def _onDragged(self, axis: str, ends: np.ndarray) -> None:
+        controller = self.controller
+        self._marked = None  # A line that is refused springs back.
+
+        def measure() -> None:
+            inReport = controller.snapshot.motion.inverse.ofPoints(ends)
+            controller.reading.measure(controller.lesion.id, axis, inReport)
+
+        self.act(measure, controller.why.noDecision)
 
     def _regions(self, case: Case, dismissed: set[str]) -> dict[str, list[Region]]:
         current = self.controller.lesionId
