@@ -72,13 +72,14 @@ def _canonical(value: Any) -> Any:
     if is_dataclass(value):
         # A field at its default is left out, so that a later release can add fields.
         kind: type = type(value)
-        found = ((name, getattr(value, name), default) for name, default in _defaults(kind).items())
+        found = ((name, getattr(value, name), default) for name, default in field_defaults(kind).items())
         return {name: _canonical(item) for name, item, default in found if item != default}
     return value
 
 
 @cache
-def _defaults(kind: type) -> dict[str, Any]:
+def field_defaults(kind: type) -> dict[str, Any]:
+    """Of a dataclass. A field without a default has MISSING."""
     return {
         field.name: field.default if field.default_factory is MISSING else field.default_factory()
         for field in fields(kind)

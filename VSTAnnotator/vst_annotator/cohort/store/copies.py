@@ -1,6 +1,5 @@
 """Which reports the store keeps: a report's latest state, each reader's copy, and a case's latest draft."""
 
-import hashlib
 import math
 import uuid
 from collections import defaultdict
@@ -10,15 +9,11 @@ from enum import StrEnum
 from itertools import count
 from typing import NamedTuple
 
-import msgspec
-
+from vst_annotator.cohort.store.digest import digest
 from vst_annotator.cohort.store.runs import Run
-from vst_annotator.registry import RENAMED_FIELDS
 from vst_annotator.reports.history import descends, lineage
 from vst_annotator.reports.rdf.graph import report_iri
 from vst_annotator.reports.report import Decision, Report
-
-_ADDED_FIELDS = {"flags", "automatic_organ", "pack_hash", "voxels_hash", "phase_hashes", "history"}
 
 
 class IndexOutcome(StrEnum):
@@ -51,7 +46,7 @@ class IndexedState(NamedTuple):
         signer = signature.reader if signature else ""
         return cls(
             progress=(signature is not None, touched),
-            digest=_digest(report),
+            digest=digest(report),
             decided=tuple(sorted(decided.items())),
             signer=signer,
             lineage=lineage(report),
@@ -175,24 +170,6 @@ class Register:
 def graph_iri(report: str, version: int) -> str:
     """Of a version of the report that has the IRI `report`."""
     return f"{report.removesuffix('report')}version{version}"
-
-
-def _digest(report: Report) -> str:
-    """A report of the first release keeps the digest that stores hold of it.
-
-    So fields have their names of then, and those added since are left out while they are empty.
-    """
-    former_names = {present: former for former, present in RENAMED_FIELDS.items()}
-    fields = msgspec.to_builtins(report, order="deterministic")
-    fields["pack"] = {name: fields["pack"][name] for name in ("name", "version", "summary", "limits")}
-    for record in (fields, *fields["lesions"], *fields["former_lesions"]):
-        for name in _ADDED_FIELDS & record.keys():
-            if not record[name]:
-                del record[name]
-    if report.signature:
-        fields["signature"].pop("seal", None)
-    released = {former_names.get(name, name): value for name, value in fields.items()}
-    return hashlib.sha256(msgspec.json.encode(released)).hexdigest()
 
 
 def _copy_ids(report_id: str) -> Iterator[str]:
