@@ -25,6 +25,7 @@ class Proposal:
     runner_up: str = ""  # A value that came close.
     simulated: bool = False  # The model learned from simulation: its probability is no clinical confidence.
     reason: str = ""
+    model_labelled: bool = False  # The model learned from lesions that a model labelled, and no radiologist.
 
     @classmethod
     def measured(cls, value: str, evidence: str) -> Proposal:
