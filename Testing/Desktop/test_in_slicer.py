@@ -16,7 +16,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 INSIDE = Path(__file__).with_name("inside")
 # These run on the stand-in too, so that CI holds what it can.
-SHARED = [ROOT / "Testing" / "Panel" / name for name in ("test_display.py", "test_scene_changes.py")]
+SHARED = [
+    ROOT / "Testing" / "Panel" / name
+    for name in ("test_adding.py", "test_display.py", "test_scene_changes.py")
+]
 CHECKS = [*sorted(INSIDE.glob("check_*.py")), *SHARED]
 LOADS_THE_MODULE_ITSELF = "check_late_loading.py"
 PYTEST_PACKAGES = ("pytest", "pluggy", "iniconfig", "pygments")

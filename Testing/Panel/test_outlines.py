@@ -106,13 +106,11 @@ def test_a_dismissed_candidate_leaves_nothing_behind(reader, inputs):
 def test_a_box_becomes_the_first_lesion_of_an_image_without_a_segmentation(reader):
     reader.scene.mrml.RemoveNode(reader.scene.add_case(liver_case()).segmentation)
     reader.annotate()
-    reader.answer("empty segmentation")
-    reader.wait()
     reader.open_tab("Outline")
     box = draw(reader, "drawBox")
     box.SetCenter(ras(-5, 16, 0))
     box.SetSize(26, 26, 26)
-    use(reader, "useMarkup", "acceptSuggestion")
+    use(reader, "useMarkup")
     assert overlaps(reader, MISSED) > 0.8
     assert reader.report.lesions[0].answers["density"].value == "hypodense"
 

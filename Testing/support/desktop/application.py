@@ -16,6 +16,7 @@ from packaging.requirements import Requirement
 calls = []
 
 
+logics = {}  # Of other extensions that a test installs, by name.
 widgets = {}  # The modules' widgets, by name.
 
 
@@ -137,6 +138,19 @@ def tryWithErrorDisplay(message):
     yield
 
 
+@contextmanager
+def WaitCursor():
+    yield
+
+
+def moduleNames():
+    return list(logics)
+
+
+def getModuleLogic(module):
+    return logics[module]
+
+
 def load_requirements(path):
     lines = map(str.strip, Path(path).read_text().splitlines())
     return [Requirement(line) for line in lines if line and not line.startswith(("#", "-"))]
@@ -210,7 +224,10 @@ def translate(context, text):
 
 app, selector = Application(), ModuleSelector()
 UTIL = named(
+    WaitCursor,
     findChildren,
+    getModuleLogic,
+    moduleNames,
     mainWindow,
     moduleSelector,
     selectModule,

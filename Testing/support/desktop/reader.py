@@ -45,7 +45,12 @@ class Reader(reader.Reader):
         qt.QTest.qWait(milliseconds)
 
     def mouse(self, view, *pixels):
-        for pixel, event in ((pixels[0], "LeftButtonPressEvent"), (pixels[-1], "LeftButtonReleaseEvent")):
+        moves = [(pixel, "MouseMoveEvent") for pixel in pixels[1:]]
+        for pixel, event in (
+            (pixels[0], "LeftButtonPressEvent"),
+            *moves,
+            (pixels[-1], "LeftButtonReleaseEvent"),
+        ):
             view.interactor().SetEventPosition(*map(round, pixel))
             view.interactor().InvokeEvent(event)
 

@@ -60,14 +60,14 @@ class Clicks:
 
 
 def isPlainClick(interactor: Any) -> bool:
-    """Whether a press means nothing to Slicer: no modifier key, no mouse mode, and no markup to be moved."""
+    """Whether a press means nothing to Slicer: no modifier key, and no markup to be placed or moved."""
     modes = slicer.mrmlScene.GetNodeByID("vtkMRMLInteractionNodeSingleton")
     modified = interactor.GetShiftKey() or interactor.GetControlKey() or interactor.GetAltKey()
     onHandle = any(
         display.GetActiveComponentType() not in (display.ComponentNone, display.ComponentLine)
         for display in Views.nodesOf(slicer.mrmlScene, "vtkMRMLMarkupsDisplayNode")
     )
-    return modes.GetCurrentInteractionMode() == modes.ViewTransform and not (modified or onHandle)
+    return modes.GetCurrentInteractionMode() != modes.Place and not (modified or onHandle)
 
 
 def _onSlice(view: slicer.vtkMRMLSliceNode, x: int, y: int) -> np.ndarray:

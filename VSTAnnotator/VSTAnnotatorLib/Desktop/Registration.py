@@ -1,4 +1,4 @@
-"""Making the module known to Sample Data, the DICOM browser and the Data module."""
+"""Making the module known to Sample Data, the DICOM browser, the Data module and Segment Editor."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -26,7 +26,9 @@ def addSampleData(name: str, thumbnail: str, load: Callable[[], object]) -> None
 
 def addPlugins() -> None:
     from VSTAnnotatorLib.Desktop.DicomPlugin import ReportPlugin
+    from VSTAnnotatorLib.Desktop.VSTLesionEffect import newEffect
 
     slicer.modules.dicomPlugins["VSTAnnotatorPlugin"] = ReportPlugin
     plugin = slicer.qSlicerSubjectHierarchyScriptedPlugin(None)
     plugin.setPythonSource(str(Path(__file__).with_name("VSTAnnotatorSubjectHierarchyPlugin.py")))
+    newEffect().self().register()

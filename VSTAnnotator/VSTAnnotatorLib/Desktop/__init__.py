@@ -106,6 +106,10 @@ def errorsShown(message: str) -> AbstractContextManager[None]:
     return slicer.util.tryWithErrorDisplay(message)
 
 
+def waitCursor() -> AbstractContextManager[None]:
+    return slicer.util.WaitCursor()
+
+
 def copyText(text: str) -> None:
     slicer.app.clipboard().setText(text)
 

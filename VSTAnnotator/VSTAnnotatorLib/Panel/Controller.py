@@ -10,6 +10,7 @@ from slicer.i18n import tr as _
 
 from vst_annotator.case.case import Lesion
 from vst_annotator.errors import VSTError
+from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.report import Report
 from vst_annotator.review.autosave import Autosave
 from VSTAnnotatorLib import Desktop
@@ -18,7 +19,7 @@ from VSTAnnotatorLib.Panel.Notice import Action
 from VSTAnnotatorLib.Panel.Reasons import Reasons
 from VSTAnnotatorLib.Panel.State import State
 from VSTAnnotatorLib.Panel.Update import Update
-from VSTAnnotatorLib.Scene import Opening, ReportNodes
+from VSTAnnotatorLib.Scene import Drawing, Opening, ReportNodes
 from VSTAnnotatorLib.Scene.Drawing import Shape
 from VSTAnnotatorLib.Scene.Inputs import Inputs, statedPhase
 from VSTAnnotatorLib.Scene.Session import Session
@@ -87,10 +88,24 @@ class Controller(State):
         else:
             self.openNode(node, foreign=True)
 
-    def update(self) -> None:
-        """Bring the report up to date with the scene, in the background."""
+    def annotate(self) -> None:
+        """Start on the chosen inputs. An image with no segmentation gets an empty one, to add lesions to."""
+        inputs = self.inputs
+        if inputs.segmentation or load_pack(inputs.pack).describes_whole_images:
+            self.update()
+        else:
+            self.open(replace(inputs, segmentation=Drawing.addSegmentation(inputs.volume, _("Lesions"))))
+            self.startAddingLesions()
+
+    def startAddingLesions(self) -> None:
+        Desktop.stopPlacing()
+        self.addingLesions = True
+        self.notice.tell(_("Click a lesion in a slice view, or drag along its long axis."))
+
+    def update(self, then: Action | None = None) -> None:
+        """Update the report from the scene, in the background. `then` runs before the proposals."""
         if self.session and self._update:
-            self._update.start()
+            self._update.start(then)
         elif node := ReportNodes.latestReportNode(self.inputs.volume, self.inputs.segmentation):
             self.open(self.inputs, ReportNodes.reportOf(node), node=node)  # It was closed, and goes on.
         else:
@@ -100,17 +115,18 @@ class Controller(State):
         if not self._followReport() and self.session and self._update:
             self._update.followEdits()
 
-    def exchange(self, old: Sequence[Lesion], new: Sequence[Shape]) -> None:
+    def exchange(self, old: Sequence[Lesion], new: Sequence[Shape], then: Action | None = None) -> None:
         """Replace lesions in the user's segmentation, and update the report."""
         if self.session:
             self.session.exchange(old, new)
-            self.update()
+            self.update(then)
 
     def close(self) -> None:
         self.cancel()
         if self.notice.asking:  # The question was about this report.
             self.notice.clear()
         self.session = self._update = self.lesionId = self.waiting = None
+        self.addingLesions = False
 
     def cancel(self) -> None:
         """An export goes on: its file will be written, and the reader must hear if that fails."""

@@ -9,9 +9,12 @@ from slicer.i18n import tr as _
 
 from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Region, as_vector
+from vst_annotator.outlines.prompts import BoxPrompt
+from vst_annotator.packs.prompting import outline_lesion
 from vst_annotator.review.editing import split_lesion
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.LesionTool import addLesion
 from VSTAnnotatorLib.Panel.Section import Section
 from VSTAnnotatorLib.Panel.Suggestions import Suggestion, Suggestions
 from VSTAnnotatorLib.Scene import Drawing, Markups
@@ -78,8 +81,6 @@ class MarkupTools(Section):
         self.controller.notice.tell(_('{how} Then click "{button}".').format(how=how, button=self.use.text))
 
     def _use(self) -> None:
-        from vst_annotator.outlines.box import outline_from_box
-
         Desktop.stopPlacing()
         controller, node, case = self.controller, self.markup.currentNode(), self.controller.case
         snapshot = controller.snapshot
@@ -87,7 +88,8 @@ class MarkupTools(Section):
         work: Callable[[], Any]
         then: Callable[[Any], None] = partial(self._suggest, None)
         if self._kind == BOX:
-            work = partial(outline_from_box, case, toCase(Markups.cornersOf(node)))
+            work = partial(outline_lesion, case, BoxPrompt(toCase(Markups.cornersOf(node))), snapshot.pack)
+            then = partial(addLesion, controller)
         elif self._kind == CURVE:
             work = self._refining(Markups.regionInside(node, snapshot.worldGrid))
         else:
@@ -105,11 +107,7 @@ class MarkupTools(Section):
         controller.sideJob.run(_("Outlining"), work, finish)
 
     def _suggest(self, replaces: Lesion | None, region: Region) -> None:
-        name = (
-            replaces.name
-            if replaces
-            else _("Lesion {number}").format(number=len(self.controller.report.lesions) + 1)
-        )
+        name = replaces.name if replaces else self.controller.nextLesionName
         self._suggestions.offer([Suggestion(name, region, replaces=replaces)])
 
     def _whyNotUsable(self) -> str:

@@ -31,6 +31,9 @@ class Notice:
     def tell(self, text: str) -> None:
         self._show(text, Widgets.BLUE, {})
 
+    def warn(self, text: str) -> None:
+        self._show(text, Widgets.AMBER, {})
+
     def refuse(self, text: str) -> None:
         self._show(text, Widgets.RED, {})
 

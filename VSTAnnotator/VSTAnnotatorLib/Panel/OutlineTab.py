@@ -9,6 +9,7 @@ from vst_annotator.reports.report import Judgement
 from vst_annotator.review.editing import merge_lesions, split_lesion
 from vst_annotator.review.progress import next_open
 from VSTAnnotatorLib import Widgets
+from VSTAnnotatorLib.Panel.AnatomyTool import AnatomyTool
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.LesionList import LesionList
 from VSTAnnotatorLib.Panel.MarkupTools import MarkupTools, splitInto
@@ -64,6 +65,7 @@ class OutlineTab(Section):
             Widgets.row(editor, refine, split, merge),
             self.markups.widget,
             Widgets.row(similar, couinaud),
+            AnatomyTool(controller).widget,
         )
         self.add(self.flags, tools)
         self.add(self.suggestions.widget, stretch=100)

@@ -120,7 +120,7 @@ class Panel:
             volume, segmentation = Pairing.pairOf(node)
             self.controller.choose(replace(self.controller.inputs, volume=volume, segmentation=segmentation))
             if volume and not self.controller.session:
-                self.run.start()
+                self.controller.annotate()
 
         self.run.act(start, self.controller.why.inWorklist)
 
@@ -141,6 +141,7 @@ class Panel:
         self.viewer.look()
         self.case.roles.refresh()
         self.outline.markups.refresh()
+        self.run.tool.refresh()
 
     def _offer(self, fresh: list[slicer.vtkMRMLNode]) -> None:
         """Take what has just come into the scene, unless that would close the reader's report."""
@@ -165,8 +166,6 @@ class Panel:
         self.widget.enabled = not self.report.signing
         opened = self.controller.hasReport and self.review.isHidden()
         self.review.visible = self.controller.hasReport
-        if opened and not self.controller.report.lesions:  # There is nothing to read until one is drawn.
-            self.tabs.setCurrentWidget(self.outline.widget)
         if opened:  # The keys work anywhere but in a text field, and need the reader's name.
             (self.terms.terms.tree if self.controller.reader else self.run.reader).setFocus()
             if not self.controller.reader and not self.controller.notice.label.text:

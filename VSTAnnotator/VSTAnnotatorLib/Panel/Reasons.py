@@ -12,6 +12,13 @@ class Reasons:
     def __init__(self, state: State) -> None:
         self._state = state
 
+    def noImage(self) -> str:
+        state = self._state
+        if state.inWorklist and not state.session:
+            return _("Choose a case of the worklist.")
+        text = _("Choose an image first. To try the module, load the phantom in Sample Data.")
+        return "" if state.inputs.volume else text
+
     def noReport(self) -> str:
         return "" if self._state.hasReport else _("Annotate a case first.")
 

@@ -1,16 +1,13 @@
 """The reader's name, Annotate, and the progress of whatever runs."""
 
-from dataclasses import replace
-
 import qt
 from slicer.i18n import tr as _
 
-from vst_annotator.packs.storage import load_pack
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.LesionTool import LesionTool
 from VSTAnnotatorLib.Panel.Section import Section
 from VSTAnnotatorLib.Panel.Update import pendingCount
-from VSTAnnotatorLib.Scene import Drawing
 
 READER_SETTING = "VSTAnnotator/Reader"
 
@@ -18,6 +15,7 @@ READER_SETTING = "VSTAnnotator/Reader"
 class RunBar(Section):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
+        self.tool = LesionTool(controller)
         controller.reader = str(qt.QSettings().value(READER_SETTING, ""))
         self.reader = qt.QLineEdit(controller.reader)
         self.reader.objectName = "reader"
@@ -29,7 +27,9 @@ class RunBar(Section):
         self.blind.toolTip = _("Hide each proposal until you have answered.")
         self.blind.connect("clicked(bool)", lambda on: self.act(lambda: setattr(controller, "blind", on)))
         tip = _("Propose the pack's terms for each lesion. Decisions that were made stay.")
-        self.annotate = self.button("annotate", _("Annotate"), self.start, self._whyNot, tip=tip)
+        self.annotate = self.button(
+            "annotate", _("Annotate"), controller.annotate, controller.why.noImage, self._whyNot, tip=tip
+        )
         self.bar = qt.QProgressBar()
         self.bar.objectName = "progress"
         self.doing = Widgets.label(wrap=False)
@@ -38,7 +38,13 @@ class RunBar(Section):
         )
         self.running = Widgets.row(self.doing, self.bar, self.cancel)
         self.add(
-            Widgets.row(Widgets.label(_("Reader:"), wrap=False), self.reader, self.blind, self.annotate),
+            Widgets.row(
+                Widgets.label(_("Reader:"), wrap=False),
+                self.reader,
+                self.blind,
+                self.annotate,
+                self.tool.widget,
+            ),
             self.running,
         )
 
@@ -55,31 +61,12 @@ class RunBar(Section):
         self.bar.setRange(0, job.total)
         self.bar.value = min(job.done, job.total)
 
-    def start(self) -> None:
-        controller, inputs = self.controller, self.controller.inputs
-        if inputs.segmentation or load_pack(inputs.pack).describes_whole_images:
-            controller.update()
-            return
-
-        def startEmpty() -> None:
-            node = Drawing.addSegmentation(inputs.volume, _("Lesions"))
-            controller.open(replace(inputs, segmentation=node))
-
-        text = _(
-            "This pack describes outlined lesions. Choose a segmentation, or outline them in the Outline tab."
-        )
-        controller.notice.ask(text, {_("Start with an empty segmentation"): startEmpty})
-
     def _setReader(self, text: str) -> None:
         self.controller.reader = " ".join(text.split())
         qt.QSettings().setValue(READER_SETTING, self.controller.reader)
 
     def _whyNot(self) -> str:
         controller = self.controller
-        if controller.inWorklist and not controller.session:
-            return _("Choose a case of the worklist.")
-        if not controller.inputs.volume:
-            return _("Choose an image first. To try the module, load the phantom in Sample Data.")
         if controller.job.running:
             return _("Annotating now.")
         upToDate = controller.isCurrent and not pendingCount(controller.report)

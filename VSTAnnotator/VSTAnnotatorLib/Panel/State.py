@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 
 import slicer
 from slicer.i18n import tr as _
@@ -28,6 +29,8 @@ class State:
         self.reader, self.blind = "", False
         self.lesionId: str | None = None
         self.toShow = False  # The views are yet to follow `select`.
+        self.moveViews = True  # Whether they then go to the lesion.
+        self.addingLesions = False  # A click or a drag in a slice view outlines a lesion.
         self.entered = False  # The user is in this module.
         self.isCurrent = False  # The session's, as of the last refresh.
         self.inWorklist = False  # It then fixes the reader and the nodes.
@@ -74,9 +77,15 @@ class State:
             raise VSTError(_("The report is not tied to the image yet. Click Update."))
         return self.session.applied
 
-    def select(self, lesionId: str | None) -> None:
+    @property
+    def nextLesionName(self) -> str:
+        taken = {finding.name for finding in self.report.lesions}
+        names = (_("Lesion {number}").format(number=number) for number in count(len(self.report.lesions) + 1))
+        return next(name for name in names if name not in taken)
+
+    def select(self, lesionId: str | None, moveViews: bool = True) -> None:
         """Show a lesion, or the questions of the whole case."""
-        self.lesionId, self.toShow = lesionId, True
+        self.lesionId, self.toShow, self.moveViews = lesionId, True, moveViews
 
     def attempt(self, action: Action) -> None:
         """Run an action, show its refusal if there is one, and then store and redraw."""

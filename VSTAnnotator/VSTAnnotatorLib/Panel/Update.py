@@ -35,9 +35,10 @@ class Update:
         self._first = self._offerRecovery if recover else self._proceed
         self._tried: tuple[object, ...] = ()
         self._featured: Report | None = None
+        self._then: Action | None = None
 
-    def start(self) -> None:
-        self._tried = self.session.time()
+    def start(self, then: Action | None = None) -> None:
+        self._tried, self._then = self.session.time(), then
         self.state.job.run(_("Reading the outlines"), self.session.prepare(), self._first)
 
     def followEdits(self) -> None:
@@ -132,12 +133,15 @@ class Update:
         before = session.reading.report if session.applied and session.reading else None
         reading = session.apply(snapshot, choices, state.reader)
         self._first, self._tried = self._apply, state.snapshot.time
-        if reading.report.automatic_organ and not before and not reading.report.readers:
+        if reading.report.automatic_organ and not (before or reading.report.readers or state.addingLesions):
             text = _("The {organ} was outlined automatically. Correct or delete its segment if it is wrong.")
             state.notice.tell(text.format(organ=snapshot.case.organ_type.words))
         state.select(_inView(reading.report, before, state.lesionId))
+        then, self._then = self._then, None
         count = max(1, pendingCount(reading.report))
         state.job.stream(_("Annotating"), reading.work(), reading.take, count)
+        if then:
+            then()
 
 
 def pendingCount(report: Report) -> int:

@@ -120,8 +120,11 @@ class Viewer(Section):
             self.display.hideOverlays(self.display.overlaysHidden)
         target = (controller.lesionId, snapshot.corners.tobytes())
         if target != self._zoomedOn:
+            # A reader who is searching the liver for the next lesion must not lose the place.
+            searching = controller.addingLesions and self._zoomedOn and not controller.finding
             self._zoomedOn = target
-            self._zoom(snapshot)
+            if controller.moveViews and not searching:
+                self._zoom(snapshot)
 
     def _show(self, snapshot: Snapshot) -> None:
         self.display.giveBack()

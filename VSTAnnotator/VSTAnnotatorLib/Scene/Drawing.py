@@ -90,7 +90,7 @@ def shapesOf(case: Case, lesions: Sequence[Lesion]) -> list[Shape]:
     """Shapes that read back as the case's anatomy and exactly these lesions."""
     anatomy = [anatomyShape(case, role) for role in case.anatomy]
     return anatomy + [
-        oneLesion(lesion.name or f"Lesion {number}", lesion.region)
+        oneLesion(lesion.name or f"Lesion {number}", lesion.region, lesion.automatic)
         for number, lesion in enumerate(lesions, 1)
     ]
 
@@ -101,8 +101,8 @@ def anatomyShape(case: Case, role: str) -> Shape:
     return Shape(name, case.anatomy[role], role, automatic=automatic)
 
 
-def oneLesion(name: str, region: Region) -> Shape:
-    return Shape(name, region, whole=bool(region.count) and len(islands(region)) > 1)
+def oneLesion(name: str, region: Region, automatic: bool = False) -> Shape:
+    return Shape(name, region, whole=bool(region.count) and len(islands(region)) > 1, automatic=automatic)
 
 
 def remove(node: slicer.vtkMRMLStorableNode | None) -> None:
@@ -128,7 +128,9 @@ def addPassingNode(
 
 
 def lesionsOf(report: Report) -> list[Lesion]:
-    return [Lesion(finding.id, finding.outline.region(), finding.name) for finding in report.lesions]
+    return [
+        Lesion(each.id, each.outline.region(), each.name, automatic=each.automatic) for each in report.lesions
+    ]
 
 
 def addCase(scene: slicer.vtkMRMLScene, case: Case, name: str, lesions: Sequence[Lesion]) -> Inputs:

@@ -1,6 +1,6 @@
 """Changing the user's segmentation on the reader's word, in a way that can be taken back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import slicer
@@ -30,8 +30,12 @@ def exchange(
     new: Sequence[Drawing.Shape],
     grid: Grid,
     organ: OrganType | None,
+    dropped: Collection[str] = (),
 ) -> SegmentChange:
-    """Take lesions out of their segments, and add a segment for each shape. Both lie on `grid`."""
+    """Take lesions out of their segments, and add a segment for each shape. Both lie on `grid`.
+
+    The segments whose IDs are in `dropped` are removed whole.
+    """
     segmentation = node.GetSegmentation()
     if segmentation.GetSourceRepresentationName() != Segments.LABELMAP:
         raise InputError(
@@ -39,8 +43,10 @@ def exchange(
         )
     Segments.keepRoles(node, organ)
     change = SegmentChange()
-    for segment in Segments.segmentsOf(node, organ) if old else ():
-        if leaving := [lesion.region for lesion in old if lesion.segment_id == segment.id]:
+    for segment in Segments.segmentsOf(node, organ) if old or dropped else ():
+        if segment.id in dropped:
+            _keepOnly(node, segment, Region.union(), change)
+        elif leaving := [lesion.region for lesion in old if lesion.segment_id == segment.id]:
             _keepOnly(node, segment, _rest(segment, Region.union(*leaving), grid), change)
     change.added = [Drawing.addSegment(node, shape, grid) for shape in new]
     return change

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -197,13 +197,15 @@ class Session:
             self.node = ReportNodes.store(report, inputs, self._anchor, self.node)
             self._stored, self._text = (report, inputs), self.node.GetText()
 
-    def exchange(self, old: Sequence[Lesion], new: Sequence[Drawing.Shape]) -> None:
-        """Replace lesions in the segmentation. The report follows with the next `apply`."""
+    def exchange(
+        self, old: Sequence[Lesion], new: Sequence[Drawing.Shape], dropped: Collection[str] = ()
+    ) -> None:
+        """Replace lesions, or whole segments by their IDs. The report follows with the next `apply`."""
         if not (self.reading and self.applied and self.isCurrent and self._holds(old)):
             raise InputError("The outlines have changed meanwhile. Try again once the report is up to date.")
         require_unsigned(self.reading.report)
         change = Editing.exchange(
-            self.inputs.segmentation, old, new, self.applied.worldGrid, self.applied.pack.organ
+            self.inputs.segmentation, old, new, self.applied.worldGrid, self.applied.pack.organ, dropped
         )
         self._exchange = _Exchange(change, self.reading.report, (self.inputs, self.time()))
 
@@ -248,9 +250,8 @@ class Session:
     def _drawFoundOrgan(self, snapshot: Snapshot, case: Case) -> None:
         """So that the reader sees the outline that the terms rest on, and can correct or delete it."""
         node = snapshot.inputs.segmentation
-        if case.automatic_organ and not any(
-            each.automatic for each in Segments.withRoles(node, snapshot.pack.organ)
-        ):
+        roles = {each.role for each in Segments.withRoles(node, snapshot.pack.organ) if each.automatic}
+        if case.automatic_organ and case.organ_type.name not in roles:
             wasCurrent = self.isCurrent
             Drawing.addSegment(node, Drawing.anatomyShape(case, case.organ_type.name), snapshot.worldGrid)
             if wasCurrent:

@@ -70,6 +70,12 @@ def centre(scene: slicer.vtkMRMLScene, lps: ArrayLike) -> None:
         view.JumpSliceByCentering(*ras)
 
 
+def passThrough(scene: slicer.vtkMRMLScene, lps: ArrayLike) -> None:
+    """Scroll each view to the slice that holds this position, and leave its panning alone."""
+    for view in sliceViews(scene):
+        view.JumpSliceByOffsetting(*Geometry.flipped(lps))
+
+
 def zoom(scene: slicer.vtkMRMLScene, field_mm: float) -> None:
     """Make the shorter side of each view show this length."""
     for view in sliceViews(scene):

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from vst_annotator.case.geometry import Grid, Region, as_vector
 from vst_annotator.errors import InputError
+from vst_annotator.outlines.prompts import AxisPrompt, Prompt
 from vst_annotator.reports.report import Report
 from vst_annotator.reports.size import AXIS_TERMS, asks_for_axis, stated_axes
 from vst_annotator.review.decisions import decide, finding_of
@@ -41,6 +42,17 @@ def measure_axis(
             "Move the other axis first."
         )
     return measured
+
+
+def measure_prompt(report: Report, reader: str, lesion_id: str, prompt: Prompt) -> Report:
+    """Enter the axis from which a lesion was outlined as its calliper. Other prompts measure nothing."""
+    finding = finding_of(report, lesion_id)
+    if not (isinstance(prompt, AxisPrompt) and asks_for_axis(report, finding, "long")):
+        return report
+    ends = np.array(prompt.positions_mm)
+    if not (lies_in_one_slice(ends, report.grid) and _crosses(ends, finding.outline.region(), report.grid)):
+        return report
+    return measure_axis(report, reader, lesion_id, "long", ends)
 
 
 def lies_in_one_slice(ends_mm: ArrayLike, grid: Grid) -> bool:

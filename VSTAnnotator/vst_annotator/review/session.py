@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from itertools import chain
@@ -19,6 +20,7 @@ from vst_annotator.files import PathLike
 from vst_annotator.packs.organ_checks import Flag
 from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.prompting import PromptedOutline
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import empty_report
 from vst_annotator.reports.formats import READABLE
@@ -28,7 +30,7 @@ from vst_annotator.reports.size import AXIS_TERMS
 from vst_annotator.reports.study import with_study_date
 from vst_annotator.review import computing, decisions, signing, updating
 from vst_annotator.review.autosave import Autosave
-from vst_annotator.review.callipers import measure_axis
+from vst_annotator.review.callipers import measure_axis, measure_prompt
 from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.exporting import Export, export, missing_features
 from vst_annotator.review.lineage import Question
@@ -153,6 +155,14 @@ class Reading:
         """Give the "long" or "short" axis as a calliper's two ends, in LPS. The report states that length."""
         blind = self.blind and (lesion_id, AXIS_TERMS.get(axis)) not in self._seen
         self._edit(measure_axis(self.report, self.reader, lesion_id, axis, ends_mm, blind=blind))
+
+    def record_prompt(self, lesion_id: str, outline: PromptedOutline) -> None:
+        """For a lesion that was just outlined: keep the doubts about it, and an axis as the calliper.
+
+        This belongs to adding the lesion, so it is no step of its own to undo.
+        """
+        report = decisions.with_finding(self.report, lesion_id, partial(replace, notes=outline.doubts))
+        self._set(following(self.report, measure_prompt(report, self.reader, lesion_id, outline.prompt)))
 
     def accept(self, lesion_id: str, term: str) -> None:
         """Confirm a term's proposal."""

@@ -160,7 +160,14 @@ def _redrawn(old: Finding | None, lesion: Lesion, case: Case, reader: str) -> Fi
         return replace(old, id=lesion.id, name=lesion.name, segment_id=lesion.segment_id, notes=notes)
     measured = reported_measurements(Patch(case, lesion))
     finding = Finding(
-        lesion.id, lesion.name, lesion.segment_id, region.digest, Outline.of(region), measured, {}
+        lesion.id,
+        lesion.name,
+        lesion.segment_id,
+        region.digest,
+        Outline.of(region),
+        measured,
+        {},
+        automatic=lesion.automatic,
     )
     if not old:
         return finding
