@@ -46,6 +46,7 @@ class Registry(Mapping[str, Any]):
 PACKS: dict[str, Path] = {}  # The folders of the built-in packs.
 ORGANS = Registry()  # OrganTypes, by the name that a pack gives as its "organ".
 PHRASERS = Registry()  # Phrasers with a book of their own, by the name that a pack gives as its "phrases".
+ILLUSTRATORS = Registry()  # By the same name: what an organ adds to a document's figures.
 
 FAMILIES = Registry()  # Feature families, by the prefix of their features' names. It holds no underscore.
 RULES = Registry()  # Tuples of rules, by the part of a rule's name before the dot, or by its whole name.

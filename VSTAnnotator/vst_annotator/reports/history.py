@@ -16,7 +16,7 @@ _DIGITS = 12
 
 
 def recorded_work(report: Report) -> set[bytes]:
-    """Each decision, verdict and pairing with what it is about, whether or not it still stands."""
+    """Each decision, verdict, pairing and rewording with what it is about, whether or not it still stands."""
     lesions = (*report.lesions, *report.former_lesions)
     answers = [("", report.answers), *((lesion.id, lesion.answers) for lesion in lesions)]
     decisions = [
@@ -35,6 +35,7 @@ def recorded_work(report: Report) -> set[bytes]:
             work.append((lesion.id, verdict.reader, verdict.time, verdict.judgement))
     if report.pairing:
         work.append(report.pairing)
+    work += report.rewordings
     return set(map(msgspec.json.encode, work))
 
 

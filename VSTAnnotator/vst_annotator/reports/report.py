@@ -183,10 +183,31 @@ class Identity:
 
 
 @dataclass(frozen=True)
+class Passage:
+    """A paragraph of the document, as it is printed."""
+
+    section: str
+    label: str  # Such as "Lesion 2."; often empty.
+    text: str
+
+
+@dataclass(frozen=True)
+class Rewording:
+    """A reader's own words for a passage of the document, or a section's free text."""
+
+    reader: str
+    time: datetime
+    key: str  # The passage's. See reports/document/drafting.py.
+    text: str  # Empty if the reader removed the passage.
+    basis: str  # A hash of the facts under it. Once they change, it is out of date.
+
+
+@dataclass(frozen=True)
 class Signature:
     reader: str
     time: datetime
     seal: str = field(default="", compare=False)  # A hash of all that was signed.
+    text: tuple[Passage, ...] = ()  # The document as it read then. The first release kept none.
 
 
 @dataclass(frozen=True)
@@ -235,6 +256,7 @@ class Report:
     former_lesions: tuple[Finding, ...] = ()  # Erased, split or merged after a reader had spoken of them.
     former_decisions: tuple[FormerDecision, ...] = ()
     pairing: Pairing | None = None
+    rewordings: tuple[Rewording, ...] = ()
     organ_centre_mm: Vector | None = None  # By which a later study is aligned with this one.
     automatic_organ: bool = False  # The organ's outline is a network's, and nobody drew it.
     image_hash: str = ""  # Tells the image from another of its size, whatever the case is called.
@@ -264,13 +286,13 @@ class Report:
         return tuple(one for one in self.lesions if not one.dismissed)
 
     @property
-    def acts(self) -> list[Signature | Decision | Verdict | Pairing]:
+    def acts(self) -> list[Signature | Decision | Verdict | Pairing | Rewording]:
         """All that readers did to the report, whether or not it still stands."""
         lesions = (*self.lesions, *self.former_lesions)
         answers = [*self.answers.values(), *(a for lesion in lesions for a in lesion.answers.values())]
         acts = [self.signature, *(a.decision for a in answers), *(lesion.verdict for lesion in lesions)]
         acts += [former.decision for former in self.former_decisions]
-        return [act for act in (*acts, self.pairing) if act]
+        return [act for act in (*acts, self.pairing, *self.rewordings) if act]
 
     @property
     def readers(self) -> tuple[str, ...]:
