@@ -50,10 +50,15 @@ ILLUSTRATORS = Registry()  # By the same name: what an organ adds to a document'
 
 FAMILIES = Registry()  # Feature families, by the prefix of their features' names. It holds no underscore.
 RULES = Registry()  # Tuples of rules, by the part of a rule's name before the dot, or by its whole name.
-COUNTING_RULES: set[str] = set()  # Rules whose answers change when a reader dismisses a lesion.
+COUNTING_RULES: set[str] = (
+    set()
+)  # Rules whose answers change when a reader dismisses a lesion or a candidate.
 # By the name that a pack gives as its "organ_finder": a function from an Image and the pack's weights
 # to the organ's Region.
 ORGAN_FINDERS = Registry()
+# By the name that a pack gives as its "lesion_search": a function from a Case to the places that may be
+# further lesions, each with a `region` and a `score`, the best first.
+LESION_SEARCHES = Registry()
 ORGAN_CHECKS = Registry()  # By organ: its OrganChecks, which look for mix-ups and doubtful outlines.
 # By the scheme of its codes: a function that gives a report's findings as triples in an ontology's words.
 ONTOLOGIES = Registry()

@@ -75,6 +75,7 @@ class Case:
     role_inputs: RoleInputs | None = None  # Kept while no pack has said what the organ is.
     automatic_organ: bool = False  # The organ's outline is a network's; nobody drew it.
     why_no_organ: str = ""  # Why the pack's finder gave no outline, if it was asked.
+    open_candidates: int | None = None  # For further lesions, if a report already holds the search's result.
 
     def __repr__(self) -> str:
         contents = [counted(len(self.lesions), "lesion"), *self.anatomy]

@@ -58,6 +58,7 @@ class Manifest:
     phrases: PhraseBook | str = ""  # Likewise. Without any, terms with well-known names get the default's.
     window: DisplayWindow | None = None
     organ_finder: str = ""  # The network that outlines the organ where no mask does.
+    lesion_search: str = ""  # The search of the organ for lesions that are not outlined.
 
 
 @dataclass(frozen=True, eq=False)

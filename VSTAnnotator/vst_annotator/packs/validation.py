@@ -17,7 +17,7 @@ from vst_annotator.packs.phrase_book import PhraseBook
 from vst_annotator.packs.rules import find_rule, reads_of
 from vst_annotator.packs.upgrade import upgraded
 from vst_annotator.packs.vocabulary import Scale, Scope, Term
-from vst_annotator.registry import ORGAN_FINDERS, PHRASERS
+from vst_annotator.registry import LESION_SEARCHES, ORGAN_FINDERS, PHRASERS
 
 # By a setting's annotation: the types that it may have in pack.json, and their name.
 _NUMBER = (bool, int, float), "a number, true or false"
@@ -48,6 +48,8 @@ def validate(manifest: Manifest, terms: Mapping[str, Term]) -> None:
         if predictor.rule.startswith("features."):
             _validate_feature_rule(title, predictor, terms[name])
     _validate_organ_finder(upgraded(manifest))
+    if (search := manifest.lesion_search) and search not in LESION_SEARCHES:
+        raise PackError(f"There is no lesion search {search!r}. Name one of: {', '.join(LESION_SEARCHES)}.")
     _refuse_circles(manifest)
     for name, predictor in manifest.predictors.items():  # A check that no term needs never reads anything.
         for needed in predictor.needs:

@@ -17,6 +17,7 @@ from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import site_code
+from vst_annotator.reports.candidates import find_candidates, with_candidates
 from vst_annotator.reports.hashes import pack_hash, phase_hashes, voxels_hash
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Finding, PackInfo, Report
@@ -35,7 +36,8 @@ def annotate(case: Case, pack: Pack) -> Report:
         raise InputError(str(mix_up)) from None
     subject = Subject(case, pack)
     report = replace(empty_report(case, pack), answers=answers(subject))
-    return replace(report, lesions=tuple(describe(subject.of(lesion)) for lesion in case.lesions))
+    report = replace(report, lesions=tuple(describe(subject.of(lesion)) for lesion in case.lesions))
+    return with_candidates(report, find_candidates(case, pack))
 
 
 def empty_report(case: Case, pack: Pack) -> Report:

@@ -16,7 +16,7 @@ _DIGITS = 12
 
 
 def recorded_work(report: Report) -> set[bytes]:
-    """Each decision, verdict, pairing and rewording with what it is about, whether or not it still stands."""
+    """Each thing that a reader said, with what it is about, whether or not it still stands."""
     lesions = (*report.lesions, *report.former_lesions)
     answers = [("", report.answers), *((lesion.id, lesion.answers) for lesion in lesions)]
     decisions = [
@@ -33,6 +33,7 @@ def recorded_work(report: Report) -> set[bytes]:
     for lesion in lesions:
         if verdict := lesion.verdict:
             work.append((lesion.id, verdict.reader, verdict.time, verdict.judgement))
+    work += [(candidate.id, candidate.dismissal) for candidate in report.candidates if candidate.dismissal]
     if report.pairing:
         work.append(report.pairing)
     work += report.rewordings

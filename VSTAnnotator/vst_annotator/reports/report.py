@@ -125,6 +125,31 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Dismissal:
+    """Who said that a candidate is no lesion, and when."""
+
+    reader: str
+    time: datetime
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A place where the search suspects a further lesion. It is never a finding, and is never counted."""
+
+    id: str
+    outline: Outline
+    measurements: Measurements
+    score: float  # From 0 to 1. It ranks candidates, and is no clinical probability.
+    lesion_id: str = ""  # Of the lesion that has since been outlined there.
+    dismissal: Dismissal | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it still waits for a reader to outline or dismiss it."""
+        return not self.lesion_id and not self.dismissal
+
+
+@dataclass(frozen=True)
 class FormerDecision:
     """A decision that no longer stands. It is kept for the record, and is never a finding."""
 
@@ -251,6 +276,8 @@ class Report:
     mask_hashes: dict[str, str] = field(default_factory=dict)  # Of the anatomy, by role.
     answers: dict[str, Answer] = field(default_factory=dict)  # To the questions of the whole case.
     lesions: tuple[Finding, ...] = ()
+    candidates: tuple[Candidate, ...] = ()  # The best first.
+    searched: bool = False  # The organ was searched for candidates, whether or not it had any.
     notes: tuple[str, ...] = ()
     signature: Signature | None = None
     former_lesions: tuple[Finding, ...] = ()  # Erased, split or merged after a reader had spoken of them.
@@ -286,13 +313,19 @@ class Report:
         return tuple(one for one in self.lesions if not one.dismissed)
 
     @property
-    def acts(self) -> list[Signature | Decision | Verdict | Pairing | Rewording]:
+    def open_candidates(self) -> tuple[Candidate, ...]:
+        """Those that no reader has outlined or dismissed, the best first."""
+        return tuple(one for one in self.candidates if one.is_open)
+
+    @property
+    def acts(self) -> list[Signature | Decision | Verdict | Pairing | Rewording | Dismissal]:
         """All that readers did to the report, whether or not it still stands."""
         lesions = (*self.lesions, *self.former_lesions)
         answers = [*self.answers.values(), *(a for lesion in lesions for a in lesion.answers.values())]
         acts = [self.signature, *(a.decision for a in answers), *(lesion.verdict for lesion in lesions)]
         acts += [former.decision for former in self.former_decisions]
-        return [act for act in (*acts, self.pairing, *self.rewordings) if act]
+        dismissals = (candidate.dismissal for candidate in self.candidates)
+        return [act for act in (*acts, self.pairing, *self.rewordings, *dismissals) if act]
 
     @property
     def readers(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from vst_annotator.case.geometry import Grid
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.registry import RENAMED_FIELDS
-from vst_annotator.reports.report import REPORT_FORMAT, Answer, Report, Status
+from vst_annotator.reports.report import REPORT_FORMAT, Answer, Candidate, Finding, Report, Status
 from vst_annotator.reports.seal import is_edited_since_signing
 
 _FARTHEST_MM = 1e12
@@ -52,7 +52,8 @@ def check_findings(report: Report) -> None:
             _check_answer(name, answer, report.terms.get(name))
     if len({lesion.id for lesion in report.lesions}) < len(report.lesions):
         raise ValueError("two of its lesions have the same ID")
-    for lesion in (*report.lesions, *report.former_lesions):
+    outlined: tuple[Finding | Candidate, ...] = (*report.lesions, *report.former_lesions, *report.candidates)
+    for lesion in outlined:
         axes = zip(lesion.outline.start, lesion.outline.shape, report.grid.shape, strict=True)
         if not all(0 <= start <= start + length <= size for start, length, size in axes):
             raise ValueError(f"the outline of {lesion.id} lies outside its image")

@@ -11,14 +11,15 @@ from vst_annotator.packs.organ_checks import Flag
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
-from vst_annotator.reports.report import Answer, Report, Status
+from vst_annotator.reports.candidates import find_candidates, with_candidates
+from vst_annotator.reports.report import Answer, Candidate, Report, Status
 from vst_annotator.review.decisions import WHOLE_CASE, answers_of, with_answers, with_finding
 from vst_annotator.review.progress import has_decisions, is_pending
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Of one lesion or the whole case: its proposals and flags, its flags alone, or its features."""
+    """Of one lesion or the whole case: proposals with flags, flags alone, features, or candidates."""
 
     case: Case
     pack: Pack
@@ -26,6 +27,11 @@ class Result:
     proposals: dict[str, Proposal] = field(default_factory=dict)
     features: dict[str, float] = field(default_factory=dict)
     flags: tuple[Flag, ...] | None = None
+    candidates: tuple[Candidate, ...] | None = None
+
+    @property
+    def alters_report(self) -> bool:
+        return bool(self.proposals or self.features) or self.candidates is not None
 
 
 def compute_proposals(report: Report, case: Case, pack: Pack) -> Iterator[Result]:
@@ -36,6 +42,12 @@ def compute_proposals(report: Report, case: Case, pack: Pack) -> Iterator[Result
             yield Result(case, pack, finding.id, whole.of(lesion).proposals(), flags=flags(case, lesion))
     if is_pending(report.answers):
         yield Result(case, pack, WHOLE_CASE, whole.proposals())
+
+
+def compute_candidates(report: Report, case: Case, pack: Pack) -> Iterator[Result]:
+    """The search runs once, and again only if the image, the anatomy or the pack has changed."""
+    if not report.searched and (candidates := find_candidates(case, pack)) is not None:
+        yield Result(case, pack, WHOLE_CASE, candidates=candidates)
 
 
 def compute_features(report: Report, case: Case, pack: Pack) -> Iterator[Result]:
@@ -62,6 +74,8 @@ def compute_flags(case: Case, pack: Pack, known: Container[str]) -> Iterator[Res
 
 def take(report: Report, result: Result) -> Report:
     """The report with a result in it. Decisions that were made meanwhile stay."""
+    if result.candidates is not None:
+        return with_candidates(report, result.candidates)
     if result.features:
         return with_finding(
             report, result.lesion_id, lambda finding: replace(finding, features=result.features)

@@ -9,6 +9,7 @@ from vst_annotator.measure.axes import Line
 from vst_annotator.reports.report import (
     Answer,
     Decision,
+    Dismissal,
     Finding,
     FormerDecision,
     Judgement,
@@ -104,6 +105,19 @@ def judge(report: Report, reader: str, lesion_id: str, judgement: Judgement) -> 
     """Give an outline its verdict."""
     verdict = Verdict(reader_name(reader), now(), Judgement(judgement))
     return with_finding(report, lesion_id, lambda finding: replace(finding, verdict=verdict))
+
+
+def dismiss_candidate(report: Report, reader: str, candidate_id: str) -> Report:
+    """Say that an open candidate is no lesion."""
+    require_unsigned(report)
+    if candidate_id not in {candidate.id for candidate in report.open_candidates}:
+        raise InputError(f"The report has no open candidate {candidate_id!r}.")
+    dismissal = Dismissal(reader_name(reader), now())
+    candidates = (
+        replace(candidate, dismissal=dismissal) if candidate.id == candidate_id else candidate
+        for candidate in report.candidates
+    )
+    return replace(report, candidates=tuple(candidates))
 
 
 def confirm_pairs(report: Report, reader: str, earlier: Report, pairs: Sequence[Pair]) -> Report:

@@ -1,4 +1,4 @@
-"""Writing a report with the features of its reviewed lesions. It can run in a thread."""
+"""Writing a report with its candidates and the features of its reviewed lesions. It can run in a thread."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -15,20 +15,24 @@ from vst_annotator.review import computing
 class Export:
     path: Path
     report: Report  # As it was written.
-    features: list[computing.Result]  # Those that had to be computed for it.
+    results: list[computing.Result]  # Those that had to be computed for it.
 
 
 def export(
     report: Report, case: Case | None, pack: Pack | None, path: Path, identified: bool = False
 ) -> Export:
     """Only the formats that can be read back hold features."""
-    features = missing_features(report, case, pack) if path.suffix.lower() in READABLE else []
-    report = reduce(computing.take, features, report)
+    results = missing_features(report, case, pack, features=path.suffix.lower() in READABLE)
+    report = reduce(computing.take, results, report)
     write_report(report, path, case, identified)
-    return Export(path, report, features)
+    return Export(path, report, results)
 
 
-def missing_features(report: Report, case: Case | None, pack: Pack | None) -> list[computing.Result]:
-    return (
-        list(computing.compute_features(report, case, pack)) if case and pack and not report.signature else []
-    )
+def missing_features(
+    report: Report, case: Case | None, pack: Pack | None, *, features: bool = True
+) -> list[computing.Result]:
+    """What the background work has not brought yet, and no file or signed report may lack."""
+    if not case or not pack or report.signature:
+        return []
+    results = list(computing.compute_candidates(report, case, pack))
+    return [*results, *computing.compute_features(report, case, pack)] if features else results

@@ -12,8 +12,17 @@ from vst_annotator.review.computing import renewed
 from vst_annotator.review.decisions import WHOLE_CASE
 
 
+def needs_recount(earlier: Report, report: Report) -> bool:
+    """Whether a count may be wrong: it has changed, or the case has what a reader dismissed."""
+    if len(report.kept_lesions) != len(report.lesions):
+        return True
+    if any(candidate.dismissal for candidate in report.candidates):
+        return True
+    return len(report.kept_lesions) != len(earlier.kept_lesions) or report.candidates != earlier.candidates
+
+
 class Recount:
-    """It remembers its proposals for as long as the case, the pack and the kept lesions stay the same."""
+    """It remembers its proposals for as long as the case, the pack and what is counted stay the same."""
 
     def __init__(self) -> None:
         self._basis: tuple[object, ...] = ()
@@ -22,12 +31,17 @@ class Recount:
     def __call__(self, report: Report, case: Case, pack: Pack) -> Report:
         """The report with those proposals made from its kept lesions. The case's lesions carry its IDs."""
         kept = {finding.id for finding in report.kept_lesions}
-        if self._basis != (case, pack, kept):
-            whole = Subject(replace(case, lesions=tuple(x for x in case.lesions if x.id in kept)), pack)
-            self._basis = case, pack, kept
+        waiting = len(report.open_candidates) if report.searched else None
+        if self._basis != (case, pack, kept, waiting):
+            self._basis = case, pack, kept, waiting
+            lesions = tuple(lesion for lesion in case.lesions if lesion.id in kept)
+            is_whole_case = (lesions, waiting) == (case.lesions, case.open_candidates)
+            # The case itself is used if it can be, since it remembers its search.
+            counted = case if is_whole_case else replace(case, lesions=lesions, open_candidates=waiting)
+            whole = Subject(counted, pack)
             self._subjects = {WHOLE_CASE: whole} | {x.id: whole.of(x) for x in whole.case.lesions}
         terms = [name for name, step in pack.manifest.predictors.items() if step.rule in COUNTING_RULES]
-        lesions = tuple(
+        findings = tuple(
             replace(finding, answers=finding.answers | changed)
             if finding.id in kept and (changed := self._changed(finding.id, finding.answers, terms))
             else finding
@@ -35,7 +49,7 @@ class Recount:
         )
         changed = self._changed(WHOLE_CASE, report.answers, terms)
         return replace(
-            report, lesions=lesions, answers=report.answers | changed if changed else report.answers
+            report, lesions=findings, answers=report.answers | changed if changed else report.answers
         )
 
     def _changed(self, lesion_id: str, answers: Mapping[str, Answer], terms: list[str]) -> dict[str, Answer]:

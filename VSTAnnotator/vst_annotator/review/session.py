@@ -35,7 +35,7 @@ from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.exporting import Export, export, missing_features
 from vst_annotator.review.lineage import Question
 from vst_annotator.review.progress import is_pending
-from vst_annotator.review.recounting import Recount
+from vst_annotator.review.recounting import Recount, needs_recount
 from vst_annotator.review.rows import TermRow, row_of
 
 UNDO_STEPS = 200
@@ -121,7 +121,8 @@ class Reading:
         if self.report.signature:
             return flags
         inputs = self.report, self.case, self.pack
-        return chain(computing.compute_proposals(*inputs), flags, computing.compute_features(*inputs))
+        proposals, candidates = computing.compute_proposals(*inputs), computing.compute_candidates(*inputs)
+        return chain(proposals, candidates, flags, computing.compute_features(*inputs))
 
     def take(self, result: computing.Result) -> None:
         """A result that a later `update` or a signature has overtaken is dropped."""
@@ -129,7 +130,7 @@ class Reading:
             return
         if result.flags is not None:
             self.flags[result.lesion_id] = result.flags
-        if (result.proposals or result.features) and not self.report.signature:
+        if result.alters_report and not self.report.signature:
             self._undo_stack = deque((computing.take(each, result) for each in self._undo_stack), UNDO_STEPS)
             self._set(computing.take(self.report, result))
 
@@ -191,6 +192,10 @@ class Reading:
         """Say whether an outline is good, was edited, or is no lesion."""
         self._edit(decisions.judge(self.report, self.reader, lesion_id, judgement))
 
+    def dismiss_candidate(self, candidate_id: str) -> None:
+        """Say that one of `report.open_candidates` is no lesion. To accept one, outline it and `update`."""
+        self._edit(decisions.dismiss_candidate(self.report, self.reader, candidate_id))
+
     def confirm_pairs(self, earlier: Report, pairs: Sequence[Pair]) -> None:
         """Record which lesions of an earlier report these are."""
         self._edit(decisions.confirm_pairs(self.report, self.reader, earlier, pairs))
@@ -233,7 +238,7 @@ class Reading:
 
     def saved(self, done: Export) -> None:
         """The autosave stays if it holds an edit that the file lacks."""
-        for result in done.features:
+        for result in done.results:
             self.take(result)
         if self.autosave and done.path.suffix.lower() in READABLE and done.report == self.report:
             self.autosave.discard(self.report, self.reader)
@@ -248,10 +253,8 @@ class Reading:
             self._set(following(self.report, report))
 
     def _set(self, report: Report) -> None:
-        kept = len(report.kept_lesions)
-        miscounted = kept != len(report.lesions) or kept != len(self.report.kept_lesions)
         # At once, though a lone lesion's search takes a moment: no export may hold the old count.
-        if miscounted and self.case and self.pack and not report.signature:
+        if self.case and self.pack and not report.signature and needs_recount(self.report, report):
             report = self._recount(report, self.case, self.pack)
         self.report = report
         if self.autosave:

@@ -13,6 +13,7 @@ from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Scope, Term
 from vst_annotator.reports.annotation import empty_report, reported_measurements
+from vst_annotator.reports.candidates import tied_to_lesions
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import Answer, Finding, FormerDecision, Judgement, Report, Study, Verdict
 from vst_annotator.reports.study import image_number
@@ -78,6 +79,12 @@ def update(
         findings.append(finding)
     stale = renew or edited or not report.answers
     answers = carrier.pending(WHOLE_CASE, report.answers) if stale else report.answers
+    candidates = tied_to_lesions(report.candidates, findings)
+    if renew:
+        candidates = tuple(candidate for candidate in candidates if not candidate.is_open)
+    elif report.searched:
+        # Dismissed ones count too, since a dismissal can be undone. Recount takes them off.
+        case = replace(case, open_candidates=sum(not candidate.lesion_id for candidate in candidates))
     return replace(
         blank,
         id=report.id,
@@ -90,6 +97,8 @@ def update(
         rewordings=report.rewordings,
         input_hash="" if renew or edited else report.input_hash,
         lesions=tuple(findings),
+        candidates=candidates,
+        searched=report.searched and not renew,
         answers=answers,
         former_lesions=_former_lesions(report, predecessors),
         former_decisions=(*report.former_decisions, *carrier.left_behind),
@@ -194,7 +203,7 @@ def _with_ids(case: Case, predecessors: Predecessors, report: Report) -> Case:
                 name += "b"
         given.add(name)
         lesions.append(lesion if name == lesion.id else replace(lesion, id=name))
-    return replace(case, lesions=tuple(lesions))
+    return replace(case, lesions=tuple(lesions), open_candidates=None)
 
 
 def _former_lesions(report: Report, predecessors: Predecessors) -> tuple[Finding, ...]:

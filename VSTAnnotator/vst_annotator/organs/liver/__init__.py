@@ -34,6 +34,7 @@ registry.RULES.add(
 )
 registry.COUNTING_RULES.update(["load.lesion_load", "load.lesion_count", "liver_size.tumour_burden"])
 registry.ORGAN_FINDERS.add(__name__, {"liver": "finding.finder:find_liver"})
+registry.LESION_SEARCHES.add(__name__, {"liver": "anatomy.lesion_load:search_once"})
 registry.ORGAN_CHECKS.add(__name__, {"liver": "checks:CHECKS"})
 registry.ONTOLOGIES.add(__name__, {"ONLIRA": "onlira:onlira_triples"})
 registry.NAMESPACES["onlira"] = "http://vavlab.ee.boun.edu.tr/carera/onlira.owl#"

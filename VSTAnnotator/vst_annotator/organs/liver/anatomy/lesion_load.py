@@ -1,22 +1,34 @@
 """The count of lesions like this one, as a feature for learners."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from vst_annotator.case.case import Case
 from vst_annotator.features.family import Family, Feature, Values
 from vst_annotator.measure.patch import Patch
 from vst_annotator.memo import memoised
 
+if TYPE_CHECKING:
+    from vst_annotator.organs.liver.similar import Candidate
+
 
 @memoised
-def candidate_count(case: Case) -> int:
-    """One search serves all lesions of a case."""
-    from vst_annotator.organs.liver.similar import find_similar  # Only a lone lesion needs it.
+def search_once(case: Case) -> tuple[Candidate, ...]:
+    """One search serves the report, the rules and all lesions of a case."""
+    from vst_annotator.organs.liver.similar import find_similar  # Most features do without it.
 
-    return len(find_similar(case))
+    return find_similar(case)
+
+
+def candidate_count(case: Case) -> int:
+    """Those that wait for a reader."""
+    return len(search_once(case)) if case.open_candidates is None else case.open_candidates
 
 
 def _compute(patch: Patch) -> Values:
     # The sum is the same whether or not a reader has yet accepted the candidates.
-    return {"similar_count": len(patch.case.lesions) - 1 + candidate_count(patch.case)}
+    return {"similar_count": len(patch.case.lesions) - 1 + len(search_once(patch.case))}
 
 
 FAMILY = Family(

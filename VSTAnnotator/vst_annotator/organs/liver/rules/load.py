@@ -42,6 +42,8 @@ def _count(subject: Subject) -> tuple[int, str]:
     count = _outlined(subject.case)
     if subject.case.lesions and not count:
         raise NotAssessable("No lesion is outlined in the liver.")
+    if not count:
+        raise NotAssessable("No lesion is outlined.")
     if count > 1:
         return count, f"{count} lesions are outlined."
     try:
@@ -52,8 +54,8 @@ def _count(subject: Subject) -> tuple[int, str]:
         ) from None
     if candidates:
         raise NotAssessable(
-            f"One lesion is outlined, and the search found {counted(candidates, 'candidate')} like it. "
-            "Needs a reader to accept or reject each."
+            f"One lesion is outlined, and the search found {counted(candidates, 'candidate')}. "
+            "Needs a reader to accept or dismiss each."
         )
     try:
         whole_liver(subject.case)
@@ -61,7 +63,7 @@ def _count(subject: Subject) -> tuple[int, str]:
         raise NotAssessable(
             f"No other lesion was found, but not all of the liver was searched. {reason}"
         ) from None
-    return 1, "One lesion is outlined, and a search of the whole liver found no other like it."
+    return 1, "One lesion is outlined, and a search of the whole liver leaves no open candidate."
 
 
 RULES = (lesion_load, lesion_count)

@@ -59,6 +59,8 @@ def find_similar(
     """
     if method not in METHODS:
         raise InputError(f'"{method}" is no method of search. The methods are: {", ".join(METHODS)}.')
+    if case.organ is not None and not case.lesions and lesion is None:
+        return _unprompted(case, case.organ)
     coarse, patch = searched_liver(case, lesion, in_plane)
     if method == "paper":
         found = [(coarse.voxels(cells), score) for cells, score in paper.search(coarse, patch.lesion.region)]
@@ -68,6 +70,17 @@ def find_similar(
         contrast = contrast_map(coarse, lesion_core(patch).hu)
         accepted = _best_of_nested(_accepted(coarse, contrast, classifier))
         found = [(_outline(case, coarse, contrast, cells), score) for cells, score in accepted]
+    return _without_overlaps(sorted(found, key=lambda item: -item[1]), case)
+
+
+def _unprompted(case: Case, liver: Region) -> tuple[Candidate, ...]:
+    """With no lesion to go by, dark ones are sought."""
+    coarse = CoarseLiver.of(case, liver, None)
+    contrast = contrast_map(coarse, float(np.median(coarse.hu[coarse.liver])) - 45)
+    classifiers = _shipped_classifiers()
+    classifier = classifiers.plane if len(coarse.hu) == 1 else classifiers.volume
+    accepted = _best_of_nested(_accepted(coarse, contrast, classifier))
+    found = [(_outline(case, coarse, contrast, cells), score) for cells, score in accepted]
     return _without_overlaps(sorted(found, key=lambda item: -item[1]), case)
 
 
