@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 from dataclasses import replace
@@ -13,6 +12,7 @@ from pydicom import uid
 
 from support.command import vst
 from support.dicom_files import save_dicom, save_enhanced, save_series, tool
+from support.dicom_readers import dciodvfy_errors, dcmqi_measurements, dsrdump_errors, pixelmed_errors
 from support.image_files import GRID, abdomen, save, stored_as
 from support.phantoms import ellipsoid
 from vst_annotator import run_batch
@@ -106,33 +106,6 @@ def broken(path, folder, damage):
 
 def drop_a_code(dataset):
     del child(groups_of(dataset)[0], "Finding").ConceptCodeSequence
-
-
-def dciodvfy_errors(path):
-    lines = tool("dciodvfy", path).stdout.splitlines()
-    assert {"ComprehensiveSR", "Segmentation"} & set(lines)
-    return [line for line in lines if "Error" in line]
-
-
-def dsrdump_errors(path):
-    done = tool("dsrdump", path)
-    lines = [line for line in done.stdout.splitlines() if line.startswith(("E:", "F:", "W:"))]
-    return [line for line in lines if "VR checker does not support" not in line] or done.returncode
-
-
-def dcmqi_measurements(path, folder):
-    (folder / "read.json").unlink(missing_ok=True)
-    tool("tid1500reader", "--inputDICOM", path, "--outputMetadata", folder / "read.json")
-    found = json.loads((folder / "read.json").read_text("utf-8")) if (folder / "read.json").exists() else {}
-    return found.get("Measurements") or []
-
-
-def pixelmed_errors(path):
-    limits = [f"-Djdk.xml.xpath{name}Limit=0" for name in ("ExprGrp", "ExprOp", "TotalOp")]
-    jar = os.environ["VST_PIXELMED_JAR"]
-    output = tool("java", *limits, "-cp", jar, "com.pixelmed.validate.DicomSRValidator", path).stdout
-    assert "Found Root Template TID_1500" in output, output
-    return [line for line in output.splitlines() if line.startswith("Error:")]
 
 
 @pytest.mark.parametrize("name", ["draft", "draft.seg", "signed", "signed.seg", "empty"])
@@ -265,7 +238,7 @@ def test_a_signed_report_names_its_reader_and_codes_only_what_the_reader_said(re
     assert (document.CompletionFlag, document.VerificationFlag) == ("COMPLETE", "VERIFIED")
     assert document.VerifyingObserverSequence[0].VerifyingObserverName == READER
     assert child(document, "Person Observer Name").PersonName == READER
-    assert NAME in child(groups_of(document)[-1], "Comment").TextValue
+    assert NAME in child(groups_of(document)[-1], "Note on the outline").TextValue
     seen = dcmqi_measurements(real[0] / "signed.dcm", tmp_path)[-1]["qualitativeEvaluations"]
     values = [each["conceptValue"] for each in seen]
     assert [value["CodeMeaning"] for value in values if isinstance(value, dict)] == ["hyperdense"]

@@ -293,6 +293,7 @@ class Report:
     voxels_hash: str = ""
     phase_hashes: dict[str, str] = field(default_factory=dict)  # Of the further phases.
     study: Study | None = None
+    amends: str = ""  # The seal of the signed version that this one follows.
     # Set only while an identified export is written. No seal covers it, and reading a file drops it.
     identity: Identity | None = field(default=None, compare=False)
     history: tuple[str, ...] = field(default=(), compare=False)  # See reports/history.py.

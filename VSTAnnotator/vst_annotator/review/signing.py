@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from vst_annotator.errors import InputError
 from vst_annotator.reports.report import Report, Signature
-from vst_annotator.reports.seal import sealed
+from vst_annotator.reports.seal import seal_of, sealed
 from vst_annotator.review.decisions import WHOLE_CASE, now, reader_name, require_unsigned
 from vst_annotator.review.progress import progress
 
@@ -33,4 +33,4 @@ def amend(report: Report) -> Report:
     """The next version, unsigned, with all the decisions of the signed one."""
     if not report.signature:
         raise InputError("Only a signed report is amended. This one can be edited as it is.")
-    return replace(report, version=report.version + 1, created=now(), signature=None)
+    return replace(report, version=report.version + 1, created=now(), signature=None, amends=seal_of(report))

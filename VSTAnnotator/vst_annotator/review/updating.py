@@ -89,6 +89,7 @@ def update(
         blank,
         id=report.id,
         version=report.version,
+        amends=report.amends,
         created=report.created,
         case_id=report.case_id,
         patient_key=report.patient_key or case.patient_key,

@@ -16,10 +16,11 @@ from pydicom.datadict import dictionary_VR
 from pydicom.dataelem import RawDataElement
 from pydicom.filebase import DicomBytesIO
 from pydicom.filewriter import correct_ambiguous_vr, write_data_element
+from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 from pydicom.tag import BaseTag, ItemTag, Tag
 
-from vst_annotator.reports.dicom.strings import CHARACTER_SET, long_text
+from vst_annotator.reports.dicom.strings import CHARACTER_SET, long_text, person_name
 
 _ENCODINGS = convert_encodings(CHARACTER_SET)
 
@@ -51,7 +52,17 @@ def number_item(concept: Code, number: float, unit: Code, children: bytes) -> by
     return content_item("NUM", concept, "CONTAINS", children, MeasuredValueSequence=value)
 
 
+def reader_item(reader: str) -> bytes:
+    """It makes the reader the observer of the item that it stands under."""
+    return content_item(
+        "PNAME", codes.DCM.PersonObserverName, "HAS OBS CONTEXT", PersonName=person_name(reader)
+    )
+
+
 def container(concept: Code, children: bytes, **attributes: Any) -> bytes:
+    """Nothing if it would be empty."""
+    if not children:
+        return b""
     return content_item(
         "CONTAINER", concept, "CONTAINS", children, ContinuityOfContent="SEPARATE", **attributes
     )

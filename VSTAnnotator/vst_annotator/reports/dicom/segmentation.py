@@ -13,15 +13,27 @@ from vst_annotator.case.orientation import grid_of
 from vst_annotator.case.placement import place
 from vst_annotator.case.rectify import even_grid, normal_of
 from vst_annotator.io.dicom.files import Frame, origins_of
+from vst_annotator.reports.dicom import instance
+from vst_annotator.reports.dicom.identifiers import derived_uid, instance_uids, site_of, tracking_uid
+from vst_annotator.reports.dicom.items import encoded, set_sequence
 from vst_annotator.reports.dicom.source import headers_of
-from vst_annotator.reports.dicom.strings import short_text
-from vst_annotator.reports.dicom.tracking import site_of, tracking_uid
+from vst_annotator.reports.dicom.strings import PRODUCT, short_text
+from vst_annotator.reports.hashes import content_hash
 from vst_annotator.reports.report import Finding, Report
+from vst_annotator.reports.tracks import track_of
+from vst_annotator.reports.wording import is_whole_image
 
 Slices = Mapping[int, Region]  # A lesion's pixels, by the position of their frame in the stack.
 
 
-def on_frames(region: Region, grid: Grid, frames: list[Frame]) -> Slices:
+def placed_lesions(report: Report, frames: list[Frame]) -> list[tuple[Finding, Slices]]:
+    """The lesions that have a pixel on any frame."""
+    lesions = [finding for finding in report.kept_lesions if not is_whole_image(report, finding)]
+    placed = [(finding, _on_frames(finding.outline.region(), report.grid, frames)) for finding in lesions]
+    return [(finding, slices) for finding, slices in placed if slices]
+
+
+def _on_frames(region: Region, grid: Grid, frames: list[Frame]) -> Slices:
     first = frames[0]
     if first.origin_mm is None or not region.count:
         return {0: region} if region.count else {}
@@ -36,7 +48,7 @@ def on_frames(region: Region, grid: Grid, frames: list[Frame]) -> Slices:
 
 
 def segmentation(
-    report: Report, lesions: Sequence[tuple[Finding, Slices]], frames: list[Frame], **instance: Any
+    report: Report, lesions: Sequence[tuple[Finding, Slices]], frames: list[Frame]
 ) -> hd.seg.Segmentation:
     """Segments are numbered from 1, in the order of `lesions`."""
     used = [frames[index] for index in sorted({index for _, slices in lesions for index in slices})]
@@ -51,6 +63,7 @@ def segmentation(
             hd.PlanePositionSequence("PATIENT", o.tolist()) for o in origins_of(used)
         ]
     planes = {frames.index(frame): plane for plane, frame in enumerate(used)}
+    uids = instance_uids("SEG", _content_hash(report, [finding for finding, _ in lesions]), header)
     seg = hd.seg.Segmentation(
         source_images=headers_of(used)[: 1 if "plane_positions" in geometry else None],
         pixel_array=_pixels([slices for _, slices in lesions], planes, (header.Rows, header.Columns)),
@@ -59,11 +72,22 @@ def segmentation(
         content_label="LESIONS",
         content_description="Lesions of the structured report",
         **geometry,
-        **instance,
+        **instance.instance_arguments(report, "SEG", "lesions", uids),
     )
     if not geometry:
         seg.PatientOrientation = header.get("PatientOrientation")
+    instance.set_times(seg, report.created)
+    instance.convert_to_utf8(seg)
+    for item in (*seg.DimensionOrganizationSequence, *seg.DimensionIndexSequence):
+        item.DimensionOrganizationUID = derived_uid(f"dimensions:{uids.instance}")
+    set_sequence(seg, "PerFrameFunctionalGroupsSequence", encoded(*seg.PerFrameFunctionalGroupsSequence))
     return seg
+
+
+def _content_hash(report: Report, findings: list[Finding]) -> str:
+    """Of all that the SEG holds. Decisions play no part, so a draft's SEG serves the signed report too."""
+    segments = [(one.id, one.name, one.mask_hash, one.automatic, track_of(report, one)) for one in findings]
+    return content_hash([report.id, report.version, report.created, site_of(report), segments])
 
 
 def _pixels(lesions: list[Slices], planes: dict[int, int], size: tuple[int, int]) -> np.ndarray:
@@ -94,6 +118,12 @@ def _pixel_measures(frames: list[Frame]) -> hd.PixelMeasuresSequence:
     )
 
 
+def _outliner(report: Report) -> hd.AlgorithmIdentificationSequence:
+    return hd.AlgorithmIdentificationSequence(
+        PRODUCT, codes.DCM.ArtificialIntelligence, short_text(report.software)
+    )
+
+
 def _description(report: Report, number: int, finding: Finding) -> hd.seg.SegmentDescription:
     site = site_of(report)
     return hd.seg.SegmentDescription(
@@ -101,8 +131,9 @@ def _description(report: Report, number: int, finding: Finding) -> hd.seg.Segmen
         segment_label=short_text(f"{finding.id} {finding.name}"),
         segmented_property_category=codes.SCT.MorphologicallyAbnormalStructure,
         segmented_property_type=codes.SCT.Lesion,
-        # The outlines were given to us; DICOM has no value for an unknown origin.
-        algorithm_type=hd.seg.SegmentAlgorithmTypeValues.MANUAL,
+        # We draw an outline from a reader's prompt. DICOM has no value for one of unknown origin.
+        algorithm_type="SEMIAUTOMATIC" if finding.automatic else "MANUAL",
+        algorithm_identification=_outliner(report) if finding.automatic else None,
         tracking_id=short_text(finding.id),
         tracking_uid=tracking_uid(report, finding),
         anatomic_regions=[site] if site else None,

@@ -10,6 +10,7 @@ from vst_annotator.io.dicom.files import Frame, origins_of, refusing_damage
 from vst_annotator.io.dicom.pixels import frame_values
 from vst_annotator.io.dicom.stacks import find_stacks
 from vst_annotator.memo import memoised
+from vst_annotator.reports.dicom.strings import CHARACTER_SET
 
 _REQUIRED = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
 _MAY_BE_EMPTY = (
@@ -76,6 +77,8 @@ def _complete(frame: Frame) -> None:
     for keyword in _MAY_BE_EMPTY:
         if not _is_valid(keyword, header.get(keyword)):
             setattr(header, keyword, "")
+    # highdicom refuses many valid character sets. pydicom goes on decoding by the one that it read.
+    header.SpecificCharacterSet = CHARACTER_SET
     if "PerFrameFunctionalGroupsSequence" in header:
         _share_geometry(frame)
 

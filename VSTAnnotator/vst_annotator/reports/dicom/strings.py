@@ -12,6 +12,15 @@ PRODUCT = "VSTAnnotator"
 OWN_SCHEME = "99VSTA"
 CHARACTER_SET = "ISO_IR 192"
 _SCHEMES = ("RADLEX", "SCT", "DCM")  # In order of preference.
+_UNITS = {
+    "": ("1", "no units"),
+    "mm": ("mm", "millimeter"),
+    "cm": ("cm", "centimeter"),
+    "ml": ("ml", "milliliter"),
+    "hu": ("[hnsf'U]", "Hounsfield unit"),
+    "%": ("%", "percent"),
+    "deg": ("deg", "degree"),
+}
 
 
 def long_text(text: str) -> str:
@@ -35,6 +44,13 @@ def own_code(key: str, meaning: str) -> Code:
     fits = re.fullmatch(r"[A-Za-z0-9_.=-]{1,16}", key)
     value = key if fits else hashlib.sha256(key.encode()).hexdigest()[:16]
     return Code(value, OWN_SCHEME, short_text(meaning) or value)
+
+
+def unit_code(unit: str) -> Code:
+    """In UCUM. A unit that we do not know is written as an annotation, which converts to no other."""
+    annotation = "{" + re.sub(r"[^\w/%.-]", "_", unit, flags=re.ASCII)[:14] + "}"
+    value, meaning = _UNITS.get(unit.casefold(), (annotation, short_text(unit) or annotation))
+    return Code(value, "UCUM", meaning)
 
 
 def term_code(term: vocabulary.Term, terms: dict[str, vocabulary.Term]) -> Code:

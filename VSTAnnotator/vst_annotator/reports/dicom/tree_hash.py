@@ -18,4 +18,6 @@ def tree_hash(document: Dataset) -> bytes:
                 digest.update(f"{str(element.value).strip()}\n".encode())
             elif element.keyword in _NUMBERS:
                 digest.update(f"{float(element.value)}\n".encode())
+            elif element.keyword == "GraphicData":
+                digest.update(f"{list(element.value)}\n".encode())
     return digest.digest()

@@ -1,0 +1,209 @@
+"""What viewers and archives make of our DICOM reports."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pydicom
+import pytest
+from pydicom import uid
+
+from support.dicom_files import item, save_dicom, save_enhanced, save_series
+from support.dicom_readers import dciodvfy_errors, dsrdump_errors, ohif_lesions, orthanc
+from support.image_files import GRID, abdomen, save, stored_as
+from support.phantoms import ellipsoid
+from vst_annotator import Reading, annotate, load_pack, read_case, read_report, write_report
+from vst_annotator.case.case import Lesion
+from vst_annotator.case.geometry import Region
+from vst_annotator.reports.dicom.identifiers import tracking_uid
+from vst_annotator.reports.dicom.source import source_frames
+
+CT, LABELS = abdomen()
+ORIGINS = GRID.to_world([(k, 0, 0) for k in range(len(CT))])
+PIXEL_MM = (0.7, 0.7)
+
+
+def phantom(folder, **attributes):
+    save_series(folder / "ct", CT, ORIGINS, PIXEL_MM, **attributes)
+    return read_case(
+        folder / "ct", save(folder / "m.nrrd", LABELS), roles=["liver=1", "lesion=2"], phase="portal"
+    )
+
+
+@pytest.fixture(scope="module")
+def case(tmp_path_factory):
+    return phantom(tmp_path_factory.mktemp("phantom"), StudyDate="20190331")
+
+
+@pytest.fixture(scope="module")
+def report(case):
+    return annotate(case)
+
+
+def written(report, case, path):
+    write_report(report, path, case)
+    return pydicom.dcmread(path)
+
+
+def items_of(dataset, value_type):
+    """Each item of that type in the tree, by the meaning of its name."""
+    found = {}
+    for child in dataset.get("ContentSequence", ()):
+        if child.ValueType == value_type:
+            found[child.ConceptNameCodeSequence[0].CodeMeaning] = child
+        found = items_of(child, value_type) | found
+    return found
+
+
+def _rows_run_forwards(folder):
+    voxels, _ = stored_as(CT, GRID, ((0, 1, 2), (False, True, False)))
+    save_series(folder, voxels, ORIGINS + np.array([0, 35 * 0.7, 0]), PIXEL_MM, (1, 0, 0, 0, -1, 0))
+
+
+SOURCES = {
+    "plain": lambda folder: save_series(folder, CT, ORIGINS, (0.6, 0.9)),
+    "rows that run forwards": _rows_run_forwards,
+    "tilted": lambda folder: save_series(folder, CT, ORIGINS, PIXEL_MM, (1, 0, 0, 0, 0.939693, -0.342020)),
+    "enhanced": lambda folder: save_enhanced(folder / "ct.dcm", CT, ORIGINS, PIXEL_MM),
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_ohif_draws_both_axes_where_they_were_measured(tmp_path, source):
+    SOURCES[source](tmp_path / "ct")
+    case = read_case(tmp_path / "ct")
+    grid = case.image.grid
+    case = replace(
+        case, lesions=(Lesion.of(Region.of(ellipsoid(grid.shape, grid.spacing_mm, 5, (0, 2, -3)))),)
+    )
+    write_report(report := annotate(case), tmp_path / "r.dcm", case)
+    frames, (finding,) = source_frames(case.image), report.lesions
+    shown = ohif_lesions(tmp_path / "r.dcm", frames)[tracking_uid(report, finding)]
+    (frame,) = (one for one in frames if f"{one.header.SOPInstanceUID}:{one.index + 1}" == shown["image"])
+    rows_columns = np.array(shown["shapes"]["POLYLINE"])[..., ::-1] - 0.5
+    measured = finding.measurements
+    axes_mm = frame.origin_mm + rows_columns @ frame.pixel_steps_mm
+    assert axes_mm == pytest.approx(np.array([measured.long_axis, measured.short_axis]), abs=0.01)
+    assert shown["labels"]["Long axis"] == f"{measured.long_axis_mm:.2f} mm"
+    assert shown["labels"]["Short axis"] == f"{measured.short_axis_mm:.2f} mm"
+    assert shown["labels"]["Volume"] == f"{measured.volume_ml:.2f} ml"
+    assert finding.image_number == frame.header.get("InstanceNumber", frame.index + 1)
+
+
+def test_a_typed_length_gets_no_line_and_does_not_stop_ohif(tmp_path, case, report):
+    reading, (large, small) = Reading(report, "Dr A"), report.lesions
+    reading.decide(large.id, "size", "41.5")
+    reading.decide(large.id, "short_axis", "30")
+    write_report(reading.report, tmp_path / "r.dcm", case)
+    shown = ohif_lesions(tmp_path / "r.dcm", source_frames(case.image))
+    typed, outlined = (shown[tracking_uid(report, finding)] for finding in (large, small))
+    assert (list(typed["shapes"]), typed["labels"]["Long axis"]) == (["POINT"], "41.50 mm")
+    assert len(outlined["shapes"]["POLYLINE"]) == 2
+    assert f"Lesion 2, mean {small.measurements.mean_hu:.0f} HU" in outlined["labels"]
+
+
+def test_the_livers_numbers_are_numbers(tmp_path, case, report):
+    numbers = items_of(written(report, case, tmp_path / "r.dcm"), "NUM")
+    for meaning, term, unit in [
+        ("volume", "liver_volume", "ml"),
+        ("Craniocaudal length of the liver", "liver_length", "mm"),
+        ("Tumour burden", "tumour_burden", "%"),
+    ]:
+        (value,) = numbers[meaning].MeasuredValueSequence
+        assert float(value.NumericValue) == float(report.answers[term].value)
+        assert value.MeasurementUnitsCodeSequence[0].CodeValue == unit
+        assert items_of(numbers[meaning], "CODE")["Status of the answer"]
+    assert items_of(numbers["volume"], "CODE")["Finding Site"].ConceptCodeSequence[0].CodeMeaning == "Liver"
+
+
+def test_a_radiographs_report_has_no_lesion_and_no_seg(tmp_path):
+    film = np.uint16(np.add.outer(np.arange(200), np.arange(160)))
+    save_dicom(tmp_path / "x.dcm", uid.ComputedRadiographyImageStorage, film, Modality="CR")
+    case = read_case(tmp_path / "x.dcm")
+    reading = Reading(annotate(case, "radiograph"), "Dr A")
+    reading.decide(reading.report.lesions[0].id, "modality", "radiograph")
+    document = written(reading.report, case, tmp_path / "r.dcm")
+    assert not (tmp_path / "r.seg.dcm").exists()
+    assert "lesion" not in str(document.ContentSequence).casefold()
+    assert items_of(document, "CODE")["Modality"].ConceptCodeSequence[0].CodeValue == "RID10345"
+    assert dciodvfy_errors(tmp_path / "r.dcm") == []
+    assert not dsrdump_errors(tmp_path / "r.dcm")
+    assert read_report(tmp_path / "r.dcm") == reading.report
+
+
+def test_an_outline_that_we_drew_is_not_manual(tmp_path, case, report):
+    large, small = report.lesions
+    write_report(replace(report, lesions=(replace(large, automatic=True), small)), tmp_path / "r.dcm", case)
+    ours, theirs = pydicom.dcmread(tmp_path / "r.seg.dcm").SegmentSequence
+    assert (ours.SegmentAlgorithmType, ours.SegmentAlgorithmName) == ("SEMIAUTOMATIC", "VSTAnnotator")
+    assert theirs.SegmentAlgorithmType == "MANUAL"
+    assert dciodvfy_errors(tmp_path / "r.seg.dcm") == []
+
+
+@pytest.mark.parametrize(
+    ("character_set", "name", "text"),
+    [
+        (["", "ISO 2022 IR 87"], "Yamada^Tarou=山田^太郎=やまだ^たろう", "腹部造影"),
+        (["ISO 2022 IR 13", "ISO 2022 IR 87"], "ﾔﾏﾀﾞ^ﾀﾛｳ=山田^太郎", "腹部"),
+        (["", "ISO 2022 IR 149"], "Hong^Gildong=洪^吉洞=홍^길동", "복부"),
+        ("GB18030", "Wang^XiaoDong=王^小东", "腹部"),
+        ("ISO_IR 100", "Müller^Jörg", "Leber, früh"),
+        ("ISO_IR 144", "Иванов^Пётр", "Печень"),
+        ("ISO_IR 6", "Smith^Jo", "Liver"),
+        ("", "Smith^Jo", "Liver"),
+        (None, "Smith^Jo", "Liver"),
+    ],
+)
+def test_text_of_any_character_set_is_copied_as_utf8(tmp_path, report, character_set, name, text):
+    procedure = item(CodeValue="1", CodingSchemeDesignator="99X", CodeMeaning=text)
+    attributes = {"PatientName": name, "StudyDescription": text, "ProcedureCodeSequence": [procedure]}
+    case = phantom(tmp_path, SpecificCharacterSet=character_set, **attributes)
+    write_report(report, tmp_path / "r.dcm", case)
+    for path in tmp_path.glob("r*.dcm"):
+        copy = pydicom.dcmread(path)
+        assert (copy.SpecificCharacterSet, copy.PatientName) == ("ISO_IR 192", name)
+        assert (copy.StudyDescription, copy.ProcedureCodeSequence[0].CodeMeaning) == (text, text)
+        assert path.read_bytes().count(text.encode()) >= 2
+
+
+def test_a_report_that_is_written_twice_is_the_same_objects(tmp_path, case, report):
+    write_report(report, tmp_path / "a.dcm", case)
+    write_report(read_report(tmp_path / "a.dcm"), tmp_path / "b.dcm", case)
+    for suffix in (".dcm", ".seg.dcm"):
+        assert (tmp_path / f"a{suffix}").read_bytes() == (tmp_path / f"b{suffix}").read_bytes()
+
+
+def test_each_state_has_its_own_uid_and_an_amendment_names_its_predecessor(tmp_path, case, report):
+    reading, rival = Reading(report, "Dr A"), Reading(report, "Dr B")
+    draft = written(report, case, tmp_path / "draft.dcm")
+    for each in (reading, rival):
+        each.sign()
+    signed = written(reading.report, case, tmp_path / "signed.dcm")
+    by_another = written(rival.report, case, tmp_path / "rival.dcm")
+    reading.amend()
+    reading.update(case, load_pack("liver-ct"))
+    reading.sign()
+    amended = written(reading.report, case, tmp_path / "amended.dcm")
+    assert len({one.SOPInstanceUID for one in (draft, signed, by_another, amended)}) == 4
+    assert "PredecessorDocumentsSequence" not in signed
+    (series,) = amended.PredecessorDocumentsSequence[0].ReferencedSeriesSequence
+    assert series.SeriesInstanceUID == signed.SeriesInstanceUID
+    assert series.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == signed.SOPInstanceUID
+    assert dciodvfy_errors(tmp_path / "amended.dcm") == []
+    assert (tmp_path / "draft.seg.dcm").read_bytes() == (tmp_path / "signed.seg.dcm").read_bytes()
+
+
+def test_a_report_comes_back_equal_from_orthanc_which_keeps_it_once(tmp_path, case, report):
+    reading = Reading(report, "Dr Ä")
+    reading.sign()
+    for name in ("first", "again"):
+        write_report(reading.report, tmp_path / name / "r.dcm", case)
+    with orthanc(tmp_path) as call:
+        for name, status in (("first", "Success"), ("again", "AlreadyStored")):
+            for path in (tmp_path / name).iterdir():
+                stored = json.loads(call("instances", path.read_bytes()))
+                assert stored["Status"] == status
+                (tmp_path / path.name).write_bytes(call(f"instances/{stored['ID']}/file"))
+    assert read_report(tmp_path / "r.dcm") == reading.report
+    again = read_case(case.image.dicom_files[0].parent, tmp_path / "r.seg.dcm")
+    assert [lesion.id for lesion in again.lesions] == [lesion.id for lesion in case.lesions]

@@ -1,0 +1,48 @@
+"""What the objects of one report must agree on: their UIDs, and the lesions' site.
+
+Every UID is derived from what its object holds. So an archive that gets a report twice keeps it once, and an
+amendment can name its predecessor without having its file.
+"""
+
+import uuid
+from typing import NamedTuple
+
+from pydicom import Dataset
+from pydicom.sr.coding import Code
+
+from vst_annotator.case.organ_type import known_organs
+from vst_annotator.packs.vocabulary import site_code
+from vst_annotator.reports.dicom.strings import short_text
+from vst_annotator.reports.report import Finding, Report
+from vst_annotator.reports.tracks import track_of
+
+
+class InstanceUids(NamedTuple):
+    series: str
+    instance: str
+
+
+def instance_uids(modality: str, content_hash: str, source: Dataset) -> InstanceUids:
+    """Each object is a series of its own. A copy of the images under other UIDs gets other objects."""
+    name = f"{modality}:{content_hash}:{source.SeriesInstanceUID}"
+    return InstanceUids(derived_uid(f"series:{name}"), derived_uid(f"instance:{name}"))
+
+
+def tracking_uid(report: Report, finding: Finding) -> str:
+    """Shared by the SEG and the SR, by all versions of the report, and by the lesion's later studies."""
+    return derived_uid(track_of(report, finding))
+
+
+def derived_uid(name: str) -> str:
+    """The same UID for the same name, under the root that ISO sets aside for UUIDs."""
+    return f"2.25.{uuid.uuid5(uuid.NAMESPACE_URL, f'urn:vst-annotator:{name}').int}"
+
+
+def site_of(report: Report) -> Code | None:
+    """The organ that the report's pack declares. Failing that, one that its name or the masks speak of."""
+    words = report.pack.name.lower().replace("_", "-").split("-")
+    named = [
+        organ for names in (words, report.mask_hashes) for organ in known_organs() if organ.name in names
+    ]
+    site = report.pack.site or (site_code(named[0]) if named else None)
+    return Code(site.value, site.scheme, short_text(site.meaning)) if site else None
