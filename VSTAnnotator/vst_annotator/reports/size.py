@@ -27,7 +27,7 @@ def stated_axes(report: Report, lesion: Finding) -> tuple[Axis, Axis]:
     long = _stated(report, lesion, "long", Axis(measured.long_axis_mm, measured.long_axis))
     short = _stated(report, lesion, "short", Axis(measured.short_axis_mm, measured.short_axis))
     # A reader may measure a round lesion as less than its outline's width, and "19 × 20 mm" is no size.
-    if long.length and short.length and short.length > long.length and not short.reader:
+    if long.reader and not short.reader and long.length and short.length and short.length > long.length:
         short = replace(short, length=long.length, ends=None)
     return long, short
 
