@@ -41,7 +41,7 @@ def main(data, first_seed):
             later, truth, _ = later_study(case, seed, deformation_mm=deformation_mm, liver=liver)
             current = Reading.start(later, pack).report
             start = time.process_time()
-            pairs = follow_up(earlier, current).pairs
+            pairs = follow_up([earlier, current]).pairs
             seconds = time.process_time() - start
             baseline = share_right(nearest(earlier, current), case, truth)[0]
             scores.append((*share_right(pairs, case, truth), baseline, seconds))

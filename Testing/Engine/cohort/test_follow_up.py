@@ -8,11 +8,22 @@ from support.later_study import later_study, share_right
 from support.phantoms import case_of
 from support.reads import LEFT, RIGHT, SHAPE, A, ball, outlined, small_pack
 from support.reports import decided, finding, report_of
-from vst_annotator.cohort.follow_up.changes import Course, follow_up, with_pair
+from vst_annotator.cohort.follow_up import changes
+from vst_annotator.cohort.follow_up.changes import with_pair
 from vst_annotator.errors import InputError
 from vst_annotator.io.cases import read_case
 from vst_annotator.reports.formats import read_report, write_report
+from vst_annotator.reports.over_time.comparison import Course
 from vst_annotator.review.session import Reading
+
+
+def follow_up(*reports):
+    return changes.follow_up(reports)
+
+
+def changed_terms(earlier, later):
+    result = follow_up(earlier, later)
+    return result.changed_terms(*result.steps, *result.changes)
 
 
 def reading_of(case, origin_mm=(0.0, 0.0, 0.0)):
@@ -42,8 +53,7 @@ def test_lesions_are_followed_wherever_the_table_stood(masks, expected):
 def test_a_proposal_that_the_reader_has_overruled_is_no_change():
     earlier = report_of(finding(segment="VI", lobe="right"))
     later = report_of(decided(finding(segment="II", lobe="left"), "segment", "VI"), id="later")
-    (change,) = follow_up(earlier, later).changes
-    assert (change.course, change.terms) == (Course.STABLE, ())
+    assert changed_terms(earlier, later) == ()
 
 
 def test_a_sole_lesion_elsewhere_in_the_liver_is_not_the_earlier_one():
@@ -55,7 +65,7 @@ def test_a_lesion_beyond_the_later_scan_is_not_called_gone():
     later = reading_of(case_of(np.zeros((30, 60, 50)), LEFT[:, :, :50])).report
     result = follow_up(earlier, later)
     assert [change.course for change in result.changes] == [Course.STABLE, Course.NOT_COVERED]
-    assert result.sums_mm[0] == result.sums_mm[1]
+    assert result.steps[0].sums_mm[0] == result.steps[0].sums_mm[1]
     assert any("align them poorly" in note for note in result.notes)
 
 
@@ -63,8 +73,8 @@ def test_a_changed_term_says_who_said_what():
     earlier, later = reading_of(outlined(LEFT)), reading_of(outlined(LEFT))
     earlier.finish()
     later.decide(later.report.lesions[0].id, "density", "isodense")
-    (change,) = follow_up(earlier.report, later.report).changes
-    assert list(map(str, change.terms)) == ["density: hypodense (proposed) to isodense (answered)"]
+    terms = changed_terms(earlier.report, later.report)
+    assert list(map(str, terms)) == ["density: hypodense (proposed) to isodense (answered)"]
 
 
 def test_another_patients_report_is_refused():
@@ -80,9 +90,9 @@ def test_a_reader_corrects_and_confirms_the_pairs():
     assert set(with_pair(pairs, earlier.lesions[0].id, None)) == set(proposed.pairs)
     later.confirm_pairs(earlier, pairs)
     confirmed = follow_up(earlier, later.report)
-    assert (proposed.confirmed_by, confirmed.confirmed_by, confirmed.changes[0].course) == ("", A, "shrunk")
+    assert (proposed.confirmed, confirmed.confirmed, confirmed.changes[0].course) == (False, True, "shrunk")
     later.update(outlined(RIGHT, ball(0, 4)), later.pack)
-    assert follow_up(earlier, later.report).confirmed_by == ""
+    assert not follow_up(earlier, later.report).confirmed
 
 
 def test_the_command_writes_pairs_that_a_reader_can_confirm(tmp_path):

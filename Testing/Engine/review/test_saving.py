@@ -134,7 +134,7 @@ def test_no_other_table_replaces_a_signed_one(draft, tmp_path):
     (tmp_path / "cases.csv").write_text("case_id,image,mask\na,a.nrrd,a_mask.nrrd")
     for command in (
         ["features", "a.nrrd", "a_mask.nrrd", "-o", "lesions.csv"],
-        ["follow-up", "r.json", "r.json", "-o", "lesions.csv"],
+        ["follow-up", "r.json", "-o", "lesions.csv"],
         ["batch", "cases.csv", "-o", "."],
     ):
         assert "reader's decisions or signature" in vst(*command, ok=False, cwd=tmp_path).stderr

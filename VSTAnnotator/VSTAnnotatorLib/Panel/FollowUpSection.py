@@ -5,9 +5,10 @@ from functools import partial
 from slicer.i18n import tr as _
 
 from vst_annotator.cohort.follow_up import table as follow_up_table
-from vst_annotator.cohort.follow_up.changes import Course, FollowUp, LesionChange, follow_up, with_pair
+from vst_annotator.cohort.follow_up.changes import FollowUp, follow_up, with_pair
 from vst_annotator.errors import VSTError
 from vst_annotator.reports.formats import READABLE, read_report
+from vst_annotator.reports.over_time.comparison import Change, Course
 from vst_annotator.reports.report import Report
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel import Dialogs
@@ -59,11 +60,11 @@ class FollowUpSection(Section):
             if not (about and isinstance(self._about, tuple) and about[0] is self._about[0]):
                 self._earlier = None
             self._about = about
-            self._show(follow_up(self._earlier, controller.report) if self._earlier else None)
+            self._show(follow_up([self._earlier, controller.report]) if self._earlier else None)
         super().refresh()
 
     @property
-    def _change(self) -> LesionChange | None:
+    def _change(self) -> Change | None:
         index = self.tree.indexOfTopLevelItem(self.tree.currentItem())
         return self._result.changes[index] if self._result and index >= 0 else None
 
@@ -74,21 +75,24 @@ class FollowUpSection(Section):
     def _pair(self, earlier: Report) -> None:
         if earlier.id == self.controller.report.id:
             raise VSTError(_("That is this very report. Choose one of an earlier study."))
-        result, self._earlier = follow_up(earlier, self.controller.report), earlier
+        result, self._earlier = follow_up([earlier, self.controller.report]), earlier
         self._show(result)
 
     def _show(self, result: FollowUp | None) -> None:
         self._result = None
         self.tree.clear()
         self._result = result
-        self.summary.text = " ".join([follow_up_table.summary(result), *result.notes]) if result else ""
+        self.summary.text = (
+            " ".join([follow_up_table.summary(result.steps[-1]), *result.notes]) if result else ""
+        )
         if not (result and self._earlier):
             return
         for change in result.changes:
             lengths = " → ".join(
                 "–" if mm is None else f"{mm:.0f}" for mm in (change.earlier_mm, change.current_mm)
             )
-            terms = _(", terms changed: {count}").format(count=len(change.terms)) if change.terms else ""
+            changed = result.changed_terms(result.steps[-1], change)
+            terms = _(", terms changed: {count}").format(count=len(changed)) if changed else ""
             course = f"{change.course}{terms}"
             cells = [
                 _numbers(self._earlier, change.pair.earlier),
@@ -98,7 +102,7 @@ class FollowUpSection(Section):
             ]
             tint = Widgets.AMBER if change.course in (Course.NEW, Course.GROWN) else None
             Widgets.setCells(
-                Widgets.addItem(self.tree.invisibleRootItem()), cells, tint, "\n".join(map(str, change.terms))
+                Widgets.addItem(self.tree.invisibleRootItem()), cells, tint, "\n".join(map(str, changed))
             )
 
     def _onSelection(self) -> None:
@@ -108,7 +112,7 @@ class FollowUpSection(Section):
     def _repair(self, currentId: str | None) -> None:
         if self._earlier and self._result and (change := self._change):
             pairs = with_pair(self._result.pairs, change.pair.earlier[-1], currentId)
-            self._show(follow_up(self._earlier, self.controller.report, pairs))
+            self._show(follow_up(self._result.reports, {self.controller.report.id: pairs}))
 
     def _confirm(self) -> None:
         if self._earlier and self._result:
@@ -117,7 +121,7 @@ class FollowUpSection(Section):
     def _whyNoPairs(self) -> str:
         if not self._result:
             return _("Open the earlier report first.")
-        return _("The pairs are confirmed.") if self._result.confirmed_by else ""
+        return _("The pairs are confirmed.") if self._result.confirmed else ""
 
     def _whyNoEarlier(self) -> str:
         return "" if self._change and self._change.pair.earlier else _("Select a row with an earlier lesion.")

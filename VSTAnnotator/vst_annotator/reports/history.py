@@ -34,8 +34,11 @@ def recorded_work(report: Report) -> set[bytes]:
         if verdict := lesion.verdict:
             work.append((lesion.id, verdict.reader, verdict.time, verdict.judgement))
     work += [(candidate.id, candidate.dismissal) for candidate in report.candidates if candidate.dismissal]
-    if report.pairing:
-        work.append(report.pairing)
+    if pairing := report.pairing:
+        work.append((pairing.reader, pairing.time, pairing.earlier_report, pairing.pairs))
+    if report.targets:
+        work.append(report.targets)
+    work += report.marks.items()
     work += report.rewordings
     return set(map(msgspec.json.encode, work))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -241,6 +242,72 @@ class Pair:
 
     earlier: tuple[str, ...]
     current: tuple[str, ...]
+    returns: str = ""  # The track of a lesion that an older study showed, and the study before did not.
+
+
+class Mark(StrEnum):
+    """What a reader can say of a lesion that changes how RECIST counts it."""
+
+    BENIGN = "benign"  # Left out of the response, in later studies too.
+    TUMOUR = "tumour"  # Takes back an earlier study's "benign".
+    EQUIVOCAL = "equivocal"  # A new lesion that does not count yet.
+    TOO_SMALL = "too small to measure"  # A target that counts 5 mm.
+    PROGRESSED = "unequivocal progression"  # Of a non-target lesion.
+
+
+@dataclass(frozen=True)
+class Marking:
+    reader: str
+    time: datetime
+    mark: Mark
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The RECIST targets, as a reader chose them among the lesions of the baseline study."""
+
+    reader: str
+    time: datetime
+    baseline_report: str  # Its ID: that of this report, or of an earlier one.
+    lesions: tuple[str, ...]  # May be empty: the disease is then not measurable.
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A lesion as one study showed it."""
+
+    id: str
+    number: int  # In that study's report.
+    track: str  # See reports/tracks.py.
+    long_axis_mm: float | None = None  # As the report stated it.
+    centre_mm: Vector | None = None
+    place: dict[str, str] = field(default_factory=dict)  # By term, the values that said where it lay.
+    image_number: int | None = None
+    mark: Mark | None = None
+
+
+@dataclass(frozen=True)
+class TimePoint:
+    """What a report keeps of an earlier study, so that its comparison needs no other file."""
+
+    report_id: str
+    grid: Grid
+    lesions: tuple[Observation, ...] = ()
+    study: Study | None = None
+    phase: Phase | None = None
+    organ_centre_mm: Vector | None = None
+    targets: Targets | None = None
+    pairs: tuple[Pair, ...] = ()  # With the study before it.
+    paired_by: str = ""  # The reader who confirmed them.
+
+    def named(self, ids: Sequence[str]) -> tuple[Observation, ...]:
+        """Those of these lesions that the study has, in this order."""
+        return tuple(lesion for name in ids for lesion in self.lesions if lesion.id == name)
+
+    @property
+    def slice_thickness_mm(self) -> float:
+        stated = self.study.series[0].slice_thickness_mm if self.study and self.study.series else None
+        return stated or self.grid.spacing_mm[0]
 
 
 @dataclass(frozen=True)
@@ -251,6 +318,7 @@ class Pairing:
     time: datetime
     earlier_report: str  # Its ID.
     pairs: tuple[Pair, ...]
+    earlier: tuple[TimePoint, ...] = ()  # All earlier studies, oldest first. The first release kept none.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -294,6 +362,8 @@ class Report:
     phase_hashes: dict[str, str] = field(default_factory=dict)  # Of the further phases.
     study: Study | None = None
     amends: str = ""  # The seal of the signed version that this one follows.
+    targets: Targets | None = None  # If they were chosen in this report. A later one inherits them.
+    marks: dict[str, Marking] = field(default_factory=dict)  # By lesion ID.
     # Set only while an identified export is written. No seal covers it, and reading a file drops it.
     identity: Identity | None = field(default=None, compare=False)
     history: tuple[str, ...] = field(default=(), compare=False)  # See reports/history.py.
@@ -319,14 +389,17 @@ class Report:
         return tuple(one for one in self.candidates if one.is_open)
 
     @property
-    def acts(self) -> list[Signature | Decision | Verdict | Pairing | Rewording | Dismissal]:
+    def acts(
+        self,
+    ) -> list[Signature | Decision | Verdict | Pairing | Rewording | Dismissal | Targets | Marking]:
         """All that readers did to the report, whether or not it still stands."""
         lesions = (*self.lesions, *self.former_lesions)
         answers = [*self.answers.values(), *(a for lesion in lesions for a in lesion.answers.values())]
         acts = [self.signature, *(a.decision for a in answers), *(lesion.verdict for lesion in lesions)]
         acts += [former.decision for former in self.former_decisions]
         dismissals = (candidate.dismissal for candidate in self.candidates)
-        return [act for act in (*acts, self.pairing, *self.rewordings, *dismissals) if act]
+        recist = self.targets, *self.marks.values()
+        return [act for act in (*acts, self.pairing, *self.rewordings, *dismissals, *recist) if act]
 
     @property
     def readers(self) -> tuple[str, ...]:

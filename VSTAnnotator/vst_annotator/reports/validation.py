@@ -33,6 +33,7 @@ def validated(load: Callable[[], Any], source: str) -> Report:
         if misfiled := [name for name, term in report.terms.items() if term.name != name]:
             raise ValueError(f"its term {misfiled[0]!r} bears another name")
         check_findings(report)
+        check_timeline(report)
     except MemoryError as error:
         raise InputError(f"There is not enough memory to open {source}. Close other programs.") from error
     except (msgspec.MsgspecError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
@@ -58,6 +59,22 @@ def check_findings(report: Report) -> None:
         if not all(0 <= start <= start + length <= size for start, length, size in axes):
             raise ValueError(f"the outline of {lesion.id} lies outside its image")
         lesion.outline.packed()
+
+
+def check_timeline(report: Report) -> None:
+    """Raise ValueError unless each stored study's pairs list its lesions, and those of the study before."""
+    if not (report.pairing and (points := report.pairing.earlier)):
+        return
+    steps = [*(point.pairs for point in points[1:]), report.pairing.pairs]
+    for number, (point, following) in enumerate(zip(points, steps, strict=True)):
+        _check_grid(point.grid)
+        names = sorted(lesion.id for lesion in point.lesions)
+        as_earlier = sorted(name for pair in following for name in pair.earlier)
+        as_current = sorted(name for pair in point.pairs for name in pair.current) if number else names
+        if not names == as_earlier == as_current or len(set(names)) < len(names):
+            raise ValueError("its pairs do not fit the lesions of its earlier studies")
+        if not all(0 <= (lesion.long_axis_mm or 0) < _FARTHEST_MM for lesion in point.lesions):
+            raise ValueError("a lesion of an earlier study has no true size")
 
 
 def _check_grid(grid: Grid) -> None:

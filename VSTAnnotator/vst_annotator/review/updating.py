@@ -95,6 +95,8 @@ def update(
         patient_key=report.patient_key or case.patient_key,
         study=_known_study(report.study, blank.study),
         pairing=report.pairing,
+        targets=report.targets,
+        marks=report.marks,
         rewordings=report.rewordings,
         input_hash="" if renew or edited else report.input_hash,
         lesions=tuple(findings),

@@ -1,34 +1,23 @@
-"""What has changed since an earlier report of the same patient."""
+"""Following one patient's lesions through any number of reports."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
-import numpy as np
-
-from vst_annotator.case.patients import are_different_patients
+from vst_annotator.cohort.follow_up.order import in_order
 from vst_annotator.cohort.follow_up.pairing import propose_pairs
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale
-from vst_annotator.reports.report import Answer, Finding, Pair, Report
-from vst_annotator.reports.size import stated_axes
+from vst_annotator.reports.history import following
+from vst_annotator.reports.over_time.comparison import Change, Comparison, compare
+from vst_annotator.reports.over_time.response import Assessment, assessments
+from vst_annotator.reports.over_time.timeline import timeline, why_out_of_date
+from vst_annotator.reports.report import Answer, Pair, Report
 from vst_annotator.reports.standing import standing_answers
-from vst_annotator.review.checking import checked_pairs
+from vst_annotator.review.decisions import finding_of, reader_name
+from vst_annotator.review.over_time import confirm_pairs, paired, require_comparable, skips_a_study
 
-LEAST_CHANGE = 0.2  # Of the long axis, and at least:
-LEAST_CHANGE_MM = 2.0  # or two pixels, if that is more.
-
-
-class Course(StrEnum):
-    NEW = "new"
-    GONE = "gone"
-    GROWN = "grown"
-    SHRUNK = "shrunk"
-    STABLE = "stable"
-    MERGED = "merged"
-    SPLIT = "split"
-    NOT_COVERED = "not covered"  # Its place lies beyond the other scan, so it is neither new nor gone.
+MOST_STUDIES = 100
 
 
 @dataclass(frozen=True)
@@ -43,47 +32,95 @@ class TermChange:
 
 
 @dataclass(frozen=True)
-class LesionChange:
-    pair: Pair
-    course: Course
-    earlier_mm: float | None  # The long axis; of several lesions, the sum.
-    current_mm: float | None
-    terms: tuple[TermChange, ...] = ()
-
-
-@dataclass(frozen=True)
 class FollowUp:
-    changes: tuple[LesionChange, ...]
-    confirmed_by: str  # Empty while the pairs are only proposed.
+    """One patient's studies, earliest first, with each compared to the one before.
+
+    `steps` holds those comparisons, and `changes` and `pairs` are those of the last. `assessments` holds the
+    RECIST response at each study from the baseline on, once a reader has chosen the targets.
+    """
+
+    reports: tuple[Report, ...]  # As they were given, but in order.
+    steps: tuple[Comparison, ...]  # Those that the first report stores come first.
+    assessments: tuple[Assessment, ...]
     notes: tuple[str, ...]
+    compared: Report = field(repr=False)  # The last report as if all pairs were confirmed. Never saved.
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return self.steps[-1].changes if self.steps else ()
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
         return tuple(change.pair for change in self.changes)
 
     @property
-    def sums_mm(self) -> tuple[float, float]:
-        """The long axes, earlier and now, of all lesions that both scans cover."""
-        covered = [change for change in self.changes if change.course is not Course.NOT_COVERED]
-        return sum(each.earlier_mm or 0 for each in covered), sum(each.current_mm or 0 for each in covered)
+    def confirmed(self) -> bool:
+        """Whether readers have confirmed the pairs of every step."""
+        return all(step.current.paired_by for step in self.steps)
 
+    def confirm(self, reader: str) -> tuple[Report, ...]:
+        """The reports, each with its comparison stored as `reader`'s. Write them to keep it.
 
-def follow_up(earlier: Report, current: Report, pairs: Sequence[Pair] | None = None) -> FollowUp:
-    """By the given `pairs`; else by those that a reader confirmed in `current`; else by proposed ones."""
-    notes = _comparable(earlier, current)
-    alignment, stored, reader = propose_pairs(earlier, current), current.pairing, ""
-    if stored and stored.earlier_report == earlier.id and (pairs is None or tuple(pairs) == stored.pairs):
-        with suppress(InputError):
-            pairs, reader = checked_pairs(earlier, current, stored.pairs), stored.reader
-        if not reader:
-            notes.append("Lesions were added or removed since the pairs were confirmed. Confirm them again.")
-    if pairs is None and not alignment.well_founded:
-        notes.append(
-            "Without a mask of the organ in both studies, so few lesions align them poorly. Check each pair."
+        A signed report stays as it is: its pairs are then stored in the later ones.
+        """
+        points = {step.current.report_id: step.current for step in self.steps}
+        reports, earlier = [self.reports[0]], self.reports[0]
+        for report in self.reports[1:]:
+            point = points[report.id]
+            if point.paired_by and report.pairing and report.pairing.earlier == timeline(earlier):
+                earlier = report
+            elif report.signature and report is not self.reports[-1]:
+                earlier = paired(report, point.paired_by or reader_name(reader), earlier, point.pairs)
+            else:
+                earlier = report = following(report, confirm_pairs(report, reader, earlier, point.pairs))
+            reports.append(report)
+        return tuple(reports)
+
+    def changed_terms(self, step: Comparison, change: Change) -> tuple[TermChange, ...]:
+        """Of a lesion that is one in both studies, if both reports were given."""
+        reports = {report.id: report for report in self.reports}
+        earlier, current = reports.get(step.earlier.report_id), reports.get(step.current.report_id)
+        if not (earlier and current and len(change.earlier) == len(change.current) == 1):
+            return ()
+        before = standing_answers(finding_of(earlier, change.earlier[0].id).answers, earlier.terms)
+        after = standing_answers(finding_of(current, change.current[0].id).answers, current.terms)
+        return tuple(
+            TermChange(name, before[name], now)
+            for name, now in after.items()
+            if name in before and current.terms[name].scale is not Scale.NUMBER
+            if set(before[name].values) != set(now.values)
         )
-    pairs = alignment.pairs if pairs is None else checked_pairs(earlier, current, pairs)
-    changes = tuple(_change(pair, earlier, current, alignment.shift_mm) for pair in pairs)
-    return FollowUp(changes, reader, tuple(notes))
+
+
+def follow_up(reports: Sequence[Report], pairs: Mapping[str, Sequence[Pair]] | None = None) -> FollowUp:
+    """`pairs` holds, by a report's ID, its pairs with the study before.
+
+    Other studies are compared by the pairs that a reader confirmed, or else by proposed ones.
+    """
+    if not 0 < len(reports) <= MOST_STUDIES:
+        raise InputError(f"Follow-up takes 1 to {MOST_STUDIES} reports, not {len(reports)}.")
+    ordered, notes = in_order(reports)
+    for position, later in enumerate(ordered):
+        for earlier in ordered[:position]:
+            require_comparable(earlier, later)
+    compared = ordered[0]
+    notes.append(why_out_of_date(compared))
+    for earlier, current in pairwise(ordered):
+        notes += _cautions(earlier, current)
+        confirmed, reader = _confirmed_pairs(earlier, current, ordered)
+        chosen = (pairs or {}).get(current.id)
+        if chosen is None:
+            chosen, doubts = _completed(compared, current, confirmed)
+            notes += doubts
+        is_confirmed = _as_sets(chosen) == _as_sets(confirmed)
+        compared = paired(current, reader if is_confirmed else "", compared, chosen)
+    steps = tuple(compare(*points) for points in pairwise(timeline(compared)))
+    # A study that is left out may hold the nadir.
+    is_whole = not any(skips_a_study(earlier, current) for earlier, current in pairwise(ordered))
+    if not is_whole:
+        notes.append("A study between these is left out, so no response is given.")
+    course = assessments(compared) if is_whole else ()
+    return FollowUp(tuple(ordered), steps, course, tuple(dict.fromkeys(filter(None, notes))), compared)
 
 
 def with_pair(pairs: Iterable[Pair], earlier_id: str, current_id: str | None) -> tuple[Pair, ...]:
@@ -91,65 +128,83 @@ def with_pair(pairs: Iterable[Pair], earlier_id: str, current_id: str | None) ->
     pairs = list(pairs)
     if not any(earlier_id in pair.earlier for pair in pairs):
         raise InputError(f"The earlier report has no lesion {earlier_id!r}.")
-    result = [] if current_id else [Pair((earlier_id,), ())]
-    for pair in reversed(pairs):
+    result = []
+    for pair in pairs:
         others = tuple(name for name in pair.earlier if name != earlier_id)
         if current_id in pair.current:
             result.append(Pair((*others, earlier_id), pair.current))
-        elif others:
-            result.append(Pair(others, pair.current))
+        elif others or earlier_id not in pair.earlier:
+            result.append(replace(pair, earlier=others))
         else:
-            result += [Pair((), (name,)) for name in reversed(pair.current)]
-    return tuple(reversed(result))
+            result += [Pair((), (name,)) for name in pair.current]
+    return tuple(result) if current_id else (*result, Pair((earlier_id,), ()))
 
 
-def _comparable(earlier: Report, current: Report) -> list[str]:
-    if are_different_patients(earlier.patient_key, current.patient_key):
-        raise InputError("The two reports are of different patients. Choose this patient's earlier report.")
-    if not (earlier.calibrated and current.calibrated):
-        raise InputError("A picture without a pixel size cannot be followed up. Give `pixel_mm`.")
+def with_part(pairs: Iterable[Pair], earlier_id: str | None, current_id: str) -> tuple[Pair, ...]:
+    """The pairs after a reader says that a lesion has split off an earlier one or, with None, is new."""
+    result = [] if earlier_id else [Pair((), (current_id,))]
+    for pair in pairs:
+        others = tuple(name for name in pair.current if name != current_id)
+        if earlier_id in pair.earlier:
+            result.append(Pair(pair.earlier, (*others, current_id)))
+        elif others or current_id not in pair.current:
+            result.append(replace(pair, current=others))
+        else:
+            result += [Pair((name,), ()) for name in pair.earlier]
+    return tuple(result)
+
+
+def _confirmed_pairs(
+    earlier: Report, current: Report, reports: Sequence[Report]
+) -> tuple[Sequence[Pair], str]:
+    """With their reader. Those of a report that was signed by then are stored only in later ones."""
+    if current.pairing and current.pairing.earlier_report == earlier.id:
+        return current.pairing.pairs, current.pairing.reader
+    for report in reports:
+        for first, second in pairwise(report.pairing.earlier if report.pairing else ()):
+            if (first.report_id, second.report_id) == (earlier.id, current.id):
+                return second.pairs, second.paired_by
+    return (), ""
+
+
+def _completed(
+    earlier: Report, current: Report, confirmed: Sequence[Pair]
+) -> tuple[Sequence[Pair], list[str]]:
+    """The confirmed pairs whose lesions are all still there, and proposals for the other lesions."""
+    old, new = ({finding.id for finding in report.kept_lesions} for report in (earlier, current))
+    kept = [pair for pair in confirmed if old.issuperset(pair.earlier) and new.issuperset(pair.current)]
+    old -= {name for pair in kept for name in pair.earlier}
+    new -= {name for pair in kept for name in pair.current}
+    if not old and not new:
+        return kept, []
+    alignment = propose_pairs(earlier, current)
+    for pair in alignment.pairs:
+        before, after = [name for name in pair.earlier if name in old], [x for x in pair.current if x in new]
+        if before and after:
+            kept.append(Pair(tuple(before), tuple(after)))
+        else:
+            kept += [Pair((name,), ()) for name in before]
+            kept += [Pair((), (name,), pair.returns) for name in after]
+    doubts = []
+    if confirmed:
+        doubts.append("Lesions were added or removed since the pairs were confirmed. Confirm them again.")
+    if not alignment.well_founded:
+        doubts.append(
+            "Without a mask of the organ in both studies, so few lesions align them poorly. Check each pair."
+        )
+    return kept, doubts
+
+
+def _as_sets(pairs: Iterable[Pair]) -> set[object]:
+    return {(frozenset(pair.earlier), frozenset(pair.current), pair.returns) for pair in pairs}
+
+
+def _cautions(earlier: Report, current: Report) -> list[str]:
     notes = []
     if not (earlier.patient_key and current.patient_key):
-        notes.append("A report has no patient key, so nothing checks that both are of one patient.")
-    if (earlier.pack.name, earlier.pack.version, earlier.phase) != (
-        current.pack.name,
-        current.pack.version,
-        current.phase,
-    ):
-        notes.append("The pack or the phase differs, which can change a term by itself.")
+        notes.append("A report has no patient key, so nothing checks that all are of one patient.")
+    if earlier.phase != current.phase:
+        notes.append("The phase differs between the studies, which can change a size or a term by itself.")
+    if (earlier.pack.name, earlier.pack.version) != (current.pack.name, current.pack.version):
+        notes.append("The pack differs between the reports, which can change a term by itself.")
     return notes
-
-
-def _change(pair: Pair, earlier: Report, current: Report, shift_mm: np.ndarray) -> LesionChange:
-    old = [finding for finding in earlier.lesions if finding.id in pair.earlier]
-    new = [finding for finding in current.lesions if finding.id in pair.current]
-    before = sum(stated_axes(earlier, each)[0].length or 0 for each in old)
-    after = sum(stated_axes(current, each)[0].length or 0 for each in new)
-    if not new:
-        return LesionChange(
-            pair, Course.GONE if _covers(current, old, shift_mm) else Course.NOT_COVERED, before, None
-        )
-    if not old:
-        return LesionChange(
-            pair, Course.NEW if _covers(earlier, new, -shift_mm) else Course.NOT_COVERED, None, after
-        )
-    if len(old) + len(new) > 2:
-        return LesionChange(pair, Course.MERGED if len(old) >= len(new) else Course.SPLIT, before, after)
-    pixel_mm = max(*earlier.grid.spacing_mm[1:], *current.grid.spacing_mm[1:])
-    course = Course.STABLE
-    if abs(after - before) >= max(LEAST_CHANGE * before, LEAST_CHANGE_MM, 2 * pixel_mm):
-        course = Course.GROWN if after > before else Course.SHRUNK
-    said_before = standing_answers(old[0].answers, earlier.terms)
-    terms = tuple(
-        TermChange(name, was, now)
-        for name, now in standing_answers(new[0].answers, current.terms).items()
-        if (was := said_before.get(name)) and current.terms[name].scale is not Scale.NUMBER
-        if set(was.values) != set(now.values)
-    )
-    return LesionChange(pair, course, before, after, terms)
-
-
-def _covers(report: Report, findings: list[Finding], shift_mm: np.ndarray) -> bool:
-    centres = [each.measurements.centroid_mm for each in findings if each.measurements.centroid_mm]
-    indices = report.grid.to_index(np.reshape(centres, (-1, 3)) + shift_mm)
-    return bool(((indices > -1) & (indices < report.grid.shape)).all())

@@ -1,0 +1,1 @@
+"""A report beside the patient's earlier studies, from what the report itself stores of them."""
