@@ -66,6 +66,8 @@ NAMESPACES: dict[str, str] = {}  # Those ontologies' IRIs, by prefix.
 QUERY_FOLDERS: list[Path] = []  # Of example queries for the store.
 RENAMED_FIELDS: dict[str, str] = {}  # The present name of each field that a Report once named after an organ.
 RENAMED_FEATURES: dict[str, str] = {}  # The same for features, which stored models and reports name.
+# By term, scheme and code, as stored reports may hold them: the code and meaning to export instead, if any.
+CORRECTED_CODES: dict[tuple[str, str, str], tuple[str, str] | None] = {}
 
 
 def default_pack() -> str:

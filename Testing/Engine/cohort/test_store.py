@@ -4,7 +4,7 @@ import gc
 import io
 import sys
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import count
 
 import pytest
@@ -22,8 +22,8 @@ from vst_annotator.cohort.store.queries import EXAMPLES, run_query
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.extras import MissingExtra
 from vst_annotator.reports.formats import write_report
-from vst_annotator.reports.rdf.names import TERM, VALUE
-from vst_annotator.reports.report import Signature
+from vst_annotator.reports.rdf.names import TERM, URN, VALUE
+from vst_annotator.reports.report import Signature, Study
 
 DRAFT = report_of(typical_lesion(), case_id='a/"b" <i>\n肝')
 READ = replace(DRAFT, lesions=(decided(typical_lesion(), "shape", "round"),))
@@ -110,7 +110,7 @@ def test_many_loads_give_the_store_that_one_gives_even_if_one_is_not_recorded(tm
 
 def test_a_store_of_a_later_release_is_refused(tmp_path):
     open_store(tmp_path, writing=True).update(
-        "INSERT DATA { <urn:vstannotator:store> vst:storeFormat 3 }", prefixes=PREFIXES
+        "INSERT DATA { <urn:vstannotator:store> vst:storeFormat 4 }", prefixes=PREFIXES
     )
     with pytest.raises(InputError, match="newer VSTAnnotator"):
         open_store(tmp_path)
@@ -142,6 +142,7 @@ def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
 def cohort(tmp_path_factory):
     first = decided(typical_lesion(calcification="present", shape="irregular"), "density", "hypodense")
     report = report_of(first, decided(finding("L-2", shape="ovoid", segment="II"), "shape", "round"))
+    report = replace(report, patient_key="P-1", study=Study(date=date(2015, 3, 4)))
     folder = tmp_path_factory.mktemp("store")
     index_reports([report], folder)
     return open_store(folder)
@@ -152,6 +153,10 @@ FOUND = {
     "confirmed-hypodense": [["case-1", "L-1", "32.3"]],
     "corrections": [[f"{TERM}shape", "ovoid", "round", "1"]],
     "doubtful-shapes": [["case-1", "L-1", "0.8125"]],
+    "lesions-over-time": [
+        [f"{URN}patient:P-1", f"{URN}track:{DRAFT.id}:{name}", "2015-03-04", "case-1", name, "32.3"]
+        for name in ("L-1", "L-2")
+    ],
     "lesions-per-segment": [[f"{VALUE}segment.II", "1"], [f"{VALUE}segment.VII", "1"]],
     "onlira-margins": [["ill defined", "1"]],
 }

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import permutations
 from unittest.mock import Mock
 
@@ -27,7 +27,7 @@ from vst_annotator.cohort.store.loading import Loader
 from vst_annotator.cohort.store.locking import LOCK_FILE, locked
 from vst_annotator.errors import OutputError
 from vst_annotator.reports.formats import read_report, write_report
-from vst_annotator.reports.report import Judgement
+from vst_annotator.reports.report import Judgement, Series, Study
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Needs signals and resource limits.")
 COUNT = "SELECT (COUNT(*) AS ?n) { ?lesion a vst:Lesion }"
@@ -211,3 +211,15 @@ def test_a_store_that_met_a_full_disk_is_whole_after_the_next_run(tmp_path, room
     assert "Cannot write to the store" in failed.stderr
     index_reports([many], store)
     assert len(lesions(store)) == 100
+
+
+def test_a_replaced_report_leaves_of_its_study_only_what_another_report_says(tmp_path):
+    def of_study(report, key, day):
+        return replace(report, patient_key="P-1", study=Study(key, date(2015, 3, day), series=(Series(key),)))
+
+    other = of_study(replace(FIRST, id="other", case_id="other"), "S-1", 1)
+    first, corrected = of_study(FIRST, "S-1", 2), of_study(SECOND, "S-2", 3)
+    index_reports([other, first], tmp_path / "all")
+    index_reports([corrected], tmp_path / "all")
+    index_reports([other, corrected], tmp_path / "final")
+    assert set(open_store(tmp_path / "all")) == set(open_store(tmp_path / "final"))

@@ -1,6 +1,8 @@
 """What the first release stored still opens whole. The pack's and the scene's tests are with their kind."""
 
+import shutil
 from dataclasses import replace
+from unittest.mock import Mock
 from zipfile import ZipFile
 
 import msgspec
@@ -13,9 +15,12 @@ from support.dicom_files import save_series
 from support.image_files import GRID, abdomen
 from vst_annotator import read_case
 from vst_annotator.cohort.precedents import read_precedents
+from vst_annotator.cohort.store import upgrade
 from vst_annotator.cohort.store.copies import IndexOutcome
-from vst_annotator.cohort.store.database import open_store, select
+from vst_annotator.cohort.store.database import format_of, open_store, select
 from vst_annotator.cohort.store.indexing import index_reports
+from vst_annotator.cohort.store.queries import run_query
+from vst_annotator.errors import InputError
 from vst_annotator.reports.formats import read_report
 from vst_annotator.reports.report import Judgement, Status
 from vst_annotator.review.autosave import Autosave
@@ -70,9 +75,9 @@ def test_a_segmentation_gives_the_outline_that_the_reader_kept(tmp_path):
     ]
 
 
-@pytest.fixture
-def store(tmp_path):
-    with ZipFile(SAMPLES.with_name("store-format-2") / "store.zip") as archive:
+@pytest.fixture(params=[2, 3])
+def store(request, tmp_path):
+    with ZipFile(SAMPLES.with_name(f"store-format-{request.param}") / "store.zip") as archive:
         archive.extractall(tmp_path / "store")
     return tmp_path / "store"
 
@@ -107,3 +112,34 @@ def test_a_released_store_has_what_a_new_one_has_and_takes_further_reports(store
     assert index_reports([replace(signed, version=3, lesions=())], store) == {IndexOutcome.ADDED: 1}
     assert [(past.version, past.lesions) for past in read_precedents([store])] == [(3, ())]
     assert not select(open_store(store), "?lesion { ?lesion vst:inCase ?case }")
+
+
+@pytest.mark.parametrize("store", [2], indirect=True)
+def test_a_store_of_format_2_finds_the_same_codes_before_and_after_its_upgrade(store):
+    def found(code):
+        query = f"SELECT ?id {{ ?lesion vst:describedAs/skos:closeMatch {code} ; vst:id ?id }}"
+        return [row["id"] for row in run_query(open_store(store), query).rows]
+
+    spellings = ["radlex:RID6042", "<http://radlex.org/RID/RID6042>", "<http://www.radlex.org/RID/RID6042>"]
+    expected = [[read_report(SAMPLES / "report.json").lesions[0].id]] * 3
+    chain = "SELECT ?lesion { ?patient vst:hasStudy/vst:hasSeries/vst:hasOrgan/vst:hasLesion ?lesion }"
+    assert list(map(found, spellings)) == expected
+    with pytest.raises(InputError, match="Upgrade it: vst index"):
+        run_query(open_store(store), chain)
+    assert format_of(open_store(store)) == 2
+    vst("index", "--store", store)
+    assert list(map(found, spellings)) == expected
+    assert len(list(run_query(open_store(store), chain).rows)) == 1
+
+
+@pytest.mark.parametrize("store", [2], indirect=True)
+def test_an_upgrade_that_was_cut_short_is_finished_by_the_next_run(store, tmp_path, monkeypatch):
+    shutil.copytree(store, tmp_path / "whole")
+    with monkeypatch.context() as patch:
+        patch.setattr(upgrade, "vocabularies", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            index_reports([], store)
+    assert format_of(open_store(store)) == 2
+    for folder in (store, tmp_path / "whole"):
+        index_reports([], folder)
+    assert set(open_store(store)) == set(open_store(tmp_path / "whole"))

@@ -4,16 +4,19 @@ import gzip
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 from xml.sax.saxutils import escape
 
 import pytest
-from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, URIRef
+from rdflib import OWL, RDF, RDFS, SKOS, XSD, Graph, Literal, URIRef
 from rdflib.collection import Collection
 
+from support.damage import SAMPLES
 from support.reports import answers_of, finding, report_of
 from vst_annotator.organs.liver.onlira import ONLIRA
 from vst_annotator.packs.storage import builtin_packs, load_pack
 from vst_annotator.packs.vocabulary import Scale, Scope
+from vst_annotator.reports.rdf.names import RADLEX, VST
 from vst_annotator.reports.rdf.syntax import to_graph
 
 
@@ -125,3 +128,34 @@ def test_every_radlex_code_is_in_radlex_under_its_meaning(radlex, pack):
         if not re.search(f">{re.escape(escape(code.meaning))}<", radlex.get(code.value, ""), re.IGNORECASE)
     ]
     assert not wrong
+
+
+def with_ancestors(radlex, rid):
+    parents = re.findall(r'subClassOf rdf:resource="http://radlex.org/RID/(\w+)', radlex[rid])
+    return {rid}.union(*(with_ancestors(radlex, parent) for parent in parents))
+
+
+@pytest.mark.parametrize(
+    ("pack", "margin_terms"),
+    [
+        ("liver-ct", ("margin_definition", "margin_contour")),
+        (SAMPLES.with_name("format-1-packs") / "liver-copy", ("margin_definition", "margin_contour")),
+        ("lung-nodule-ct", ("margin", "lobulation")),
+        ("lung-nodule-ct", ("margin", "spiculation")),
+    ],
+)
+def test_no_margin_is_both_circumscribed_and_not_in_radlex(radlex, pack, margin_terms):
+    circumscribed, not_circumscribed = "RID5707", "RID34355"
+    terms = {name: load_pack(pack).terms[name] for name in margin_terms}
+    seen = set()
+    for values in product(*(term.value_names for term in terms.values())):
+        graph = to_graph(
+            report_of(finding(terms=terms, **dict(zip(terms, values, strict=True))), terms=terms)
+        )
+        matched = URIRef(f"{VST}describedAs") / SKOS.closeMatch
+        iris = set(graph.objects(None, matched | URIRef(f"{VST}radlex")))
+        codes = [iri.removeprefix(RADLEX) for iri in iris if iri.startswith(RADLEX)]
+        classes = set().union(*(with_ancestors(radlex, code) for code in codes))
+        assert not {circumscribed, not_circumscribed} <= classes, values
+        seen |= classes
+    assert {circumscribed, not_circumscribed} <= seen

@@ -1,16 +1,21 @@
 from dataclasses import replace
+from datetime import date
 from importlib.resources import files
 
 import pytest
 from pyshacl import validate
-from rdflib import PROV, RDF, Graph, Literal, Namespace, URIRef
+from rdflib import PROV, RDF, SKOS, Graph, Literal, Namespace, URIRef
 from rdflib.compare import isomorphic
 
-from support.reports import TIME, decided, finding, report_of, typical_lesion
+from support.rdf_schema import SCHEMA, statements
+from support.reports import TIME, answers_of, decided, finding, report_of, typical_lesion
+from vst_annotator.case.geometry import Grid
+from vst_annotator.packs.storage import load_pack
+from vst_annotator.packs.vocabulary import Code
 from vst_annotator.reports.formats import read_report, write_report
 from vst_annotator.reports.rdf import names
 from vst_annotator.reports.rdf.syntax import to_graph
-from vst_annotator.reports.report import Judgement, Signature, Verdict
+from vst_annotator.reports.report import Judgement, PackInfo, Series, Signature, Study, Verdict
 
 VST, TERM, VALUE, ONLIRA = map(Namespace, (names.VST, names.TERM, names.VALUE, names.PREFIXES["onlira"]))
 SHAPES = Graph()
@@ -96,6 +101,64 @@ def test_the_shapes_accept_our_reports():
     for report in (REVIEWED, report_of(lesion), report_of()):
         conforms, _, why = validate(Graph() + to_graph(report), shacl_graph=SHAPES)
         assert conforms, why
+
+
+CHAIN = VST.hasStudy / VST.hasSeries / VST.hasOrgan / VST.hasLesion
+LIVER_PACK = PackInfo("test", "1", "", site=Code("SCT", "10200004", "Liver"))
+
+
+def study_report(name, study, series):
+    facts = Study(study, date(2015, 3, 4), series=(Series(series, 4),))
+    return report_of(typical_lesion(), id=name, patient_key="P-1", study=facts)
+
+
+def test_the_chain_leads_from_the_patient_through_the_liver_to_each_lesion():
+    rejected = replace(finding("L-2"), verdict=Verdict("Reader A", TIME, Judgement.NOT_A_LESION))
+    graph = to_graph(replace(report_of(typical_lesion(), rejected), pack=LIVER_PACK))
+    (lesion,) = graph.objects(graph.value(None, RDF.type, VST.Patient), CHAIN)
+    assert graph.value(lesion, VST.id) == Literal("L-1")
+    liver = graph.value(None, VST.hasLesion, lesion)
+    snomed = URIRef("http://snomed.info/id/10200004")
+    assert set(graph.objects(liver, RDF.type)) == {VST.Organ, ONLIRA.Liver, snomed}
+
+
+def test_reports_of_one_patient_join_in_their_patient_study_and_series():
+    graph = Graph()
+    for keys in (("first", "S-1", "R-1"), ("second reader", "S-1", "R-1"), ("later", "S-2", "R-2")):
+        graph += to_graph(study_report(*keys))
+    counts = [
+        len(set(graph.subjects(RDF.type, VST[name]))) for name in ("Patient", "Study", "Series", "Organ")
+    ]
+    assert counts == [1, 2, 2, 3]
+    assert len(set(graph.objects(None, CHAIN))) == 3
+
+
+def test_a_whole_image_is_no_lesion():
+    graph = to_graph(replace(report_of(finding()), grid=Grid.axial((2, 3, 3), (1, 1, 1))))
+    classes = set(graph.objects(None, RDF.type))
+    assert VST.WholeImage in classes
+    assert not {VST.Lesion, VST.Organ} & classes
+
+
+def test_values_match_the_current_iris_of_radlex_and_snomed():
+    graph = to_graph(report_of(terms=load_pack("liver-ct").terms))
+    matches = set(map(str, graph.objects(VALUE["shape.round"], SKOS.closeMatch)))
+    assert matches == {"http://www.radlex.org/RID/RID5799", "http://snomed.info/id/42700002"}
+
+
+def test_the_schema_defines_all_that_a_report_says():
+    defined = set(Graph().parse(SCHEMA).subjects())
+    missing = {VST[name] for name in statements()} - defined
+    assert not missing, "Run: python Testing/support/rdf_schema.py"
+    terms = load_pack("liver-ct").terms
+    lesion = replace(finding(terms=terms), answers=answers_of({"size": "3", "segment": "II"}, terms=terms))
+    for report in (
+        REVIEWED,
+        study_report("a", "S-1", "R-1"),
+        report_of(lesion, replace(lesion, id="L-2"), terms=terms),
+    ):
+        used = {getattr(node, "datatype", node) for triple in to_graph(report) for node in triple}
+        assert {node for node in used if node and node.startswith(names.VST)} <= defined
 
 
 ACCEPT = "DELETE {?a vst:status ?s} INSERT {?a vst:status 'accepted'} "

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from vst_annotator.cohort.store.digest import digest
 from vst_annotator.cohort.store.runs import Run
 from vst_annotator.reports.history import descends, lineage
-from vst_annotator.reports.rdf.graph import report_iri
+from vst_annotator.reports.rdf.names import report_iri
 from vst_annotator.reports.report import Decision, Report
 
 

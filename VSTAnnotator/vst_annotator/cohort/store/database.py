@@ -17,10 +17,11 @@ from vst_annotator.files import PathLike
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.rdf import names
 
-STORE_FORMAT = 2
+STORE_FORMAT = 3
+_OLDEST_FORMAT = 2  # It is searched as it is, and upgraded before anything is added.
 PROBABILITY = f"{names.URN}probability:"
 PREFIXES = names.PREFIXES | {"probability": PROBABILITY}
-_FORMAT_IS = f"<{names.URN}store> vst:storeFormat"
+FORMAT_IS = f"<{names.URN}store> vst:storeFormat"
 _FIRST_FILES = re.compile(r"LOCK|LOG(\.old\.\d+)?|IDENTITY|MANIFEST-\d+|\d+\.dbtmp")
 
 
@@ -28,20 +29,35 @@ def open_store(folder: PathLike, *, writing: bool = False) -> Any:
     """The `pyoxigraph.Store` in `folder`. Writing creates it. Use it only while the folder is `locked`."""
     folder = Path(folder)
     store = _open(folder, writing)
-    formats = [int(stated) for (stated,) in select(store, f"?format {{ {_FORMAT_IS} ?format }}")]
-    if not formats and not store.query("ASK { ?s ?p ?o }"):
+    if not store.query("ASK { ?s ?p ?o }"):
         if writing:
             _state_format(store, folder)
         return store
-    found = max(formats, default=1)  # Format 1 did not state itself.
+    found = format_of(store)
     if found > STORE_FORMAT:
         raise InputError(f"The store {folder} has format {found}. Try a newer VSTAnnotator.")
-    if found < STORE_FORMAT:
+    if found < _OLDEST_FORMAT:
         raise InputError(
             f"The store {folder} has format {found}, which cannot be read. "
             "Index its reports again, into a new folder."
         )
     return store
+
+
+def is_store(folder: Path) -> bool:
+    return (folder / "CURRENT").is_file()
+
+
+def format_of(store: Any) -> int:
+    stated = [int(number) for (number,) in select(store, f"?format {{ {FORMAT_IS} ?format }}")]
+    return max(stated, default=1)  # Format 1 did not state itself.
+
+
+def graph_triples(store: Any, graph: str) -> names.Triples:
+    for subject, predicate, term in store.query(f"SELECT ?s ?p ?o {{ GRAPH <{graph}> {{ ?s ?p ?o }} }}"):
+        is_literal = hasattr(term, "datatype")
+        value = names.Typed(term.value, term.datatype.value) if is_literal else term.value
+        yield subject.value, predicate.value, value
 
 
 def select(store: Any, query: str) -> list[tuple[str, ...]]:
@@ -55,7 +71,7 @@ def vocabularies(store: Any) -> list[dict[str, Term]]:
 
 def make_folder(folder: Path) -> None:
     """For a store, and never among other files."""
-    if folder.exists() and not (folder / "CURRENT").is_file():
+    if folder.exists() and not is_store(folder):
         names = {path.name for path in folder.iterdir()}
         # RocksDB makes its LOCK first. A full disk may have stopped it before it wrote CURRENT.
         is_begun = "LOCK" in names and all(map(_FIRST_FILES.fullmatch, names - {LOCK_FILE}))
@@ -66,7 +82,7 @@ def make_folder(folder: Path) -> None:
 
 def _open(folder: Path, writing: bool) -> Any:
     oxigraph = import_extra("pyoxigraph", "store")
-    if not writing and not (folder / "CURRENT").is_file():
+    if not writing and not is_store(folder):
         raise InputError(f"{folder} is not a store. Make one with: vst index REPORTS --store DIR")
     try:
         return oxigraph.Store(str(folder)) if writing else oxigraph.Store.read_only(str(folder))
@@ -80,7 +96,7 @@ def _open(folder: Path, writing: bool) -> Any:
 
 def _state_format(store: Any, folder: Path) -> None:
     try:
-        store.update(f"INSERT DATA {{ {_FORMAT_IS} {STORE_FORMAT} }}", prefixes=PREFIXES)
+        store.update(f"INSERT DATA {{ {FORMAT_IS} {STORE_FORMAT} }}", prefixes=PREFIXES)
         store.flush()
     except OSError as error:
         raise OutputError(f"Cannot write to the store {folder}: {error}.") from error

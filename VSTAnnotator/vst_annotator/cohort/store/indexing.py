@@ -10,16 +10,25 @@ import msgspec
 
 from vst_annotator.cohort.precedents import PastReport, keep_precedents
 from vst_annotator.cohort.store.copies import Entry, IndexedState, IndexOutcome, Register, graph_iri
-from vst_annotator.cohort.store.database import PREFIXES, make_folder, open_store, select
+from vst_annotator.cohort.store.database import (
+    PREFIXES,
+    STORE_FORMAT,
+    format_of,
+    make_folder,
+    open_store,
+    select,
+)
 from vst_annotator.cohort.store.loading import Loader, as_text
 from vst_annotator.cohort.store.locking import locked
 from vst_annotator.cohort.store.shortcuts import FORGET_UNUSED, shortcut_triples
+from vst_annotator.cohort.store.upgrade import upgrade
 from vst_annotator.errors import OutputError
 from vst_annotator.extras import import_extra
 from vst_annotator.files import PathLike
 from vst_annotator.packs.vocabulary import Term
-from vst_annotator.reports.rdf.graph import report_iri, report_triples, vocabulary_iri, vocabulary_triples
-from vst_annotator.reports.rdf.names import VST, Triple, Typed, report_base
+from vst_annotator.reports.rdf.graph import report_triples, vocabulary_iri, vocabulary_triples
+from vst_annotator.reports.rdf.names import VST, Triple, Typed, report_base, report_iri
+from vst_annotator.reports.rdf.study_chain import SHARED_CLASSES
 from vst_annotator.reports.report import Report
 
 _MOST_DEFERRED = 200  # Reports held in memory.
@@ -78,6 +87,8 @@ class _NextLoad:
 class _Indexer:
     def __init__(self, folder: Path) -> None:
         self._store = store = open_store(folder, writing=True)
+        if format_of(store) < STORE_FORMAT:
+            upgrade(store, folder)
         self._oxigraph = import_extra("pyoxigraph", "store")
         self._next = _NextLoad(store, folder)
         self.loader = Loader(store, folder, self._next.record)
@@ -151,22 +162,28 @@ class _Indexer:
         """SPARQL updates that take out all that the entry replaces."""
         steps, graph = [], entry.graph
         if entry.is_latest and entry.latest_before:
-            steps.append(_leave_default_graph(entry.report.id, entry.latest_before))
+            steps += _leave_default_graph(entry.report.id, entry.latest_before)
         # A graph may be there without its state, if a run was cut short.
         if self._store.contains_named_graph(self._oxigraph.NamedNode(graph)):
             steps += [f"DROP GRAPH <{graph}>", _forget_state(graph)]
         for draft_id in entry.replaced:
             draft_graph = graph_iri(report_iri(draft_id), 1)
-            steps += [_leave_default_graph(draft_id, 1), f"DROP SILENT GRAPH <{draft_graph}>"]
+            steps += [*_leave_default_graph(draft_id, 1), f"DROP SILENT GRAPH <{draft_graph}>"]
         return steps
 
 
-def _leave_default_graph(report_id: str, version: int) -> str:
-    """Readers, cases and software are shared with other reports, and stay."""
-    source = graph_iri(report_iri(report_id), version)
+def _leave_default_graph(report_id: str, version: int) -> list[str]:
+    """Readers, cases and software stay. So does what another report also says of a patient or a study."""
+    source, base = graph_iri(report_iri(report_id), version), report_base(report_id)
     nodes = f"SELECT DISTINCT ?s {{ GRAPH <{source}> {{ ?s ?any ?thing }} }}"
-    own = f'{{ {nodes} }} FILTER STRSTARTS(STR(?s), "{report_base(report_id)}")'
-    return f"DELETE {{ ?s ?p ?o }} WHERE {{ {{ {own} }} LATERAL {{ ?s ?p ?o }} }}"
+    own_nodes = f'{{ {nodes} }} FILTER STRSTARTS(STR(?s), "{base}")'
+    classes = " ".join(f"<{VST}{name}>" for name in SHARED_CLASSES)
+    of_shared_nodes = f"VALUES ?class {{ {classes} }} GRAPH <{source}> {{ ?s a ?class ; ?p ?o }}"
+    said_elsewhere = f'GRAPH ?other {{ ?s ?p ?o }} FILTER (!STRSTARTS(STR(?other), "{base}"))'
+    return [
+        f"DELETE {{ ?s ?p ?o }} WHERE {{ {{ {own_nodes} }} LATERAL {{ ?s ?p ?o }} }}",
+        f"DELETE {{ ?s ?p ?o }} WHERE {{ {of_shared_nodes} FILTER NOT EXISTS {{ {said_elsewhere} }} }}",
+    ]
 
 
 def _state_triple(entry: Entry) -> Triple:

@@ -7,9 +7,8 @@ where a scan finds it.
 from itertools import product
 
 from vst_annotator.cohort.store.database import PROBABILITY
-from vst_annotator.reports.rdf.graph import lesion_iri
 from vst_annotator.reports.rdf.literals import literal
-from vst_annotator.reports.rdf.names import TERM, TYPE, URN, VST, Triples, local
+from vst_annotator.reports.rdf.names import TERM, TYPE, URN, VST, Triples, lesion_iri, local
 from vst_annotator.reports.report import Answer, Report, Status
 from vst_annotator.reports.size import stated_axes
 from vst_annotator.reports.standing import standing_answers
@@ -21,7 +20,7 @@ FORGET_UNUSED = """DELETE { ?correction ?p ?o } WHERE {
 
 def shortcut_triples(report: Report) -> Triples:
     for lesion in report.kept_lesions:
-        node, (long_axis, _) = lesion_iri(report.id, lesion), stated_axes(report, lesion)
+        node, (long_axis, _) = lesion_iri(report.id, lesion.id), stated_axes(report, lesion)
         yield node, f"{VST}inCase", literal(report.case_id)
         if report.calibrated and long_axis.length is not None:
             yield node, f"{VST}statedLongAxisMm", literal(float(long_axis.length))

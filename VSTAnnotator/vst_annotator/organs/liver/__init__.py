@@ -41,3 +41,7 @@ registry.NAMESPACES["onlira"] = "http://vavlab.ee.boun.edu.tr/carera/onlira.owl#
 registry.QUERY_FOLDERS.append(Path(__file__).parent / "queries")
 registry.RENAMED_FIELDS["liver_centre_mm"] = "organ_centre_mm"
 registry.RENAMED_FEATURES["contrast_liver_hu"] = "contrast_reference_hu"
+# In RadLex a smooth margin is circumscribed, and a lobulated or irregular one is not. We rate that apart.
+registry.CORRECTED_CODES["margin_contour", "RADLEX", "RID5714"] = ("RID5912", "smooth")
+registry.CORRECTED_CODES["margin_contour", "RADLEX", "RID5711"] = ("RID5801", "lobular")
+registry.CORRECTED_CODES["margin_contour", "RADLEX", "RID5715"] = None  # "Irregular" is the shape's code.

@@ -10,7 +10,7 @@ from pydicom.sr.coding import Code
 from vst_annotator.io.dicom.files import Frame
 from vst_annotator.reports.dicom.coordinates import ImageCoordinates
 from vst_annotator.reports.dicom.evaluations import Evaluations
-from vst_annotator.reports.dicom.identifiers import derived_uid, site_of, tracking_uid
+from vst_annotator.reports.dicom.identifiers import derived_uid, site_code, tracking_uid
 from vst_annotator.reports.dicom.items import code_item, container, content_item, encoded, item, text_item
 from vst_annotator.reports.dicom.measurements import measurement_rows
 from vst_annotator.reports.dicom.strings import PRODUCT, long_text, own_code, person_name, short_text
@@ -85,7 +85,7 @@ def _segment_reference(seg: Dataset, number: int, source: Dataset) -> bytes:
 
 
 def _group(report: Report, finding: Finding, measured: bytes, evaluations: Evaluations) -> bytes:
-    site, uid = site_of(report), tracking_uid(report, finding)
+    site, uid = site_code(report), tracking_uid(report, finding)
     names = [f"Segment name: {finding.name}"] if finding.name else []
     items = [
         text_item(codes.DCM.TrackingIdentifier, short_text(finding.id), "HAS OBS CONTEXT"),

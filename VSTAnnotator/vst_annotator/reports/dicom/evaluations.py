@@ -8,7 +8,7 @@ from pydicom.sr.codedict import codes
 
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Scale, Term
-from vst_annotator.reports.dicom.identifiers import site_of
+from vst_annotator.reports.dicom.identifiers import site_code
 from vst_annotator.reports.dicom.items import code_item, number_item, reader_item, text_item
 from vst_annotator.reports.dicom.strings import own_code, term_code, unit_code, value_code
 from vst_annotator.reports.report import Answer, Report, Status
@@ -21,7 +21,7 @@ _AXES = (codes.SCT.LongAxis, codes.SCT.ShortAxis)  # A lesion's own measurements
 
 class Evaluations:
     def __init__(self, report: Report) -> None:
-        self._terms, self._site = report.terms, site_of(report)
+        self._terms, self._site = report.terms, site_code(report)
         self._codes = {name: term_code(term, report.terms) for name, term in report.terms.items()}
         # Many readers of SR drop modifiers. What would then mislead is written out in words, not coded.
         self._in_words = {Status.OUT_OF_DATE, *([Status.PROPOSED] if report.signature else [])}

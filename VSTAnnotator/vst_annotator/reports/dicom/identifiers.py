@@ -10,8 +10,7 @@ from typing import NamedTuple
 from pydicom import Dataset
 from pydicom.sr.coding import Code
 
-from vst_annotator.case.organ_type import known_organs
-from vst_annotator.packs.vocabulary import site_code
+from vst_annotator.reports.codes import site_of
 from vst_annotator.reports.dicom.strings import short_text
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.tracks import track_of
@@ -38,11 +37,6 @@ def derived_uid(name: str) -> str:
     return f"2.25.{uuid.uuid5(uuid.NAMESPACE_URL, f'urn:vst-annotator:{name}').int}"
 
 
-def site_of(report: Report) -> Code | None:
-    """The organ that the report's pack declares. Failing that, one that its name or the masks speak of."""
-    words = report.pack.name.lower().replace("_", "-").split("-")
-    named = [
-        organ for names in (words, report.mask_hashes) for organ in known_organs() if organ.name in names
-    ]
-    site = report.pack.site or (site_code(named[0]) if named else None)
+def site_code(report: Report) -> Code | None:
+    site = site_of(report)
     return Code(site.value, site.scheme, short_text(site.meaning)) if site else None

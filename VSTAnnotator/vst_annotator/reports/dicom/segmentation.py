@@ -14,7 +14,7 @@ from vst_annotator.case.placement import place
 from vst_annotator.case.rectify import even_grid, normal_of
 from vst_annotator.io.dicom.files import Frame, origins_of
 from vst_annotator.reports.dicom import instance
-from vst_annotator.reports.dicom.identifiers import derived_uid, instance_uids, site_of, tracking_uid
+from vst_annotator.reports.dicom.identifiers import derived_uid, instance_uids, site_code, tracking_uid
 from vst_annotator.reports.dicom.items import encoded, set_sequence
 from vst_annotator.reports.dicom.source import headers_of
 from vst_annotator.reports.dicom.strings import PRODUCT, short_text
@@ -87,7 +87,7 @@ def segmentation(
 def _content_hash(report: Report, findings: list[Finding]) -> str:
     """Of all that the SEG holds. Decisions play no part, so a draft's SEG serves the signed report too."""
     segments = [(one.id, one.name, one.mask_hash, one.automatic, track_of(report, one)) for one in findings]
-    return content_hash([report.id, report.version, report.created, site_of(report), segments])
+    return content_hash([report.id, report.version, report.created, site_code(report), segments])
 
 
 def _pixels(lesions: list[Slices], planes: dict[int, int], size: tuple[int, int]) -> np.ndarray:
@@ -125,7 +125,7 @@ def _outliner(report: Report) -> hd.AlgorithmIdentificationSequence:
 
 
 def _description(report: Report, number: int, finding: Finding) -> hd.seg.SegmentDescription:
-    site = site_of(report)
+    site = site_code(report)
     return hd.seg.SegmentDescription(
         segment_number=number,
         segment_label=short_text(f"{finding.id} {finding.name}"),

@@ -7,6 +7,7 @@ from pydicom.sr.coding import Code
 
 from vst_annotator.packs import vocabulary
 from vst_annotator.registry import ONTOLOGIES
+from vst_annotator.reports.codes import value_codes
 
 PRODUCT = "VSTAnnotator"
 OWN_SCHEME = "99VSTA"
@@ -59,7 +60,7 @@ def term_code(term: vocabulary.Term, terms: dict[str, vocabulary.Term]) -> Code:
 
 
 def value_code(term: vocabulary.Term, name: str) -> Code:
-    own = [code for value in term.values if value.name == name for code in value.codes]
+    own = [code for value in term.values if value.name == name for code in value_codes(term, value)]
     others = [code for value in term.values if value.name != name for code in value.codes]
     return _public_code(tuple(own), others, name) or own_code(f"{term.name}={name}", name)
 

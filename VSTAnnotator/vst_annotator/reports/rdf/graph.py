@@ -1,23 +1,21 @@
 """A Report's graph: its records, and beside them the statements that are derived for search."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import msgspec
 
 from vst_annotator.outlines.relations import relations
-from vst_annotator.packs.vocabulary import Code, Scale, Term
+from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.registry import ONTOLOGIES, RENAMED_FIELDS
+from vst_annotator.reports.codes import value_codes
 from vst_annotator.reports.rdf.literals import literal
 from vst_annotator.reports.rdf.names import (
-    IRI_SCHEME,
     PREFIXES,
     PROV,
-    RADLEX,
     RDFS,
     SKOS,
     TERM,
@@ -26,26 +24,20 @@ from vst_annotator.reports.rdf.names import (
     VST,
     Triple,
     Triples,
-    identifier,
+    code_iris,
+    lesion_iri,
     local,
     report_base,
+    report_iri,
     value_iri,
 )
 from vst_annotator.reports.rdf.records import Records, record_triples
 from vst_annotator.reports.rdf.schema import POSITION, camel_case
+from vst_annotator.reports.rdf.study_chain import chain_triples, study_records
 from vst_annotator.reports.report import Answer, Finding, Report, Status
 from vst_annotator.reports.standing import as_pair, implied, standing_answers
 
 _VOCABULARY, _DEFINITION = f"{VST}vocabulary", f"{VST}definition"
-_PLAIN_IRI = re.compile(r"(https?://[\w.-]+(:\d+)?/|urn:)([\w.~:/?=&+-]|%[0-9A-Fa-f]{2})*(#[\w.~:/+-]*)?")
-
-
-def report_iri(report_id: str) -> str:
-    return f"{report_base(report_id)}report"
-
-
-def lesion_iri(report_id: str, lesion: Finding) -> str:
-    return f"{report_base(report_id)}lesion.{identifier(lesion.id)}"
 
 
 def vocabulary_iri(terms: Mapping[str, Term]) -> str:
@@ -67,25 +59,24 @@ def report_triples(report: Report) -> Triples:
     """All but the vocabulary's own."""
     iri = report_iri(report.id)
     software = f"{URN}software:{quote(report.software, safe='')}"
-    yield from record_triples(iri, report, skip=("terms", "answers", "lesions"))
+    yield from record_triples(iri, report, skip=("terms", "answers", "lesions", "study"))
     yield iri, _VOCABULARY, vocabulary_iri(report.terms)
     yield from _provenance(iri, software, report)
     answers = _Answers(report)
     yield from answers.records(iri, report.answers)
     yield from _statements(iri, report.answers, report.terms)
-    kept = {}
-    kept_ids = {lesion.id for lesion in report.kept_lesions}
+    yield from study_records(report)
+    yield from chain_triples(report)
     for position, lesion in enumerate(report.lesions, 1):
-        node = lesion_iri(report.id, lesion)
+        node = lesion_iri(report.id, lesion.id)
         yield iri, f"{VST}finding", node
         yield node, POSITION, literal(position)
         yield from record_triples(node, lesion, skip=("answers",))
         yield from answers.records(node, lesion.answers)
-        if lesion.id in kept_ids:
-            kept[node] = lesion
-            yield node, TYPE, f"{VST}Lesion"
-            yield node, f"{VST}inReport", iri
-            yield from _statements(node, lesion.answers, report.terms)
+    kept = {lesion_iri(report.id, lesion.id): lesion for lesion in report.kept_lesions}
+    for node, lesion in kept.items():
+        yield node, f"{VST}inReport", iri
+        yield from _statements(node, lesion.answers, report.terms)
     yield from _relations(report, kept)
     for ontology_triples in ONTOLOGIES.values():
         yield from ontology_triples(report, kept, software)
@@ -98,10 +89,16 @@ def vocabulary_triples(terms: Mapping[str, Term]) -> Triples:
         yield iri, _DEFINITION, node
         yield node, POSITION, literal(position)
         yield from record_triples(node, term)
-        yield from ((TERM + local(term.name), f"{SKOS}closeMatch", code) for code in _matches(term.codes))
+    yield from concept_triples(terms)
+
+
+def concept_triples(terms: Mapping[str, Term]) -> Triples:
+    """How the terms and their values relate to public codes, and to one another."""
+    for term in terms.values():
+        yield from ((TERM + local(term.name), f"{SKOS}closeMatch", code) for code in code_iris(term.codes))
         for value in term.values:
             concept = value_iri(term.name, value.name)
-            yield from ((concept, f"{SKOS}closeMatch", code) for code in _matches(value.codes))
+            yield from ((concept, f"{SKOS}closeMatch", code) for code in code_iris(value_codes(term, value)))
             yield from ((concept, f"{SKOS}broader", value_iri(*as_pair(wider))) for wider in value.broader)
 
 
@@ -162,7 +159,8 @@ class _Answers:
             yield from ((iri, f"{VST}number", literal(float(number))) for number in answer.values)
         for value in term.values:
             if value.name in answer.values:
-                yield from ((iri, f"{VST}radlex", code) for code in _radlex(value.codes))
+                codes = code_iris(code for code in value_codes(term, value) if code.scheme == "RADLEX")
+                yield from ((iri, f"{VST}radlex", code) for code in codes)
 
 
 def _statements(owner: str, answers: Mapping[str, Answer], terms: Mapping[str, Term]) -> Triples:
@@ -178,12 +176,3 @@ def _relations(report: Report, lesions: Mapping[str, Finding]) -> Triples:
     nodes = list(regions)
     for subject, relation, other in relations(list(regions.values()), report.grid):
         yield nodes[subject], VST + relation, nodes[other]
-
-
-def _matches(codes: tuple[Code, ...]) -> list[str]:
-    own = [unquote(code.value) for code in codes if code.scheme == IRI_SCHEME]
-    return _radlex(codes) + [iri for iri in own if _PLAIN_IRI.fullmatch(iri)]
-
-
-def _radlex(codes: Iterable[Code]) -> list[str]:
-    return [RADLEX + local(code.value) for code in codes if code.scheme == "RADLEX"]

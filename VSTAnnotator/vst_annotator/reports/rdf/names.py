@@ -1,10 +1,12 @@
 """Namespaces, and how a user's text becomes part of an IRI."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from vst_annotator.packs.vocabulary import Code
 from vst_annotator.registry import NAMESPACES
 
 
@@ -23,7 +25,9 @@ URN = "urn:vstannotator:"
 VST = f"{URN}schema:"
 TERM = f"{URN}term:"
 VALUE = f"{URN}value:"
-RADLEX = "http://radlex.org/RID/"
+RADLEX = "http://www.radlex.org/RID/"
+FORMER_RADLEX = "http://radlex.org/RID/"  # In older copies of RadLex, and in stores of format 2.
+SNOMED = "http://snomed.info/id/"
 PROV = "http://www.w3.org/ns/prov#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -41,6 +45,7 @@ PREFIXES = {
     "phaseHash": f"{URN}phaseHash:",
     **NAMESPACES,
     "radlex": RADLEX,
+    "sct": SNOMED,
     "prov": PROV,
     "rdf": RDF,
     "rdfs": RDFS,
@@ -51,6 +56,7 @@ PREFIXES = {
 # RDF/XML writes a predicate as an element's name, where percent signs are not allowed.
 _UNSAFE = re.compile(r"^[^A-Za-z]|^$|_(?=x)|[^A-Za-z0-9_ ]")
 _ESCAPE = re.compile(r"_x([0-9A-F]{0,6})_")
+_PLAIN_IRI = re.compile(r"(https?://[\w.-]+(:\d+)?/|urn:)([\w.~:/?=&+-]|%[0-9A-Fa-f]{2})*(#[\w.~:/+-]*)?")
 
 
 @lru_cache(maxsize=4096)
@@ -75,6 +81,25 @@ def _number(found: re.Match[str]) -> str:
 def report_base(report_id: str) -> str:
     """How the IRI of everything that belongs to one report begins."""
     return f"{URN}report:{identifier(report_id)}:"
+
+
+def report_iri(report_id: str) -> str:
+    return f"{report_base(report_id)}report"
+
+
+def lesion_iri(report_id: str, lesion_id: str) -> str:
+    return f"{report_base(report_id)}lesion.{identifier(lesion_id)}"
+
+
+def code_iris(codes: Iterable[Code]) -> Iterator[str]:
+    """Of those that have one: RadLex's, SNOMED CT's, and the classes of a user's ontology."""
+    for code in codes:
+        if code.scheme == "RADLEX":
+            yield RADLEX + local(code.value)
+        elif code.scheme == "SCT":
+            yield SNOMED + identifier(code.value)
+        elif code.scheme == IRI_SCHEME and _PLAIN_IRI.fullmatch(iri := unquote(code.value)):
+            yield iri
 
 
 def value_iri(term: str, value: str) -> str:

@@ -13,11 +13,12 @@ from vst_annotator.errors import InputError
 from vst_annotator.io.tables.csv_files import spelling_key
 from vst_annotator.packs.vocabulary import Code, Term, Value
 from vst_annotator.packs.vocabulary_file import MOST_ROWS, default_label
-from vst_annotator.reports.rdf.names import IRI_SCHEME, RADLEX
+from vst_annotator.reports.rdf.names import FORMER_RADLEX, IRI_SCHEME, RADLEX
 
 MOST_BYTES = 200 * 2**20
 _MOST_LISTED = 8
-_LABELS = (URIRef(f"{RADLEX}Preferred_name"), SKOS.prefLabel, RDFS.label)  # RadLex's labels are mere IDs.
+_RADLEX_NAMES = [URIRef(f"{radlex}Preferred_name") for radlex in (RADLEX, FORMER_RADLEX)]
+_LABELS = (*_RADLEX_NAMES, SKOS.prefLabel, RDFS.label)  # RadLex's own labels may be mere IDs.
 _USED = set(map(str, (RDF.type, RDFS.subClassOf, OWL.deprecated, *_LABELS)))
 _NAMING = (f"{{{RDF}}}about", f"{{{RDF}}}ID", "about", "ID")
 

@@ -11,6 +11,7 @@ from typing import Any
 from xml.parsers import expat
 
 from rdflib import Graph, Literal, URIRef
+from rdflib.store import Store
 
 from vst_annotator.case.case import Case
 from vst_annotator.reports.content import read_content, write_content
@@ -50,7 +51,7 @@ def read(path: Path) -> Report:
 
 
 def _parse(content: bytes, syntax: str) -> list[Triple]:
-    graph = Graph(bind_namespaces="none")
+    collector = _Collector()
     try:
         if syntax == "xml":
             _refuse_document_types(content)
@@ -58,12 +59,31 @@ def _parse(content: bytes, syntax: str) -> list[Triple]:
             # rdflib is given what was checked, so the two cannot read the bytes differently.
             content = json.dumps(json.loads(content, object_hook=_refuse_outside_contexts)).encode()
         with _quiet_rdflib():
-            graph.parse(BytesIO(content), format=syntax, publicID="urn:base")
+            Graph(collector, bind_namespaces="none").parse(
+                BytesIO(content), format=syntax, publicID="urn:base"
+            )
     except MemoryError:
         raise
     except Exception as error:  # Its parsers raise a dozen types on malformed input.
         raise ValueError(" ".join(str(error).split())[:200] or "its syntax is broken") from error
-    return [(str(subject), str(predicate), _node(value)) for subject, predicate, value in graph]
+    return list(collector.found)
+
+
+class _Collector(Store):
+    """Takes the triples from a parser. rdflib's own stores would spend as long again on indexing them."""
+
+    context_aware = graph_aware = True  # As the parser of JSON-LD requires.
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: dict[Triple, None] = {}  # An ordered set.
+
+    def add(self, triple: Any, context: Any, quoted: bool = False) -> None:
+        subject, predicate, value = triple
+        self.found[str(subject), str(predicate), _node(value)] = None
+
+    def add_graph(self, graph: Graph) -> None:
+        """Named graphs are read as one."""
 
 
 def _node(term: Any) -> Node:
