@@ -1,12 +1,12 @@
-"""Each feature that IBSI defines, against the reference values of its digital phantom."""
+"""Each feature that IBSI defines, against the reference values of its two phantoms."""
 
 import csv
-from decimal import Decimal
 
 import numpy as np
 import pytest
 
 from support.command import vst
+from support.ibsi import CONFIGURATIONS, compared, expected, reference_rows
 from support.phantoms import case_of
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.features.family import family
@@ -45,21 +45,22 @@ def files(data):
 
 @pytest.fixture(scope="module")
 def references(data):
-    """A tolerance of 0 means equal at the printed precision."""
-    with (data / "ibsi" / "reference_values.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["reference_value"]]
-    found = {}
-    for row in rows:
-        printed = Decimal(row["reference_value"])
-        tolerance = float(row["tolerance"] or 0) or 0.5001 * 10 ** printed.as_tuple().exponent
-        found[row["dataset"], row["tag"]] = pytest.approx(float(printed), abs=tolerance)
-    return found
+    return {
+        (row["dataset"], row["tag"]): expected(row) for row in reference_rows(data) if row["reference_value"]
+    }
 
 
 def assert_match(values, tags, references, dataset="digital phantom"):
     assert {name: float(values[name]) for name in tags} == {
         name: references[dataset, tag] for name, tag in tags.items()
     }
+
+
+@pytest.mark.parametrize("dataset", CONFIGURATIONS)
+def test_the_family_ibsi_matches_every_reference_value(data, dataset):
+    found = list(compared(data, dataset))
+    rows = [row for row in reference_rows(data) if row["dataset"] == dataset and row["reference_value"]]
+    assert {tag: value for tag, value, _ in found} == {row["tag"]: expected(row) for row in rows}
 
 
 def test_the_command_gives_the_reference_values(files, references, tmp_path):

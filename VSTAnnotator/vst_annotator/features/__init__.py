@@ -8,6 +8,7 @@ FAMILIES.add(
         "intensity": "radiomics.intensity:FAMILY",
         "shape": "radiomics.shape:FAMILY",
         "glcm": "radiomics.glcm:FAMILY",
+        "ibsi": "radiomics.ibsi:FAMILY",
         "contrast": "contrast:FAMILY",
         "interior": "interior:FAMILY",
         "contour": "margin.contour:FAMILY",

@@ -6,10 +6,9 @@ The cache only saves time: whatever goes wrong with it, the features are compute
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 import msgspec
@@ -18,7 +17,8 @@ import platformdirs
 
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.image import Image
-from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features
+from vst_annotator.errors import NotAssessable
+from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features, compute_together
 from vst_annotator.features.family import family, resolve_families
 from vst_annotator.memo import memoised
 
@@ -29,19 +29,31 @@ _LIBRARIES = ("numpy", "scipy", "scikit-image", "SimpleITK", "pillow", "torch", 
 
 
 def cached_features(case: Case, lesion: Lesion, families: Iterable[str] = DEFAULT_FAMILIES) -> Features:
-    """What `extract_features` gives. The default families take less time to compute than to look up."""
-    features, names = Features(case, lesion), resolve_families(families)
-    keys = {name: _key(features, name) for name in names if _is_cached(name)}
-    found = _load(keys) if keys else {}
-    for name, entry in found.items():
-        pairs = list(zip(family(name).names, entry, strict=True))
-        values = {feature: value for feature, value in pairs if isinstance(value, float)}
-        features.adopt(name, values, {feature: why for feature, why in pairs if isinstance(why, str)})
-    features.compute(names)
-    if new := [name for name in keys if name not in found]:
-        results: dict[str, float | str] = {**features.values, **features.missing}
-        _store({keys[name]: [results[feature] for feature in family(name).names] for name in new})
+    """What `extract_features` gives."""
+    features = Features(case, lesion)
+    compute_cached([features], resolve_families(families))
     return features
+
+
+def compute_cached(lesions: Sequence[Features], families: Sequence[str]) -> None:
+    """What `compute_together` does, with all that the cache holds taken from there."""
+    cached = [name for name in families if _is_cached(name)]
+    keys = {(features, name): _key(features, name) for features in lesions for name in cached}
+    found = _load(keys.values()) if keys else {}
+    for (features, name), key in keys.items():
+        if len(entry := found.get(key, [])) == len(features.names(name)):
+            features.adopt(name, [NotAssessable(each) if isinstance(each, str) else each for each in entry])
+    new = {key: (features, name) for (features, name), key in keys.items() if not features.has_computed(name)}
+    compute_together(lesions, families)
+    if new:
+        _store({key: _entry(features, name) for key, (features, name) in new.items()})
+
+
+def _entry(features: Features, name: str) -> _Entry:
+    return [
+        features.values[key] if key in features.values else features.missing[key]
+        for key in features.names(name)
+    ]
 
 
 def cache_file() -> Path | None:
@@ -51,9 +63,12 @@ def cache_file() -> Path | None:
 
 
 def _is_cached(name: str) -> bool:
-    """The key knows only our own code, so a family from elsewhere is computed each time."""
+    """The key knows only our own code, so a family from elsewhere is computed each time.
+
+    So is one that computes many lesions at once, which takes less time than to hash their images.
+    """
     is_ours = family(name).compute.__module__.startswith("vst_annotator.")
-    return is_ours and name not in DEFAULT_FAMILIES and cache_file() is not None
+    return is_ours and not family(name).compute_many and cache_file() is not None
 
 
 def _key(features: Features, name: str) -> bytes:
@@ -87,6 +102,8 @@ def _image_digest(image: Image) -> str:
 @cache
 def _code_digest() -> str:
     """Of all the engine's code and models, and its libraries' versions: any may have a part in a value."""
+    from importlib import metadata  # Slow to import.
+
     versions = [found.version for name in _LIBRARIES for found in metadata.distributions(name=name)]
     digest = hashlib.sha256(repr(versions).encode())
     for path in sorted(_PACKAGE.rglob("*")):
@@ -96,13 +113,12 @@ def _code_digest() -> str:
     return digest.hexdigest()
 
 
-def _load(keys: dict[str, bytes]) -> dict[str, _Entry]:
+def _load(keys: Iterable[bytes]) -> dict[bytes, _Entry]:
     found = {}
     with suppress(OSError, sqlite3.Error, msgspec.DecodeError), _database() as database:
-        for name, key in keys.items():
+        for key in keys:
             for (content,) in database.execute("SELECT content FROM features WHERE key = ?", (key,)):
-                if len(entry := msgspec.msgpack.decode(content, type=_Entry)) == len(family(name).names):
-                    found[name] = entry
+                found[key] = msgspec.msgpack.decode(content, type=_Entry)
     return found
 
 

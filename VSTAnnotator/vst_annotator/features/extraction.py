@@ -1,11 +1,12 @@
 """Computing features on demand, a family at a time."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.errors import NotAssessable
-from vst_annotator.features.family import family, family_name, resolve_families
+from vst_annotator.features.family import Family, Result, family, family_name, resolve_families
+from vst_annotator.features.settings import DEFAULT_SETTINGS, FeatureSettings
 from vst_annotator.measure.patch import Patch
 
 DEFAULT_FAMILIES = ("intensity", "shape", "glcm")
@@ -14,8 +15,9 @@ DEFAULT_FAMILIES = ("intensity", "shape", "glcm")
 class Features:
     """One lesion's features. Each is either a finite number in `values` or has its reason in `missing`."""
 
-    def __init__(self, case: Case, lesion: Lesion) -> None:
+    def __init__(self, case: Case, lesion: Lesion, settings: FeatureSettings = DEFAULT_SETTINGS) -> None:
         self.patch = Patch(case, lesion)
+        self.settings = settings
         self.values: dict[str, float] = {}
         self.missing: dict[str, str] = {}
         self._computed: set[str] = set()
@@ -31,38 +33,51 @@ class Features:
         return self.values[name]
 
     def compute(self, families: Iterable[str]) -> None:
-        for name in families:
-            if name not in self._computed:
-                self._compute(name)
-                self._computed.add(name)
+        compute_together([self], families)
 
-    def adopt(self, name: str, values: Mapping[str, float], missing: Mapping[str, str]) -> None:
-        """Take over what the family `name` gave for the same lesion before."""
-        self.values.update(values)
-        self.missing.update(missing)
+    def has_computed(self, name: str) -> bool:
+        return name in self._computed
+
+    def family(self, name: str) -> Family:
+        """The family of that name, under these features' settings."""
+        return family(name + self.settings.tag) if family(name).configure else family(name)
+
+    def names(self, name: str) -> Sequence[str]:
+        """The keys of a family's features in `values` and `missing`."""
+        declared = self.family(name)
+        return declared.names if declared.name == name else declared.plain_names
+
+    def adopt(self, name: str, results: Sequence[Result]) -> None:
+        """Take over what the family `name` gave for this lesion."""
+        for key, feature, result in zip(self.names(name), self.family(name).features, results, strict=True):
+            low, high = feature.limits
+            if isinstance(result, NotAssessable):
+                self.missing[key] = str(result)
+            elif low < result < high:
+                self.values[key] = float(result)
+            elif math.isfinite(result):
+                self.values[key] = low if result <= low else high
+            else:
+                self.missing[key] = f"{feature.meaning} is not defined for this lesion."
         self._computed.add(name)
 
-    def _compute(self, name: str) -> None:
-        declared = family(name)
-        try:
-            if not self.patch.lesion.region.count:
-                raise NotAssessable("The outline is empty.")
-            results = declared.compute(self.patch)
-        except NotAssessable as reason:
-            self.missing.update(dict.fromkeys(declared.names, str(reason)))
-            return
-        for full_name, feature in zip(declared.names, declared.features, strict=True):
-            result = results[feature.name]
-            if isinstance(result, NotAssessable):
-                self.missing[full_name] = str(result)
-            elif math.isfinite(result):
-                self.values[full_name] = min(max(float(result), feature.limits[0]), feature.limits[1])
-            else:
-                self.missing[full_name] = f"{feature.meaning} is not defined for this lesion."
+
+def compute_together(lesions: Sequence[Features], families: Iterable[str]) -> None:
+    """Compute the families for lesions that share their settings. Some are quicker on many at once."""
+    for name in families:
+        if waiting := [features for features in lesions if not features.has_computed(name)]:
+            rows = waiting[0].family(name).results([features.patch for features in waiting])
+            for features, results in zip(waiting, rows, strict=True):
+                features.adopt(name, results)
 
 
-def extract_features(case: Case, lesion: Lesion, families: Iterable[str] = DEFAULT_FAMILIES) -> Features:
+def extract_features(
+    case: Case,
+    lesion: Lesion,
+    families: Iterable[str] = DEFAULT_FAMILIES,
+    settings: FeatureSettings = DEFAULT_SETTINGS,
+) -> Features:
     """One lesion's features: `values` by name, and in `missing` the reason for each that has none."""
-    features = Features(case, lesion)
+    features = Features(case, lesion, settings)
     features.compute(resolve_families(families))
     return features

@@ -2,17 +2,19 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from vst_annotator.errors import InputError, NotAssessable
 from vst_annotator.features import FAMILY_SETS
+from vst_annotator.features.settings import FeatureSettings, without_tag
 from vst_annotator.measure.patch import Patch
 from vst_annotator.registry import FAMILIES, RENAMED_FEATURES
 
-# What a family computes, by the features' short names. A value that cannot be had is its reason.
-Values = Mapping[str, float | NotAssessable]
+Result = float | NotAssessable  # A value that cannot be had is its reason.
+Values = Mapping[str, Result]  # What a family computes, by the features' short names.
+EMPTY = "The outline is empty."
 _NUMBER_FIELD = re.compile(r"\{(?!tissue\})")
 
 
@@ -58,10 +60,31 @@ class Family:
     features: tuple[Feature, ...]
     compute: Callable[[Patch], Values]
     prepare: Callable[[], None] | None = None  # Fetches what it needs, once a user has asked for it.
+    # If that is quicker: the results of many lesions at once, each in the order of the features.
+    compute_many: Callable[[Sequence[Patch]], Sequence[Sequence[Result]]] | None = None
+    configure: "Callable[[FeatureSettings], Family] | None" = None  # If it has settings.
+
+    def results(self, patches: Sequence[Patch]) -> Sequence[Sequence[Result]]:
+        """For each lesion, a result for each feature."""
+        return self.compute_many(patches) if self.compute_many else list(map(self._results_of, patches))
+
+    def _results_of(self, patch: Patch) -> list[Result]:
+        try:
+            if not patch.lesion.region.count:
+                raise NotAssessable(EMPTY)
+            values = self.compute(patch)
+        except NotAssessable as reason:
+            return [NotAssessable(str(reason))] * len(self.features)
+        return [values[feature.name] for feature in self.features]
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(f"{self.name}_{feature.name}" for feature in self.features)
+
+    @cached_property
+    def plain_names(self) -> tuple[str, ...]:
+        """Without the tag of the settings, as a table shows them."""
+        return tuple(map(without_tag, self.names))
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:
@@ -73,7 +96,7 @@ def series(name: str, meaning: str, count: int, unit: str = "") -> tuple[Feature
     return tuple(Feature(f"{name}_{n}", meaning.format(n), unit) for n in range(1, count + 1))
 
 
-def in_order(features: Iterable[Feature], values: Iterable[float | NotAssessable]) -> Values:
+def in_order(features: Iterable[Feature], values: Iterable[Result]) -> Values:
     return {feature.name: value for feature, value in zip(features, values, strict=True)}
 
 
@@ -92,8 +115,23 @@ def asked_families(text: str) -> tuple[str, ...]:
     return names
 
 
+def with_settings(names: Iterable[str], settings: FeatureSettings) -> tuple[str, ...]:
+    """The families' names, with the tag of the settings on those that have any."""
+    plain = tuple(names)
+    tagged = tuple(name + settings.tag if family(name).configure else name for name in plain)
+    if settings.tag and tagged == plain:
+        raise InputError(
+            f"The settings would change nothing in {', '.join(plain)}. "
+            "They apply to the families ibsi, intensity, shape and glcm."
+        )
+    return tagged
+
+
 @cache
 def family(name: str) -> Family:
+    """By its name, which may end in the tag of its settings."""
+    if (plain := without_tag(name)) != name and (configure := family(plain).configure):
+        return replace(configure(FeatureSettings.of_name(name)), name=name)
     if name not in FAMILIES:
         choices = ", ".join((*sorted(FAMILIES), *FAMILY_SETS))
         raise InputError(f"There is no feature family {name!r}. Choose from: {choices}.")

@@ -10,8 +10,6 @@ import numpy as np
 
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.patch import Patch
-from vst_annotator.memo import memoised
 
 LEVELS = 32
 
@@ -61,18 +59,19 @@ class Distribution:
     def quantiles(self, *shares: float) -> list[float]:
         return np.quantile(self.values.repeat(self.counts), shares).tolist()
 
-    def levels(self, values: np.ndarray) -> np.ndarray:
-        """The grey level, from 1, of values in this distribution's range.
+    def levels(self, values: np.ndarray, bins: int | None = None) -> np.ndarray:
+        """The grey level, from 1, of values in this distribution's range, which is cut into equal `bins`.
 
-        That range is cut into 32 equal bins, which suits any modality and bounds the work. Whole numbers
-        that span fewer keep a level each, as more bins would only add empty ones.
+        Without a number there are 32, but whole numbers that span fewer keep a level each. Stored models
+        rest on that exception.
         """
         low, span = self.values[0], self.values[-1] - self.values[0]
         steps = np.subtract(values, low, dtype=np.float64)
-        if span >= LEVELS or (span and (self.values % 1).any()):
-            steps *= LEVELS
+        count = bins or LEVELS
+        if span and (bins or span >= LEVELS or (self.values % 1).any()):
+            steps *= count
             steps /= span
-        return np.minimum(steps.astype(np.uint8), LEVELS - 1) + 1
+        return np.minimum(steps.astype(np.min_scalar_type(count)), count - 1) + 1
 
     @cached_property
     def level_shares(self) -> np.ndarray:
@@ -86,11 +85,6 @@ class Distribution:
         levels = np.zeros(mask.shape, np.uint8)
         levels[mask] = self.levels(image[mask])
         return levels
-
-
-@memoised
-def lesion_distribution(patch: Patch) -> Distribution:
-    return Distribution.within(patch.case.image.voxels, patch.lesion.region)
 
 
 def entropy_bits(shares: np.ndarray) -> float:

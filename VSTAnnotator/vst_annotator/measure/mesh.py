@@ -6,12 +6,16 @@ patterns gives its area and volume.
 
 import math
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vst_annotator.case.geometry import Vector
 from vst_annotator.measure.lattice import neighbour_steps
 from vst_annotator.measure.morphology import padded
+
+if TYPE_CHECKING:
+    from scipy.spatial import ConvexHull
 
 # A corner's number holds its position as the bits (slice, row, column). Each face lists its corners in the
 # same sense as seen from outside; the first face is the one on the next slice.
@@ -57,12 +61,16 @@ def diameter_mm(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> float:
 
 def hull(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[float, float]:
     """The convex hull's volume and area, or in 2D its area and perimeter."""
+    found = convex_hull(mask, spacing_mm)
+    return found.volume, found.area
+
+
+def convex_hull(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> "ConvexHull":
     from scipy.spatial import ConvexHull
 
     points, tops, bottoms = _corner_voxels(mask, spacing_mm)
     half_steps = np.diag(spacing_mm)[:, None] / 2
-    found = ConvexHull(np.vstack([(points + half_steps)[tops], (points - half_steps)[bottoms]]))
-    return found.volume, found.area
+    return ConvexHull(np.vstack([(points + half_steps)[tops], (points - half_steps)[bottoms]]))
 
 
 def _corner_voxels(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[np.ndarray, ...]:

@@ -13,7 +13,7 @@ from vst_annotator.case.image import Image
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Feature, Values, in_order
 from vst_annotator.features.papers.gabor_bank import magnitude_statistics
-from vst_annotator.features.radiomics.cooccurrence import HARALICK, cooccurrence, statistics
+from vst_annotator.features.radiomics.cooccurrence import HARALICK, statistics_of
 from vst_annotator.measure import mesh
 from vst_annotator.measure.distribution import Distribution
 from vst_annotator.measure.patch import FLAT, Patch
@@ -59,7 +59,7 @@ def _directed_cooccurrence(image: Image, region: Region) -> Values:
     values: list[float | NotAssessable] = []
     for step in _STEPS.values():
         try:
-            found = statistics(cooccurrence(levels, [step]))
+            found = statistics_of(levels, [step])
             values += [found[feature.name] for feature in HARALICK]
         except NotAssessable as reason:
             values += [NotAssessable(str(reason))] * len(HARALICK)

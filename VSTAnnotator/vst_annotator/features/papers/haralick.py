@@ -1,14 +1,14 @@
 """Haralick's texture statistics on the largest slice."""
 
 from vst_annotator.features.family import Family, Values
-from vst_annotator.features.radiomics.cooccurrence import HARALICK, cooccurrence, statistics
+from vst_annotator.features.radiomics.cooccurrence import HARALICK, statistics_of
+from vst_annotator.features.radiomics.stack import IN_PLANE
 from vst_annotator.measure.largest_section import largest_section
-from vst_annotator.measure.lattice import neighbour_steps
 from vst_annotator.measure.patch import Patch
 
 
 def compute(patch: Patch) -> Values:
-    return statistics(cooccurrence(largest_section(patch).levels, neighbour_steps(2)))
+    return statistics_of(largest_section(patch).levels[None], IN_PLANE)
 
 
 FAMILY = Family(

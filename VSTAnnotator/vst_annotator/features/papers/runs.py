@@ -1,34 +1,19 @@
 """Runs of one grey level on the largest slice, as IBSI defines them."""
 
-import numpy as np
-
 from vst_annotator.features.family import Family, Feature, Values
+from vst_annotator.features.radiomics.sizes import run_statistics
+from vst_annotator.features.radiomics.stack import IN_PLANE, Stack
 from vst_annotator.measure.largest_section import largest_section
-from vst_annotator.measure.lattice import flat_offsets, neighbour_steps
-from vst_annotator.measure.morphology import padded
 from vst_annotator.measure.patch import Patch
 
 
 def compute(patch: Patch) -> Values:
-    image = padded(largest_section(patch).levels)
-    flat = image.ravel()
-    # Every n-th pixel of the flat array follows one direction, and the border of zeros ends each line.
-    lines = [
-        np.pad(flat, (0, -flat.size % offset)).reshape(-1, offset).T.ravel()
-        for offset in flat_offsets(image, neighbour_steps(2))
-    ]
-    path = np.concatenate(lines)
-    starts = np.flatnonzero(np.diff(path, prepend=0))
-    levels, lengths = path[starts].astype(int), np.diff(starts, append=path.size)
-    levels, lengths = levels[levels > 0], lengths[levels > 0]
-    return {
-        "short_emphasis": np.mean(1 / lengths**2),
-        "long_emphasis": np.mean(lengths**2),
-        "low_level_emphasis": np.mean(1 / levels**2),
-        "high_level_emphasis": np.mean(levels**2),
-        "level_non_uniformity": np.sum(np.bincount(levels) ** 2) / levels.size,
-        "length_non_uniformity": np.sum(np.bincount(lengths) ** 2) / lengths.size,
-        "percentage": lengths.size / lengths.sum(),
+    columns = run_statistics(Stack([largest_section(patch).levels[None]], IN_PLANE))
+    values = {name: column.item() for name, column in columns.items()}
+    return values | {
+        "short_emphasis": values["small_emphasis"],
+        "long_emphasis": values["large_emphasis"],
+        "length_non_uniformity": values["size_non_uniformity"],
     }
 
 

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.family import Feature
-from vst_annotator.measure.distribution import entropy_bits
-from vst_annotator.measure.lattice import Step, flat_offsets
-from vst_annotator.measure.morphology import padded
+from vst_annotator.features.radiomics.histograms import Columns, ratio, tally
+from vst_annotator.features.radiomics.stack import Matrices, Stack
+from vst_annotator.measure.lattice import Step
 
+NO_TEXTURE = "No two voxels of the outline are neighbours, so it has no texture."
 STATISTICS = (
     Feature("joint_maximum", "Share of the commonest pair of neighbouring grey levels"),
     Feature("joint_average", "Mean grey level of neighbours"),
@@ -43,73 +43,82 @@ _HARALICK = (
     "inverse_difference inverse_variance correlation cluster_shade cluster_prominence"
 )
 HARALICK = tuple(feature for feature in STATISTICS if feature.name in _HARALICK.split())
-_BLOCK = 1 << 16  # Voxels counted at a time: their indices stay in the processor's cache.
+_BLOCK = 1 << 13  # Voxels counted at a time: their pairs stay in the processor's cache.
 
 
-def cooccurrence(levels: np.ndarray, steps: Sequence[Step]) -> np.ndarray:
-    """The symmetric matrix of shares, merged over forward `steps`. Level 0 is outside the region."""
-    size = int(levels.max()) + 1
-    levels = padded(levels)
-    offsets, flat = flat_offsets(levels, steps), levels.ravel()
-    counts = np.zeros(size * size, np.intp)
-    end = flat.size - max(offsets)
-    for start in range(0, end, _BLOCK):
-        block = flat[start : min(start + _BLOCK, end)]
-        (inside,) = (block > 0).nonzero()
-        rows = block[inside] * np.uint16(size)
-        for offset in offsets:
-            counts += np.bincount(rows + flat[start + offset :].take(inside), minlength=counts.size)
-    pairs = counts.reshape(size, size)[1:, 1:]
-    if not (total := pairs.sum()):
-        raise NotAssessable("No two voxels of the outline are neighbours, so it has no texture.")
-    return (pairs + pairs.T) / (2 * total)
+def cooccurrence_statistics(stack: Stack, merged: bool = True) -> Columns:
+    """Of one matrix for all directions, or averaged over a matrix for each."""
+    directions = [stack.offsets] if merged else [[offset] for offset in stack.offsets]
+    found = [pairs for offsets in directions if (pairs := _pairs(stack, offsets))]
+    if not found:
+        return {feature.name: np.full(stack.region_count, np.nan) for feature in STATISTICS}
+    level_counts = stack.level_counts[stack.region_of_matrix]
+    return stack.averaged((pairs.numbers, _statistics(pairs, level_counts[pairs.numbers])) for pairs in found)
 
 
-@cache
-def _index_tables(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each cell's difference and sum of levels, and the weights that statistics give to a difference."""
-    step = np.arange(size)
-    weights = [step, step**2, 1 / (1 + step), 1 / (1 + step / size), 1 / (1 + step**2)]
-    weights += [1 / (1 + (step / size) ** 2), (step > 0) / np.maximum(step, 1) ** 2]
-    return abs(step[:, None] - step).ravel(), (step[:, None] + step + 2).ravel(), np.array(weights)
+def statistics_of(levels: np.ndarray, steps: Sequence[Step]) -> dict[str, float]:
+    """Of one region, merged over forward `steps`. Level 0 is outside the region."""
+    values = {name: column.item() for name, column in cooccurrence_statistics(Stack([levels], steps)).items()}
+    if math.isnan(values["energy"]):
+        raise NotAssessable(NO_TEXTURE)
+    return values
 
 
-def statistics(matrix: np.ndarray) -> dict[str, float]:
-    differences, sums, weights = _index_tables(len(matrix))
-    cells = matrix.ravel()
-    by_difference, by_sum = np.bincount(differences, cells), np.bincount(sums, cells)
-    step, contrast, likeness, likeness_scaled, moment, moment_scaled, inverse = weights @ by_difference
-    totals = np.arange(by_sum.size)
-    sum_average = by_sum @ totals
-    deviations = totals - sum_average
-    squares = deviations * deviations
-    tendency = by_sum @ squares
+def _pairs(stack: Stack, offsets: Sequence[int]) -> Matrices | None:
+    """The symmetric matrices, if any two voxels are neighbours."""
+    size, tallies = int(stack.level_counts.max()) + 1, []
+    for start in range(0, stack.inside.size, _BLOCK):
+        inside, levels = stack.inside[start : start + _BLOCK], stack.levels[start : start + _BLOCK]
+        numbers = stack.matrices_at(inside)
+        rows = ((numbers - numbers[0]) * size + levels) * size
+        neighbours = np.array([stack.flat[offset:].take(inside) for offset in offsets])
+        cells, counts = tally((rows + neighbours).ravel())
+        tallies.append((cells + numbers[0] * size * size, counts))
+    cells, counts = np.concatenate(tallies, axis=1)
+    (paired,) = (cells % size).nonzero()
+    if not paired.size:
+        return None
+    numbers, first, second = np.unravel_index(cells[paired], (stack.region_of_matrix.size, size, size))
+    counts = counts[paired]
+    both_ways = [(numbers, first, second, counts), (numbers, second, first, counts)]
+    return Matrices(*np.concatenate(both_ways, axis=1))
+
+
+def _statistics(pairs: Matrices, level_counts: np.ndarray) -> Columns:
+    cells = pairs.cells
+    sums, steps = (
+        cells.marginal(pairs.levels + pairs.columns),
+        cells.marginal(abs(pairs.levels - pairs.columns)),
+    )
+    step, step_squared = steps.values, steps.values * steps.values
+    scaled_step = step / steps.repeat(level_counts)
+    contrast, tendency, spread = steps.expect(step_squared), sums.variance, sums.deviations * sums.deviations
     # The matrix is symmetric, so the spread of sums and of differences gives the second moments.
     variance, covariance = (tendency + contrast) / 4, (tendency - contrast) / 4
-    joint_entropy, level_entropy = entropy_bits(cells), entropy_bits(matrix.sum(axis=0))
-    information = max(2 * level_entropy - joint_entropy, 0)
+    level_entropy = cells.marginal(pairs.levels).entropy_bits
+    information = np.maximum(2 * level_entropy - cells.entropy_bits, 0)
     return {
-        "joint_maximum": cells.max(),
-        "joint_average": sum_average / 2,
+        "joint_maximum": cells.max(cells.shares),
+        "joint_average": sums.mean / 2,
         "joint_variance": variance,
-        "joint_entropy": joint_entropy,
-        "difference_average": step,
-        "difference_variance": max(contrast - step * step, 0),
-        "difference_entropy": entropy_bits(by_difference),
-        "sum_average": sum_average,
-        "sum_entropy": entropy_bits(by_sum),
-        "energy": cells @ cells,
+        "joint_entropy": cells.entropy_bits,
+        "difference_average": steps.mean,
+        "difference_variance": steps.variance,
+        "difference_entropy": steps.entropy_bits,
+        "sum_average": sums.mean,
+        "sum_entropy": sums.entropy_bits,
+        "energy": cells.uniformity,
         "contrast": contrast,
-        "inverse_difference": likeness,
-        "inverse_difference_normalised": likeness_scaled,
-        "inverse_difference_moment": moment,
-        "inverse_difference_moment_normalised": moment_scaled,
-        "inverse_variance": inverse,
-        "correlation": covariance / variance if variance else 1.0,
-        "autocorrelation": covariance + sum_average * sum_average / 4,
+        "inverse_difference": steps.expect(1 / (1 + step)),
+        "inverse_difference_normalised": steps.expect(1 / (1 + scaled_step)),
+        "inverse_difference_moment": steps.expect(1 / (1 + step_squared)),
+        "inverse_difference_moment_normalised": steps.expect(1 / (1 + scaled_step * scaled_step)),
+        "inverse_variance": steps.expect(ratio(1, step_squared, 0.0)),
+        "correlation": ratio(covariance, variance, 1.0),
+        "autocorrelation": covariance + sums.mean * sums.mean / 4,
         "cluster_tendency": tendency,
-        "cluster_shade": by_sum @ (squares * deviations),
-        "cluster_prominence": by_sum @ (squares * squares),
-        "information_correlation_1": -information / level_entropy if level_entropy else 0.0,
-        "information_correlation_2": math.sqrt(1 - math.exp(-2 * information)),
+        "cluster_shade": sums.expect(spread * sums.deviations),
+        "cluster_prominence": sums.expect(spread * spread),
+        "information_correlation_1": ratio(-information, level_entropy, 0.0),
+        "information_correlation_2": np.sqrt(1 - np.exp(-2 * information)),
     }

@@ -1,31 +1,28 @@
-"""Texture from the grey levels of touching voxels: IBSI's merged 3D co-occurrence matrix."""
+"""Texture from the grey levels of touching voxels: IBSI's co-occurrence matrix."""
 
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
-from vst_annotator.features.family import Family, Values
-from vst_annotator.features.radiomics.cooccurrence import STATISTICS, cooccurrence, statistics
-from vst_annotator.measure.distribution import lesion_distribution
-from vst_annotator.measure.lattice import neighbour_steps
-from vst_annotator.measure.patch import Patch
-from vst_annotator.memo import memoised
-
-
-@memoised
-def lesion_levels(patch: Patch) -> np.ndarray:
-    region = patch.lesion.region
-    return lesion_distribution(patch).level_map(patch.case.image.voxels[region.box], region.voxels)
+from vst_annotator.features.family import Family
+from vst_annotator.features.radiomics.cooccurrence import NO_TEXTURE, STATISTICS, cooccurrence_statistics
+from vst_annotator.features.radiomics.histograms import Columns
+from vst_annotator.features.radiomics.roi import Roi
+from vst_annotator.features.radiomics.sections import Section, by_name, family_of
+from vst_annotator.features.radiomics.stack import Stack, by_stack
+from vst_annotator.features.settings import DEFAULT_SETTINGS, FeatureSettings
 
 
-def compute(patch: Patch) -> Values:
-    levels = lesion_levels(patch)
-    if patch.is_flat:
-        levels = levels[0]
-    return statistics(cooccurrence(levels, neighbour_steps(levels.ndim)))
+def _measure(stack: Stack, rois: Sequence[Roi]) -> Columns:
+    return cooccurrence_statistics(stack, rois[0].settings.merges_directions)
 
 
-FAMILY = Family(
-    "glcm",
-    "Co-occurrence of 32 grey levels, merged over the 13 directions in 3D, or the 4 of one slice (IBSI).",
-    STATISTICS,
-    compute,
-)
+def configured(settings: FeatureSettings) -> Family:
+    section = Section(by_name(STATISTICS), partial(by_stack, _measure), Roi.require_levels, NO_TEXTURE)
+    summary = (
+        "Co-occurrence of 32 grey levels, merged over the 13 directions in 3D, or the 4 of one slice (IBSI)."
+    )
+    return family_of("glcm", summary, [section], settings)
+
+
+FAMILY = replace(configured(DEFAULT_SETTINGS), configure=configured)

@@ -1,17 +1,23 @@
 """Size and shape, as IBSI defines them in 3D, and their counterparts on the lesion's largest slice."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from vst_annotator.case.geometry import Vector
 from vst_annotator.errors import NotAssessable
-from vst_annotator.features.family import Family, Feature, Values
+from vst_annotator.features.family import Family, Feature
+from vst_annotator.features.radiomics.histograms import Columns, ratio
+from vst_annotator.features.radiomics.morphology import solid_measures
+from vst_annotator.features.radiomics.roi import Roi
+from vst_annotator.features.radiomics.sections import Section, by_name, family_of
+from vst_annotator.features.settings import DEFAULT_SETTINGS, FeatureSettings
 from vst_annotator.measure import mesh
 from vst_annotator.measure.moments import principal_axes_mm
-from vst_annotator.measure.patch import FLAT, Patch
+from vst_annotator.measure.patch import FLAT
 
-_SOLID = (
+SOLID = (
     Feature("voxel_volume_mm3", "Volume of the voxels", "mm³", "its volume is {:,.0f} mm³"),
     Feature("mesh_volume_mm3", "Volume inside the surface", "mm³"),
     Feature("surface_area_mm2", "Surface area", "mm²"),
@@ -35,50 +41,42 @@ _IN_PLANE = (
 )
 
 
-def compute(patch: Patch) -> Values:
-    region = patch.lesion.region
-    in_plane = _in_plane(region.voxels[patch.largest_slice - region.start[0]], patch.spacing_mm[1:])
-    if patch.is_flat:
-        reason = NotAssessable(FLAT)
-        return {**in_plane, **{feature.name: reason for feature in _SOLID}}
-    return {**in_plane, **_solid(region.voxels, patch.spacing_mm)}
+def _require_slices(roi: Roi) -> None:
+    if roi.is_flat:
+        raise NotAssessable(FLAT)
 
 
-def _solid(mask: np.ndarray, spacing_mm: Vector) -> Values:
-    volume, area = mesh.surface(mask, spacing_mm)
-    major, minor, least = principal_axes_mm(mask, spacing_mm)
+def _solid(rois: Sequence[Roi]) -> Columns:
+    diameters = [mesh.diameter_mm(roi.outline.voxels, roi.spacing_mm) for roi in rois]
+    return solid_measures(rois) | {"diameter_mm": np.array(diameters)}
+
+
+def _in_plane(rois: Sequence[Roi]) -> Columns:
+    slices = [(roi.outline.voxels[roi.outline.profiles[0].argmax()], roi.spacing_mm[1:]) for roi in rois]
+    area, perimeter = np.transpose([mesh.outline(*each) for each in slices])
+    major, minor = np.transpose([principal_axes_mm(*each) for each in slices])
     return {
-        "voxel_volume_mm3": np.count_nonzero(mask) * math.prod(spacing_mm),
-        "mesh_volume_mm3": volume,
-        "surface_area_mm2": area,
-        "surface_to_volume_per_mm": area / volume,
-        "sphericity": math.cbrt(36 * math.pi * volume**2) / area,
-        "diameter_mm": mesh.diameter_mm(mask, spacing_mm),
-        "major_axis_mm": major,
-        "minor_axis_mm": minor,
-        "least_axis_mm": least,
-        "elongation": minor / major,
-        "flatness": least / major,
-    }
-
-
-def _in_plane(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> Values:
-    area, perimeter = mesh.outline(mask, spacing_mm)
-    major, minor = principal_axes_mm(mask, spacing_mm)
-    return {
-        "slice_area_mm2": np.count_nonzero(mask) * math.prod(spacing_mm),
+        "slice_area_mm2": np.array(
+            [np.count_nonzero(mask) * math.prod(pixel_mm) for mask, pixel_mm in slices]
+        ),
         "slice_perimeter_mm": perimeter,
         "slice_circularity": 4 * math.pi * area / perimeter**2,
-        "slice_diameter_mm": mesh.diameter_mm(mask, spacing_mm),
+        "slice_diameter_mm": np.array([mesh.diameter_mm(*each) for each in slices]),
         "slice_major_axis_mm": major,
         "slice_minor_axis_mm": minor,
-        "slice_elongation": minor / major if major else NotAssessable("One pixel has no axes."),
+        "slice_elongation": ratio(minor, major),
     }
 
 
-FAMILY = Family(
-    "shape",
-    "Size and shape in 3D (IBSI) and on the largest slice. An outline on one slice has only the latter.",
-    _SOLID + _IN_PLANE,
-    compute,
-)
+def configured(settings: FeatureSettings) -> Family:
+    sections = [
+        Section(by_name(SOLID), _solid, _require_slices, reads_image=False),
+        Section(by_name(_IN_PLANE), _in_plane, undefined="One pixel has no axes.", reads_image=False),
+    ]
+    summary = (
+        "Size and shape in 3D (IBSI) and on the largest slice. An outline on one slice has only the latter."
+    )
+    return family_of("shape", summary, sections, settings)
+
+
+FAMILY = replace(configured(DEFAULT_SETTINGS), configure=configured)
