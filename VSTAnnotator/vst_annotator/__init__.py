@@ -24,6 +24,8 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
     "answer_table",
     "extract_features",
     "feature_table",
+    "run_features",
+    "feature_stability",
     "refine_outline",
     "run_batch",
     "describe_table",
@@ -34,10 +36,12 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
     "Report",
     "Reading",
     "Features",
+    "FeatureSettings",
     "Figures",
     "Training",
     "TableSummary",
     "Summary",
+    "FeatureSummary",
     "VSTError",
 ]
 
@@ -49,6 +53,7 @@ if TYPE_CHECKING:
         describe_table,
         evaluate,
         extract_features,
+        feature_stability,
         feature_table,
         lesion_table,
         load_pack,
@@ -56,12 +61,15 @@ if TYPE_CHECKING:
         read_report,
         refine_outline,
         run_batch,
+        run_features,
         train,
         write_report,
     )
     from vst_annotator.case.case import Case
     from vst_annotator.cohort.batch.run import Summary
+    from vst_annotator.cohort.features.run import FeatureSummary
     from vst_annotator.features.extraction import Features
+    from vst_annotator.features.settings import FeatureSettings
     from vst_annotator.io.tables.summary import TableSummary
     from vst_annotator.packs.figures import Figures
     from vst_annotator.packs.pack import Pack

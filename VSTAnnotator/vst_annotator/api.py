@@ -16,6 +16,9 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region
 from vst_annotator.cohort.batch import run as batch
 from vst_annotator.cohort.batch.run import Summary
+from vst_annotator.cohort.features import run as cohort_features
+from vst_annotator.cohort.features.run import FeatureSummary
+from vst_annotator.cohort.features.worker import Request
 from vst_annotator.cohort.training import (
     Progress,
     gather,
@@ -27,7 +30,9 @@ from vst_annotator.cohort.training import (
 from vst_annotator.errors import ArgumentError
 from vst_annotator.features import extraction
 from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features
-from vst_annotator.features.family import asked_families
+from vst_annotator.features.family import asked_families, with_settings
+from vst_annotator.features.methods import Extraction
+from vst_annotator.features.settings import DEFAULT_SETTINGS, FeatureSettings
 from vst_annotator.features.table import feature_columns, feature_rows
 from vst_annotator.files import PathLike
 from vst_annotator.io import cases as case_reader
@@ -270,13 +275,16 @@ def answer_table(reports: Report | Iterable[Report]) -> "pandas.DataFrame":
 
 
 @checked
-def extract_features(case: Case, lesion: Lesion, families: Names = DEFAULT_FAMILIES) -> Features:
+def extract_features(
+    case: Case, lesion: Lesion, families: Names = DEFAULT_FAMILIES, settings: FeatureSettings | None = None
+) -> Features:
     """Compute the features of one lesion.
 
     Args:
         case: From `read_case`.
         lesion: One of `case.lesions`.
         families: The names of feature families, or of sets such as "paper1".
+        settings: Binning, resampling, filters and so on.
 
     Returns:
         The Features: `values` by name, and in `missing` the reason for each that has none.
@@ -287,30 +295,129 @@ def extract_features(case: Case, lesion: Lesion, families: Names = DEFAULT_FAMIL
         True
     """
     _require_own(lesion, case)
-    return extraction.extract_features(case, lesion, _families(families))
+    chosen, settings = _families(families), settings or DEFAULT_SETTINGS
+    with_settings(chosen, settings)  # Refuses settings that none of them takes.
+    return extraction.extract_features(case, lesion, chosen, settings)
 
 
 @checked
-def feature_table(cases: Case | Iterable[Case], families: Names = DEFAULT_FAMILIES) -> "pandas.DataFrame":
+def feature_table(
+    cases: Case | Iterable[Case], families: Names = DEFAULT_FAMILIES, settings: FeatureSettings | None = None
+) -> "pandas.DataFrame":
     """Tabulate features with a row for each lesion, as `vst features` does. Needs pandas.
 
     Args:
         cases: One case or several. One without any outline is measured as a whole image. For a cohort
-            that does not fit in memory, join a table of each case.
+            that does not fit in memory, see `run_features`.
         families: The names of feature families, or of sets such as "paper1".
+        settings: Binning, resampling, filters and so on.
 
     Returns:
         A column for each feature. One that cannot be had is NaN, and the column `missing` says why.
+        `attrs["methods"]` describes the extraction in sentences.
 
     Example:
         >>> vst.feature_table(case, "shape")["shape_sphericity"].between(0.7, 1).tolist()
         [True, True]
     """
-    chosen = _families(families)
+    chosen = _configured(families, settings)
     listed = [cases] if isinstance(cases, Case) else cases
     outlined = (case if case.lesions or case.anatomy else whole_image(case) for case in listed)
-    rows = (row for case in outlined for row in feature_rows(case, chosen))
-    return data_frame(feature_columns(chosen), rows)
+    return _feature_frame(feature_columns(chosen), feature_rows(outlined, chosen), Extraction.of(chosen))
+
+
+@checked
+def run_features(
+    table: PathLike,
+    output: PathLike,
+    families: Names = DEFAULT_FAMILIES,
+    settings: FeatureSettings | None = None,
+    *,
+    roles: Roles = (),
+    split: bool = True,
+    modality: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    minutes: float = 30,
+    on_progress: Callable[[FeatureSummary], None] | None = None,
+) -> FeatureSummary:
+    """Write the features of every lesion of a table, as `vst features` does. A second run resumes the first.
+
+    A row that is bad, crashes or hangs is listed in the FeatureSummary and in a file, and the run goes on.
+
+    Args:
+        table: A table with `case_id`, `image` and `mask`. Its other columns are carried along.
+        output: The CSV to write. Its settings, its failures and the run's progress are kept beside it.
+        families: The names of feature families, such as "ibsi", or of sets such as "paper1".
+        settings: Binning, resampling, filters and so on.
+        roles: What each segment is, as in `read_case`.
+        split: Whether each island of a lesion segment is a lesion of its own.
+        modality: That of every image, as in `read_case`.
+        jobs: Processes. By default, one for each core.
+        scheduler: The address of a Dask cluster to run on.
+        minutes: A case that takes longer is stopped.
+        on_progress: Called with the FeatureSummary so far, as rows finish.
+
+    Returns:
+        The FeatureSummary.
+
+    Example:
+        >>> vst.run_features("lesions.csv", "features.csv", "ibsi", vst.FeatureSettings(bin_width=25), jobs=1)
+        <FeatureSummary of 30 rows: 30 computed, 0 up to date, 0 failed>
+    """
+    return cohort_features.run_features(
+        Path(table),
+        Path(output),
+        Request(_configured(families, settings), tuple(_role_texts(roles)), split, modality),
+        jobs=jobs,
+        scheduler=scheduler,
+        minutes=minutes,
+        on_progress=on_progress or (lambda summary: None),
+    )
+
+
+@checked
+def feature_stability(
+    table: PathLike,
+    families: Names = DEFAULT_FAMILIES,
+    settings: FeatureSettings | None = None,
+    *,
+    disturb: int = 0,
+    seed: int = 0,
+    roles: Roles = (),
+    split: bool = True,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> "pandas.DataFrame":
+    """Give each feature's ICC between outlines of the same lesion, as `vst stability` does. Needs pandas.
+
+    Args:
+        table: A table with `case_id`, `image` and `mask`. Rows with one `case_id` are its readers' outlines.
+        families: The names of feature families, such as "ibsi", or of sets such as "paper1".
+        settings: Binning, resampling, filters and so on.
+        disturb: How many disturbed copies of each outline to add. With some, one reader is enough.
+        seed: Fixes the disturbances.
+        roles: What each segment is, as in `read_case`.
+        split: Whether each island of a lesion segment is a lesion of its own.
+        jobs: Processes. By default, one for each core.
+        scheduler: The address of a Dask cluster to run on.
+
+    Returns:
+        A row for each feature, with its `icc`, the 95% interval, and the numbers of `lesions` and `outlines`.
+        `attrs["failures"]` has the line, the case and the cause of each case that was left out.
+
+    Example:
+        >>> stability = vst.feature_stability("lesions.csv", "shape", disturb=3, jobs=1)
+        >>> stability.loc[0, ["feature", "lesions", "outlines"]].to_dict()
+        {'feature': 'shape_voxel_volume_mm3', 'lesions': 30, 'outlines': 120}
+    """
+    from vst_annotator.cohort.features import stability
+
+    request = Request(_configured(families, settings), tuple(_role_texts(roles)), split)
+    found = stability.feature_stability(Path(table), request, disturb, seed, jobs, scheduler)
+    frame = _feature_frame(stability.COLUMNS, found.rows, found.extraction)
+    frame.attrs["failures"] = found.failures
+    return frame
 
 
 @checked
@@ -447,6 +554,7 @@ def train(
     vocabulary: PathLike | None = None,
     learner: str | None = None,
     families: Names = (),
+    settings: FeatureSettings | None = None,
     keywords: PathLike | None = None,
     roles: Roles = (),
     split: bool = True,
@@ -466,6 +574,7 @@ def train(
         vocabulary: A CSV of the terms' values, meanings and codes. Without it, values come from the table.
         learner: By default "kernel", or "picture" for a table without masks.
         families: Feature families, in place of the learner's usual ones.
+        settings: Binning, resampling, filters and so on. The pack keeps them, and annotates with them.
         keywords: A table of other images with keywords or captions, for "pca-forest" and "pca-svm".
         roles: What each segment is, as in `read_case`.
         split: Whether separate islands of a mask are separate lesions. A row is one lesion, so such a mask
@@ -491,7 +600,9 @@ def train(
     paths, track = _paths(sources), progress or _silently
     recipe = recipe_of(terms, ordinal, vocabulary, learner or usual_learner(paths), seed, least_readers)
     map_rows = row_mapper(jobs, scheduler, track)
-    examples, recipe = gather(paths, recipe, families, keywords, _role_texts(roles), map_rows, split)
+    examples, recipe = gather(
+        paths, recipe, families, keywords, _role_texts(roles), map_rows, split, settings or DEFAULT_SETTINGS
+    )
     trained = training.train(examples, recipe, Path(output).resolve().name, track)
     account, table = trained.account, table_summary(paths, recipe.terms, vocabulary)
     figures = Figures(account.evaluations, account.left_out, account.method, table)
@@ -507,6 +618,7 @@ def evaluate(
     vocabulary: PathLike | None = None,
     learner: str | None = None,
     families: Names = (),
+    settings: FeatureSettings | None = None,
     keywords: PathLike | None = None,
     roles: Roles = (),
     split: bool = True,
@@ -536,7 +648,9 @@ def evaluate(
     paths, track = _paths(sources), progress or _silently
     recipe = recipe_of(terms, ordinal, vocabulary, learner or usual_learner(paths), seed, least_readers)
     map_rows = row_mapper(jobs, scheduler, track)
-    examples, recipe = gather(paths, recipe, families, keywords, _role_texts(roles), map_rows, split)
+    examples, recipe = gather(
+        paths, recipe, families, keywords, _role_texts(roles), map_rows, split, settings or DEFAULT_SETTINGS
+    )
     problems, left_out = learning_problems(examples, recipe)
     require_problems(problems, left_out)
     evaluations = training.cross_validate(problems, recipe, track)
@@ -557,6 +671,18 @@ def _role_texts(roles: Roles) -> list[str]:
 
 def _families(names: Names) -> tuple[str, ...]:
     return asked_families(names if isinstance(names, str) else ",".join(names))
+
+
+def _configured(families: Names, settings: FeatureSettings | None) -> tuple[str, ...]:
+    return with_settings(_families(families), settings or DEFAULT_SETTINGS)
+
+
+def _feature_frame(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], record: Extraction
+) -> "pandas.DataFrame":
+    frame = data_frame(columns, (dict(zip(columns, row, strict=True)) for row in rows))
+    frame.attrs["methods"] = record.methods
+    return frame
 
 
 def _paths(sources: PathLike | Iterable[PathLike]) -> list[Path]:

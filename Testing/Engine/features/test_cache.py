@@ -10,7 +10,8 @@ from support.phantoms import ball_case
 from vst_annotator.case.geometry import Grid
 from vst_annotator.features import cache
 from vst_annotator.features.cache import cache_file, cached_features
-from vst_annotator.features.extraction import Features, extract_features
+from vst_annotator.features.extraction import extract_features
+from vst_annotator.features.family import Family
 
 CASE = ball_case(5)
 
@@ -19,8 +20,10 @@ CASE = ball_case(5)
 def computed(monkeypatch, tmp_path):
     """The families that have been computed rather than looked up."""
     monkeypatch.setenv("VST_CACHE", str(tmp_path / "cache"))
-    names, compute = [], Features._compute
-    monkeypatch.setattr(Features, "_compute", lambda self, name: names.append(name) or compute(self, name))
+    names, results = [], Family.results
+    monkeypatch.setattr(
+        Family, "results", lambda self, patches: names.append(self.name) or results(self, patches)
+    )
     return names
 
 

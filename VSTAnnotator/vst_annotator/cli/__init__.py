@@ -20,6 +20,7 @@ _MODULES = (
     "evaluate",
     "teach",
     "features",
+    "stability",
     "organs.couinaud",
     "organs.similar",
     "refine",

@@ -1,23 +1,12 @@
 """`vst batch`."""
 
-from __future__ import annotations
-
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from vst_annotator.cli import options
+from vst_annotator.cli.progress import MOST_LISTED, counting, refuse_failures
 from vst_annotator.cli.wording import in_command_terms
-from vst_annotator.errors import InputError
-
-if TYPE_CHECKING:
-    from vst_annotator.cohort.batch.run import Summary
-
-_MOST_LISTED = 20
 
 
 @click.command
@@ -32,7 +21,7 @@ _MOST_LISTED = 20
 @click.option(
     "--also", multiple=True, metavar="EXTENSION", help="A format to write beside the JSON, such as ttl."
 )
-@click.option("--minutes", default=30.0, help="A case that takes longer is stopped.")
+@options.minutes
 @options.jobs
 @options.scheduler
 def batch(
@@ -57,7 +46,7 @@ def batch(
     loaded = load_pack(pack)
     if table.is_file():
         click.echo(read_columns(table, organ=loaded.organ).text(), err=True)
-    with _progress() as show:
+    with counting("Annotating", "cases") as show:
         summary = run_batch(
             table,
             output,
@@ -69,43 +58,19 @@ def batch(
             jobs=jobs,
             scheduler=scheduler,
             minutes=minutes,
-            on_progress=show,
+            on_progress=lambda summary: show(summary.done, summary.total),
             reword=in_command_terms,
         )
     print(f"{summary}. Wrote {output / LESIONS}.")
     if table.is_dir():
         print(f"{output / KEY} says which file each case is. File names may name patients: do not share it.")
     if summary.without_lesion:
-        names = one_line(", ".join(summary.without_lesion[:_MOST_LISTED]))
+        names = one_line(", ".join(summary.without_lesion[:MOST_LISTED]))
         click.echo(f"These cases have no outlined lesion; {output / WITHOUT_LESION} lists all: {names}")
     if changed := sorted(summary.changed_since_review):
-        names = one_line(", ".join(changed[:_MOST_LISTED]))
+        names = one_line(", ".join(changed[:MOST_LISTED]))
         click.echo(
             f"Inputs or pack have changed since {len(changed)} were reviewed; open them in the panel: {names}"
         )
-    if summary.failures:
-        listed = sorted(summary.failures.items(), key=lambda failure: failure[1])[:_MOST_LISTED]
-        lines = [one_line(f"{case_id} (line {line}): {cause}") for case_id, (line, cause) in listed]
-        raise InputError("\n".join([f"These cases failed; {output / FAILURES} lists all.", *lines]))
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[Summary], None]]:
-    """A bar in a terminal; in a log, a line for each tenth."""
-    if not sys.stderr.isatty():
-        tenths = {0, 10}
-
-        def log(summary: Summary) -> None:
-            if (tenth := 10 * summary.done // summary.total) not in tenths:
-                tenths.add(tenth)
-                print(f"{summary.done} of {summary.total} cases", file=sys.stderr, flush=True)
-
-        yield log
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
-        task = bar.add_task("Annotating", total=None)
-        yield lambda summary: bar.update(task, completed=summary.done, total=summary.total)
+    failures = sorted((line, case_id, cause) for case_id, (line, cause) in summary.failures.items())
+    refuse_failures(failures, output / FAILURES)

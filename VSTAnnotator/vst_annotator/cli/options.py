@@ -36,6 +36,7 @@ store = click.option("--store", type=PATH, required=True, metavar="DIR", help="T
 jobs = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Cases at a time. Default: one per core."
 )
+minutes = click.option("--minutes", default=30.0, help="A case that takes longer is stopped.")
 scheduler = click.option(
     "--scheduler", metavar="URL", help="Run on this Dask cluster, such as tcp://host:8786."
 )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vst_annotator.cli import options
+from vst_annotator.cli import feature_options, options
 
 if TYPE_CHECKING:
     from vst_annotator.learning.metrics import Evaluation
@@ -28,6 +28,7 @@ _OPTIONS = (
         metavar="TABLE",
         help="Other images, with keywords or captions, for pca-forest and pca-svm.",
     ),
+    feature_options.with_settings,
     options.role,
     options.no_split,
     click.option(

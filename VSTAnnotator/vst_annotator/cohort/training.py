@@ -7,7 +7,8 @@ from typing import Any
 
 from vst_annotator.arguments import require_within
 from vst_annotator.errors import InputError
-from vst_annotator.features.family import asked_families, resolve_families
+from vst_annotator.features.family import asked_families, resolve_families, with_settings
+from vst_annotator.features.settings import DEFAULT_SETTINGS, FeatureSettings
 from vst_annotator.files import PathLike
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.io.tables.summary import TableSummary, summarise_table
@@ -75,19 +76,22 @@ def gather(
     roles: Sequence[str] = (),
     map_rows: Mapper = map,
     split: bool = True,
+    settings: FeatureSettings = DEFAULT_SETTINGS,
 ) -> tuple[list[Example], Recipe]:
     """The examples, and the recipe with the vocabulary that reports bring along."""
     asked = names_of(families)
     if sources and all(map(_holds_reports, sources)):
         if keywords:
             raise InputError("`keywords` goes with a table, not with reports.")
+        if settings.tag:
+            raise InputError("Reports hold features and no images, so the settings need a table.")
         reports = read_reports(sources)
         examples = examples_of_reports(reports, recipe.terms, resolve_families(asked))
         return examples, replace(recipe, vocabulary={**vocabulary_of(reports), **recipe.vocabulary})
     if len(sources) != 1:
         raise InputError("Give one table, or reports alone.")
     rows = read_table(sources[0], terms=listed_values(recipe.terms, recipe.vocabulary))
-    chosen = asked_families(",".join(asked or default_families(recipe.learner)))
+    chosen = with_settings(asked_families(",".join(asked or default_families(recipe.learner))), settings)
     examples = examples_of_rows(
         rows, recipe.terms, chosen, roles=roles, split=split, table=sources[0].name, map_rows=map_rows
     )

@@ -1,40 +1,69 @@
 """The feature table: one row for each lesion, however small."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from vst_annotator.case.case import Case
-from vst_annotator.features.cache import cached_features
+from vst_annotator.errors import OutputError
+from vst_annotator.features.cache import compute_cached
 from vst_annotator.features.extraction import Features
 from vst_annotator.features.family import family
-from vst_annotator.files import PathLike
-from vst_annotator.io.tables.csv_files import write_csv
+from vst_annotator.features.methods import Extraction, record_path
+from vst_annotator.files import require_other_file, write_bytes
+from vst_annotator.io.tables.csv_files import write_rows
 
-_CENTROID = ("centroid_l_mm", "centroid_p_mm", "centroid_s_mm")
-_LEADING = ("case_id", "lesion_id", "segment", "voxel_count", *_CENTROID)
+Cell = str | int | float | None
+NO_LESION = "The masks hold no lesion. Name one with `roles={'lesion': 'SEGMENT'}`."
+LEADING = (
+    "case_id",
+    "lesion_id",
+    "segment",
+    "voxel_count",
+    "centroid_l_mm",
+    "centroid_p_mm",
+    "centroid_s_mm",
+)
+
+
+def feature_names(families: Sequence[str]) -> list[str]:
+    """As a table shows them. Its record holds their settings."""
+    return [name for one in families for name in family(one).plain_names]
 
 
 def feature_columns(families: Sequence[str]) -> list[str]:
-    names = [name for one in families for name in family(one).names]
-    return [*_LEADING, *names, "length_unit", "missing"]
+    return [*LEADING, *feature_names(families), "length_unit", "missing"]
 
 
-def feature_rows(case: Case, families: Sequence[str]) -> Iterator[dict[str, object]]:
+def feature_rows(cases: Iterable[Case], families: Sequence[str]) -> list[list[Cell]]:
     """A feature that cannot be had is an empty cell, and the column `missing` gives the reasons."""
-    return (_row(cached_features(case, lesion, families)) for lesion in case.lesions)
+    lesions = [Features(case, lesion) for case in cases for lesion in case.lesions]
+    compute_cached(lesions, families)
+    names = [name for one in families for name in family(one).names]
+    return [_row(features, names) for features in lesions]
 
 
-def write_feature_table(path: PathLike, case: Case, families: Sequence[str]) -> None:
-    write_csv(path, feature_columns(families), feature_rows(case, families))
+def require_output(path: Path, inputs: Sequence[Path] = ()) -> None:
+    """Refuse, before the work, what `write_feature_table` must not write."""
+    if path.suffix.lower() != ".csv" or path.is_dir():
+        raise OutputError(f"Features are written as CSV, so the name must end in .csv, unlike {path}.")
+    require_other_file(path, inputs)
 
 
-def _row(features: Features) -> dict[str, object]:
+def write_feature_table(
+    path: Path, columns: Sequence[str], rows: Iterable[Sequence[Cell]], extraction: Extraction
+) -> None:
+    """The table, and beside it the record of its settings."""
+    write_rows(path, columns, rows)
+    write_bytes(record_path(path), extraction.to_json())
+
+
+def _row(features: Features, names: Sequence[str]) -> list[Cell]:
     case, lesion = features.patch.case, features.patch.lesion
-    centroid = (
-        case.image.grid.to_world(lesion.region.centroid).tolist() if lesion.region.count else [None] * 3
-    )
-    return {
-        **dict(zip(_LEADING, (case.id, lesion.id, lesion.name, lesion.region.count, *centroid), strict=True)),
-        **features.values,
-        "length_unit": "mm" if case.image.calibrated else "pixel",
-        "missing": " ".join(dict.fromkeys(features.missing.values())),
-    }
+    region = lesion.region
+    centroid = case.image.grid.to_world(region.centroid).tolist() if region.count else [None] * 3
+    return [
+        *(case.id, lesion.id, lesion.name, region.count, *centroid),
+        *map(features.values.get, names),
+        "mm" if case.image.calibrated else "pixel",
+        " ".join(dict.fromkeys(features.missing.values())),
+    ]

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from vst_annotator.errors import InputError, OutputError, PackError
+from vst_annotator.features.methods import IN_PACK
 from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Pack
 from vst_annotator.packs.upgrade import upgraded
@@ -20,7 +21,7 @@ from vst_annotator.registry import PACKS
 MANIFEST, VOCABULARY, CARD, NOTICE = "pack.json", "vocabulary.csv", "card.html", "NOTICE"
 MOST_MANIFEST_BYTES = 8 * 2**20
 # What a pack may hold, and what file managers leave behind. Anything else is the user's.
-_OURS = (MANIFEST, VOCABULARY, CARD, NOTICE, "models", "models/*.npz", ".DS_Store", "Thumbs.db")
+_OURS = (MANIFEST, VOCABULARY, CARD, NOTICE, IN_PACK, "models", "models/*.npz", ".DS_Store", "Thumbs.db")
 
 
 class _Header(msgspec.Struct):

@@ -3,12 +3,14 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
 from vst_annotator.case.organ_type import known_organs
+from vst_annotator.features.family import family_name
+from vst_annotator.features.methods import IN_PACK, Extraction
 from vst_annotator.files import PathLike
 from vst_annotator.learning.arrays import to_npz
 from vst_annotator.learning.metrics import Evaluation, evaluate
@@ -45,6 +47,7 @@ class Trained:
     terms: dict[str, Term]
     models: dict[str, Model]
     account: CardContent
+    seed: int | None = None
 
 
 def cross_validate(
@@ -102,13 +105,18 @@ def train(
         organ=_organ(examples),
     )
     terms = {term: problem.term for term, problem in problems.items()}
-    return Trained(manifest, terms, models, CardContent((), method, evaluations, left_out))
+    return Trained(manifest, terms, models, CardContent((), method, evaluations, left_out), recipe.seed)
 
 
 def write_pack(folder: PathLike, trained: Trained, files: Mapping[str, bytes] | None = None) -> Pack:
     """`files` are further ones, such as a NOTICE."""
     content = {model_file(term): to_npz(model) for term, model in trained.models.items()}
-    content[CARD] = render_card(trained.manifest, trained.terms, trained.models, trained.account)
+    account = trained.account
+    if families := [family_name(name) for model in trained.models.values() for name in model.features]:
+        extraction = Extraction.of(dict.fromkeys(families), trained.seed)
+        content[IN_PACK] = extraction.to_json()
+        account = replace(account, data=(*account.data, extraction.methods))
+    content[CARD] = render_card(trained.manifest, trained.terms, trained.models, account)
     return save_pack(folder, trained.manifest, trained.terms.values(), content | dict(files or {}))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from vst_annotator.case.organ_type import known_organs
 from vst_annotator.errors import InputError
 from vst_annotator.features.family import family_name, present_name
+from vst_annotator.features.settings import without_tag
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.image_kind import ImageKind, cut_edges
@@ -54,7 +55,7 @@ def examples_of_reports(
         features = {
             present_name(name): value
             for name, value in finding.features.items()
-            if not families or family_name(name) in families
+            if not families or without_tag(family_name(name)) in families
         }
         examples += [
             Example(

@@ -2,13 +2,13 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
 from vst_annotator.case.patients import patient_key
-from vst_annotator.errors import PackError, VSTError
+from vst_annotator.cohort.running import cause_of, file_stamps, input_files
+from vst_annotator.errors import PackError
 from vst_annotator.files import file_hash
 from vst_annotator.io.tables.table import Row, read_row
 from vst_annotator.packs.pack import Pack
@@ -19,8 +19,6 @@ from vst_annotator.reports.content import within_limit
 from vst_annotator.reports.formats import write_report
 from vst_annotator.review.case_list import file_stem
 from vst_annotator.version import __version__
-
-_DETACHED_HEADERS = (".nhdr", ".mhd", ".hdr", ".img")
 
 
 @dataclass(frozen=True)
@@ -72,16 +70,13 @@ def process(settings: Settings, task: Task) -> Outcome:
                     write_report(report, Path(folder, stem + extension), case)
                 files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
         return Outcome(files | {f"{stem}.json": stored})
-    except VSTError as error:
-        return Outcome(cause=str(error))
     except Exception as error:  # noqa: BLE001 (whatever one case raises, the others must finish)
-        return Outcome(cause=f"Unexpected {type(error).__name__}: {error}")
+        return Outcome(cause=cause_of(error))
 
 
 def stamp_of(row: Row, settings: Settings) -> str:
     """A hash that costs no reading. Where it differs from a report's, the files' content decides."""
-    stats = [file.stat() for _, file in _files(row)]
-    return _hash(row, settings, [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats])
+    return _hash(row, settings, file_stamps(row))
 
 
 def pack_hash(pack: Pack) -> str:
@@ -90,28 +85,16 @@ def pack_hash(pack: Pack) -> str:
 
 
 def _content_hash(row: Row, settings: Settings) -> str:
-    return _hash(row, settings, [file_hash(file) for _, file in _files(row)])
+    return _hash(row, settings, [file_hash(file) for _, file in input_files(row)])
 
 
 def _hash(row: Row, settings: Settings, of_files: object) -> str:
     """The names of files count, as they can give roles; their folders do not, so data may be moved."""
     inputs = (row.case_id, patient_key(row.patient_id), row.phase, row.pixel_mm, row.series, row.frame)
-    files = ([name for name, _ in _files(row)], list(row.role_masks), of_files)
+    files = ([name for name, _ in input_files(row)], list(row.role_masks), of_files)
     parts = (__version__, settings.pack_hash, settings.roles, settings.split, inputs, files)
     given = (settings.modality,) if settings.modality else ()  # So that hashes made without one still hold.
     return hashlib.sha256(repr(parts + given).encode(errors="replace")).hexdigest()[:24]
-
-
-def _files(row: Row) -> Iterator[tuple[str, Path]]:
-    """A missing file is left for the reader of images to name."""
-    for path in row.paths:
-        if path.is_dir():
-            files = sorted(path.rglob("*"))
-        elif path.suffix.lower() in _DETACHED_HEADERS and path.exists():
-            files = sorted(file for file in path.parent.iterdir() if file.name.startswith(f"{path.stem}."))
-        else:
-            files = [path]
-        yield from ((file.relative_to(path.parent).as_posix(), file) for file in files if file.is_file())
 
 
 @lru_cache(maxsize=2)

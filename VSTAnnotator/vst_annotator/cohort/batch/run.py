@@ -4,7 +4,7 @@ The reports are the only state: each names its inputs by a hash and is written w
 so a run can be killed at any moment and started again.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,6 +16,7 @@ from vst_annotator.case.modality import parse_modality
 from vst_annotator.case.role_options import RoleOption, parse_role
 from vst_annotator.cohort.batch.case import Outcome, Settings, Task, pack_hash, process, stamp_of
 from vst_annotator.cohort.batch.rows import cases_of
+from vst_annotator.cohort.running import FAILURE_COLUMNS, causes_of_loss, write_list
 from vst_annotator.errors import InputError, OutputError, PackError
 from vst_annotator.files import PathLike, require_other_file, write_bytes
 from vst_annotator.io.tables.csv_files import write_csv
@@ -29,7 +30,6 @@ from vst_annotator.review.case_list import file_stem, latest_version
 
 REPORTS, LESIONS, FAILURES = "reports", "lesions.csv", "failures.csv"
 WITHOUT_LESION = "without_lesion.csv"
-_MOST_MINUTES = 10_000
 
 
 @dataclass
@@ -88,12 +88,7 @@ def run_batch(
     for text in settings.roles:  # Or every case would fail for it.
         parse_role(RoleOption.parse(text).role, pack.organ)
     extensions = _extensions(exports)
-    if not 0 < minutes <= _MOST_MINUTES:
-        raise InputError(f"A case's time limit must be over 0, and at most {_MOST_MINUTES:,} minutes.")
-    causes = {
-        Lost.DIED: parallel.DIED,
-        Lost.TIMED_OUT: f"It was stopped after {minutes:g} minutes. If it is only slow, raise `minutes`.",
-    }
+    causes = causes_of_loss(minutes)
     with cases_of(Path(table), output, pack.organ) as cases:
         _prepare(output, Path(table))
         summary, folder = Summary(cases.count), output / REPORTS
@@ -110,8 +105,8 @@ def run_batch(
             on_progress(summary)
         write_csv(output / LESIONS, lesion_table.columns(pack.terms), _lesions(cases, folder, summary))
     failures = sorted((line, case_id, cause) for case_id, (line, cause) in summary.failures.items())
-    _write_list(output / FAILURES, ("line", "case_id", "cause"), failures)
-    _write_list(output / WITHOUT_LESION, ("case_id",), [(case_id,) for case_id in summary.without_lesion])
+    write_list(output / FAILURES, FAILURE_COLUMNS, failures)
+    write_list(output / WITHOUT_LESION, ("case_id",), [(case_id,) for case_id in summary.without_lesion])
     return summary
 
 
@@ -222,11 +217,3 @@ def _lesions(rows: Iterable[Row], folder: Path, summary: Summary) -> Iterator[di
         if not any(lesion.measurements.voxel_count for lesion in report.kept_lesions):  # Or an empty mask.
             summary.without_lesion.append(row.case_id)
         yield from lesion_table.rows(report)
-
-
-def _write_list(path: Path, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """An empty list has no file."""
-    if rows:
-        write_csv(path, columns, (dict(zip(columns, row, strict=True)) for row in rows))
-    else:
-        path.unlink(missing_ok=True)

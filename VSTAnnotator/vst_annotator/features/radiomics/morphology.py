@@ -86,7 +86,7 @@ def _box(sides: np.ndarray) -> np.ndarray:
 
 
 def _ellipsoid(semi_axes: np.ndarray) -> np.ndarray:
-    """The area is the sum of IBSI's series. That is a few percent under the true area, but is the standard."""
+    """The area is the sum of IBSI's series. That is under the true area, but it is the standard."""
     from scipy.special import elliprg  # Carlson's elliptic integral.
 
     a, b, c = np.sort(semi_axes, axis=0)[::-1]

@@ -95,8 +95,13 @@ def csv_records(path: PathLike, required: Sequence[str], names: Naming) -> Itera
 
 def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     """Write UTF-8, atomically and a row at a time. A cell that a row lacks, None and NaN are left empty."""
+    write_rows(path, columns, ([row.get(column) for column in columns] for row in rows))
+
+
+def write_rows(path: PathLike, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The same, from rows that are in the order of the columns."""
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(csv_lines(columns, rows))
+        csv.writer(file).writerows(map(_guarded, row) for row in chain([columns], rows))
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""The features of a TABLE of cases, and how stable they are."""
