@@ -78,16 +78,13 @@ def test_a_series_from_the_dicom_browser(reader, data, database, tmp_path):
     reader.go_to("VSTAnnotator")
     reader.choose("phase", "Portal")
     reader.annotate()
-    reader.answer("empty segmentation")
-    reader.wait()
     reader.open_tab("Outline")
     reader.click("drawBox")
     box = reader["markup"].currentNode()
     box.SetCenter(LESION_CENTRE)
     box.SetSize(LESION_BOX_MM)
-    for name in ("useMarkup", "acceptSuggestion"):
-        reader.wait()
-        reader.click(name)
+    reader.wait()
+    reader.click("useMarkup")
     reader.wait()
     reader.open_tab("Terms")
     reader.photograph("dicom-read")
@@ -156,8 +153,7 @@ def test_three_real_phases_scroll_together(reader, data):
     for phase in ("unenhanced", "arterial"):
         reader[f"{phase}Volume"].setCurrentNode(volumes[phase])
     reader.annotate()
-    reader.answer("empty segmentation")
-    reader.wait()
+    reader.press("L")
     grid = reader.report.grid  # The series has no mask, so a ball within the tumour stands for one.
     offsets_mm = (np.moveaxis(np.indices(grid.shape), 0, -1) - (34, 90, 73)) * grid.spacing_mm
     ball = Drawing.oneLesion("Tumour", Region.of(np.linalg.norm(offsets_mm, axis=-1) < 40))
