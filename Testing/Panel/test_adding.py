@@ -125,7 +125,7 @@ def test_an_axis_that_is_dragged_off_its_slice_springs_back(reader, phantom):
 
 def test_the_axes_of_a_signed_report_are_locked(reader, phantom):
     assert not slicer.mrmlScene.GetFirstNodeByName("long axis").GetLocked()
-    reader.press("AAAA")
+    reader.press("AAAAA")
     reader.sign()
     reader.select("lesions", "1")
     assert slicer.mrmlScene.GetFirstNodeByName("long axis").GetLocked()

@@ -88,19 +88,35 @@ def test_two_lesions_are_merged(reader, inputs):
     assert (len(reader.report.lesions), overlaps(reader, TOUCHING | SMALL)) == (2, 1)
 
 
-def test_a_similar_lesion_is_only_a_candidate_until_it_is_accepted(reader, inputs):
+def test_a_missed_lesion_is_offered_unasked_after_the_lesions_and_added_with_one_key(reader):
+    inputs = reader.annotate(liver_case())
     before = Segments.modifiedTime(inputs.segmentation)
-    use(reader, "similar")
-    assert (len(reader.rows("suggestions")), Segments.modifiedTime(inputs.segmentation)) == (1, before)
-    use(reader, "acceptSuggestion")
-    assert overlaps(reader, MISSED) > 0.7
-    assert reader.scene.mrml.GetNumberOfNodesByClass("vtkMRMLSegmentationNode") == 1
+    assert [row[0] for row in reader.rows("lesions")] == ["1", "2", "3", "?", ""]
+    reader.press("AAA")
+    assert (reader["addCandidate"].visible, Segments.modifiedTime(inputs.segmentation)) == (True, before)
+    reader.press("Y")
+    reader.wait()
+    assert (overlaps(reader, MISSED) > 0.7, reader.report.open_candidates) == (True, ())
+    assert (reader.controller.finding.automatic, reader["acceptAll"].visible) == (True, True)
+    reader.press("AA")
+    assert "Everything is read" in reader.notice
 
 
-def test_a_dismissed_candidate_leaves_nothing_behind(reader, inputs):
-    count = reader.scene.mrml.GetNumberOfNodes()
-    use(reader, "similar", "dismissSuggestion")
-    assert (len(reader.report.lesions), reader.scene.mrml.GetNumberOfNodes()) == (3, count)
+def test_a_candidate_is_dismissed_with_one_key_leaves_nothing_behind_and_comes_back_on_undo(reader, inputs):
+    reader.select("lesions", "?")
+    assert reader.scene.mrml.GetFirstNodeByName("Suggested outline")
+    reader.press("D")
+    assert (len(reader.report.kept_lesions), reader.report.open_candidates) == (3, ())
+    assert not reader.scene.mrml.GetFirstNodeByName("Suggested outline")
+    reader.press("U")
+    assert reader["dismissCandidate"].visible
+
+
+def test_accepting_all_leaves_a_candidate_open_and_signing_says_so(reader, phantom):
+    reader.press("AAAAA")
+    assert (len(reader.report.lesions), "still open" in reader.notice) == (3, True)
+    reader.click("sign")
+    assert "Open candidates, which the report will mention: 1." in reader.notice
 
 
 def test_a_box_becomes_the_first_lesion_of_an_image_without_a_segmentation(reader):

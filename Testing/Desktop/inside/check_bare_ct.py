@@ -97,6 +97,7 @@ def test_segment_editor_has_the_outliner_as_an_effect(reader, volume, lesions, h
     editor.setSourceVolumeNode(volume)
     editor.setActiveEffectByName("Liver lesion")
     region, axis = lesions[0]
+    reader.pause(1000)  # The views take their new size.
     scroll_to(reader, axis[0])
     reader.mouse_on_slice("Red", *(axis if how == "drag" else [axis.mean(axis=0)]))
     reader.photograph(f"effect-{how}")

@@ -86,3 +86,17 @@ def test_after_an_edit_of_the_outline_the_calliper_counts_once_it_is_confirmed(r
     reading.accept_all(reading.report.lesions[0].id)
     long, _ = stated_axes(reading.report, reading.report.lesions[0])
     assert (long.length, np.allclose(long.ends, across(reading, 61.2), atol=3)) == (61.2, True)
+
+
+def test_an_accepted_size_gives_way_to_that_of_the_edited_outline(reading, case):
+    (lesion,) = case.lesions
+    reading.accept_all(reading.report.lesions[0].id)
+    before = float(reading.report.lesions[0].answers["size"].value)
+    smaller = replace(
+        lesion, region=Region.of(lesion.region.voxels[:, 5:-5, 5:-5], np.add(lesion.region.start, (0, 5, 5)))
+    )
+    reading.update(replace(case, lesions=(smaller,)), vst.load_pack("liver-ct"))
+    reading.finish()
+    reading.accept_all(reading.report.lesions[0].id)
+    long, _ = stated_axes(reading.report, reading.report.lesions[0])
+    assert (long.source, round(long.length) < before) == ("outline", True)

@@ -25,9 +25,21 @@ def test_lesions_that_were_not_edited_count_one_that_was_added_or_erased():
     reading.update(outlined(LEFT, RIGHT, THIRD), reading.pack)
     reading.finish()
     assert [each.answers["lesion_count"].proposal.value for each in reading.report.lesions] == ["3"] * 3
-    assert reading.report.lesions[0].answers["lesion_count"].status is Status.OUT_OF_DATE
+    assert reading.report.lesions[0].answers["lesion_count"].status is Status.PROPOSED
+    assert [former.decision.values for former in reading.report.former_decisions] == [("2",)]
     reading.update(outlined(RIGHT, THIRD), reading.pack)
     assert counts(reading) == ["2"] * 2
+
+
+def test_a_new_count_is_accepted_once_for_all_lesions_that_were_read():
+    reading = started(outlined(LEFT, RIGHT))
+    first, unread = (finding.id for finding in reading.report.lesions)
+    reading.accept_all(first)
+    reading.update(outlined(LEFT, RIGHT, THIRD), reading.pack)
+    reading.finish()
+    reading.accept_all(next(each.id for each in reading.report.lesions if each.id not in (first, unread)))
+    statuses = {each.id: each.answers["lesion_count"].standing for each in reading.report.lesions}
+    assert (counts(reading), statuses[first], statuses[unread]) == (["3"] * 3, "accepted in bulk", "proposed")
 
 
 def test_an_outline_that_is_no_lesion_is_neither_counted_nor_tumour():

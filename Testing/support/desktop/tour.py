@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pydicom
@@ -15,10 +16,10 @@ from vst_annotator.case.islands import islands
 from vst_annotator.io.cases import read_image
 from vst_annotator.reports.formats import FORMATS
 from vst_annotator.review.progress import is_pending
-from VSTAnnotatorLib.Scene import Drawing, Geometry, Segments
+from VSTAnnotatorLib.Scene import Drawing, Geometry, Segments, Views
 
 # They only open a menu or a dialog, answer a question, are one of several alike, or fill in a field.
-_NO_ACTION = re.compile(r"|export|draw|choice\d|value[2-9]|qt_.*|.*Browse|usePack|showImage")
+_NO_ACTION = re.compile(r"|export|draw|choice\d|value[2-9]|qt_.*|.*Browse|usePack|totalSegmentator|showImage")
 
 
 def controls(reader):
@@ -88,25 +89,37 @@ def _outline(clock, reader, folder):
             node.AddControlPointWorld(point)
         return node
 
+    for name in ("skipCandidate", "dismissCandidate", "addCandidate"):
+        if reader.report.open_candidates:
+            reader.select("lesions", "?")
+            clock.click(name)
+            if name != "skipCandidate":
+                clock.click("undo", f"Undo: {reader[name].text.lower()}")
     reader.open_tab("Outline")
     for name in ("good", "edited", "notALesion"):
         again(name)
     clock.click("undo", "Undo that verdict")
     again("segmentEditor")
     clock.time("Come back from Segment Editor", lambda: slicer.util.selectModule("VSTAnnotator"))
-    for name in ("couinaud", "similar", "refine"):
+    for name in ("couinaud", "refine"):
         again(name)
     clock.click("dismissSuggestion")
     reader.click("refine")
     clock.click("cancel", until=lambda: True)
     measured = min((f.measurements for f in reader.report.lesions), key=lambda m: abs(m.long_axis_mm - 30))
     ends, across = (np.multiply(line, (-1, -1, 1)) for line in (measured.long_axis, measured.short_axis))
+    clock.click("addLesions")
+    clock.time("Measure a lesion by a drag", lambda: _stroke(reader, *measured.long_axis))
+    for candidate in reader.report.open_candidates[:1]:
+        clock.time(
+            "Outline a lesion by a click", partial(_stroke, reader, candidate.measurements.centroid_mm)
+        )
+    reader.click("addLesions")
     box = draw("drawBox")
     box.SetCenter(ends.mean(axis=0))
     box.SetSize(*[1.2 * measured.long_axis_mm] * 3)
     reader.wait()
     clock.click("useMarkup")
-    clock.click("dismissSuggestions")
     draw("drawCurve", ends[0], across[0], ends[1], across[1])
     reader.wait()
     clock.click("useMarkup")
@@ -125,6 +138,11 @@ def _outline(clock, reader, folder):
     _settle(clock, reader, "Say who keeps the decisions")
 
 
+def _stroke(reader, *points):
+    Views.centre(slicer.mrmlScene, points[0])
+    reader.mouse_on_slice("Red", *points)
+
+
 def _settle(clock, reader, title):
     while not reader.controller.isCurrent:
         clock.click("choice0", title)
@@ -133,7 +151,7 @@ def _settle(clock, reader, title):
 def _export(clock, reader, folder):
     reader.open_tab("Terms")
     reader.select("lesions", "1")
-    for _ in range(len(reader.report.lesions) + 1):
+    for _ in range(len(reader.report.lesions) + len(reader.report.candidates) + 1):
         reader.press("A")
     clock.click("sign", "Ask to sign", until=lambda: True)
     clock.click("choice0", "Sign, straight after accepting all")

@@ -125,7 +125,7 @@ class Controller(State):
         self.cancel()
         if self.notice.asking:  # The question was about this report.
             self.notice.clear()
-        self.session = self._update = self.lesionId = self.waiting = None
+        self.session = self._update = self.lesionId = self.candidateId = self.waiting = None
         self.addingLesions = False
 
     def cancel(self) -> None:

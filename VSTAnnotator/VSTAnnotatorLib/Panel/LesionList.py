@@ -1,4 +1,4 @@
-"""The lesions with their size, place and progress, and below them the questions of the whole case."""
+"""The lesions with their size, place and progress, then the open candidates, and then the whole case."""
 
 from functools import partial
 
@@ -14,12 +14,13 @@ from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
 
 _BY_READER = "✎"
+_CANDIDATE = "?"
 
 
 class LesionList(Section):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self._ids: list[str] = []
+        self._ids: list[str] = []  # Of the rows. That of a candidate has `_CANDIDATE` in front.
         self._drawn: dict[str, tuple[object, ...]] = {}
         self._refreshing = False
         self.tree = Widgets.tree("lesions", ["#", _("Size"), _("Segment"), _("Outline"), _("Progress")], 2, 4)
@@ -33,14 +34,14 @@ class LesionList(Section):
 
     @property
     def selectedIds(self) -> list[str]:
-        return [self._ids[self.tree.indexOfTopLevelItem(item)] for item in self.tree.selectedItems()]
+        """Of the selected lesions."""
+        rows = (self._ids[self.tree.indexOfTopLevelItem(item)] for item in self.tree.selectedItems())
+        return [row for row in rows if row != WHOLE_CASE and not row.startswith(_CANDIDATE)]
 
     def refresh(self) -> None:
         controller = self.controller
         report = controller.report if controller.hasReport else None
-        ids = (
-            [finding.id for finding in report.lesions] + [WHOLE_CASE] * bool(report.answers) if report else []
-        )
+        ids = _rowIds(report) if report else []
         self._refreshing = True
         if ids != self._ids:
             self.tree.clear()
@@ -49,15 +50,31 @@ class LesionList(Section):
                 Widgets.addItem(self.tree.invisibleRootItem())
         if report:
             self._draw(report)
-        if controller.lesionId in ids:
-            item = self.tree.topLevelItem(ids.index(controller.lesionId))
-            if self.tree.indexOfTopLevelItem(self.tree.currentItem()) != ids.index(controller.lesionId):
-                self.tree.setCurrentItem(item)
+            self._drawCandidates(report)
+        if self._current in ids:
+            index = ids.index(self._current)
+            if self.tree.indexOfTopLevelItem(self.tree.currentItem()) != index:
+                self.tree.setCurrentItem(self.tree.topLevelItem(index))
         self._refreshing = False
+
+    @property
+    def _current(self) -> str | None:
+        candidate = self.controller.candidate
+        return _CANDIDATE + candidate.id if candidate else self.controller.lesionId
+
+    def _drawCandidates(self, report: Report) -> None:
+        for index, candidate in enumerate(report.open_candidates, len(report.lesions)):
+            size = f"{candidate.measurements.long_axis_mm or 0:.0f} {_('mm')}"
+            hint = _("Found by the search. Add it as a lesion, or dismiss it.")
+            Widgets.setCells(
+                self.tree.topLevelItem(index), ["?", size, "", "", _("candidate")], Widgets.BLUE, hint
+            )
 
     def _draw(self, report: Report) -> None:
         flags, blind = self.controller.reading.flags, self.controller.blind
-        for index, (key, part) in enumerate(zip(self._ids, (*report.lesions, None), strict=False)):
+        parts = [(index, finding.id, finding) for index, finding in enumerate(report.lesions)]
+        wholeCase = [(len(self._ids) - 1, WHOLE_CASE, None)] if report.answers else []
+        for index, key, part in (*parts, *wholeCase):
             state = (part or report.answers, flags.get(key), blind)
             if all(new is old for new, old in zip(state, self._drawn.get(key, [0] * 3), strict=True)):
                 continue
@@ -80,13 +97,22 @@ class LesionList(Section):
     def _onSelection(self) -> None:
         index = self.tree.indexOfTopLevelItem(self.tree.currentItem())
         if not self._refreshing and index >= 0:
-            self.act(partial(self.controller.select, self._ids[index]))
+            self.act(partial(self._select, self._ids[index]))
 
     def _step(self, by: int) -> None:
-        if self.controller.lesionId in self._ids:
-            self.controller.select(
-                self._ids[(self._ids.index(self.controller.lesionId) + by) % len(self._ids)]
-            )
+        if self._current in self._ids:
+            self._select(self._ids[(self._ids.index(self._current) + by) % len(self._ids)])
+
+    def _select(self, rowId: str) -> None:
+        if rowId.startswith(_CANDIDATE):
+            self.controller.selectCandidate(rowId.removeprefix(_CANDIDATE))
+        else:
+            self.controller.select(rowId)
+
+
+def _rowIds(report: Report) -> list[str]:
+    candidates = [_CANDIDATE + candidate.id for candidate in report.open_candidates]
+    return [*(finding.id for finding in report.lesions), *candidates, *[WHOLE_CASE] * bool(report.answers)]
 
 
 def _sizeText(finding: Finding, report: Report) -> str:

@@ -16,14 +16,14 @@ from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.LesionTool import addLesion
 from VSTAnnotatorLib.Panel.Section import Section
-from VSTAnnotatorLib.Panel.Suggestions import Suggestion, Suggestions
+from VSTAnnotatorLib.Panel.SuggestionBar import Suggestion, SuggestionBar
 from VSTAnnotatorLib.Scene import Drawing, Markups
 
 BOX, CURVE, POINTS = "vtkMRMLMarkupsROINode", "vtkMRMLMarkupsClosedCurveNode", "vtkMRMLMarkupsFiducialNode"
 
 
 class MarkupTools(Section):
-    def __init__(self, controller: Controller, suggestions: Suggestions) -> None:
+    def __init__(self, controller: Controller, suggestions: SuggestionBar) -> None:
         super().__init__(controller)
         self._suggestions = suggestions
         self._drawn: slicer.vtkMRMLMarkupsNode | None = None  # Through our Draw button, and not used yet.
@@ -108,7 +108,7 @@ class MarkupTools(Section):
 
     def _suggest(self, replaces: Lesion | None, region: Region) -> None:
         name = replaces.name if replaces else self.controller.nextLesionName
-        self._suggestions.offer([Suggestion(name, region, replaces=replaces)])
+        self._suggestions.offer(Suggestion(name, region, replaces))
 
     def _whyNotUsable(self) -> str:
         node = self.markup.currentNode()

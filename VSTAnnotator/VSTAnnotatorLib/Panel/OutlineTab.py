@@ -2,31 +2,32 @@
 
 from functools import partial
 
+import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.organs.liver.roles import COUINAUD_ROLES, LIVER
 from vst_annotator.reports.report import Judgement
 from vst_annotator.review.editing import merge_lesions, split_lesion
-from vst_annotator.review.progress import next_open
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.AnatomyTool import AnatomyTool
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.LesionList import LesionList
 from VSTAnnotatorLib.Panel.MarkupTools import MarkupTools, splitInto
 from VSTAnnotatorLib.Panel.Section import Section
-from VSTAnnotatorLib.Panel.Suggestions import Suggestion, Suggestions
+from VSTAnnotatorLib.Panel.SuggestionBar import SuggestionBar
 from VSTAnnotatorLib.Panel.Viewer import Viewer
 from VSTAnnotatorLib.Scene import Drawing
 
 
 class OutlineTab(Section):
-    def __init__(self, controller: Controller, lesions: LesionList, viewer: Viewer) -> None:
+    def __init__(self, controller: Controller, lesions: LesionList, viewer: Viewer, tabs: qt.QWidget) -> None:
+        """Its keys work on any of the `tabs`."""
         super().__init__(controller)
-        self._lesions, self.keyScope = lesions, lesions.widget
+        self._lesions, self.keyScope = lesions, tabs
         self._visit, self._display = viewer.editor, viewer.display
         self.flags = Widgets.label()
         self.flags.objectName = "flags"
-        self.suggestions = Suggestions(controller)
+        self.suggestions = SuggestionBar(controller)
         self.markups = MarkupTools(controller, self.suggestions)
         edit, lesion = controller.why.noEdit, controller.why.noLesion
         self.verdicts = {
@@ -47,9 +48,6 @@ class OutlineTab(Section):
         tip = _("Cut this lesion at its necks. To cut elsewhere, draw a point in each part.")
         split = self.button("splitLesion", _("Split"), self._split, edit, lesion, tip=tip)
         merge = self.button("merge", _("Merge"), self._merge, edit, self._whyNoMerge)
-        similar = self.button(
-            "similar", _("Find similar lesions"), self._findSimilar, edit, lesion, self._whyNoLiver
-        )
         tip = _("Show the eight segments as a segmentation. Unless you gave them, they are estimated.")
         couinaud = self.button(
             "couinaud",
@@ -64,11 +62,10 @@ class OutlineTab(Section):
             Widgets.row(Widgets.label(_("Verdict:"), wrap=False), *self.verdicts.values()),
             Widgets.row(editor, refine, split, merge),
             self.markups.widget,
-            Widgets.row(similar, couinaud),
+            couinaud,
             AnatomyTool(controller).widget,
         )
-        self.add(self.flags, tools)
-        self.add(self.suggestions.widget, stretch=100)
+        self.add(self.flags, tools, self.suggestions.widget)
         self.widget.layout().addStretch(1)
 
     def refresh(self) -> None:
@@ -84,11 +81,8 @@ class OutlineTab(Section):
     def _judge(self, judgement: Judgement) -> None:
         controller, lesionId = self.controller, self.controller.lesion.id
         controller.reading.judge(lesionId, judgement)
-        if (
-            judgement is Judgement.NOT_A_LESION
-            and (following := next_open(controller.report, lesionId)) is not None
-        ):
-            controller.select(following)
+        if judgement is Judgement.NOT_A_LESION:
+            controller.selectNextOpen()
 
     def _openEditor(self) -> None:
         inputs, finding = self.controller.inputs, self.controller.finding
@@ -109,23 +103,6 @@ class OutlineTab(Section):
         chosen = [lesion for lesion in self.controller.case.lesions if lesion.id in self._lesions.selectedIds]
         merged = merge_lesions(lesion.region for lesion in chosen)
         self.controller.exchange(chosen, [Drawing.oneLesion(chosen[0].name, merged)])
-
-    def _findSimilar(self) -> None:
-        from vst_annotator.organs.liver.similar import Candidate, find_similar
-
-        def offer(candidates: tuple[Candidate, ...]) -> None:
-            name, note = _("Similar lesion {number}"), _("score {score:.2f}")
-            self.suggestions.offer(
-                [
-                    Suggestion(name.format(number=n), c.region, note.format(score=c.score))
-                    for n, c in enumerate(candidates, 1)
-                ]
-            )
-            if not candidates:
-                self.controller.notice.tell(_("No similar lesion was found."))
-
-        search = partial(find_similar, self.controller.case, self.controller.lesion)
-        self.controller.sideJob.run(_("Searching the liver"), search, offer)
 
     def _couinaud(self) -> None:
         from vst_annotator.organs.liver.couinaud import SEGMENT_NAMES, liver_segments
@@ -152,7 +129,7 @@ class OutlineTab(Section):
         self.controller.sideJob.run(_("Estimating the segments"), work, show)
 
     def _whyNoMerge(self) -> str:
-        enough = len([key for key in self._lesions.selectedIds if key]) > 1
+        enough = len(self._lesions.selectedIds) > 1
         return "" if enough else _("Select two or more lesions in the list, with Ctrl or Shift.")
 
     def _whyNoLiver(self) -> str:

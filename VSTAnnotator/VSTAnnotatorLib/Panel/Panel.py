@@ -9,6 +9,7 @@ import vtk
 from slicer.i18n import tr as _
 
 from VSTAnnotatorLib import Desktop, Widgets
+from VSTAnnotatorLib.Panel.CandidatePage import CandidatePage
 from VSTAnnotatorLib.Panel.CaseSection import CaseSection
 from VSTAnnotatorLib.Panel.CompareTab import CompareTab
 from VSTAnnotatorLib.Panel.Controller import Controller
@@ -37,12 +38,12 @@ class Panel:
         self.viewer = viewer = Viewer(controller)
         self.case, self.run = CaseSection(controller), RunBar(controller)
         self.lesions, self.terms = LesionList(controller), TermsTab(controller)
-        self.outline = OutlineTab(controller, self.lesions, viewer)
+        self.tabs = qt.QTabWidget()
+        self.tabs.objectName = "tabs"
+        self.outline = OutlineTab(controller, self.lesions, viewer, self.tabs)
         self.compare = CompareTab(controller, viewer.display)
         self.report, self.worklist = ReportBar(controller), WorklistSection(controller)
         self.teach, self.waiting = TeachSection(controller), WaitingReport(controller)
-        self.tabs = qt.QTabWidget()
-        self.tabs.objectName = "tabs"
         for text, page in (
             (_("Terms"), self.terms),
             (_("Outline"), self.outline),
@@ -51,10 +52,10 @@ class Panel:
             page.widget.layout().setContentsMargins(4, 4, 4, 4)
             self.tabs.addTab(page.widget, text)
         self.tabs.setCornerWidget(viewer.overlays)
-        self.review = Widgets.column(self.lesions.widget, self.tabs)
+        self.review = Widgets.column(self.lesions.widget, self.tabs, CandidatePage(controller).widget)
         viewer.bindKeys(self.review)
-        self.review.layout().setStretch(0, 1)
-        self.review.layout().setStretch(1, 4)
+        for index, stretch in enumerate((1, 4, 4)):
+            self.review.layout().setStretch(index, stretch)
         extras = qt.QTabWidget()
         extras.objectName = "studyTabs"
         for text, section in ((_("Worklist"), self.worklist), (_("Teach"), self.teach)):
@@ -166,6 +167,9 @@ class Panel:
         self.widget.enabled = not self.report.signing
         opened = self.controller.hasReport and self.review.isHidden()
         self.review.visible = self.controller.hasReport
+        if self.controller.candidate and not self.tabs.isHidden():
+            self.lesions.tree.setFocus()  # Hiding the tabs would hand the keys to the next text field.
+        self.tabs.visible = not self.controller.candidate
         if opened:  # The keys work anywhere but in a text field, and need the reader's name.
             (self.terms.terms.tree if self.controller.reader else self.run.reader).setFocus()
             if not self.controller.reader and not self.controller.notice.label.text:

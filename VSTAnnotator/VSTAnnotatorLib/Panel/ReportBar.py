@@ -8,7 +8,7 @@ from vst_annotator.errors import VSTError
 from vst_annotator.reports.formats import FORMATS, READABLE, read_report
 from vst_annotator.review.computing import Result
 from vst_annotator.review.decisions import WHOLE_CASE
-from vst_annotator.review.exporting import missing_features
+from vst_annotator.review.exporting import missing_results
 from vst_annotator.review.progress import progress
 from vst_annotator.review.signing import why_not_signable
 from VSTAnnotatorLib import Desktop, Widgets
@@ -112,6 +112,10 @@ class ReportBar(Section):
                 controller.lesionId = None
             controller.update()
             return
+        reopened = [each for each in controller.report.open_candidates if each not in before.open_candidates]
+        if reopened:
+            controller.selectCandidate(reopened[0].id)
+            return
         # Show what was taken back, which after "Accept all" is the lesion before this one.
         changed = [
             new.id for old, new in zip(before.lesions, controller.report.lesions, strict=True) if old != new
@@ -130,6 +134,10 @@ class ReportBar(Section):
         )
         if count := sum(part.total - part.decided for part in parts):
             text += " " + _("Open proposals, which will stay proposals: {count}.").format(count=count)
+        if report.open_candidates:
+            text += " " + _("Open candidates, which the report will mention: {count}.").format(
+                count=len(report.open_candidates)
+            )
         sign = partial(self.act, self._sign, self.controller.why.noDecision, self._whyBusy)
         self.controller.notice.ask(text, {_("Sign"): sign, _("Not yet"): lambda: None})
 
@@ -155,7 +163,7 @@ class ReportBar(Section):
             reading.sign()
 
         controller.quietJob.cancel()
-        work = partial(missing_features, reading.report, reading.case, reading.pack)
+        work = partial(missing_results, reading.report, reading.case, reading.pack)
         controller.exportJob.run(_("Signing"), work, finish)
 
     def _amend(self) -> None:

@@ -12,7 +12,9 @@ from slicer.i18n import tr as _
 from vst_annotator.case.case import Case, Lesion
 from vst_annotator.errors import VSTError
 from vst_annotator.extras import MissingExtra
-from vst_annotator.reports.report import Finding, Report
+from vst_annotator.reports.report import Candidate, Finding, Report
+from vst_annotator.review.decisions import WHOLE_CASE
+from vst_annotator.review.progress import next_open
 from vst_annotator.review.session import Reading
 from VSTAnnotatorLib import Installation
 from VSTAnnotatorLib.Panel.Job import Job
@@ -28,6 +30,7 @@ class State:
         self.waiting: slicer.vtkMRMLTextNode | None = None  # A report that was opened before its image.
         self.reader, self.blind = "", False
         self.lesionId: str | None = None
+        self.candidateId: str | None = None  # While a candidate is shown, no lesion is.
         self.toShow = False  # The views are yet to follow `select`.
         self.moveViews = True  # Whether they then go to the lesion.
         self.addingLesions = False  # A click or a drag in a slice view outlines a lesion.
@@ -68,6 +71,11 @@ class State:
         )
 
     @property
+    def candidate(self) -> Candidate | None:
+        candidates = self.report.open_candidates if self.hasReport and self.candidateId else ()
+        return next((each for each in candidates if each.id == self.candidateId), None)
+
+    @property
     def lesion(self) -> Lesion:
         return next(lesion for lesion in self.case.lesions if lesion.id == self.lesionId)
 
@@ -86,6 +94,35 @@ class State:
     def select(self, lesionId: str | None, moveViews: bool = True) -> None:
         """Show a lesion, or the questions of the whole case."""
         self.lesionId, self.toShow, self.moveViews = lesionId, True, moveViews
+        self.candidateId = None
+
+    def selectCandidate(self, candidateId: str) -> None:
+        self.select(None)
+        self.candidateId = candidateId
+
+    def selectNextOpen(self) -> None:
+        """The lesions first, then the candidates, and last the whole case, whose terms count the lesions."""
+        following = next_open(self.report, self.lesionId)
+        if following not in (None, WHOLE_CASE):
+            self.select(following)
+        elif candidate := self._nextCandidate():
+            self.selectCandidate(candidate.id)
+        elif following == WHOLE_CASE:
+            self.select(WHOLE_CASE)
+        else:
+            self.select(self.lesionId or WHOLE_CASE)
+            waiting = _("Candidates, marked ? in the list, are still open.") * bool(
+                self.report.open_candidates
+            )
+            self.notice.tell(f"{_('Everything is read. The report can be signed.')} {waiting}".strip())
+
+    def _nextCandidate(self) -> Candidate | None:
+        """A reader who is adding lesions is not led away from that search."""
+        if self.lesionId == WHOLE_CASE or (self.addingLesions and not self.candidateId):
+            return None
+        ids = [candidate.id for candidate in self.report.candidates]
+        start = ids.index(self.candidateId) + 1 if self.candidateId in ids else 0
+        return next((each for each in self.report.candidates[start:] if each.is_open), None)
 
     def attempt(self, action: Action) -> None:
         """Run an action, show its refusal if there is one, and then store and redraw."""

@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 from vst_annotator.reports.phrasing import lesion_words, sentence_terms
 from vst_annotator.reports.report import Status
 from vst_annotator.review.decisions import WHOLE_CASE
-from vst_annotator.review.progress import next_open, progress
+from vst_annotator.review.progress import progress
 from vst_annotator.review.rows import TermRow
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
@@ -125,11 +125,7 @@ class TermsTab(Section):
         if self.values.ticked is not None:
             self._decide(self.values.ticked)
         controller.reading.accept_all(lesionId)
-        following = next_open(controller.report, lesionId)
-        if following is None:
-            controller.notice.tell(_("Everything is read. The report can be signed."))
-        else:
-            controller.select(following)
+        controller.selectNextOpen()
 
     def _markNormal(self) -> None:
         self.controller.reading.mark_rest_normal()

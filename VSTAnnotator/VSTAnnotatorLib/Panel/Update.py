@@ -139,9 +139,16 @@ class Update:
         state.select(_inView(reading.report, before, state.lesionId))
         then, self._then = self._then, None
         count = max(1, pendingCount(reading.report))
-        state.job.stream(_("Annotating"), reading.work(), reading.take, count)
+        state.job.stream(_("Annotating"), reading.work(), reading.take, count, self._announce)
         if then:
             then()
+
+    def _announce(self) -> None:
+        """With no lesion to read first, nothing would lead the reader to the candidates."""
+        report, notice = self.state.report, self.state.notice
+        if report.open_candidates and not report.lesions and not notice.asking:
+            text = _("Candidates found: {count}. N shows them. You can also point lesions out yourself.")
+            notice.tell(text.format(count=len(report.open_candidates)))
 
 
 def pendingCount(report: Report) -> int:

@@ -11,13 +11,15 @@ from vst_annotator.case.case import Case
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.hounsfield import is_hounsfield
 from vst_annotator.measure.axes import Line
+from vst_annotator.reports.report import Candidate
 from vst_annotator.reports.size import AXIS_TERMS, asks_for_axis, stated_axes
+from vst_annotator.review.decisions import WHOLE_CASE
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Desktop.Clicks import Clicks
 from VSTAnnotatorLib.Desktop.Editor import EditorVisit
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
-from VSTAnnotatorLib.Scene import Surfaces, Views
+from VSTAnnotatorLib.Scene import Drawing, Surfaces, Views
 from VSTAnnotatorLib.Scene.Axes import Axes
 from VSTAnnotatorLib.Scene.Display import Display
 from VSTAnnotatorLib.Scene.Inputs import Inputs
@@ -34,6 +36,7 @@ class Viewer(Section):
         self.editor = EditorVisit(controller.refresh)
         self._clicks, self._axes = Clicks(self._onClick), Axes(self.scene, self._onDragged)
         self._shown: Inputs | None = None
+        self._preview: slicer.vtkMRMLModelNode | None = None
         # What the views were last set up for, so that each step is done only when it is due.
         self._zoomedOn: tuple[str | None, bytes] | None = None
         self._marked: object = None
@@ -93,6 +96,7 @@ class Viewer(Section):
         self.display.giveBack()
         self.surfaces.remove()
         self._axes.hide()
+        self._showCandidate(None)
         if intruder:  # The user has just asked for it.
             Desktop.showVolume(intruder)
 
@@ -111,17 +115,18 @@ class Viewer(Section):
             return
         dismissed = {each.id for each in controller.report.lesions if each.dismissed}
         lines, movable = self._axisLines()
-        marked = (snapshot, controller.lesionId, dismissed, lines, movable)
+        marked = (snapshot, controller.lesionId, controller.candidate, dismissed, lines, movable)
         if marked != self._marked:
             self._marked = marked
             self._axes.show({name: snapshot.motion.ofPoints(ends) for name, ends in lines.items()}, movable)
             self.surfaces.show(self._regions(controller.case, dismissed), snapshot.worldGrid)
+            self._showCandidate(controller.candidate)
             self.surfaces.aimCameras(self.display.views)
             self.display.hideOverlays(self.display.overlaysHidden)
-        target = (controller.lesionId, snapshot.corners.tobytes())
+        target = (controller.candidateId or controller.lesionId, snapshot.corners.tobytes())
         if target != self._zoomedOn:
             # A reader who is searching the liver for the next lesion must not lose the place.
-            searching = controller.addingLesions and self._zoomedOn and not controller.finding
+            searching = controller.addingLesions and self._zoomedOn and controller.lesionId == WHOLE_CASE
             self._zoomedOn = target
             if controller.moveViews and not searching:
                 self._zoom(snapshot)
@@ -134,6 +139,12 @@ class Viewer(Section):
         self.display.show(snapshot.inputs, (window.width, window.level) if window and inUnits else None)
         self._shown, self._zoomedOn, self._marked = snapshot.inputs, None, None
         self._clicks.listen()
+
+    def _showCandidate(self, candidate: Candidate | None) -> None:
+        Drawing.remove(self._preview)
+        self._preview = candidate and Surfaces.addPreview(
+            self.scene, candidate.outline.region(), self.controller.snapshot.worldGrid
+        )
 
     def _axisLines(self) -> tuple[dict[str, Line], list[str]]:
         """The current lesion's axes as the report states them, and which of them may be dragged."""
@@ -166,7 +177,11 @@ class Viewer(Section):
         }
 
     def _zoom(self, snapshot: Snapshot) -> None:
-        grid, finding, organ = snapshot.worldGrid, self.controller.finding, snapshot.case.organ
+        grid, finding, organ = (
+            snapshot.worldGrid,
+            self.controller.finding or self.controller.candidate,
+            snapshot.case.organ,
+        )
         middle, field_mm = _extent(grid, (0, 0, 0), grid.shape)
         if finding and finding.measurements.centroid_mm:
             # The axes lie on the widest slice, which need not pass through the centroid.

@@ -11,9 +11,17 @@ from vst_annotator.packs.organ_checks import Flag
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
+from vst_annotator.packs.vocabulary import Scale
+from vst_annotator.registry import COUNTING_RULES
 from vst_annotator.reports.candidates import find_candidates, with_candidates
 from vst_annotator.reports.report import Answer, Candidate, Report, Status
-from vst_annotator.review.decisions import WHOLE_CASE, answers_of, with_answers, with_finding
+from vst_annotator.review.decisions import (
+    WHOLE_CASE,
+    answers_of,
+    reopen_remeasured,
+    with_answers,
+    with_finding,
+)
 from vst_annotator.review.progress import has_decisions, is_pending
 
 
@@ -85,7 +93,14 @@ def take(report: Report, result: Result) -> Report:
         report = with_finding(report, result.lesion_id, lambda finding: replace(finding, flags=texts))
     answers = answers_of(report, result.lesion_id)
     changed = {term: renewed(answers[term], proposal) for term, proposal in result.proposals.items()}
-    return with_answers(report, result.lesion_id, changed)
+    counts = counting_terms(result.pack)
+    numbers = [term for term in changed if term in counts or report.terms[term].scale is Scale.NUMBER]
+    return reopen_remeasured(with_answers(report, result.lesion_id, changed), result.lesion_id, numbers)
+
+
+def counting_terms(pack: Pack) -> list[str]:
+    """The terms whose proposals change when any lesion is added or taken away."""
+    return [name for name, step in pack.manifest.predictors.items() if step.rule in COUNTING_RULES]
 
 
 def renewed(answer: Answer, proposal: Proposal) -> Answer:

@@ -1,6 +1,6 @@
 """What a reader can say. Each function gives a new Report."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -126,6 +126,46 @@ def confirm_pairs(report: Report, reader: str, earlier: Report, pairs: Sequence[
     return replace(
         report, pairing=Pairing(reader_name(reader), now(), earlier.id, checked_pairs(earlier, report, pairs))
     )
+
+
+def reopen_remeasured(report: Report, lesion_id: str, terms: Iterable[str]) -> Report:
+    """Open again those of `terms` whose accepted measurement has since been replaced by another.
+
+    Confirming the old decision would state the size or count of outlines that are no longer there.
+    """
+    answers = answers_of(report, lesion_id)
+    lapsed = {
+        term: decision
+        for term in terms
+        if (decision := answers[term].decision)
+        and decision.status is Status.ACCEPTED
+        and not decision.calliper
+        and decision.values != answers[term].proposal.values
+    }
+    if not lapsed:
+        return report
+    former = (
+        FormerDecision(lesion_id, term, each, "It was measured again.") for term, each in lapsed.items()
+    )
+    report = with_answers(report, lesion_id, {term: replace(answers[term], decision=None) for term in lapsed})
+    return replace(report, former_decisions=(*report.former_decisions, *former))
+
+
+def accept_counts(report: Report, reader: str, terms: Sequence[str]) -> Report:
+    """Accept, in bulk, the open `terms` of the lesions that were read before the count changed.
+
+    Each lesion carries the number of lesions, but it is one fact, to be confirmed once.
+    """
+    for finding in report.kept_lesions:
+        answers = {term: finding.answers[term] for term in terms if term in finding.answers}
+        entered = {
+            term: replace(_decision(reader, answer, answer.proposal.values), bulk=True)
+            for term, answer in answers.items()
+            if answer.status is Status.PROPOSED
+        }
+        if entered and finding.verdict:
+            report = _enter(report, finding.id, entered)
+    return report
 
 
 def finding_of(report: Report, lesion_id: str) -> Finding:

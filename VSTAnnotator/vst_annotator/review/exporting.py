@@ -22,13 +22,13 @@ def export(
     report: Report, case: Case | None, pack: Pack | None, path: Path, identified: bool = False
 ) -> Export:
     """Only the formats that can be read back hold features."""
-    results = missing_features(report, case, pack, features=path.suffix.lower() in READABLE)
+    results = missing_results(report, case, pack, features=path.suffix.lower() in READABLE)
     report = reduce(computing.take, results, report)
     write_report(report, path, case, identified)
     return Export(path, report, results)
 
 
-def missing_features(
+def missing_results(
     report: Report, case: Case | None, pack: Pack | None, *, features: bool = True
 ) -> list[computing.Result]:
     """What the background work has not brought yet, and no file or signed report may lack."""

@@ -6,10 +6,9 @@ from dataclasses import replace
 from vst_annotator.case.case import Case
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.subject import Subject
-from vst_annotator.registry import COUNTING_RULES
 from vst_annotator.reports.report import Answer, Report
-from vst_annotator.review.computing import renewed
-from vst_annotator.review.decisions import WHOLE_CASE
+from vst_annotator.review.computing import counting_terms, renewed
+from vst_annotator.review.decisions import WHOLE_CASE, answers_of, reopen_remeasured, with_answers
 
 
 def needs_recount(earlier: Report, report: Report) -> bool:
@@ -40,17 +39,11 @@ class Recount:
             counted = case if is_whole_case else replace(case, lesions=lesions, open_candidates=waiting)
             whole = Subject(counted, pack)
             self._subjects = {WHOLE_CASE: whole} | {x.id: whole.of(x) for x in whole.case.lesions}
-        terms = [name for name, step in pack.manifest.predictors.items() if step.rule in COUNTING_RULES]
-        findings = tuple(
-            replace(finding, answers=finding.answers | changed)
-            if finding.id in kept and (changed := self._changed(finding.id, finding.answers, terms))
-            else finding
-            for finding in report.lesions
-        )
-        changed = self._changed(WHOLE_CASE, report.answers, terms)
-        return replace(
-            report, lesions=findings, answers=report.answers | changed if changed else report.answers
-        )
+        terms = counting_terms(pack)
+        for lesion_id in self._subjects:
+            if changed := self._changed(lesion_id, answers_of(report, lesion_id), terms):
+                report = reopen_remeasured(with_answers(report, lesion_id, changed), lesion_id, changed)
+        return report
 
     def _changed(self, lesion_id: str, answers: Mapping[str, Answer], terms: list[str]) -> dict[str, Answer]:
         """What is still to be computed is left until it arrives."""

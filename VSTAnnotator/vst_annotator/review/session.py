@@ -32,7 +32,7 @@ from vst_annotator.review import computing, decisions, signing, updating
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.callipers import measure_axis, measure_prompt
 from vst_annotator.review.decisions import WHOLE_CASE
-from vst_annotator.review.exporting import Export, export, missing_features
+from vst_annotator.review.exporting import Export, export, missing_results
 from vst_annotator.review.lineage import Question
 from vst_annotator.review.progress import is_pending
 from vst_annotator.review.recounting import Recount, needs_recount
@@ -174,7 +174,9 @@ class Reading:
     def accept_all(self, lesion_id: str) -> None:
         """Confirm a lesion's open proposals. This is recorded as bulk, and counts in no accuracy."""
         self._require_sight()
-        self._edit(decisions.accept_all(self.report, self.reader, lesion_id))
+        accepted = decisions.accept_all(self.report, self.reader, lesion_id)
+        counts = computing.counting_terms(self.pack) if self.pack else []
+        self._edit(decisions.accept_counts(accepted, self.reader, counts))
 
     def cannot_assess(self, lesion_id: str, term: str) -> None:
         """Say that the image does not show a term."""
@@ -217,7 +219,7 @@ class Reading:
 
     def sign(self) -> None:
         """Sign the report in the reader's name, after which it cannot be edited."""
-        for result in missing_features(self.report, self.case, self.pack):
+        for result in missing_results(self.report, self.case, self.pack):
             self.take(result)
         signed = signing.sign(self.report, self.reader)
         self._undo_stack.clear()
