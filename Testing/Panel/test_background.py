@@ -83,10 +83,11 @@ def test_a_finished_export_leaves_a_question_open(reader, held, tmp_path):
     assert reader.notice.startswith("Sign as")
 
 
-def test_a_count_that_a_verdict_overtakes_is_out_of_date_at_once(reader):
+def test_a_count_that_a_verdict_overtakes_is_taken_back_at_once(reader):
     reader.annotate(liver_case(lesions=(LARGE, SMALL)))
     reader.press("AD")
-    assert reader.report.lesions[0].answers["lesion_count"].status == "out of date"
+    assert reader.report.lesions[0].answers["lesion_count"].value != "2"
+    assert ("2",) in [former.decision.values for former in reader.report.former_decisions]
 
 
 @pytest.mark.parametrize("edit", [False, True])

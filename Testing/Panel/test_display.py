@@ -144,7 +144,7 @@ def test_a_lesion_opens_on_the_terms_of_its_sentence(reader, phantom):
     ]
 
 
-def test_a_used_box_and_its_preview_leave_the_views(reader, phantom):
+def test_a_box_around_a_known_lesion_adds_none_and_leaves_the_views(reader, phantom):
     reader.open_tab("Outline")
     reader.click("drawBox")
     box = reader["markup"].currentNode()
@@ -153,7 +153,18 @@ def test_a_used_box_and_its_preview_leave_the_views(reader, phantom):
     reader.wait()
     reader.click("useMarkup")
     reader.wait()
-    assert ("Suggested outline" in ours(), box.GetScene()) == (True, None)
+    assert ("outlined already" in reader.notice, len(reader.report.lesions), box.GetScene()) == (
+        True,
+        3,
+        None,
+    )
+
+
+def test_a_suggested_outline_leaves_the_views_with_the_reader(reader, phantom):
+    reader.open_tab("Outline")
+    reader.click("refine")
+    reader.wait()
+    assert "Suggested outline" in ours()
     reader.go_to("Data")
     assert not ours()
     reader.go_to("VSTAnnotator")

@@ -52,7 +52,7 @@ def test_a_whole_read_from_annotating_to_a_signed_export(reader, inputs, tmp_pat
     reader.wait()
     assert (reader.notice, reader.report.lesions[0].answers) == ("", before.lesions[0].answers)
 
-    reader.press("AA")
+    reader.press("AAD")  # The last dismisses the search's candidate.
     reader.click("markNormal")
     reader.press("A")
     assert reader.notice.startswith("Everything is read")

@@ -103,7 +103,7 @@ def addLesion(controller: Controller, outline: PromptedOutline) -> None:
     """Draw the outline into the segmentation, without what belongs to other lesions, and show its terms."""
     taken = covered((lesion.region for lesion in controller.case.lesions), outline.region.box)
     region = Region.of(outline.region.voxels & ~taken, outline.region.start)
-    if not region.count:
+    if region.count < outline.region.count / 2:  # What is left is only that lesion's rim.
         raise VSTError(_("That lesion is outlined already."))
 
     def show() -> None:
