@@ -50,9 +50,10 @@ ILLUSTRATORS = Registry()  # By the same name: what an organ adds to a document'
 
 FAMILIES = Registry()  # Feature families, by the prefix of their features' names. It holds no underscore.
 RULES = Registry()  # Tuples of rules, by the part of a rule's name before the dot, or by its whole name.
-COUNTING_RULES: set[str] = (
-    set()
-)  # Rules whose answers change when a reader dismisses a lesion or a candidate.
+# Rules whose answers change when a reader dismisses a lesion or a candidate.
+COUNTING_RULES: set[str] = set()
+# By term: a function from a Report and one of its lesions to the Proposal that follows from the decisions.
+CONCLUSIONS = Registry()
 # By the name that a pack gives as its "organ_finder": a function from an Image and the pack's weights
 # to the organ's Region.
 ORGAN_FINDERS = Registry()

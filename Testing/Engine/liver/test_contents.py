@@ -59,7 +59,7 @@ def test_a_lesion_under_a_centimetre_gets_only_size_place_and_density():
         for term, proposal in Subject(case, liver_pack()).of(case.lesions[0]).proposals().items()
         if proposal.values
     }
-    groups = {liver_pack().terms[term].group for term in answered - {"density"}}
+    groups = {liver_pack().terms[term].group for term in answered - {"density", "core_hu", "reference_hu"}}
     assert {"size", "density", "subcapsular"} <= answered
     assert groups <= {"Size and place", "Relations", "Number of lesions"}
 

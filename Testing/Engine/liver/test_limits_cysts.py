@@ -43,7 +43,7 @@ def test_no_wall_is_judged_in_a_dark_liver(liver_hu, expected):
     check(scene.ask(outline)("wall"), expected)
 
 
-@cases(("hu", "expected"), [(62, "no answer: might without contrast"), (78, "present")])
+@cases(("hu", "expected"), [(78, "no answer: one phase cannot tell"), (140, "present")])
 def test_wall_enhancement(hu, expected):
     scene, outline = walled_cyst(5, hu)
     check(scene.ask(outline)("wall_enhancement"), expected)

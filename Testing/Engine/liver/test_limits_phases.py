@@ -43,7 +43,8 @@ def test_the_rise_from_the_unenhanced_phase(rise_hu, enhancement, uptake):
 @cases(
     ("rise_hu", "share", "expected"),
     [
-        (60, 0.13, "nonenhancing"),
+        (60, 0.06, "nonenhancing"),
+        (60, 0.13, "enhancing"),
         (60, 0.27, "enhancing"),
         (27, 0.33, "nonenhancing"),
         (34, 0.33, "enhancing"),
@@ -57,12 +58,12 @@ def test_a_part_that_enhances_is_enough(rise_hu, share, expected):
 @cases(
     ("lesion_hu", "part_hu", "share", "expected"),
     [
-        (65, 0, 0, "no answer: one phase cannot tell"),
-        (75, 0, 0, "enhancing"),
-        (45, 77, 0.33, "no answer: one phase cannot tell"),
-        (45, 85, 0.33, "enhancing"),
-        (45, 124, 0.12, "no answer: one phase cannot tell"),
-        (45, 138, 0.12, "enhancing"),
+        (85, 0, 0, "no answer: one phase cannot tell"),
+        (117, 0, 0, "no answer: one phase cannot tell"),
+        (124, 0, 0, "enhancing"),
+        (45, 110, 0.33, "no answer: one phase cannot tell"),
+        (45, 135, 0.12, "no answer: one phase cannot tell"),
+        (45, 146, 0.12, "enhancing"),
         (45, 160, 0.02, "no answer: one phase cannot tell"),
     ],
 )
@@ -70,7 +71,7 @@ def test_what_one_phase_shows_of_enhancement(lesion_hu, part_hu, share, expected
     check(study(scan(Phase.PORTAL, 110, lesion_hu, part_hu, share))("enhancement"), expected)
 
 
-@cases(("share", "expected"), [(0.12, "isovascular"), (0.26, "hypervascular")])
+@cases(("share", "expected"), [(0.06, "isovascular"), (0.14, "hypervascular")])
 def test_a_part_that_outshines_the_liver_makes_a_lesion_hypervascular(share, expected):
     check(study(scan(Phase.ARTERIAL, 75, 75, 100, share))("vascularity"), expected)
 
@@ -178,7 +179,7 @@ def test_in_another_phase_the_liver_is_sampled_clear_of_the_lesion_and_the_capsu
     arterial.block(26, hu=95)
     arterial.block(20, hu=140)
     ask = study(portal.case(lesion, liver=liver), arterial.case(phase=Phase.ARTERIAL))
-    assert "+65 HU from the liver" in ask("vascularity").evidence
+    assert "140 HU against the liver's 75" in ask("vascularity").evidence
 
 
 @cases(

@@ -44,7 +44,8 @@ def test_the_phases_state_the_core_and_the_contrast_that_density_states():
     ask = arterial.ask(mass, phase=Phase.ARTERIAL, other_phases={Phase.UNENHANCED: unenhanced.case().image})
     core, liver = map(int, re.search(rf"\({HU} against {HU} HU", ask("density").evidence).groups())
     assert f"arterial {core} HU" in ask("enhancement").evidence
-    assert f"the core is {core - liver:+d} HU from the liver" in ask("vascularity").evidence
+    assert f"against the liver's {liver}," in ask("vascularity").evidence
+    assert (ask("core_hu").value, ask("reference_hu").value) == (str(core), str(liver))
 
 
 def test_a_phase_in_thicker_slices_is_compared_on_the_middle_of_the_core_and_says_so():

@@ -94,9 +94,9 @@ def test_no_enhancement_is_read_from_an_unenhanced_or_unstated_scan(phase):
 
 def test_one_phase_gives_an_inference_that_says_so():
     scene = Scene()
-    proposal = scene.ask(scene.ball(12, hu=90))("enhancement")
+    proposal = scene.ask(scene.ball(12, hu=150))("enhancement")
     assert (proposal.value, proposal.evidence[:23]) == ("enhancing", "Inferred from one phase")
-    assert "the core measures 90 HU" in proposal.evidence
+    assert "The core measures 150 HU, and the liver 110" in proposal.evidence
 
 
 def test_a_phase_that_lies_elsewhere_is_not_used():
@@ -124,3 +124,23 @@ def test_a_lesion_that_is_measured_not_to_enhance_has_no_enhancement_pattern():
     ask = asking(study(Phase.PORTAL, unenhanced=55, portal=57))
     assert ask("enhancement").value == "nonenhancing"
     assert "does not enhance" in ask("enhancement_pattern").reason
+
+
+@pytest.mark.parametrize("outlined", [Phase.PORTAL, Phase.ARTERIAL, None])
+@pytest.mark.parametrize(("unenhanced_hu", "steatosis"), [(30, "suggested"), (50, "not suggested")])
+def test_the_unenhanced_phase_decides_on_steatosis_whichever_is_outlined(outlined, unenhanced_hu, steatosis):
+    enhanced, unenhanced = Scene(liver_hu=130 - unenhanced_hu), Scene((5, 1, 1), liver_hu=unenhanced_hu)
+    image = unenhanced.case().image
+    image = replace(image, grid=replace(image.grid, origin_mm=(0, 0, 12)))
+    ask = enhanced.ask(phase=outlined, other_phases={Phase.UNENHANCED: image})
+    assert ask("steatosis").value == steatosis
+    assert float(ask("liver_unenhanced_hu").value) == pytest.approx(unenhanced_hu, abs=1)
+
+
+def test_the_portal_phase_decides_on_steatosis_where_the_unenhanced_cannot_be_used():
+    elsewhere = Scene(liver_hu=55).case().image
+    elsewhere = replace(elsewhere, grid=replace(elsewhere.grid, origin_mm=(0, 0, 400)))
+    others = {Phase.UNENHANCED: elsewhere, Phase.PORTAL: Scene(liver_hu=70).case().image}
+    ask = Scene(liver_hu=50).ask(phase=Phase.ARTERIAL, other_phases=others)
+    assert (ask("steatosis").value, ask("steatosis").evidence[:19]) == ("suggested", "70 HU in the portal")
+    assert "cannot be used" in ask("liver_unenhanced_hu").reason

@@ -5,7 +5,8 @@ from support.liver import Scene, outlined
 
 
 @pytest.mark.parametrize(
-    ("x_mm", "subcapsular", "central"), [(0, "no", "yes"), (36, "no", "no"), (41, "yes", "no")]
+    ("x_mm", "subcapsular", "central"),
+    [(0, "no", "yes"), (36, "no", "no"), (41, "no", "no"), (46, "yes", "no")],
 )
 def test_depth_in_the_liver(x_mm, subcapsular, central):
     scene = Scene()
@@ -88,3 +89,40 @@ def test_a_filling_defect_is_seen_but_a_dark_vein_is_left_to_the_reader():
     assert (ask("portal_vein_lumen").value, ask("portal_vein_cavernoma").value) == ("partly occluded", "")
     scene.paint(vein, 60)
     assert "not opacified" in scene.ask(anatomy=outlined(portal_vein=vein))("portal_vein_lumen").reason
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (2.5, 0.7, 0.7), (5, 0.8, 0.8)])
+@pytest.mark.parametrize("role", ["portal_vein", "right_hepatic_vein", "vessels"])
+@pytest.mark.parametrize(("diameter_mm", "contact"), [(3, "none"), (8, "encases")])
+def test_a_twig_that_runs_through_a_lesion_is_not_the_vein(spacing, role, diameter_mm, contact):
+    scene = Scene(spacing)
+    branch = scene.tube(diameter_mm / 2, along=(0, 0, 1)) & (scene.x > -25)
+    tree = scene.tube(7, (0, 0, -25)) | branch
+    ask = scene.ask(scene.ball(12, (0, 0, 20), hu=50) & ~tree, anatomy=outlined(**{role: tree}))
+    assert ask("vessel_contact").value == contact
+    assert (float(ask("vessel_distance").value) > 20) == (contact == "none")
+
+
+def test_a_mask_of_nothing_but_twigs_gives_no_answer():
+    scene = Scene()
+    ask = scene.ask(scene.ball(12, hu=50), anatomy=outlined(portal_vein=scene.tube(1.5)))
+    assert "only twigs" in ask("vessel_contact").reason
+
+
+def test_a_trunk_that_the_lesion_narrows_is_still_encased():
+    scene = Scene()
+    vein = scene.tube(1.6) | (scene.tube(6) & (np.abs(scene.z) > 16))
+    ask = scene.ask(scene.ball(12, hu=50) & ~vein, anatomy=outlined(portal_vein=vein))
+    assert (ask("vessel_contact").value, ask("nearby_vessels").value) == ("encases", "portal vein")
+
+
+@pytest.mark.parametrize(
+    ("at", "name"),
+    [((0, 0, -36), "right portal vein"), ((0, 0, 36), "left portal vein"), ((-24, 12, 0), "portal vein")],
+)
+def test_the_branches_of_a_whole_portal_tree_are_named_by_their_lobes(at, name):
+    scene = Scene()
+    tree = (scene.tube(7.5) & (scene.z < 4)) | scene.tube(4.5, along=(0, 0, 1))
+    right = scene.x < 0
+    anatomy = outlined(portal_vein=tree, segment_5=scene.liver & right, segment_3=scene.liver & ~right)
+    assert scene.ask(scene.ball(8, at, hu=50) & ~tree, anatomy=anatomy)("nearby_vessels").value == name

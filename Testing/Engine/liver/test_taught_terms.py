@@ -20,7 +20,6 @@ def case():
     [
         ("calcification", "present", "calcification_type", "No calcified focus"),
         ("level", "present", "level_type", "No level"),
-        ("vascularity", "hypervascular", "washout", "No part is brighter"),
     ],
 )
 def test_what_only_a_model_has_seen_is_not_measured_further(case, taught, value, follower, reason):
@@ -34,6 +33,10 @@ def test_what_only_a_model_has_seen_is_not_measured_further(case, taught, value,
 def test_what_follows_from_a_model_does_not_pass_for_a_measurement(case, taught, value, follower, expected):
     said = told(case, taught, value).proposal(follower)
     assert (said.value, said.source, said.probability) == (expected, Source.MODEL, 0.8)
+
+
+def test_washout_is_measured_whatever_a_model_says_of_the_vascularity(case):
+    assert told(case, "vascularity", "hypervascular").proposal("washout").value == "absent"
 
 
 def told(case, term, value):

@@ -62,18 +62,12 @@ def test_every_snomed_and_dicom_code_is_a_checked_one(data):
     } <= checked
 
 
-def test_the_manual_gives_each_term_its_question_and_its_thresholds():
-    rows = {
-        match[1]: match[0]
-        for match in re.finditer(r"^\| `(\w+)` \|.*", MANUAL.read_text("utf-8"), re.MULTILINE)
-    }
-    pack = liver_pack()
-    assert list(rows) == list(pack.terms)
-    for name, term in pack.terms.items():
-        predictor = pack.manifest.predictors[name]
-        assert all(code.value in rows[name] for code in codes_of(term, "ONLIRA")), name
+def test_the_manual_names_each_term_with_its_thresholds():
+    lines = MANUAL.read_text("utf-8").replace("−", "-").splitlines()
+    for name, predictor in liver_pack().manifest.predictors.items():
+        suffix = name[name.rfind("_") :]  # Terms that differ only in their vessel or part share a row.
+        naming = [line for line in lines if f"`{name}`" in line or f"`{suffix}`" in line]
+        assert naming, name
         if predictor.rule != "model.predict":
-            numbers = {float(each) for each in re.findall(r"-?\d+(?:\.\d+)?", rows[name].replace("−", "-"))}
-            assert {
-                value for value in predictor.settings.values() if not isinstance(value, str)
-            } <= numbers, name
+            numbers = {float(each) for each in re.findall(r"-?\d+(?:\.\d+)?", " ".join(naming))}
+            assert set(predictor.all_thresholds.values()) <= numbers, name

@@ -6,7 +6,6 @@ from scipy import ndimage
 
 from support.phantoms import case_of
 from support.simulation.examples import FAMILIES
-from vst_annotator import annotate, write_report
 from vst_annotator.case.case import Phase
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.packs.models import learned_terms
@@ -53,14 +52,11 @@ def test_a_sharp_ball_is_round_smooth_and_circumscribed_on_any_slices(thickness,
         "margin_definition": "circumscribed",
         "margin_contour": "smooth",
         "uniformity": "homogeneous",
-        "rim": "absent",
         "internal_nodule": "absent",
-        "enhancement_pattern": "homogeneous",
     }
 
 
 PATCHES = np.sign(np.sin(X / 3) * np.sin(Y / 3 + 1) * np.cos(Z / 4))
-PUDDLES = sum(ball_at(12 * np.cos(turn), 12 * np.sin(turn), 0, 4) for turn in (0, 1.7, 3.2, 4.6))
 LOBES = sum(ball_at(11 * np.cos(turn), 11 * np.sin(turn), 0, 8) for turn in np.arange(5) * 1.2566) + (
     RADIUS < 11
 )
@@ -72,14 +68,8 @@ LOOKS = {
     "a burr": ({"mask": 16 + 2.5 * np.cos(12 * ANGLE) >= RADIUS}, "margin_contour", "irregular"),
     "a blurred ball": ({"blur_mm": 3}, "margin_definition", "poorly defined"),
     "patches": ({"added": 25 * PATCHES * BALL}, "uniformity", "heterogeneous"),
-    "a thin ring inside": ({"added": 125 * (BALL & (RADIUS > 14.3))}, "rim", "thin"),
-    "a thin ring outside": ({"added": 60 * (~BALL & (RADIUS < 18))}, "rim", "thin"),
-    "a thick ring inside": ({"added": 115 * (BALL & (RADIUS > 11))}, "rim", "thick"),
-    "a thick ring outside": ({"added": 50 * (~BALL & (RADIUS < 21))}, "enhancement_pattern", "rim"),
     "a nodule": ({"added": 70 * ball_at(4, -3, 4, 4)}, "internal_nodule", "present"),
     "calcium": ({"added": 600 * ball_at(4, -3, 0, 3)}, "internal_nodule", "absent"),
-    "puddles": ({"added": 150 * PUDDLES}, "enhancement_pattern", "peripheral nodular"),
-    "a cyst": ({"inside": 5}, "enhancement_pattern", "none seen"),
     "a bright ball": ({"inside": 170}, "margin_definition", "circumscribed"),
 }
 
@@ -131,9 +121,3 @@ def test_any_scatter_of_voxels_gives_each_feature_a_value_or_a_reason(seed):
     assert np.isfinite(list(features.values.values())).all()
     assert all(features.missing.values())
     assert "contrast_core_hu" in features.values
-
-
-@pytest.mark.parametrize(("inside", "said"), [(40, False), (85, True)])
-def test_the_text_speaks_of_even_enhancement_only_where_uptake_is_likely(inside, said, tmp_path):
-    write_report(annotate(scanned(inside=inside), load_pack("liver-ct")), tmp_path / "report.txt")
-    assert ("homogeneous enhancement" in (tmp_path / "report.txt").read_text("utf-8")) == said

@@ -31,6 +31,7 @@ from vst_annotator.reports.study import with_study_date
 from vst_annotator.review import computing, decisions, signing, updating
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.callipers import measure_axis, measure_prompt
+from vst_annotator.review.conclusions import concluded
 from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.exporting import Export, export, missing_results
 from vst_annotator.review.lineage import Question
@@ -258,6 +259,6 @@ class Reading:
         # At once, though a lone lesion's search takes a moment: no export may hold the old count.
         if self.case and self.pack and not report.signature and needs_recount(self.report, report):
             report = self._recount(report, self.case, self.pack)
-        self.report = report
+        self.report = concluded(report)
         if self.autosave:
-            self.autosave.save(report, self.reader)
+            self.autosave.save(self.report, self.reader)

@@ -14,6 +14,7 @@ registry.FAMILIES.add(
 registry.RULES.add(
     __name__,
     {
+        "arterial": "rules.arterial:RULES",
         "calcification": "rules.calcification:RULES",
         "contents": "rules.contents:RULES",
         "cysts": "rules.cysts:RULES",
@@ -26,13 +27,16 @@ registry.RULES.add(
         "neighbours": "rules.neighbours:RULES",
         "parenchyma": "rules.parenchyma:RULES",
         "parts": "rules.parts:RULES",
+        "pattern": "rules.pattern:RULES",
         "place": "rules.place:RULES",
+        "rim": "rules.rim:RULES",
         "segments": "rules.segments:RULES",
         "surroundings": "rules.surroundings:RULES",
         "vessels": "rules.vessels:RULES",
     },
 )
 registry.COUNTING_RULES.update(["load.lesion_load", "load.lesion_count", "liver_size.tumour_burden"])
+registry.CONCLUSIONS.add(__name__, {"li_rads": "li_rads:category"})
 registry.ORGAN_FINDERS.add(__name__, {"liver": "finding.finder:find_liver"})
 registry.LESION_SEARCHES.add(__name__, {"liver": "anatomy.lesion_load:search_once"})
 registry.ORGAN_CHECKS.add(__name__, {"liver": "checks:CHECKS"})

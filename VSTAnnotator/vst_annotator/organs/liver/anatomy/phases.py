@@ -8,14 +8,16 @@ from functools import partial
 import numpy as np
 
 from vst_annotator.case.case import Case, Lesion, Phase
-from vst_annotator.case.geometry import Box, Region
+from vst_annotator.case.geometry import Box, Region, Vector
 from vst_annotator.case.hounsfield import require_hounsfield
 from vst_annotator.case.image import Image
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.core import interquartile_mean, lesion_core
+from vst_annotator.measure.distances import depth_in
 from vst_annotator.measure.filters import bounded, smoothed, smoothed_within
 from vst_annotator.measure.measurements import measure
 from vst_annotator.measure.morphology import dilate, erode
+from vst_annotator.measure.noise import robust_sd
 from vst_annotator.measure.patch import Patch, Window
 from vst_annotator.measure.reference import find_reference, reference_tissue
 from vst_annotator.memo import memoised
@@ -26,6 +28,8 @@ BREATHING_MM = 33.0
 DEFORMATION_MM = 6.0  # How far a lesion may stray from the shift of the whole liver.
 MARGIN_MM = 16.0
 CLEARANCE_MM = 5.0
+NODULE_MM = 10.0  # A part of this width counts, however small its share of a large mass.
+MAJORITY_MM = 6.0
 PORTAL_LIVER_HU = (80.0, 170.0)
 LEAST_COVERED_SHARE = 0.9
 SURROUNDINGS_MM = 60.0
@@ -41,11 +45,26 @@ class AlignedPhase:
 
     box: Box
     scan: Scan  # Over the box. It is resampled on demand, as it may be large.
-    core_values: np.ndarray  # Smoothed, and at the same places of the lesion in every phase.
+    spacing_mm: Vector
+    core: np.ndarray  # A mask over the box, which is the same in every phase.
+    core_values: np.ndarray  # Smoothed.
     core_hu: float
     whole_core: bool  # False if another phase's thick slices left only the core's middle slices to compare.
     liver_hu: float | None
+    noise_hu: float  # The standard deviation of the liver, smoothed as the core is.
     shift_mm: float
+
+    def widest_mm(self, chosen: np.ndarray) -> float:
+        """The diameter of the widest disc, on any slice, that the chosen ones of the core's values fill."""
+        part = np.zeros_like(self.core)
+        part[self.core] = chosen
+        if not (planes := Region.of(part).voxels).size:
+            return 0.0
+        pixel_mm = self.spacing_mm[1:]
+        # Noise leaves holes in a part, so each place goes by the majority around it.
+        planes = smoothed(planes.astype(np.float32), (np.inf, *pixel_mm), MAJORITY_MM, "constant") > 0.5
+        depth_mm = max(depth_in(plane, pixel_mm).max() for plane in planes)
+        return max(0.0, 2 * float(depth_mm) - min(pixel_mm))
 
 
 @memoised
@@ -81,6 +100,23 @@ def study_shifts(case: Case) -> dict[Phase, np.ndarray | None]:
     return shifts
 
 
+@memoised
+def _lesion_shifts(patch: Patch) -> dict[Phase, np.ndarray | str]:
+    """How far the lesion moved to each further phase, or why that is not known."""
+    shifts: dict[Phase, np.ndarray | str] = {}
+    for phase, image in patch.case.other_phases.items():
+        try:
+            shifts[phase] = _lesion_shift(patch.window(MARGIN_MM), image, study_shifts(patch.case)[phase])
+        except NotAssessable as reason:
+            shifts[phase] = str(reason)
+    return shifts
+
+
+def phase_offsets(patch: Patch) -> dict[Phase, np.ndarray]:
+    """For each further phase that could be aligned, the LPS mm to add to a point of the outlined scan."""
+    return {phase: shift for phase, shift in _lesion_shifts(patch).items() if not isinstance(shift, str)}
+
+
 def align_phases(patch: Patch) -> dict[Phase, AlignedPhase | str]:
     """Each stated phase, or the reason why it cannot be used."""
     case, window = patch.case, patch.window(MARGIN_MM)
@@ -99,7 +135,8 @@ def align_phases(patch: Patch) -> dict[Phase, AlignedPhase | str]:
                 raise NotAssessable(
                     f"Its {image.slice_thickness_mm:g} mm slices are too thick for this lesion."
                 )
-            shift = _lesion_shift(window, image, study_shifts(case)[phase])
+            if isinstance(shift := _lesion_shifts(patch)[phase], str):
+                raise NotAssessable(shift)
             _require_covered(image, grid.to_world(_some_indices(core)) + shift)
             scans[phase] = partial(resampled, image, grid, shift), float(np.linalg.norm(shift))
         except NotAssessable as reason:
@@ -109,13 +146,23 @@ def align_phases(patch: Patch) -> dict[Phase, AlignedPhase | str]:
     for phase, (scan, shift_mm) in scans.items():
         raw = scan()
         core_hu = interquartile_mean(raw[core])
-        liver_hu = _liver_hu(raw, reference, patch)
+        liver_hu, noise_hu = _liver_and_noise_hu(raw, reference, patch)
         if phase is case.phase:  # The report states these elsewhere too.
             core_hu = lesion_core(patch).hu if whole_core else core_hu
             with suppress(NotAssessable):
                 liver_hu = reference_tissue(patch).mean_hu
-        core_values = smoothed_within(raw, core, patch.spacing_mm, SMOOTHING_MM)
-        phases[phase] = AlignedPhase(window.box, scan, core_values, core_hu, whole_core, liver_hu, shift_mm)
+        phases[phase] = AlignedPhase(
+            box=window.box,
+            scan=scan,
+            spacing_mm=patch.spacing_mm,
+            core=core,
+            core_values=smoothed_within(raw, core, patch.spacing_mm, SMOOTHING_MM),
+            core_hu=core_hu,
+            whole_core=whole_core,
+            liver_hu=liver_hu,
+            noise_hu=noise_hu,
+            shift_mm=shift_mm,
+        )
     return phases
 
 
@@ -123,10 +170,12 @@ def _some_indices(mask: np.ndarray) -> np.ndarray:
     return np.transpose(np.unravel_index(np.flatnonzero(mask)[::7], mask.shape))
 
 
-def _liver_hu(raw: np.ndarray, reference: np.ndarray, patch: Patch) -> float | None:
+def _liver_and_noise_hu(raw: np.ndarray, reference: np.ndarray, patch: Patch) -> tuple[float | None, float]:
     if not reference.any():
-        return None
-    return interquartile_mean(smoothed(raw, patch.spacing_mm, SMOOTHING_MM)[reference])
+        return None, 0.0
+    values = smoothed(raw, patch.spacing_mm, SMOOTHING_MM)[reference]
+    liver_hu = interquartile_mean(values)
+    return liver_hu, robust_sd(values - liver_hu)
 
 
 def _comparable_core(patch: Patch, window: Window, width_mm: float) -> np.ndarray:

@@ -14,7 +14,7 @@ from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.deposits import NOISE_MULTIPLE, Focus, foci, foci_words
 from vst_annotator.organs.liver.anatomy.interior import SMOOTHING_MM, interior
 from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma
-from vst_annotator.organs.liver.rules.enhancement import aligned_phases
+from vst_annotator.organs.liver.rules.phases import aligned_phases
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import presence, require_present, settings_of

@@ -25,17 +25,21 @@ def wall(subject: Subject, term: Term, *, thick_from_mm: float, stands_out_hu: f
     return Proposal.measured(value, f"A band of about {found.thickness_mm:.0f} mm, at {found.hu:.0f} HU.")
 
 
-@reads("wall", "wall.stands_out_hu", "enhancement.inferred_from_hu", "calcification")
+@reads("wall", "wall.stands_out_hu", "enhancement", "enhancement.inferred_from_hu", "calcification")
 def wall_enhancement(subject: Subject, term: Term) -> Proposal:
     subject.answer("wall")
     found = _wall(subject)
     if not found.thickness_mm:
         return presence(False, "No wall stands out between the fluid and the liver.")
-    if found.hu < settings_of(subject, "enhancement")["inferred_from_hu"]:
-        raise NotAssessable(f"The wall measures {found.hu:.0f} HU, which it might without contrast.")
+    liver_hu = reference_tissue(subject.features.patch).mean_hu
+    if found.hu < max(liver_hu, settings_of(subject, "enhancement")["inferred_from_hu"]):
+        raise NotAssessable(f"At {found.hu:.0f} HU in the wall, one phase cannot tell.")
     if subject.proposal("calcification").value == "present":
         raise NotAssessable(f"The wall's {found.hu:.0f} HU may be calcium.")
-    return presence(True, f"Inferred from one phase: the wall measures {found.hu:.0f} HU.")
+    if subject.proposal("enhancement").value == "nonenhancing":
+        raise NotAssessable(f"The wall measures {found.hu:.0f} HU, but the lesion is not seen to enhance.")
+    evidence = f"Inferred from one phase. The wall measures {found.hu:.0f} HU, and the liver {liver_hu:.0f}."
+    return presence(True, evidence)
 
 
 @reads("composition", "septa.stands_out_hu")

@@ -3,11 +3,13 @@
 import numpy as np
 
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.core import lesion_core
+from vst_annotator.measure.core import CORE_DEPTH_MM, lesion_core
+from vst_annotator.measure.filters import bounded
 from vst_annotator.measure.measurements import measure
 from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules.answers import number
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
@@ -22,6 +24,13 @@ def density(subject: Subject, term: Term, *, isodense_within_hu: float) -> Propo
     core_hu, reference_hu = round(lesion_core(patch).hu), round(reference_tissue(patch).mean_hu)
     difference = core_hu - reference_hu
     against = f"nearby {subject.case.organ_type.reference_tissue} ({core_hu} against {reference_hu} HU)"
+    mean_hu = round(float(bounded(patch.values).mean()))
+    whole_difference = mean_hu - reference_hu
+    if difference * whole_difference < 0 and min(abs(difference), abs(whole_difference)) > isodense_within_hu:
+        raise NotAssessable(
+            f"Its density is mixed: the core measures {core_hu} HU and the whole outline {mean_hu}, "
+            f"against {reference_hu} nearby."
+        )
     if difference < -isodense_within_hu:
         return Proposal.measured("hypodense", f"{-difference} HU darker than {against}.")
     if difference > isodense_within_hu:
@@ -29,6 +38,16 @@ def density(subject: Subject, term: Term, *, isodense_within_hu: float) -> Propo
     if _slices_across(subject) < 1:
         raise NotAssessable(f"Close to {against}, but narrower than a slice, which would hide a difference.")
     return Proposal.measured("isodense", f"Within {isodense_within_hu:g} HU of {against}.")
+
+
+def core_attenuation(subject: Subject, term: Term) -> Proposal:
+    core_hu = lesion_core(subject.features.patch).hu
+    return number(core_hu, f"The lesion less its outer {CORE_DEPTH_MM:g} mm, or less in a small one.")
+
+
+def reference_attenuation(subject: Subject, term: Term) -> Proposal:
+    reference_hu = reference_tissue(subject.features.patch).mean_hu
+    return number(reference_hu, "The commonest tissue around the lesion, without vessels or other lesions.")
 
 
 def attenuation(
@@ -69,4 +88,4 @@ def _slices_across(subject: Subject) -> float:
     return (measure(patch).short_axis_mm or 0.0) / patch.case.image.slice_thickness_mm
 
 
-RULES = (density, attenuation)
+RULES = (density, core_attenuation, reference_attenuation, attenuation)

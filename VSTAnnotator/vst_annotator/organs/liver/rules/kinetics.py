@@ -1,101 +1,81 @@
 """A lesion's enhancement against the liver's, from the arterial phase to the later ones."""
 
-import numpy as np
-
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
 from vst_annotator.organs.liver.anatomy.phases import AlignedPhase
-from vst_annotator.organs.liver.rules.enhancement import aligned_phases, course, require_given
+from vst_annotator.organs.liver.rules.arterial import (
+    ARTERIAL_READS,
+    arterial_hyperenhancement,
+    arterial_phase,
+    does_not_enhance,
+    isodense_within_hu,
+    vascularity,
+)
+from vst_annotator.organs.liver.rules.phases import aligned_phases, course, liver_hu, require_given
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import reads
-from vst_annotator.packs.rules.answers import number, presence, settings_of
+from vst_annotator.packs.rules.answers import number, presence
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
 LATER = (Phase.PORTAL, Phase.DELAYED)
 
 
-@reads("enhancement", "density.isodense_within_hu")
-def vascularity(subject: Subject, term: Term, *, least_share: float) -> Proposal:
-    """Part of a lesion is enough to make it hypervascular, as in LI-RADS."""
-    arterial, within = _arterial(subject), _isodense_within_hu(subject)
-    tissue = subject.case.organ_type.reference_tissue
-    contrast_hu = _core_contrast_hu(arterial)
-    evidence = f"In the arterial phase the core is {contrast_hu:+d} HU from the {tissue}"
-    if (share := float(np.mean(_contrast_hu(arterial) > within))) >= least_share:
-        if subject.case.other_phases and subject.proposal("enhancement").value == "nonenhancing":
-            return Proposal.measured("hypovascular", f"{evidence}, but it does not enhance.")
-        return Proposal.measured("hypervascular", f"{evidence}, and {share:.0%} of it is brighter.")
-    return Proposal.measured("hypovascular" if contrast_hu < -within else "isovascular", f"{evidence}.")
-
-
-@reads("vascularity", "density.isodense_within_hu")
+@reads(*ARTERIAL_READS)
 def washout(subject: Subject, term: Term) -> Proposal:
-    """The part that enhanced as the liver or more turns darker than the liver."""
-    later, within = _later(subject), _isodense_within_hu(subject)
-    kind = subject.answer("vascularity")
-    if kind == "hypovascular":
-        return presence(False, "It is hypovascular, so there is nothing to wash out.")
-    early = _contrast_hu(_arterial(subject))
-    part = early > (within if kind == "hypervascular" else -np.inf)
-    if not part.any():
-        raise NotAssessable("No part is brighter than the liver in the arterial phase.")
-    late, phase = min((round(float(_contrast_hu(each)[part].mean())), phase) for phase, each in later.items())
+    """What enhanced as the liver or more loses against the liver, and ends darker than it."""
+    later, arterial, within_hu = _later(subject), arterial_phase(subject), isodense_within_hu(subject)
+    found = arterial_hyperenhancement(subject)
+    if found.kind == "rim":
+        raise NotAssessable("Needs a reader: a rim is too thin to be followed from phase to phase.")
+    if does_not_enhance(subject):
+        return presence(False, "It does not enhance, so there is nothing to wash out.")
+
+    def contrast_hu(scan: AlignedPhase) -> int:
+        tissue_hu = scan.core_hu if found.part is None else float(scan.core_values[found.part].mean())
+        return round(tissue_hu) - round(liver_hu(scan))
+
+    early_hu = contrast_hu(arterial)
+    late_hu, phase = min((contrast_hu(scan), phase) for phase, scan in later.items())
     evidence = (
-        f"Against the liver, the enhancing part goes from {round(float(early[part].mean())):+d} HU "
-        f"in the arterial phase to {late:+d} HU in the {phase} phase."
+        f"Against the liver, the {'core' if found.part is None else 'hyperenhancing part'} goes from "
+        f"{early_hu:+d} HU in the arterial phase to {late_hu:+d} HU in the {phase} phase."
     )
-    if late >= -within and Phase.DELAYED not in later:
-        evidence += " A delayed phase might still show it."
-    return presence(late < -within, evidence)
+    if early_hu < -within_hu:
+        return presence(False, f"It is darker than the liver from the start. {evidence}")
+    if late_hu >= min(0, early_hu) - within_hu:
+        caveat = "" if Phase.DELAYED in later else " A delayed phase might still show it."
+        return presence(False, evidence + caveat)
+    if found.part is None:
+        subject.answer("enhancement")  # What takes up nothing falls behind the liver too.
+    return presence(True, evidence)
 
 
 @reads("washout", "vascularity", "enhancement", "density.isodense_within_hu")
 def temporal_pattern(subject: Subject, term: Term) -> Proposal:
-    if subject.answer("washout") == "present" and subject.answer("vascularity") == "hypervascular":
-        return Proposal.measured("early uptake then washout", subject.proposal("washout").evidence)
-    delayed, within = aligned_phases(subject, Phase.DELAYED)[Phase.DELAYED], _isodense_within_hu(subject)
-    contrast = _core_contrast_hu(delayed)
-    retains = contrast > within and subject.proposal("enhancement").value != "nonenhancing"
-    tissue = subject.case.organ_type.reference_tissue
-    evidence = f"In the delayed phase the core is {contrast:+d} HU from the {tissue}."
-    return Proposal.measured("late retention" if retains else "unremarkable", evidence)
+    require_given(subject, (Phase.ARTERIAL,), LATER)
+    washed_out = subject.proposal("washout")
+    if washed_out.value == "present" and subject.proposal("vascularity").value == "hypervascular":
+        return Proposal.measured("early uptake then washout", washed_out.evidence)
+    delayed = aligned_phases(subject, Phase.DELAYED)[Phase.DELAYED]
+    contrast_hu = round(delayed.core_hu) - round(liver_hu(delayed))
+    evidence = f"In the delayed phase the core is {contrast_hu:+d} HU from the liver."
+    if contrast_hu > isodense_within_hu(subject) and subject.answer("enhancement") == "enhancing":
+        return Proposal.measured("late retention", evidence)
+    subject.answer("washout")  # Nothing is unremarkable while that is unknown.
+    return Proposal.measured("unremarkable", evidence)
 
 
 def fall_after_arterial(subject: Subject, term: Term) -> Proposal:
     """From the arterial phase to the last one; negative if the lesion goes on enhancing."""
-    later, arterial = _later(subject), _arterial(subject)
+    later, arterial = _later(subject), arterial_phase(subject)
     *_, last = later.values()
     return number(round(arterial.core_hu) - round(last.core_hu), course({Phase.ARTERIAL: arterial} | later))
-
-
-def _arterial(subject: Subject) -> AlignedPhase:
-    return aligned_phases(subject, Phase.ARTERIAL)[Phase.ARTERIAL]
 
 
 def _later(subject: Subject) -> dict[Phase, AlignedPhase]:
     require_given(subject, (Phase.ARTERIAL,), LATER)
     return aligned_phases(subject, *LATER)
-
-
-def _core_contrast_hu(scan: AlignedPhase) -> int:
-    return round(scan.core_hu) - round(_liver_hu(scan))
-
-
-def _contrast_hu(scan: AlignedPhase) -> np.ndarray:
-    return scan.core_values - _liver_hu(scan)
-
-
-def _liver_hu(scan: AlignedPhase) -> float:
-    if scan.liver_hu is None:
-        raise NotAssessable(
-            "There is no clear liver beside the lesion to compare it with. Give a liver mask."
-        )
-    return scan.liver_hu
-
-
-def _isodense_within_hu(subject: Subject) -> float:
-    return settings_of(subject, "density")["isodense_within_hu"]
 
 
 RULES = (vascularity, washout, temporal_pattern, fall_after_arterial)

@@ -1,5 +1,7 @@
 """How many lesions there are. A candidate of the search counts only once a reader has accepted it."""
 
+from collections.abc import Callable
+
 from vst_annotator.case.case import Case
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.patch import Patch
@@ -14,20 +16,39 @@ from vst_annotator.words import counted
 
 
 def lesion_load(subject: Subject, term: Term) -> Proposal:
-    count, evidence = _count(subject)
-    return Proposal.measured("solitary" if count == 1 else "multiple", evidence)
+    return _graded(subject, lambda count: "solitary" if count == 1 else "multiple")
 
 
 def lesion_count(subject: Subject, term: Term) -> Proposal:
-    count, evidence = _count(subject)
-    return Proposal.measured(str(count) if count <= 5 else "6 to 10" if count <= 10 else "over 10", evidence)
+    return _graded(
+        subject, lambda count: str(count) if count <= 5 else "6 to 10" if count == 10 else "over 10"
+    )
+
+
+def _graded(subject: Subject, grade: Callable[[int], str]) -> Proposal:
+    """A report lists every outline, so a speck is counted too. But no answer may hang on one."""
+    count, specks = _outlined(subject.case)
+    if count == specks:
+        raise NotAssessable(
+            "No lesion is outlined in the liver." if subject.case.lesions else "No lesion is outlined."
+        )
+    if grade(count) != grade(count - specks):
+        raise NotAssessable(
+            f"Of the {count} outlines, {specks} may be stray marks, being under {LEAST_VOXELS} voxels. "
+            "Needs a reader to keep or dismiss each."
+        )
+    if count <= 1:
+        return Proposal.measured(grade(1), _searched(subject))
+    total = len(subject.case.lesions)
+    in_liver = "" if count == total else f", {count} of them in the liver"
+    return Proposal.measured(grade(count), f"{total} lesions are outlined{in_liver}.")
 
 
 @memoised
-def _outlined(case: Case) -> int:
-    """The outlines that count as lesions of the liver."""
-    lesions = (lesion for lesion in case.lesions if lesion.region.count >= LEAST_VOXELS)
-    return sum(_is_hepatic(Patch(case, lesion)) for lesion in lesions)
+def _outlined(case: Case) -> tuple[int, int]:
+    """How many outlines lie in the liver, and how many of those are specks."""
+    hepatic = [lesion for lesion in case.lesions if lesion.region.count and _is_hepatic(Patch(case, lesion))]
+    return len(hepatic), sum(lesion.region.count < LEAST_VOXELS for lesion in hepatic)
 
 
 def _is_hepatic(patch: Patch) -> bool:
@@ -38,14 +59,8 @@ def _is_hepatic(patch: Patch) -> bool:
     return True
 
 
-def _count(subject: Subject) -> tuple[int, str]:
-    count = _outlined(subject.case)
-    if subject.case.lesions and not count:
-        raise NotAssessable("No lesion is outlined in the liver.")
-    if not count:
-        raise NotAssessable("No lesion is outlined.")
-    if count > 1:
-        return count, f"{count} lesions are outlined."
+def _searched(subject: Subject) -> str:
+    """The evidence that a lone lesion is the only one."""
     try:
         candidates = candidate_count(subject.case)
     except NotAssessable as reason:
@@ -63,7 +78,7 @@ def _count(subject: Subject) -> tuple[int, str]:
         raise NotAssessable(
             f"No other lesion was found, but not all of the liver was searched. {reason}"
         ) from None
-    return 1, "One lesion is outlined, and a search of the whole liver leaves no open candidate."
+    return "One lesion is outlined, and a search of the whole liver leaves no open candidate."
 
 
 RULES = (lesion_load, lesion_count)

@@ -1,4 +1,4 @@
-"""A lesion's nearness to the gallbladder and to the vessels that were outlined."""
+"""A lesion's nearness to the gallbladder and to the trunks and main branches of the outlined vessels."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,8 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.surfaces import Surface
 from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.contact import contact_degrees
-from vst_annotator.organs.liver.roles import VESSEL_ROLES, Role
+from vst_annotator.organs.liver.anatomy.main_vessels import main_vessels
+from vst_annotator.organs.liver.roles import Role
 from vst_annotator.packs.proposal import Proposal, Source
 from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import number, require_millimetres, settings_of, yes_no
@@ -51,7 +52,7 @@ def vessel_contact(subject: Subject, term: Term, *, encased_above_degrees: float
     if closest.contact_degrees or not closest.gap_mm:
         return Proposal.measured("abuts", f"{closest}.")
     near = closest.gap_mm < settings_of(subject, "nearby_vessels")["within_mm"]
-    return Proposal.measured("near" if near else "none", f"{closest}, the nearest that was outlined.")
+    return Proposal.measured("near" if near else "none", f"{closest}, the nearest main vessel.")
 
 
 def vessel_distance(subject: Subject, term: Term) -> Proposal:
@@ -62,7 +63,7 @@ def vessel_distance(subject: Subject, term: Term) -> Proposal:
 def contact_angle(subject: Subject, term: Term) -> Proposal:
     closest = _neighbours(subject)[0]
     if not closest.contact_degrees:
-        return number(0, "It touches no outlined vessel.")
+        return number(0, "It touches no main vessel.")
     return number(closest.contact_degrees, f"Around the {closest.name}, on the vessel's cross-section.")
 
 
@@ -76,18 +77,16 @@ def _gallbladder(case: Case) -> Surface:
 
 @memoised
 def _vessels(case: Case) -> dict[str, Surface]:
-    outlined = [role for role in VESSEL_ROLES if role in case.anatomy and case.anatomy[role].count]
-    if not outlined:
-        raise NotAssessable("Needs vessel masks.")
-    names = ["unnamed vessel" if role == Role.VESSELS else role.replace("_", " ") for role in outlined]
     return {
-        name: Surface.of(case.anatomy[role], case.image.grid)
-        for name, role in zip(names, outlined, strict=True)
+        "unnamed vessel" if role == Role.VESSELS else role.replace("_", " "): Surface.of(
+            region, case.image.grid
+        )
+        for role, region in main_vessels(case).items()
     }
 
 
 def _neighbours(subject: Subject) -> list[Neighbour]:
-    """Every outlined vessel, the one with the widest contact or the smallest gap first."""
+    """Every main vessel, the one with the widest contact or the smallest gap first."""
     require_millimetres(subject)
     return _measure_neighbours(subject)
 

@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from vst_annotator.case.case import Phase
+from vst_annotator.case.case import Phase, require_organ
 from vst_annotator.errors import NotAssessable
 from vst_annotator.organs.liver.anatomy.nodularity import surface_roughness_mm
-from vst_annotator.organs.liver.anatomy.parenchyma import parenchyma
+from vst_annotator.organs.liver.anatomy.parenchyma import Parenchyma, parenchyma, parenchyma_in
+from vst_annotator.organs.liver.rules.phases import given_phases, require_given
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import change, following, number, require_phase
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
+DENSITY_PHASES = (Phase.UNENHANCED, Phase.PORTAL)
 LEAST_BLOCKS = 10
 # From the liver's median. Contrast makes vessels brighter than the liver; without it they are darker.
 BRIGHT_VESSELS_HU, DARK_VESSELS_HU = 25, 15
@@ -19,6 +21,12 @@ BRIGHT_VESSELS_HU, DARK_VESSELS_HU = 25, 15
 
 def attenuation(subject: Subject, term: Term) -> Proposal:
     return number(parenchyma(subject.case).median_hu, "The median, away from lesions and the capsule.")
+
+
+def unenhanced_attenuation(subject: Subject, term: Term) -> Proposal:
+    require_given(subject, (Phase.UNENHANCED,))
+    _, tissue = _first_usable(subject, [Phase.UNENHANCED])
+    return number(tissue.median_hu, "The median, away from lesions and the capsule.")
 
 
 def density_change(
@@ -29,10 +37,10 @@ def density_change(
     unenhanced_least_hu: float,
     unenhanced_most_hu: float,
 ) -> Proposal:
-    tissue = parenchyma(subject.case)
+    phase, tissue = _best_phase(subject)
     median = round(tissue.median_hu)
     above_hu, below_hu = tissue.vessels_hu - median, median - tissue.darkest_hu
-    if require_phase(subject, Phase.PORTAL, Phase.UNENHANCED) is Phase.PORTAL:
+    if phase is Phase.PORTAL:
         if (
             median < portal_least_hu
             and below_hu > DARK_VESSELS_HU
@@ -49,6 +57,24 @@ def density_change(
         )
     evidence = f"{median} HU unenhanced; normal is {unenhanced_least_hu:g} to {unenhanced_most_hu:g} HU."
     return change(median, unenhanced_least_hu, unenhanced_most_hu, evidence)
+
+
+def _best_phase(subject: Subject) -> tuple[Phase, Parenchyma]:
+    """The unenhanced phase shows fat best, whichever scan was outlined. The portal one only suggests it."""
+    require_organ(subject.case)
+    given = [phase for phase in DENSITY_PHASES if phase in given_phases(subject)]
+    return _first_usable(subject, given or [require_phase(subject, *DENSITY_PHASES)])
+
+
+def _first_usable(subject: Subject, phases: list[Phase]) -> tuple[Phase, Parenchyma]:
+    reasons = []
+    for phase in phases:
+        try:
+            return phase, parenchyma_in(subject.case, phase)
+        except NotAssessable as reason:
+            is_outlined = phase is subject.case.phase
+            reasons.append(str(reason) if is_outlined else f"The {phase} phase cannot be used. {reason}")
+    raise NotAssessable(reasons[0])
 
 
 @reads("liver_density")
@@ -75,4 +101,4 @@ def contour(subject: Subject, term: Term, *, smooth_below_mm: float, nodular_fro
     return Proposal.measured("smooth" if roughness < smooth_below_mm else "nodular", f"{evidence}.")
 
 
-RULES = (attenuation, density_change, steatosis, uniformity, contour)
+RULES = (attenuation, unenhanced_attenuation, density_change, steatosis, uniformity, contour)
