@@ -52,7 +52,7 @@ FAMILIES = Registry()  # Feature families, by the prefix of their features' name
 RULES = Registry()  # Tuples of rules, by the part of a rule's name before the dot, or by its whole name.
 # Rules whose answers change when a reader dismisses a lesion or a candidate.
 COUNTING_RULES: set[str] = set()
-# By term: a function from a Report and one of its lesions to the Proposal that follows from the decisions.
+# By term, in order: a function from a Report to what follows from its decisions, as a Proposal by lesion ID.
 CONCLUSIONS = Registry()
 # By the name that a pack gives as its "organ_finder": a function from an Image and the pack's weights
 # to the organ's Region.

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from vst_annotator.errors import NotAssessable
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.vocabulary import Term
 from vst_annotator.registry import CONCLUSIONS
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.review.computing import renewed
@@ -15,20 +15,19 @@ def concluded(report: Report) -> Report:
         return report
     for name in CONCLUSIONS:
         if name in report.terms:
-            lesions = tuple(_concluded(report, lesion, name) for lesion in report.lesions)
+            proposals = CONCLUSIONS[name](report)
+            lesions = tuple(
+                _renewed(lesion, report.terms[name], proposals[lesion.id]) for lesion in report.lesions
+            )
             report = replace(report, lesions=lesions)
     return report
 
 
-def _concluded(report: Report, lesion: Finding, name: str) -> Finding:
-    answer = lesion.answers.get(name)
-    # A model's proposal is for a user's own term of this name.
-    if not answer or answer.out_of_date or answer.proposal.model:
+def _renewed(lesion: Finding, term: Term, proposal: Proposal) -> Finding:
+    answer = lesion.answers.get(term.name)
+    if not answer or answer.out_of_date or answer.proposal == proposal:
         return lesion
-    try:
-        proposal = CONCLUSIONS[name](report, lesion)
-    except NotAssessable as reason:
-        proposal = Proposal.not_assessed(str(reason))
-    if proposal == answer.proposal or not all(map(report.terms[name].allows, proposal.values)):
+    # A user's own term of this name may have a model, or other values.
+    if answer.proposal.model or not all(map(term.allows, proposal.values)):
         return lesion
-    return replace(lesion, answers=lesion.answers | {name: renewed(answer, proposal)})
+    return replace(lesion, answers=lesion.answers | {term.name: renewed(answer, proposal)})

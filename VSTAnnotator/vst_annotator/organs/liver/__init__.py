@@ -36,7 +36,9 @@ registry.RULES.add(
     },
 )
 registry.COUNTING_RULES.update(["load.lesion_load", "load.lesion_count", "liver_size.tumour_burden"])
-registry.CONCLUSIONS.add(__name__, {"li_rads": "li_rads:category"})
+registry.CONCLUSIONS.add(
+    __name__, {"threshold_growth": "li_rads:threshold_growth", "li_rads": "li_rads:categories"}
+)
 registry.ORGAN_FINDERS.add(__name__, {"liver": "finding.finder:find_liver"})
 registry.LESION_SEARCHES.add(__name__, {"liver": "anatomy.lesion_load:search_once"})
 registry.ORGAN_CHECKS.add(__name__, {"liver": "checks:CHECKS"})

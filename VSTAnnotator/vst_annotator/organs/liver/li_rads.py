@@ -1,13 +1,17 @@
 """The LI-RADS v2018 category of a lesion on CT, from what a reader has confirmed and from nothing else."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.packs.proposal import Proposal
+from vst_annotator.packs.rules.answers import presence
+from vst_annotator.reports.over_time.comparison import Comparison, Course, comparison
 from vst_annotator.reports.report import Answer, Finding, Report, Status
 from vst_annotator.reports.size import stated_axes
-from vst_annotator.words import listed
+from vst_annotator.words import counted, listed
 
+THRESHOLD_GROWTH, SIX_MONTHS_DAYS = 1.5, 184
 ADDITIONAL_FEATURES = {
     "washout": "non-peripheral washout",
     "enhancing_capsule": "an enhancing capsule",
@@ -34,7 +38,41 @@ def table_category(size_mm: int, hyperenhancing: bool, features: Collection[str]
     return f"LR-{columns[from_mm][min(len(features), 2)]}"
 
 
-def category(report: Report, lesion: Finding) -> Proposal:
+def threshold_growth(report: Report) -> dict[str, Proposal]:
+    """For each lesion, from the comparison with an earlier study that a reader has confirmed."""
+    return _for_each_lesion(report, partial(_growth, comparison(report)))
+
+
+def categories(report: Report) -> dict[str, Proposal]:
+    return _for_each_lesion(report, partial(_category, report))
+
+
+def _for_each_lesion(report: Report, propose: Callable[[Finding], Proposal]) -> dict[str, Proposal]:
+    proposals = {}
+    for lesion in report.lesions:
+        try:
+            proposals[lesion.id] = propose(lesion)
+        except NotAssessable as reason:
+            proposals[lesion.id] = Proposal.not_assessed(str(reason))
+    return proposals
+
+
+def _growth(compared: Comparison | None, lesion: Finding) -> Proposal:
+    if compared is None or lesion.dismissed:
+        raise NotAssessable("Needs a reader, or a confirmed comparison with an earlier study.")
+    change = compared.of(lesion.id)
+    if change.course is Course.NEW:
+        return presence(False, "It is new, which LI-RADS does not count as threshold growth.")
+    if len(change.earlier) != 1 or len(change.current) != 1 or not (change.earlier_mm and change.current_mm):
+        raise NotAssessable("Needs a reader: the earlier study has no single lesion to compare it with.")
+    if compared.days is None:
+        raise NotAssessable("Needs the dates of both studies.")
+    earlier_mm, current_mm = round(change.earlier_mm), round(change.current_mm)  # As the report states them.
+    is_met = current_mm >= THRESHOLD_GROWTH * earlier_mm > 0 and compared.days <= SIX_MONTHS_DAYS
+    return presence(is_met, f"From {earlier_mm} to {current_mm} mm in {counted(compared.days, 'day')}.")
+
+
+def _category(report: Report, lesion: Finding) -> Proposal:
     """LI-RADS' steps in their order. The benign categories and ancillary features are the reader's."""
     _require_at_risk(report)
     confirmed = {name: answer.value for name, answer in lesion.answers.items() if _is_confirmed(answer)}
@@ -64,16 +102,19 @@ def _from_table(report: Report, lesion: Finding, confirmed: dict[str, str]) -> P
     features = [name for name in ADDITIONAL_FEATURES if confirmed.get(name) == "present"]
     cell = table_category(size_mm, hyperenhancing, features)
 
+    # A capsule, and growth that a comparison shows, must be decided only where they would change the cell.
+    growth = lesion.answers.get("threshold_growth")
+    possible = ["enhancing_capsule", *(["threshold_growth"] if growth and growth.value == "present" else [])]
+    undecided = [name for name in possible if name not in confirmed]
     needed = ["size", "arterial_hyperenhancement", "washout"]
-    if table_category(size_mm, hyperenhancing, {*features, "enhancing_capsule"}) != cell:
-        needed.append("enhancing_capsule")
+    if table_category(size_mm, hyperenhancing, {*features, *undecided}) != cell:
+        needed += undecided
     if missing := [name for name in needed if name not in confirmed or (name == "size" and long_axis.open)]:
         labels = [report.terms[name].label.lower() if name in report.terms else name for name in missing]
         raise NotAssessable(f"Needs a reader to confirm: {listed(labels)}.")
 
-    seen = ["non-rim arterial hyperenhancement"] * hyperenhancing + [
-        ADDITIONAL_FEATURES[name] for name in features
-    ]
+    seen = ["non-rim arterial hyperenhancement"] if hyperenhancing else []
+    seen += [ADDITIONAL_FEATURES[name] for name in features]
     reason = f"{size_mm} mm, with {listed(seen) if seen else 'no major feature'}"
     if seen and not hyperenhancing:
         reason += ", without arterial hyperenhancement"
