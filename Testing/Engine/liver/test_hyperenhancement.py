@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from support.liver import Scene, asking, check
-from vst_annotator import read_case
-from vst_annotator.case.case import Lesion, Phase
-from vst_annotator.case.geometry import Region
+from support.real_livers import real_hcc
+from vst_annotator.case.case import Phase
 
 cases = pytest.mark.parametrize
 NORMAL_LIVER = {"unenhanced": 55, "arterial": 75, "portal": 115}
@@ -162,11 +161,7 @@ def test_necrosis_is_a_part_that_enhances_in_no_phase(radius_mm, portal_hu, expe
 @cases("outlined", ["arterial", "portal"])
 @cases("scale", [0.9, 1.0, 1.08])
 def test_the_real_hcc_hyperenhances_has_a_rim_and_washes_out_however_it_is_outlined(data, outlined, scale):
-    files = {phase: data / "liver-phases" / f"hcc_007_{phase}.nrrd" for phase in NORMAL_LIVER}
-    case = read_case(files.pop(outlined), phase=outlined, phase_images=files)
-    k, j, i = np.indices(case.image.grid.shape)
-    ellipsoid = ((k - 34) / 22) ** 2 + ((j - 91) / 77) ** 2 + ((i - 70) / 65) ** 2 <= scale**2
-    ask = asking(replace(case, lesions=(Lesion.of(Region.of(ellipsoid)),)))
+    ask = asking(real_hcc(data, outlined, scale))
     check(ask("arterial_hyperenhancement"), "non-rim")
     check(ask("washout"), "present")
     assert ask("rim").value != "absent"

@@ -21,7 +21,7 @@ def lesion_load(subject: Subject, term: Term) -> Proposal:
 
 def lesion_count(subject: Subject, term: Term) -> Proposal:
     return _graded(
-        subject, lambda count: str(count) if count <= 5 else "6 to 10" if count == 10 else "over 10"
+        subject, lambda count: str(count) if count <= 5 else "6 to 10" if count <= 10 else "over 10"
     )
 
 
@@ -37,7 +37,7 @@ def _graded(subject: Subject, grade: Callable[[int], str]) -> Proposal:
             f"Of the {count} outlines, {specks} may be stray marks, being under {LEAST_VOXELS} voxels. "
             "Needs a reader to keep or dismiss each."
         )
-    if count <= 1:
+    if count == 1:
         return Proposal.measured(grade(1), _searched(subject))
     total = len(subject.case.lesions)
     in_liver = "" if count == total else f", {count} of them in the liver"
