@@ -11,7 +11,6 @@ from vst_annotator.cli.progress import track
 from vst_annotator.cli.training import print_figures
 from vst_annotator.packs.models import MODEL_RULE
 from vst_annotator.packs.pack import DisplayWindow, Predictor, Step
-from vst_annotator.packs.phrase_book import PhraseBook
 from vst_annotator.packs.storage import NOTICE
 from vst_annotator.packs.training import train, write_pack
 
@@ -57,7 +56,7 @@ def main(data):
         trained.manifest,
         organ="lung",
         learned_from=tuple(sorted(marks)),
-        phrases=PhraseBook(parts={"calcification": {"present": "calcification"}}),
+        phrases="lung",
         window=DisplayWindow(1500, -600),
         checks=checks,
         predictors=dict.fromkeys(trained.terms, Predictor(MODEL_RULE, needs=tuple(checks))),

@@ -18,7 +18,7 @@ from vst_annotator.errors import InputError, PackError
 from vst_annotator.io.cases import read_case
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import annotate
-from vst_annotator.reports.dicom.tracking import site_of
+from vst_annotator.reports.dicom.identifiers import site_of
 from vst_annotator.reports.formats import read_report, write_report
 from vst_annotator.reports.phrasing import lesion_words, sentence_terms
 from vst_annotator.reports.text import dictate
@@ -27,7 +27,7 @@ FOLDER = Path(__file__).with_name("kidney-ct")
 PACK = load_pack(FOLDER)
 _, LABELS = abdomen()
 ROLES = ["kidney=1", "lesion=2"]
-SENTENCE = "8 × 6 mm fluid-filled renal mass (5 HU), darker than the kidney. Parenchyma: 160 HU."
+SENTENCE = "8 × 6 mm fluid-filled renal mass (mean 5 HU), darker than the kidney. Parenchyma: 160 HU."
 
 
 def scan(lesion_hu=5):
@@ -49,7 +49,7 @@ def test_the_command_dictates_the_pack_s_own_sentence_and_never_speaks_of_the_li
     options = [f"--role={role}" for role in ROLES] + [f"--output={path}" for path in outputs]
     printed = vst("annotate", ct, mask, "--pack", FOLDER, *options).stdout
     assert SENTENCE in outputs[0].read_text("utf-8")
-    assert "window 400, level 40 hu" in outputs[3].read_text("utf-8").lower()
+    assert "Window 400, level 40 HU" in outputs[3].read_text("utf-8")
     for text in (printed, *(path.read_text("utf-8") for path in outputs)):
         assert "liver" not in text.lower()
 

@@ -1,10 +1,11 @@
-"""What was stored before packs declared an organ and phrases still answers and reads the same.
+"""What was stored before packs declared an organ and phrases still answers and says the same.
 
 The samples are the first release's: its three manifests, and its report and dictation of the demo phantom,
 as a draft and after random decisions.
 """
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from zipfile import ZipFile
@@ -15,12 +16,14 @@ from support.damage import SAMPLES
 from support.reads import LEFT, outlined
 from vst_annotator.packs.storage import builtin_folder, load_pack
 from vst_annotator.reports.annotation import annotate
-from vst_annotator.reports.dicom.tracking import site_of
+from vst_annotator.reports.dicom.identifiers import site_of
 from vst_annotator.reports.formats import read_report
-from vst_annotator.reports.history import stamp
+from vst_annotator.reports.phrasing import lesion_words
 from vst_annotator.reports.text import dictate
 from vst_annotator.review.progress import is_pending
 from vst_annotator.review.session import Reading
+
+SIZE = re.compile(r"\d+ × \d+ mm")
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +37,12 @@ def released(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["draft", "reviewed"])
-def test_a_report_is_dictated_word_for_word_as_it_was(released, name):
+def test_a_report_states_the_sizes_that_it_did_and_whose_word_it_is(released, name):
     report = read_report(released / f"{name}.json")
-    unstamped = dictate(report).removesuffix(f"\n{stamp(report)}\n")
-    assert unstamped == (released / f"{name}.txt").read_text("utf-8")
+    then, now = (released / f"{name}.txt").read_text("utf-8"), dictate(report)
+    assert now.splitlines()[0] == then.splitlines()[0]
+    described = [lesion_words(report, lesion, marks=False) for lesion in report.kept_lesions]
+    assert sorted(SIZE.findall(" ".join(described))) == sorted(SIZE.findall(then.replace("*", ""))) != []
     assert site_of(report).meaning == "Liver"
     assert report.organ_centre_mm is not None
 
@@ -57,7 +62,7 @@ def test_a_copy_of_the_liver_s_pack_that_declares_nothing_answers_and_reads_as_t
     (folder / "pack.json").write_text(json.dumps(manifest))
     copied, built_in = (annotate(outlined(LEFT), load_pack(pack)) for pack in (folder, "liver-ct"))
     assert (copied.lesions, copied.answers) == (built_in.lesions, built_in.answers)
-    assert "hypodense (40 HU)" in dictate(copied)
+    assert "mm hypodense, " in dictate(copied)
     assert dictate(copied) == dictate(built_in)
 
 

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from support.reports import decided
 from vst_annotator.io.volumes.writing import write_image, write_labelmap
 from vst_annotator.reports.formats import read_report, write_report
 
-EXTENSIONS = (".ttl", ".rdf", ".jsonld", ".json", ".csv", ".html", ".txt")
+EXTENSIONS = (".ttl", ".rdf", ".jsonld", ".json", ".csv", ".html", ".pdf", ".txt")
 ROLES = ("--role", "liver=1", "--role", "lesion=2")
 
 
@@ -27,9 +28,9 @@ def test_one_run_prints_the_findings_and_writes_every_format_without_a_name_or_p
     done = vst(
         "annotate", *inputs, *ROLES, "--phase", "portal", *(part for path in paths for part in ("-o", path))
     )
-    assert "hypodense (40 HU)" in done.stdout
+    assert "mm hypodense, " in done.stdout
     assert "darker than nearby liver" in done.stdout
-    assert "HU in brackets are the mean of the whole outline." in done.stdout
+    assert re.search(r"IMPRESSION\nOne 2\d mm hypodense", done.stdout)
     first, *others = map(read_report, paths[:4])
     assert others == [first] * 3
     assert np.isclose(first.lesions[0].measurements.long_axis_mm, 24, atol=1.5)
@@ -43,8 +44,8 @@ def test_one_run_prints_the_findings_and_writes_every_format_without_a_name_or_p
 
 def test_a_bad_output_or_a_missing_mask_is_refused_before_the_image_is_read(tmp_path):
     done = vst(
-        "annotate", "no.nrrd", "none.nrrd", "-o", tmp_path / "a.json", "-o", tmp_path / "a.pdf", ok=False
+        "annotate", "no.nrrd", "none.nrrd", "-o", tmp_path / "a.json", "-o", tmp_path / "a.docx", ok=False
     )
-    assert "a.pdf names no format" in done.stderr
+    assert "a.docx names no format" in done.stderr
     assert "Give a MASK" in vst("annotate", "no.nrrd", "--pack", "lung-nodule-ct", ok=False).stderr
     assert not list(tmp_path.iterdir())

@@ -85,7 +85,7 @@ def test_outputs_are_checked_for_format_folders_and_inputs(tmp_path):
     (tmp_path / "folder.json").mkdir()
     (tmp_path / "input.csv").write_text("a,b")
     (tmp_path / "link.csv").symlink_to(tmp_path / "input.csv")
-    for name, message in (("a.pdf", "names no format"), ("folder.json", "folder"), ("link.csv", "inputs")):
+    for name, message in (("a.docx", "names no format"), ("folder.json", "folder"), ("link.csv", "inputs")):
         with pytest.raises(OutputError, match=message):
             check_outputs([tmp_path / name], [tmp_path / "input.csv"])
 

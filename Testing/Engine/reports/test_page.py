@@ -17,7 +17,7 @@ from vst_annotator.errors import OutputError
 from vst_annotator.measure.measurements import measure
 from vst_annotator.measure.patch import Patch
 from vst_annotator.reports.hanging import Hanging
-from vst_annotator.reports.key_image import SIZE, key_image
+from vst_annotator.reports.key_image import SIZE, KeyImage
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.page import render
 from vst_annotator.reports.report import Signature
@@ -57,7 +57,7 @@ def test_the_page_holds_everything_and_a_user_s_text_stays_text():
     html = render(replace(report, grid=case.image.grid), case)
     page = Page(html)
     assert not {"script", "link", "iframe", "object"} & set(page.tags)
-    assert [link[:5] for link in page.links] == ["#lesi", "#lesi", "data:", "data:"]
+    assert {link[:11] for link in page.links} == {"data:image/"}
     assert "url(" not in html
     assert f"Signed by {MARKUP}" in page.text
     for words in (
@@ -73,14 +73,14 @@ def test_the_page_holds_everything_and_a_user_s_text_stays_text():
 
 def test_without_the_case_there_is_no_picture_and_another_case_is_refused():
     report = report_of(typical_lesion())
-    assert "img" not in Page(render(report)).tags
+    assert "image/jpeg" not in render(report)
     with pytest.raises(OutputError, match="not the one"):
         render(report, ball_case(8))
 
 
 def spot_in_key_image(image):
     """Where the bright spot lies from the picture's middle, as (right, down)."""
-    picture = Pillow.open(io.BytesIO(key_image(image, outlined(image, image.voxels == 0)).jpeg))
+    picture = Pillow.open(io.BytesIO(KeyImage(image, outlined(image, image.voxels == 0), ()).outlined()))
     middle = np.asarray(picture)[60:-60, 60:-60].min(axis=2)
     return tuple(np.sign(np.argwhere(middle > 245).mean(axis=0) + 60 - SIZE / 2)[::-1])
 
@@ -127,6 +127,8 @@ def test_the_outline_is_drawn_around_the_lesion_at_its_true_proportions():
     shape, spacing = (1, 60, 120), (1, 1, 0.5)
     mask = ellipsoid(shape, spacing, 10)
     image = Image(np.where(mask, 40, 90).astype(np.uint8), Grid.axial(shape, spacing), picture=True)
-    picture = np.asarray(Pillow.open(io.BytesIO(key_image(image, outlined(image, mask)).jpeg))).astype(int)
+    picture = np.asarray(
+        Pillow.open(io.BytesIO(KeyImage(image, outlined(image, mask), ()).outlined()))
+    ).astype(int)
     ring = np.argwhere(picture[..., 0] - picture[..., 2] > 120)
     assert np.allclose(np.linalg.norm(ring - SIZE / 2, axis=1), 10 * SIZE / 48, atol=10)

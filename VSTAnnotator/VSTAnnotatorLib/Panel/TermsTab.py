@@ -80,9 +80,8 @@ class TermsTab(Section):
         # Without the finding, as in blind mode, the choice of terms gives no proposal away.
         inSentence = sentence_terms(controller.report, finding) if restart and controller.finding else ()
         self.terms.show(rows, restart, inSentence)
-        # Its first sentence has what a reader checks before accepting all; the rest is in the list.
-        words = lesion_words(controller.report, finding, bool(controller.report.readers)) if finding else ""
-        self.sentence.text = words.partition(". ")[0].replace("*", "")  # The list gives each term's status.
+        # All that accepting would put into the report. The list gives each term's status.
+        self.sentence.text = lesion_words(controller.report, finding, marks=False) if finding else ""
         self.sentence.visible = bool(finding)
         row = self.row
         self.why.text = f"{row.term.label}: {whyText(row)}" if row else whyText(rows[0]) if rows else ""

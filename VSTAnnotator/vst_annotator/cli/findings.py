@@ -15,25 +15,25 @@ if TYPE_CHECKING:
 
 
 def print_findings(report: Report, most_lesions: int = 3) -> None:
-    """The dictated findings, and under the first `most_lesions` the terms with their evidence."""
-    from vst_annotator.reports import wording
-    from vst_annotator.reports.text import bracket_words, dictation
+    """The document, and under the first `most_lesions` that it describes singly, their terms' evidence."""
+    from vst_annotator.reports.document.compose import compose
 
-    said = dictation(report)
-    _say(wording.standing_words(report), fg="yellow")
-    for line in (wording.case_words(report), *said.case, said.count):
-        _say(line)
-    for position, (lesion, words) in enumerate(said.lesions):
+    document = compose(report)
+    _say(document.standing, fg="yellow")
+    _say(f"{document.title}. Case: {report.case_id}")
+    explained = {
+        f"Lesion {number}.": lesion for number, lesion in enumerate(report.lesions[:most_lesions], 1)
+    }
+    for section in document.sections:
         click.echo()
-        _say(words, bold=True)
-        if position < most_lesions:
-            _print_terms(report, lesion)
-    if said.others:
-        click.echo()
-        _say(said.others, bold=True)
+        _say(section.heading.upper(), bold=True)
+        for passage, line in zip(section.passages, section.lines, strict=True):
+            _say(line)
+            if lesion := explained.get(passage.label):
+                _print_terms(report, lesion)
     click.echo()
-    for line in (*said.notes, bracket_words(said), wording.simulation_words(report), *report.pack.limits):
-        _say(line, dim=True)
+    for note in document.notes:
+        _say(note, dim=True)
 
 
 def _print_terms(report: Report, lesion: Finding) -> None:

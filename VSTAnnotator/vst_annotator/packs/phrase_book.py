@@ -13,7 +13,8 @@ class PhraseBook:
 
     PLACE: 24 × 20 mm ADJECTIVES NOUN with a MARGIN margin and PARTS, RELATIONS.
 
-    Each slot holds a phrase by term, in the order in which they are said.
+    Each slot holds a phrase by term, in the order in which they are said. Two adjectives stand before the
+    noun, and any others after it.
     """
 
     noun: str = "lesion"
@@ -25,7 +26,7 @@ class PhraseBook:
     of_case: dict[str, Phrase] = field(default_factory=dict)  # For the lines on the whole case.
     hu_after: str = ""  # The adjective's term that the mean HU follows. Otherwise it follows the noun.
     unspoken: tuple[str, ...] = ()  # Terms that are left to the table of terms.
-    summed_up: tuple[str, ...] = ()  # Counted for lesions that get no sentence, besides what is not normal.
+    summed_up: tuple[str, ...] = ()  # Counted within a group of lesions that differ in them.
 
     @property
     def lesion_phrases(self) -> dict[str, Phrase]:

@@ -46,6 +46,7 @@ FORMATS = {
     ".json": Format("JSON", "json_format", rb'"reader"\s*:'),
     ".dcm": Format("DICOM SR and SEG", "dicom.document", rb'"reader"\s*:'),
     ".html": Format("Page with key images", "page", rb'<meta name="reader"', readable=False),
+    ".pdf": Format("PDF with key images", "pdf", STAMP.pattern, readable=False),
     ".txt": Format("Dictated text", "text", rb"\A(Signed|DRAFT in review) by ", readable=False),
     ".csv": Format("Lesion table", "lesion_table", _READER_IN_TABLE, readable=False),
 }

@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from vst_annotator.case.geometry import Grid
 from vst_annotator.case.image import Image
 
 _SIDES = ("RL", "AP", "IS")  # The negative and positive end of each LPS axis.
@@ -54,8 +56,9 @@ class Hanging:
         start, end = ("".join(_SIDES[axis][int(side * step[axis] > 0)] for axis in order) for side in (-1, 1))
         return start, end
 
-    def position_words(self, index: np.ndarray) -> str:
-        """Where a voxel's slice lies, as viewers show it. Its number would depend on the order of storage."""
-        axis = int(np.abs(self.image.grid.steps_mm[0]).argmax())
-        position_mm = self.image.grid.to_world(index)[axis]
-        return f"slice at {_SIDES[axis][int(position_mm >= 0)]} {abs(position_mm):.1f} mm"
+
+def position_words(grid: Grid, point_mm: ArrayLike) -> str:
+    """The LPS position of a point's slice. Its index would depend on the order of storage."""
+    axis = int(np.abs(grid.steps_mm[0]).argmax())
+    position_mm = round(float(np.asarray(point_mm)[axis]), 1) + 0.0  # Adding 0.0 turns −0 into 0.
+    return f"{'xyz'[axis]} = {position_mm:g} mm".replace("-", "−")

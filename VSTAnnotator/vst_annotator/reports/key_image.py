@@ -2,15 +2,17 @@
 
 import io
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
+from scipy import ndimage
 
 from vst_annotator.case.geometry import box_between
 from vst_annotator.case.image import Image
+from vst_annotator.measure.axes import Line
 from vst_annotator.measure.slices import largest_slice
 from vst_annotator.packs.pack import DisplayWindow
 from vst_annotator.reports.hanging import Hanging
@@ -19,50 +21,75 @@ from vst_annotator.reports.report import Finding
 SIZE = 640  # Pixels: twice what the page shows, so that lines are smooth and it prints well.
 _OUTLINE, _AXES, _MARKS = (255, 196, 61), (94, 214, 255), (255, 255, 255)
 _LEAST_FIELD_PIXELS = 48
+_LEAST_FIELD_MM = 100.0  # Enough to see the vessels and the edges near a small lesion.
 _SOFT_TISSUE_WINDOW, _LUNG_WINDOW = DisplayWindow(300, 70), DisplayWindow(1500, -600)
 
 
-@dataclass(frozen=True)
 class KeyImage:
-    jpeg: bytes
-    caption: str
+    """The slice of a lesion's long axis. Further phases can be shown in the same frame and window."""
+
+    def __init__(
+        self, image: Image, lesion: Finding, axes: Sequence[Line | None], window: DisplayWindow | None = None
+    ) -> None:
+        """`window` is the pack's. Without it, a CT gets the one that suits the lesion's surroundings."""
+        self._image, self._view = image, Hanging.of(image)
+        region, own_axis = lesion.outline.region(), lesion.measurements.long_axis
+        long_axis = (axes[0] if axes else None) or own_axis
+        index = round(image.grid.to_index(long_axis)[0][0]) if long_axis else largest_slice(region)
+        self.index = int(np.clip(index, 0, image.grid.shape[0] - 1))
+        lines = [image.grid.to_index(line) for line in axes if line]
+        self._lines = [line for line in lines if round(line[0][0]) == self.index]
+        whole_slice = box_between((self.index, 0, 0), (self.index + 1, *image.grid.shape[1:]))
+        self._mask = self._view.hang(region.within(whole_slice)[0])
+        # A reader may have measured on a slice that the outline misses.
+        framed = self._mask if self._mask.any() else np.ones_like(self._mask)
+        least_mm = 0.0 if image.picture else _LEAST_FIELD_MM
+        self._corner, self._field = _field(framed, self._view.spacing, least_mm)
+        self._window = None
+        if lesion.measurements.mean_hu is not None:
+            self._window = window or _suitable_window(self._view.hang(image.voxels[self.index]), self._mask)
+
+    def outlined(self) -> bytes:
+        """As a JPEG, with the outline, the axes, and the whole slice in a corner."""
+        image, view, frame = self._image, self._view, (self._corner, self._field, self._view.spacing)
+        is_colour = image.colour is not None and image.colour.dtype == np.uint8
+        plane = (
+            image.colour[self.index] if is_colour and image.colour is not None else image.voxels[self.index]
+        )
+        shown = _displayed(view.hang(plane), self._window)
+        picture = _resampled(shown, *frame, Pillow.Resampling.BICUBIC).convert("RGB")
+        if not self._mask.all():
+            picture.paste(_OUTLINE, mask=_border(self._mask, *frame))
+            for line in self._lines:
+                ends = [tuple((view.point(end) - self._corner) * SIZE / self._field) for end in line]
+                ImageDraw.Draw(picture).line(ends, _AXES, 4)
+            _locator(picture, shown, *frame)
+        return self._finished(picture)
+
+    def bare(self, plane: np.ndarray) -> bytes:
+        """Another phase's values on the same slice. Nothing is drawn over the lesion's edge."""
+        shown = _displayed(self._view.hang(plane), self._window)
+        frame = self._corner, self._field, self._view.spacing
+        return self._finished(_resampled(shown, *frame, Pillow.Resampling.BICUBIC).convert("RGB"))
+
+    def _finished(self, picture: Pillow.Image) -> bytes:
+        _scale(picture, self._field, "mm" if self._image.calibrated else "pixels")
+        if self._window:
+            _write(picture, (12, 12), f"W {self._window.width:g} L {self._window.level:g}", "lt")
+        if not self._image.picture:
+            _orientation(picture, self._view)
+        stream = io.BytesIO()
+        picture.save(stream, "JPEG", quality=85, subsampling=0)
+        return stream.getvalue()
 
 
-def key_image(image: Image, lesion: Finding, window: DisplayWindow | None = None) -> KeyImage:
-    """`window` is the pack's. Without it, a CT gets the one that suits the lesion's surroundings."""
-    region, measured, view = lesion.outline.region(), lesion.measurements, Hanging.of(image)
-    lines = [image.grid.to_index(line) for line in (measured.long_axis, measured.short_axis) if line]
-    index = round(lines[0][0][0]) if lines else largest_slice(region)
-    mask = view.hang(region.within(box_between((index, 0, 0), (index + 1, *image.grid.shape[1:])))[0])
-    is_whole = bool(mask.all())
-    corner, field = _field(mask, view.spacing)
-    if measured.mean_hu is None:
-        window = None
-    elif window is None:
-        window = _suitable_window(view.hang(image.voxels[index]), mask)
-    shown, window_words = _displayed(image, index, view, window)
-    picture = _resampled(shown, corner, field, view.spacing, Pillow.Resampling.BICUBIC).convert("RGB")
-    draw = ImageDraw.Draw(picture)
-    if not is_whole:
-        picture.paste(_OUTLINE, mask=_border(mask, corner, field, view.spacing))
-        for line in lines:
-            draw.line([tuple((view.point(end) - corner) * SIZE / field) for end in line], _AXES, 3)
-        _locator(picture, shown, corner, field, view.spacing)
-    _scale(picture, field, "mm" if image.calibrated else "pixels")
-    if not image.picture:
-        _orientation(picture, view)
-    stream = io.BytesIO()
-    picture.save(stream, "JPEG", quality=85, subsampling=0)
-    place = "" if image.picture else view.position_words(np.array([index, *region.centroid[1:]]))
-    return KeyImage(stream.getvalue(), " · ".join(filter(None, (place, window_words))))
-
-
-def _field(mask: np.ndarray, spacing: np.ndarray) -> tuple[np.ndarray, float]:
+def _field(mask: np.ndarray, spacing: np.ndarray, least_mm: float) -> tuple[np.ndarray, float]:
     """The top left corner and the side, in mm, of a square with room around the lesion."""
     used = [np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1)]
     low, high = (np.array([axis[end] - end for axis in used]) * spacing for end in (0, -1))
     extent = np.array(mask.shape[::-1]) * spacing
-    field = min(max(2 * float((high - low).max()), _LEAST_FIELD_PIXELS * float(spacing.max())), extent.max())
+    wanted = max(2 * float((high - low).max()), _LEAST_FIELD_PIXELS * float(spacing.max()), least_mm)
+    field = min(wanted, extent.max())
     corner = np.where(
         field < extent, np.clip((low + high - field) / 2, 0, extent - field), (extent - field) / 2
     )
@@ -76,22 +103,16 @@ def _suitable_window(plane_hu: np.ndarray, mask: np.ndarray) -> DisplayWindow:
     return _LUNG_WINDOW if in_lung else _SOFT_TISSUE_WINDOW
 
 
-def _displayed(
-    image: Image, index: int, view: Hanging, window: DisplayWindow | None
-) -> tuple[Pillow.Image, str]:
-    if image.colour is not None and image.colour.dtype == np.uint8:
-        return Pillow.fromarray(view.hang(image.colour[index])), ""
-    plane = view.hang(image.voxels[index])
+def _displayed(plane: np.ndarray, window: DisplayWindow | None) -> Pillow.Image:
     if plane.dtype == np.uint8:
-        return Pillow.fromarray(plane), ""
+        return Pillow.fromarray(plane)
     plane = np.nan_to_num(plane.astype(np.float32))
     if window:
         low, high = window.level - window.width / 2, window.level + window.width / 2
-        words = f"window {window.width:g}, level {window.level:g} HU"
     else:
-        (low, high), words = np.percentile(plane, (0.5, 99.5)).tolist(), ""
+        low, high = np.percentile(plane, (0.5, 99.5)).tolist()
     grey = np.clip((plane - low) / max(high - low, 1e-30), 0, 1) * 255
-    return Pillow.fromarray(grey.round().astype(np.uint8)), words.replace("-", "−")
+    return Pillow.fromarray(grey.round().astype(np.uint8))
 
 
 def _resampled(
@@ -107,12 +128,7 @@ def _border(mask: np.ndarray, corner: np.ndarray, field: float, spacing: np.ndar
     """A line just outside the lesion, so that it hides none of it."""
     source = Pillow.fromarray(mask.astype(np.uint8) * 255)
     inside = np.asarray(_resampled(source, corner, field, spacing, Pillow.Resampling.BILINEAR)) > 120
-    grown = inside.copy()
-    for axes in (0, 1, 0, 1):
-        turned = grown.swapaxes(0, axes)
-        turned[1:] |= turned[:-1]
-        turned[:-1] |= turned[1:]
-    return Pillow.fromarray(grown & ~inside)
+    return Pillow.fromarray(ndimage.binary_dilation(inside, iterations=3) & ~inside)
 
 
 def _locator(

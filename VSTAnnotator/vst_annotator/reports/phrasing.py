@@ -1,42 +1,94 @@
-"""A lesion's answers as the sentence that a radiologist would dictate.
+"""Answers as the sentences that a radiologist would dictate.
 
 The pack's phrase book gives terms their places in the sentence. Any other follows it as "Label: value",
 so every pack reads properly. Unremarkable values are left out.
+
+Accepting a proposal changes no word: it only takes the proposal's mark away. So no phrase may depend on
+whether an answer is decided, only on its value or on `is_readers_own`.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from vst_annotator.packs.phrase_book import Phrase, PhraseBook
 from vst_annotator.packs.vocabulary import Scope, Term
 from vst_annotator.registry import PHRASERS
 from vst_annotator.reports import wording
 from vst_annotator.reports.report import Answer, Finding, Report, Status
+from vst_annotator.reports.size import stated_axes
 from vst_annotator.reports.standing import standing_answers
-from vst_annotator.reports.wording import UNCONFIRMED
-from vst_annotator.words import counted, listed, raised, with_article
+from vst_annotator.reports.wording import lowered, marked, sentences
+from vst_annotator.words import listed, raised, with_article
 
+Answers = Mapping[str, Answer]
+
+TOO_SMALL = "Too small to characterise"
 _MOST_DICTATED_TERMS = 20
+_MOST_BEFORE_THE_NOUN = 2
 
 
 class Phraser:
-    """Words each standing answer once: taking it for the sentence leaves it out of `rest`.
+    """Words each standing answer once: taking it for a sentence leaves it out of `rest`.
 
     An organ whose terms modify one another registers a subclass, with its own `BOOK`.
     """
 
     BOOK = PhraseBook()
 
-    def __init__(self, report: Report, answers: Mapping[str, Answer], marks: bool) -> None:
-        self._report, self._terms = report, report.terms
+    def __init__(self, report: Report, standing: Answers, length: float = 0.0) -> None:
+        """`length` is the lesion's long axis, where the answers are those of one lesion."""
+        self.length = length
+        self.report, self.terms = report, report.terms
         self.book = phrase_book(report)
-        self.answers = answers
-        self.marks = marks
-        self.left = standing_answers(answers, report.terms)
+        self.answers = standing
+        self.left = dict(standing)
         self.said: list[str] = []  # The terms that gave words, in order.
+
+    def description(self, lead: str, mean_hu: float | None = None, plural: bool = False) -> str:
+        """Such as "24 × 20 mm hypodense lesion (35 HU). It is round, with a thin rim." `lead` comes first."""
+        before, after = self.adjectives()
+        noun, attenuation = self.noun(plural), self.attenuation(mean_hu)
+        if attenuation and self.book.hu_after in before:
+            before[self.book.hu_after] += f" ({attenuation})"
+        elif attenuation:
+            noun += f" ({attenuation})"
+        subject = "each" if plural else "it"
+        words = " ".join(filter(None, (lead, ", ".join(before.values()), noun)))
+        if after:
+            words += f". {raised(subject)} is {listed(after)}"
+        if parts := [*self.margin(), *self.parts()]:
+            joint = ", with" if after else ", each with" if plural else " with"
+            words += f"{joint} {listed(parts)}"
+        first, further = ", ".join([words, *self.relations()]), self.further(subject)
+        return f"{first}. {sentences([*further, '; '.join(map(lowered, self.rest()))])}".strip()
 
     def place(self) -> str:
         return ", ".join(self.take_all(self.book.place))
+
+    def exact_place(self) -> str:
+        """For a lesion's own paragraph. An organ may add to `place` there."""
+        return self.place()
+
+    def at(self, place: str) -> str:
+        """The words of `place` as they follow the noun."""
+        return f"({place})"
+
+    def adjectives(self) -> tuple[dict[str, str], list[str]]:
+        """Those before the noun, by term, and those after it."""
+        taken = [(name, self.take(name, phrase)) for name, phrase in self.book.adjectives.items()]
+        said = [(name, words) for name, words in taken if words]
+        return dict(said[:_MOST_BEFORE_THE_NOUN]), [words for _, words in said[_MOST_BEFORE_THE_NOUN:]]
+
+    def noun(self, plural: bool) -> str:
+        return plural_of(self.book.noun) if plural else self.book.noun
+
+    def attenuation(self, mean_hu: float | None) -> str:
+        """What stands in brackets. `mean_hu` is that of the whole outline."""
+        return "" if mean_hu is None else f"mean {wording.hu_words(mean_hu)}"
+
+    def margin(self) -> list[str]:
+        words = ", ".join(self.take_all(self.book.margin))
+        return [with_article(f"{words} margin")] if words else []
 
     def parts(self) -> list[str]:
         """What the lesion is "with", after its margin."""
@@ -45,43 +97,85 @@ class Phraser:
     def relations(self) -> list[str]:
         return self.take_all(self.book.relations)
 
+    def further(self, subject: str) -> list[str]:
+        """Sentences after the first, each beginning with `subject`."""
+        return []
+
+    def key_findings(self) -> list[str]:
+        """What the impression repeats of a lesion, as nouns that read well before "in lesion 2"."""
+        return []
+
+    def categories(self) -> list[str]:
+        """A lesion's classes in reporting systems. A lesion that has one is never grouped."""
+        return []
+
+    def paragraph(self, group: str) -> str:
+        """The answers on the whole case that stand under one heading."""
+        names = [name for name in self.left if self.terms[name].group == group]
+        if not names:
+            return "Not assessed."
+        known = self.take_all({name: phrase for name, phrase in self.book.of_case.items() if name in names})
+        words = sentences([", ".join(known), *self.rest(group)])
+        normal = listed(lowered(self.terms[name].label) for name in names)
+        return words or sentences([marked(f"unremarkable {normal}", *map(self.answers.__getitem__, names))])
+
+    def paragraphs(self) -> dict[str, str]:
+        """The findings on the whole case, by heading."""
+        groups = (term.group for term in self.terms.values() if term.scope is Scope.CASE)
+        return {group: self.paragraph(group) for group in dict.fromkeys(groups)}
+
+    def conclusions(self) -> list[str]:
+        """What the impression repeats of the whole case: all that is not normal."""
+        abnormal = [(self.terms[name], one) for name, one in self.answers.items() if self.is_abnormal(name)]
+        return [marked(labelled(term, answer), answer) for term, answer in abnormal]
+
+    def distribution(self, lesions: Sequence[Answers]) -> str:
+        """Where several lesions lie, in words that follow "7 lesions". It is asked of the whole case."""
+        return ""
+
+    def value(self, name: str) -> str:
+        """Empty if the term has no standing answer."""
+        return self.answers[name].value if name in self.answers else ""
+
+    def is_abnormal(self, name: str) -> bool:
+        return bool(self.value(name) and self.terms[name].normal not in ("", self.value(name)))
+
     def take(self, name: str, phrase: Phrase = "{}") -> str:
         """Empty, and the answer is left, if the term has no value that `phrase` can word."""
         if not (answer := self.left.get(name)):
             return ""
-        term = self._terms[name]
+        term = self.terms[name]
         if isinstance(phrase, str):
             is_normal = answer.value == term.normal
             words = "" if is_normal else phrase.replace("{}", wording.value_words(term, answer.values))
-        elif answer.value in phrase and (phrase[answer.value] or _may_leave_unsaid(self._report)):
+        elif answer.value in phrase and (phrase[answer.value] or _may_leave_unsaid(self.report)):
             words = phrase[answer.value]
         else:
             return ""
         del self.left[name]
         if words:
             self.said.append(name)
-        return self.marked(words, answer)
-
-    def drop(self, name: str) -> None:
-        """Leave a term out, as another says as much."""
-        self.left.pop(name, None)
-        if name in self.said:
-            self.said.remove(name)
+        return marked(words, answer)
 
     def take_all(self, phrases: Mapping[str, Phrase]) -> list[str]:
         return [words for name, phrase in phrases.items() if (words := self.take(name, phrase))]
 
+    def drop(self, *names: str) -> None:
+        """Leave terms out, as another says as much."""
+        for name in names:
+            self.left.pop(name, None)
+
     def rest(self, group: str | None = None) -> list[str]:
-        terms = [self._terms[name] for name in self.left if group in (None, self._terms[name].group)]
-        answers = [(term, self.left[term.name]) for term in terms]
+        answers = [(self.terms[name], answer) for name, answer in self.left.items()]
         return [
-            self.marked(_labelled(term, one), one)
-            for term, one in answers
-            if is_remarkable(self._report, term, one)
+            marked(labelled(term, answer), answer)
+            for term, answer in answers
+            if group in (None, term.group) and is_remarkable(self.report, term, answer)
         ]
 
-    def marked(self, words: str, answer: Answer) -> str:
-        return words + UNCONFIRMED if words and self.marks and not answer.decision else words
+
+def phraser_for(report: Report, standing: Answers, length: float = 0.0) -> Phraser:
+    return _phraser_class(report)(report, standing, length)
 
 
 def phrase_book(report: Report) -> PhraseBook:
@@ -89,12 +183,14 @@ def phrase_book(report: Report) -> PhraseBook:
     return phrases if isinstance(phrases, PhraseBook) else _phraser_class(report).BOOK
 
 
-def _phraser_class(report: Report) -> type[Phraser]:
+def phraser_name(report: Report) -> str:
     """The default serves a pack that declares no phrases: terms with its names read as they do there."""
     phrases = report.pack.phrases
-    if isinstance(phrases, PhraseBook):
-        return Phraser
-    return PHRASERS.get(phrases or next(iter(PHRASERS)), Phraser)
+    return "" if isinstance(phrases, PhraseBook) else phrases or next(iter(PHRASERS))
+
+
+def _phraser_class(report: Report) -> type[Phraser]:
+    return PHRASERS.get(phraser_name(report), Phraser)
 
 
 def _is_long(report: Report) -> bool:
@@ -105,6 +201,11 @@ def _is_long(report: Report) -> bool:
 def _may_leave_unsaid(report: Report) -> bool:
     """A book that was written for another pack may not silence a term of a short vocabulary."""
     return bool(report.pack.phrases) or _is_long(report)
+
+
+def is_readers_own(answer: Answer | None) -> bool:
+    """Whether a reader gave a value that was not proposed."""
+    return bool(answer and answer.decision and set(answer.values) != set(answer.proposal.values))
 
 
 def is_remarkable(report: Report, term: Term, answer: Answer) -> bool:
@@ -119,99 +220,78 @@ def is_remarkable(report: Report, term: Term, answer: Answer) -> bool:
 
 
 def sentence_terms(report: Report, lesion: Finding | None = None) -> tuple[str, ...]:
-    """The terms that put words into a lesion's sentence, in its order. Without a lesion, all that can.
-
-    Of a short vocabulary, those that follow as "Label: value" count too.
-    """
+    """The terms that put words into a lesion's sentences, in their order. Without a lesion, all that can."""
     if lesion is None:
         book = phrase_book(report)
-        names, others = [*book.place, "size", *book.lesion_phrases], list(report.terms)
+        names = [*book.place, "size", *book.lesion_phrases, *([] if _is_long(report) else report.terms)]
     else:
-        phraser = _phraser_class(report)(report, lesion.answers, marks=False)
-        _first_sentence(report, lesion, phraser)
+        phraser = phraser_for(report, standing_answers(lesion.answers, report.terms))
+        phraser.exact_place()
+        phraser.said.append("size")  # Always stated, from the outline or by a reader.
+        phraser.description("")
         left = phraser.left.items()
-        names = phraser.said
-        others = [name for name, answer in left if is_remarkable(report, report.terms[name], answer)]
-    names += [] if _is_long(report) else others
+        names = phraser.said + [name for name, one in left if is_remarkable(report, report.terms[name], one)]
     terms = (report.terms.get(name) for name in dict.fromkeys(names))
     return tuple(term.name for term in terms if term and term.scope is Scope.LESION)
 
 
 def lesion_words(report: Report, lesion: Finding, marks: bool) -> str:
-    """`marks` says that the report has readers. Until then, its first line says that nothing is confirmed."""
-    phraser = _phraser_class(report)(report, lesion.answers, marks)
+    """All that is said of one lesion. With `marks`, each word that is still a proposal has an asterisk."""
+    standing = standing_answers(lesion.answers, report.terms)
+    return wording.with_marks(describe(report, lesion, standing), marks)
+
+
+def describe(report: Report, lesion: Finding, standing: Answers, image: str = "", earlier: str = "") -> str:
+    """A lesion's sentences. `image` says where to find it, and `earlier` what it measured before."""
     if wording.is_whole_image(report, lesion):
-        labelled = [
-            phraser.marked(_labelled(report.terms[name], one), one) for name, one in phraser.left.items()
-        ]
-        return _sentences(labelled) or "No term could be assessed."
+        answers = [marked(labelled(report.terms[name], one), one) for name, one in standing.items()]
+        return sentences(
+            [*answers, *caveats(lesion)] if answers else ["no term could be assessed", *caveats(lesion)]
+        )
     if not lesion.measurements.voxel_count:
         return "An empty outline."
-    sentence = _first_sentence(report, lesion, phraser)
-    rest = "; ".join(map(wording.lowered, phraser.rest()))
-    return _sentences([sentence, rest, *_caveats(lesion)])
+    phraser = phraser_for(report, standing, stated_axes(report, lesion)[0].length or 0.0)
+    place = phraser.exact_place()
+    place = f"{place} ({image})" if place and image else place or (image and f"at {image}")
+    words = phraser.description(wording.size_words(report, lesion), lesion.measurements.mean_hu)
+    first = f"{place}: {words}" if place else words
+    return f"{raised(first)} {sentences([earlier, *caveats(lesion)])}".strip()
 
 
-def _first_sentence(report: Report, lesion: Finding, phraser: Phraser) -> str:
-    place = phraser.place()
-    sentence = ", ".join([_description(report, lesion, phraser), *phraser.relations()])
-    return f"{place}: {sentence}" if place else sentence
-
-
-def _description(report: Report, lesion: Finding, phraser: Phraser) -> str:
-    """Such as "24 × 20 mm round, hypodense (35 HU) lesion with a smooth margin and septa"."""
-    book, hu = phraser.book, lesion.measurements.mean_hu
-    in_brackets = "" if hu is None else f" ({wording.hu_words(hu)})"
-    phraser.said.append("size")  # Always stated, from the outline or by a reader.
-    adjectives = {name: phraser.take(name, phrase) for name, phrase in book.adjectives.items()}
-    noun = book.noun
-    if adjectives.get(book.hu_after):
-        adjectives[book.hu_after] += in_brackets
-    else:
-        noun += in_brackets
-    margin = ", ".join(phraser.take_all(book.margin))
-    parts = [with_article(f"{margin} margin")] if margin else []
-    parts += phraser.parts()
-    size = wording.size_words(report, lesion, phraser.marks)
-    pieces = [size, ", ".join(filter(None, adjectives.values())), noun]
-    return " ".join(filter(None, pieces)) + (f" with {listed(parts)}" if parts else "")
-
-
-def _caveats(lesion: Finding) -> list[str]:
+def caveats(lesion: Finding) -> list[str]:
     """Why the size is in doubt, or why most terms are missing."""
-    reasons = Counter(
-        one.proposal.reason for one in lesion.answers.values() if one.status is Status.NOT_ASSESSED
-    )
-    caveats = [why for why, count in reasons.items() if count > len(lesion.answers) / 2]
-    if (size := lesion.answers.get("size")) and size.status is Status.NOT_ASSESSED:
-        caveats.insert(0, size.proposal.reason)
-    if any(answer.status is Status.OUT_OF_DATE for answer in lesion.answers.values()):
-        caveats.append("Terms that are out of date are left out")
-    return [caveat.removesuffix(".") for caveat in dict.fromkeys(caveats)]
+    is_stale = any(answer.status is Status.OUT_OF_DATE for answer in lesion.answers.values())
+    found = size_doubt(lesion), why_undescribed(lesion), "Terms that are out of date are left out" * is_stale
+    return list(filter(None, found))
 
 
-def case_lines(report: Report) -> list[str]:
-    """A line for each group of the answers on the whole case."""
-    phraser, lines = Phraser(report, report.answers, bool(report.readers)), []
-    for group in dict.fromkeys(report.terms[name].group for name in phraser.left):
-        members = {name: one for name, one in phraser.left.items() if report.terms[name].group == group}
-        known = phraser.take_all(
-            {name: phrase for name, phrase in phraser.book.of_case.items() if name in members}
-        )
-        parts = [part for part in (", ".join(known), *map(wording.lowered, phraser.rest(group))) if part]
-        nothing = f"nothing remarkable in the {counted(len(members), 'term')} assessed"
-        undecided = next((one for one in members.values() if not one.decision), None)
-        words = "; ".join(parts) or (phraser.marked(nothing, undecided) if undecided else nothing)
-        lines.append(_sentences([f"{group}: {words}" if group else words]))
-    return lines
+def why_undescribed(lesion: Finding) -> str:
+    """The reason that most of its terms give for having no answer, if they do."""
+    unassessed = (one for one in lesion.answers.values() if one.status is Status.NOT_ASSESSED)
+    reasons = Counter(_brief(one.proposal.reason) for one in unassessed)
+    return next((why for why, count in reasons.items() if count > len(lesion.answers) / 2), "")
 
 
-def _labelled(term: Term, answer: Answer) -> str:
+def size_doubt(lesion: Finding) -> str:
+    size = lesion.answers.get("size")
+    reason = _brief(size.proposal.reason) if size and size.status is Status.NOT_ASSESSED else ""
+    return "" if reason and reason == why_undescribed(lesion) else reason
+
+
+def _brief(reason: str) -> str:
+    """By how much a lesion is too small is left to the evidence."""
+    return TOO_SMALL if reason.startswith("Too small") else reason.removesuffix(".")
+
+
+def labelled(term: Term, answer: Answer) -> str:
+    """For a term that no phrase book places."""
     if answer.value in ("present", "absent"):
-        return term.label if answer.value == "present" else f"no {wording.lowered(term.label)}"
-    words = wording.lowered(wording.value_words(term, answer.values))
+        return term.label if answer.value == "present" else f"no {lowered(term.label)}"
+    words = lowered(wording.value_words(term, answer.values))
     return words if term.label.casefold() in words.casefold().split() else f"{term.label}: {words}"
 
 
-def _sentences(parts: list[str]) -> str:
-    return " ".join(f"{raised(part)}." for part in parts if part)
+def plural_of(noun: str) -> str:
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"

@@ -1,15 +1,56 @@
-"""The words that the text, the page and the terminal share."""
+"""The words that the document, the panel and the terminal share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 
-from vst_annotator.packs.vocabulary import Term
+from vst_annotator.case.case import Phase
+from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.report import Answer, Finding, Report
 from vst_annotator.reports.size import stated_axes
-from vst_annotator.words import listed
+from vst_annotator.words import listed, raised
 
 UNCONFIRMED = "*"
+# Follows the words of a proposal while a sentence is built. `with_marks` shows or removes it.
+MARK = "\x1a"
+PHASE_WORDS = {phase: str(phase) for phase in Phase} | {Phase.PORTAL: "portal venous"}
+_NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _UNITS = {"": "", "%": "%", "deg": "°"}
+
+
+def marked(words: str, *answers: Answer) -> str:
+    """The words, with a mark unless a reader has decided all the answers that they rest on."""
+    is_open = not all(answer.decision for answer in answers)
+    return words + MARK if words and is_open and not words.endswith(MARK) else words
+
+
+def with_marks(text: str, shown: bool) -> str:
+    """Marks are shown once a reader has begun. Until then, the report's first line says enough."""
+    return text.replace(MARK, UNCONFIRMED if shown else "")
+
+
+def sentences(parts: Iterable[str]) -> str:
+    return " ".join(f"{raised(part)}." for part in parts if part)
+
+
+def spelled(count: int) -> str:
+    """A small count as a word, so that it is not taken for a lesion's number or size."""
+    return _NUMBER_WORDS[count] if count < len(_NUMBER_WORDS) else str(count)
+
+
+def lesion_numbers(numbers: Iterable[int]) -> str:
+    """Such as "lesion 3" or "lesions 2, 4 and 7 to 12"."""
+    ordered = sorted(numbers)
+    return f"{'lesion' if len(ordered) == 1 else 'lesions'} {runs(ordered)}"
+
+
+def runs(numbers: Sequence[int], name: Callable[[int], str] = str) -> str:
+    """Rising numbers as "2, 4 and 7 to 12"."""
+    parts = []
+    for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        names = [name(number) for _, number in run]
+        parts += names if len(names) < 3 else [f"{names[0]} to {names[-1]}"]
+    return listed(parts)
 
 
 def lowered(text: str) -> str:
@@ -18,7 +59,8 @@ def lowered(text: str) -> str:
 
 
 def value_words(term: Term, values: Iterable[str]) -> str:
-    return ", ".join(values) + _UNITS.get(term.unit, f" {term.unit}")
+    words = ", ".join(values) + _UNITS.get(term.unit, f" {term.unit}")
+    return words.replace("-", "−", 1) if term.scale is Scale.NUMBER and words.startswith("-") else words
 
 
 def length_unit(report: Report) -> str:
@@ -29,13 +71,10 @@ def length_words(length: float) -> str:
     return f"{length:.0f}" if length >= 1 else f"{length:.2g}"
 
 
-def size_words(report: Report, lesion: Finding, marks: bool) -> str:
-    """`marks` says that the report has readers, so that a length which none has confirmed is marked."""
-    sizes = [
-        length_words(axis.length) + UNCONFIRMED * (marks and axis.open)
-        for axis in stated_axes(report, lesion)
-        if axis.length is not None
-    ]
+def size_words(report: Report, lesion: Finding) -> str:
+    """Such as "24 × 20 mm", with a mark on a length that no reader has confirmed."""
+    axes = stated_axes(report, lesion)
+    sizes = [length_words(axis.length) + MARK * axis.open for axis in axes if axis.length is not None]
     return f"{' × '.join(sizes)} {'mm' if report.calibrated else 'pixel'}" if sizes else ""
 
 
@@ -53,7 +92,7 @@ def origin_words(answer: Answer) -> str:
     if proposal.simulated:
         return "from simulation"
     chance = "" if proposal.probability is None else f", {min(proposal.probability, 0.99):.0%}"
-    return f"{proposal.source or ''}{chance}"
+    return f"{'model-labelled' if proposal.model_labelled else proposal.source or ''}{chance}"
 
 
 def standing_words(report: Report) -> str:
@@ -65,21 +104,19 @@ def standing_words(report: Report) -> str:
     return "DRAFT of automatic proposals: no reader has reviewed or signed it."
 
 
-def case_words(report: Report) -> str:
-    parts = [report.case_id if report.case_id.lower().startswith("case") else f"Case {report.case_id}"]
-    parts += [f"{report.phase} phase"] if report.phase else []
-    parts += [f"version {report.version} of the report"] if report.version > 1 else []
-    return ", ".join(parts) + "."
-
-
 def all_answers(report: Report) -> list[tuple[str, Answer]]:
     return [*report.answers.items(), *(item for one in report.kept_lesions for item in one.answers.items())]
 
 
-def simulation_words(report: Report) -> str:
-    """Empty unless a value in the report is the proposal of a model that learned from simulation."""
-    simulated = {
-        name for name, answer in all_answers(report) if answer.proposal.simulated and answer.proposal.values
+def model_notes(report: Report) -> Iterator[str]:
+    """Which of the report's proposals come from models that no radiologist taught."""
+    proposals = [(name, answer.proposal) for name, answer in all_answers(report) if answer.proposal.values]
+    teachers = {
+        "simulation": {name for name, proposal in proposals if proposal.simulated},
+        "model-labelled lesions, not from radiologists": {
+            name for name, proposal in proposals if proposal.model_labelled
+        },
     }
-    labels = [lowered(term.label) for name, term in report.terms.items() if name in simulated]
-    return f"Proposed by models that learned from simulation: {listed(labels)}." if labels else ""
+    for teacher, names in teachers.items():
+        if labels := [lowered(term.label) for name, term in report.terms.items() if name in names]:
+            yield f"Proposed by models that learned from {teacher}: {listed(labels)}."

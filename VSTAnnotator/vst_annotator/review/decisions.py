@@ -19,6 +19,7 @@ from vst_annotator.reports.report import (
     Status,
     Verdict,
 )
+from vst_annotator.reports.standing import standing_answers
 from vst_annotator.review.checking import checked_pairs, checked_values
 
 WHOLE_CASE = ""  # In place of a lesion ID: the questions on the organ, its vessels or the whole image.
@@ -59,11 +60,15 @@ def accept_all(report: Report, reader: str, lesion_id: str) -> Report:
     """Accept, in bulk, all that is still open, and with it the lesion's outline."""
     answers = answers_of(report, lesion_id)
     _require_computed(answers)
-    entered = {}
-    for term, answer in answers.items():
-        if answer.decision and answer.decision.out_of_date:
-            entered[term] = replace(_confirmed(reader, answer, answer.decision), bulk=True)
-        elif answer.status is Status.PROPOSED:
+    entered = {
+        term: replace(_confirmed(reader, answer, answer.decision), bulk=True)
+        for term, answer in answers.items()
+        if answer.decision and answer.decision.out_of_date
+    }
+    confirmed = answers | {term: replace(answers[term], decision=one) for term, one in entered.items()}
+    # A proposal that a decision has overruled is in no sentence, so the reader is not accepting it.
+    for term, answer in standing_answers(confirmed, report.terms).items():
+        if answer.status is Status.PROPOSED:
             entered[term] = replace(_decision(reader, answer, answer.proposal.values), bulk=True)
     report = _enter(report, lesion_id, entered)
     if lesion_id == WHOLE_CASE or finding_of(report, lesion_id).verdict:

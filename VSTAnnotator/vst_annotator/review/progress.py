@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.reports.report import Answer, Finding, Report, Status
+from vst_annotator.reports.standing import standing_answers
 from vst_annotator.review.decisions import WHOLE_CASE, answers_of, finding_of
 
 LEAST_SURE_PROBABILITY = 0.7
@@ -12,7 +13,10 @@ LEAST_SURE_PROBABILITY = 0.7
 
 @dataclass(frozen=True)
 class Progress:
-    """A term that was not assessed is counted only once a reader has answered it."""
+    """A term that was not assessed is counted only once a reader has answered it.
+
+    Nor is a proposal counted that a decision has overruled.
+    """
 
     decided: int
     total: int
@@ -29,6 +33,13 @@ class Progress:
 def progress(report: Report, lesion_id: str) -> Progress:
     answers = answers_of(report, lesion_id)
     asked = [answer for answer in answers.values() if answer.decision or answer.proposal.values]
+    if len({answer.decision is None for answer in asked}) == 2:  # Only then can a proposal be overruled.
+        standing = standing_answers(answers, report.terms)
+        asked = [
+            one
+            for name, one in answers.items()
+            if name in standing or one.decision or (one.out_of_date and one.values)
+        ]
     return Progress(
         decided=sum(bool(answer.decision and not answer.decision.out_of_date) for answer in asked),
         total=len(asked),

@@ -23,12 +23,13 @@ from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.prompting import PromptedOutline
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import empty_report
+from vst_annotator.reports.document.drafting import entries
 from vst_annotator.reports.formats import READABLE
 from vst_annotator.reports.history import following
 from vst_annotator.reports.report import Judgement, Pair, Report
 from vst_annotator.reports.size import AXIS_TERMS
 from vst_annotator.reports.study import with_study_date
-from vst_annotator.review import computing, decisions, signing, updating
+from vst_annotator.review import computing, decisions, rewording, signing, updating
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.callipers import measure_axis, measure_prompt
 from vst_annotator.review.conclusions import concluded
@@ -207,6 +208,22 @@ class Reading:
     def set_study_date(self, study_date: date | str) -> None:
         """Date a study whose files have no date, as "2024-03-31". The report keeps only the shifted date."""
         self._edit(with_study_date(self.report, study_date))
+
+    def passages(self) -> dict[str, str]:
+        """The document's passages as they read now, by the keys that `reword` takes."""
+        return {entry.draft.key: entry.text for entry in entries(self.report)}
+
+    @checked
+    def reword(self, key: str, text: str) -> None:
+        """Replace a passage with the reader's words, or add free text under a key such as "impression.free".
+
+        If the facts under it change, the drafted words return until the reader writes it again.
+        """
+        self._edit(rewording.reword(self.report, self.reader, key, text))
+
+    def restore(self, key: str) -> None:
+        """Discard the reader's words for a passage."""
+        self._edit(rewording.restore(self.report, key))
 
     @property
     def can_undo(self) -> bool:

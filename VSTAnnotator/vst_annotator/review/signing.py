@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 from vst_annotator.errors import InputError
+from vst_annotator.reports.document.compose import passages_of
+from vst_annotator.reports.document.drafting import entries
 from vst_annotator.reports.over_time.timeline import why_out_of_date
 from vst_annotator.reports.report import Report, Signature
 from vst_annotator.reports.seal import seal_of, sealed
 from vst_annotator.review.decisions import WHOLE_CASE, now, reader_name, require_unsigned
 from vst_annotator.review.progress import progress
+from vst_annotator.words import counted
 
 
 def sign(report: Report, reader: str) -> Report:
@@ -15,11 +18,18 @@ def sign(report: Report, reader: str) -> Report:
     require_unsigned(report)
     if reason := why_not_signable(report):
         raise InputError(reason)
-    return sealed(replace(report, signature=Signature(reader_name(reader), now())))
+    written = entries(report)
+    if count := sum(entry.out_of_date for entry in written):
+        raise InputError(
+            f"The findings have changed under {counted(count, 'passage')} that a reader wrote in the report. "
+            "Keep, reword or discard each first."
+        )
+    signature = Signature(reader_name(reader), now(), text=passages_of(written, marks=True))
+    return sealed(replace(report, signature=signature))
 
 
 def why_not_signable(report: Report) -> str:
-    """Empty if the report can be signed."""
+    """Empty if the decisions allow it. This is quick, so it leaves the rewordings to `sign`."""
     if report.signature:
         return "The report is signed already."
     parts = [progress(report, each) for each in (*(finding.id for finding in report.lesions), WHOLE_CASE)]

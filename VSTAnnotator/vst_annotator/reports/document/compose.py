@@ -1,0 +1,35 @@
+"""From a Report to its Document."""
+
+from collections.abc import Sequence
+
+from vst_annotator.reports import wording
+from vst_annotator.reports.document.drafting import Entry, entries
+from vst_annotator.reports.document.examination import header, title
+from vst_annotator.reports.document.model import HEADINGS, Document, Section
+from vst_annotator.reports.document.notes import notes
+from vst_annotator.reports.lines import one_line
+from vst_annotator.reports.report import Passage, Report
+
+
+def compose(report: Report) -> Document:
+    """A signed report reads as it did when it was signed, whichever version of the software opens it."""
+    signed = report.signature.text if report.signature else ()
+    written = [] if signed else entries(report)
+    passages = signed or passages_of(written, marks=bool(report.readers))
+    return Document(
+        title=one_line(title(report)),
+        standing=one_line(wording.standing_words(report)),
+        header={label: one_line(value) for label, value in header(report).items()},
+        sections=tuple(Section(heading, _under(heading, passages)) for heading in HEADINGS),
+        notes=tuple(one_line(note) for note in notes(report, passages, written) if note),
+    )
+
+
+def passages_of(written: Sequence[Entry], marks: bool) -> tuple[Passage, ...]:
+    return tuple(passage for entry in written for passage in entry.passages(marks))
+
+
+def _under(heading: str, passages: Sequence[Passage]) -> tuple[Passage, ...]:
+    """A signed text comes from a file, so it is cleaned again."""
+    own = (passage for passage in passages if passage.section == heading)
+    return tuple(Passage(heading, one_line(passage.label), one_line(passage.text)) for passage in own)

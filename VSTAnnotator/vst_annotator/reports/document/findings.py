@@ -1,0 +1,162 @@
+"""The findings: the organ, each lesion or group of like lesions, and the readers' comments."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from vst_annotator.packs.vocabulary import Scale
+from vst_annotator.reports import wording
+from vst_annotator.reports.document import comparison
+from vst_annotator.reports.document.lesions import Numbered, grouped, shared_answers
+from vst_annotator.reports.document.model import FINDINGS, Draft
+from vst_annotator.reports.phrasing import Answers, describe, phraser_for, size_doubt, why_undescribed
+from vst_annotator.reports.report import Report, Status
+from vst_annotator.reports.standing import standing_answers
+from vst_annotator.reports.wording import MARK, lesion_numbers, lowered, sentences, spelled, with_marks
+from vst_annotator.words import listed, raised
+
+MOST_PLACED = 8  # Each lesion of a group this large is given its own place and size.
+_MOST_NAMED = 5
+
+
+def findings(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
+    paragraphs = phraser_for(report, standing_answers(report.answers, report.terms)).paragraphs()
+    of_case = [
+        Draft(FINDINGS, f"case.{group}", words, group and f"{group}:") for group, words in paragraphs.items()
+    ]
+    # The organ comes before its lesions, and its surroundings after them.
+    yield from of_case[:1]
+    if not lesions:
+        yield Draft(FINDINGS, "lesions", "No lesion is outlined.")
+    for group in lesion_groups(report, lesions):
+        words = lesion_paragraph(group[0]) if len(group) == 1 else _group_paragraph(report, group)
+        members = tuple(one.finding for one in group)
+        yield Draft(FINDINGS, f"lesion.{members[0].id}", words, _label(group), members)
+    if gone := comparison.gone_words(report):
+        yield Draft(FINDINGS, "gone", gone)
+    yield from of_case[1:]
+
+
+def lesion_groups(report: Report, lesions: Sequence[Numbered]) -> list[list[Numbered]]:
+    return grouped(lesions, lambda lesion: lesion.is_singled_out or comparison.is_target(lesion))
+
+
+def lesion_paragraph(lesion: Numbered) -> str:
+    report, finding = lesion.report, lesion.finding
+    words = describe(report, finding, lesion.standing, lesion.image_words, comparison.earlier_words(lesion))
+    unseen = [name for name, answer in finding.answers.items() if answer.status is Status.CANNOT_ASSESS]
+    labels = [lowered(report.terms[name].label) for name in unseen]
+    cannot = f"{raised(listed(labels))} cannot be assessed." if labels else ""
+    return " ".join(filter(None, (words, cannot, *finding.notes)))
+
+
+def where_found(lesions: Sequence[Numbered], features: Callable[[Numbered], list[str]]) -> list[str]:
+    """Such as "washout and a rim in lesion 2". Features that the same lesions have are said together."""
+    having: dict[str, list[int]] = {}
+    unconfirmed = set()
+    for lesion in lesions:
+        for feature in features(lesion):
+            words = with_marks(feature, False)
+            having.setdefault(words, []).append(lesion.number)
+            if MARK in feature:
+                unconfirmed.add(words)
+    by_lesions: dict[tuple[int, ...], list[str]] = {}
+    for words, numbers in having.items():
+        by_lesions.setdefault(tuple(numbers), []).append(words + MARK * (words in unconfirmed))
+    return [f"{listed(words)} in {_some(numbers)}" for numbers, words in by_lesions.items()]
+
+
+def _some(numbers: Sequence[int]) -> str:
+    return lesion_numbers(numbers) if len(numbers) <= _MOST_NAMED else f"{spelled(len(numbers))} lesions"
+
+
+def _label(group: Sequence[Numbered]) -> str:
+    if wording.is_whole_image(group[0].report, group[0].finding):
+        return ""
+    numbers = lesion_numbers(lesion.number for lesion in group)
+    return f"{raised(numbers)}." if numbers.count(",") < _MOST_NAMED else "Further lesions."
+
+
+def _group_paragraph(report: Report, group: Sequence[Numbered]) -> str:
+    """What all have in common, then where each lies, then what only some have."""
+    shared = shared_answers(group)
+    phraser = phraser_for(report, shared, group[0].length)
+    phraser.exact_place()
+    common = raised(phraser.description(spelled(len(group)), plural=True))
+    if len(group) <= MOST_PLACED:
+        places = [_member_words(lesion) for lesion in group]
+    else:
+        places = [_size_range(group), *comparison.group_changes(group)]
+    exceptions = where_found(group, lambda lesion: _own_features(lesion, shared))
+    said = [why_undescribed(group[0].finding), *places, *_counts(group, shared), "; ".join(exceptions)]
+    return f"{common} {sentences([*said, *_doubts(group)])}"
+
+
+def _member_words(lesion: Numbered) -> str:
+    facts = lesion.length_words, comparison.earlier_words(lesion), lowered(lesion.phraser().place())
+    image = f" ({lesion.image_words})" if lesion.image_words else ""
+    return f"lesion {lesion.number}: {', '.join(filter(None, facts))}{image}"
+
+
+def _doubts(group: Sequence[Numbered]) -> list[str]:
+    """Such as "cut by the edge of the image: lesions 17 and 26"."""
+    numbers: dict[str, list[int]] = {}
+    for lesion in group:
+        is_stale = any(one.status is Status.OUT_OF_DATE for one in lesion.finding.answers.values())
+        doubts = size_doubt(lesion.finding).partition(";")[0], "out of date" * is_stale, *lesion.finding.notes
+        for doubt in filter(None, doubts):
+            numbers.setdefault(doubt.removesuffix("."), []).append(lesion.number)
+    return [f"{doubt}: {_some(some)}" for doubt, some in numbers.items()]
+
+
+def _size_range(group: Sequence[Numbered]) -> str:
+    lengths = sorted(lesion.length for lesion in group)
+    span = " to ".join(dict.fromkeys(map(wording.length_words, (lengths[0], lengths[-1]))))
+    mark = MARK * any(lesion.long_axis.open for lesion in group)
+    return f"they measure {span}{mark} {wording.length_unit(group[0].report)}"
+
+
+def _counts(group: Sequence[Numbered], shared: Answers) -> Iterator[str]:
+    """Such as "six lie in segment II and two in V", for the terms that the phrase book has counted."""
+    phraser = group[0].phraser()
+    for name in phraser.book.summed_up:
+        term, place = phraser.terms.get(name), phraser.book.place.get(name)
+        answers = [lesion.standing[name] for lesion in group if name in lesion.standing]
+        is_said = len(group) <= MOST_PLACED if place else name in shared
+        if is_said or not (term and answers) or term.scale is Scale.NUMBER:
+            continue
+        counter = Counter(value for answer in answers for value in answer.values)
+        counts = {value: spelled(counter[value]) for value in term.value_names if value in counter}
+        if isinstance(place, str):
+            parts = [f"{count} in {place.replace('{}', value)}" for value, count in list(counts.items())[:1]]
+            parts += [f"{count} in {value}" for value, count in list(counts.items())[1:]]
+        else:
+            parts = [f"{count} {value}" for value, count in counts.items()]
+        if missing := len(group) - len(answers):
+            parts.append(f"{spelled(missing)} not assessed")
+        yield wording.marked(f"{'by place' if place else term.label}: {listed(parts)}", *answers)
+
+
+def _own_features(lesion: Numbered, shared: Answers) -> list[str]:
+    """What is abnormal in a lesion, and not said of its whole group."""
+    whole = lesion.phraser()
+    own = {name: one for name, one in lesion.standing.items() if name not in shared}
+    phraser = phraser_for(lesion.report, own)
+    key_findings = [words for words in phraser.key_findings() if words in whole.key_findings()]
+    phraser.left = {name: one for name, one in phraser.left.items() if whole.is_abnormal(name)}
+    features = list(dict.fromkeys([*key_findings, *phraser.parts()]))
+    phraser.description("")
+    return features + [lowered(words) for words in phraser.rest()]
+
+
+def comments(report: Report) -> Iterator[Draft]:
+    """Each is a passage of its own, so that no rewording or grouping can lose it."""
+    subjects = [("", "", report.answers)]
+    for number, lesion in enumerate(report.lesions, 1):
+        subjects.append(
+            (lesion.id, f"{'outline' if lesion.dismissed else 'lesion'} {number}, ", lesion.answers)
+        )
+    for lesion_id, subject, answers in subjects:
+        for name, answer in answers.items():
+            if (decision := answer.decision) and decision.comment and not decision.out_of_date:
+                label = f"Comment by {decision.reader} on {subject}{lowered(report.terms[name].label)}:"
+                yield Draft(FINDINGS, f"comment.{lesion_id}.{name}", decision.comment, label)

@@ -1,0 +1,100 @@
+"""The impression, from facts alone: number, distribution, the largest, change. It gives no diagnosis."""
+
+from collections.abc import Iterator, Sequence
+
+from vst_annotator.reports import wording
+from vst_annotator.reports.document import comparison
+from vst_annotator.reports.document.examination import organ_of
+from vst_annotator.reports.document.findings import where_found
+from vst_annotator.reports.document.lesions import Numbered, largest_of
+from vst_annotator.reports.document.model import IMPRESSION, Draft
+from vst_annotator.reports.phrasing import (
+    TOO_SMALL,
+    Phraser,
+    caveats,
+    describe,
+    phraser_for,
+    size_doubt,
+    why_undescribed,
+)
+from vst_annotator.reports.report import Report
+from vst_annotator.reports.standing import standing_answers
+from vst_annotator.reports.wording import lowered, sentences, spelled
+from vst_annotator.words import listed
+
+
+def impression(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
+    whole_case = phraser_for(report, standing_answers(report.answers, report.terms))
+    features = where_found(lesions, lambda lesion: lesion.phraser().key_findings())
+    points = {
+        "lesions": _lesion_point(report, lesions, whole_case),
+        "features": sentences(features) if len(lesions) > 1 else "",
+        "categories": sentences(where_found(lesions, lambda lesion: lesion.phraser().categories())),
+        "candidates": _open_candidates(report),
+        "change": comparison.change_words(report, lesions),
+        "case": sentences(whole_case.conclusions()),
+    }
+    findings = tuple(lesion.finding for lesion in lesions)
+    for name, words in points.items():
+        if words:
+            yield Draft(IMPRESSION, f"impression.{name}", words, lesions=findings)
+
+
+def _lesion_point(report: Report, lesions: Sequence[Numbered], whole_case: Phraser) -> str:
+    if not lesions:
+        return "No lesion is outlined. This does not exclude one."
+    if wording.is_whole_image(report, lesions[0].finding):
+        described = describe(report, lesions[0].finding, lesions[0].standing)
+        return f"{described} This describes the image as a whole; no lesion is outlined."
+    largest = largest_of(lesions)
+    if len(lesions) == 1:
+        features = largest.phraser().key_findings()
+        having = f", with {listed(features)}" if features else ""
+        return sentences([f"one {_summary(largest)}{having}", *caveats(largest.finding)])
+    noun = whole_case.noun(plural=True)
+    organ = organ_of(report) if noun == "lesions" else ""
+    count = " ".join(filter(None, (spelled(len(lesions)), organ, noun)))
+    distribution = whole_case.distribution([lesion.standing for lesion in lesions])
+    doubt = lowered(size_doubt(largest.finding).partition(";")[0])
+    return sentences(
+        [
+            f"{count}, {distribution}" if distribution else count,
+            f"the largest (lesion {largest.number}) is {_with_article(_summary(largest))}"
+            + (f"; it is {doubt}" if doubt else ""),
+            _too_small(lesions),
+        ]
+    )
+
+
+def _open_candidates(report: Report) -> str:
+    """They are never counted as lesions, but a clinician must know that the count may be too low."""
+    count = len(report.open_candidates)
+    if not count:
+        return ""
+    places = f"{spelled(count)} {'further ' * bool(report.kept_lesions)}{'place' if count == 1 else 'places'}"
+    return (
+        f"An automatic search marked {places} as a possible lesion, which no reader has confirmed or "
+        f"dismissed. {'It is' if count == 1 else 'They are'} not counted."
+    )
+
+
+def _too_small(lesions: Sequence[Numbered]) -> str:
+    count = sum(why_undescribed(lesion.finding) == TOO_SMALL for lesion in lesions)
+    subject = "all" if count == len(lesions) else f"{spelled(count)} of the {spelled(len(lesions))}"
+    return f"{subject} {'is' if count == 1 else 'are'} {lowered(TOO_SMALL)}" if count else ""
+
+
+def _summary(lesion: Numbered) -> str:
+    """Such as "24 mm hypodense, solid lesion in segment VII"."""
+    phraser = lesion.phraser()
+    place = lowered(phraser.place())
+    before, _ = phraser.adjectives()
+    size = lesion.length_words.replace("pixels", "pixel") if lesion.length else ""
+    words = " ".join(filter(None, (size, ", ".join(before.values()), phraser.noun(plural=False))))
+    return f"{words} {phraser.at(place)}" if place else words
+
+
+def _with_article(words: str) -> str:
+    """As the number at its start is spoken: "an 18 mm lesion"."""
+    digits = words.split()[0].rstrip(wording.MARK)
+    return f"an {words}" if digits.startswith("8") or digits in ("11", "18") else f"a {words}"

@@ -1,0 +1,126 @@
+"""The lesions as the document numbers, places and groups them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vst_annotator.reports import wording
+from vst_annotator.reports.hanging import position_words
+from vst_annotator.reports.phrasing import Answers, Phraser, is_readers_own, phraser_for, why_undescribed
+from vst_annotator.reports.report import Finding, Report
+from vst_annotator.reports.size import Axis, stated_axes
+from vst_annotator.reports.standing import standing_answers
+
+MOST_PARAGRAPHS = 6  # With more kinds of lesion than this, the smaller ones are grouped more loosely.
+DESCRIBED_AMONG_MANY = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Numbered:
+    """A lesion with the number that it has everywhere: its position in the report, from 1.
+
+    An outline that is judged to be no lesion keeps its number, so that the others keep theirs.
+    """
+
+    report: Report
+    finding: Finding
+    number: int
+
+    @cached_property
+    def standing(self) -> Answers:
+        return standing_answers(self.finding.answers, self.report.terms)
+
+    @cached_property
+    def long_axis(self) -> Axis:
+        return stated_axes(self.report, self.finding)[0]
+
+    @property
+    def length(self) -> float:
+        return self.long_axis.length or 0.0
+
+    @property
+    def length_words(self) -> str:
+        length = wording.length_words(self.length) + wording.MARK * self.long_axis.open
+        return f"{length} {wording.length_unit(self.report)}"
+
+    @property
+    def image_words(self) -> str:
+        """Where a viewer shows its long axis. Only DICOM numbers its images."""
+        study, number = self.report.study, self.finding.image_number
+        if number is not None:
+            series = study.series[0].number if study and study.series else None
+            return f"image {number}" if series is None else f"series {series}, image {number}"
+        ends = self.long_axis.ends or self.finding.measurements.long_axis
+        return position_words(self.report.grid, ends[0]) if ends and self.report.grid.shape[0] > 1 else ""
+
+    def phraser(self) -> Phraser:
+        return phraser_for(self.report, self.standing, self.length)
+
+    @cached_property
+    def is_singled_out(self) -> bool:
+        """What a reader took the trouble to correct is never lost in a group, nor is a category."""
+        corrected = (one for one in self.standing.values() if is_readers_own(one))
+        return any(one.decision and not one.decision.bulk for one in corrected) or bool(
+            self.phraser().categories()
+        )
+
+
+def numbered_lesions(report: Report) -> list[Numbered]:
+    return [
+        Numbered(report, one, number) for number, one in enumerate(report.lesions, 1) if not one.dismissed
+    ]
+
+
+def largest_of(lesions: Sequence[Numbered]) -> Numbered:
+    return max(lesions, key=lambda lesion: lesion.length)
+
+
+def grouped(lesions: Sequence[Numbered], alone: Callable[[Numbered], bool]) -> list[list[Numbered]]:
+    """Like lesions together, after the single ones. The largest stands alone, as any that must."""
+    by_size = sorted(lesions, key=lambda lesion: -lesion.length)
+    single = by_size[:1] + [lesion for lesion in by_size[1:] if alone(lesion)]
+    others = [lesion for lesion in by_size if lesion not in single]
+    groups = _by_key(others, _appearance)
+    if len(single) + len(groups) > MOST_PARAGRAPHS:
+        single += [lesion for lesion in by_size[:DESCRIBED_AMONG_MANY] if lesion not in single]
+        groups = _by_key([lesion for lesion in others if lesion not in single], _kind)
+    groups += [[lesion] for lesion in single]
+    in_order = [sorted(group, key=lambda lesion: lesion.number) for group in groups]
+    return sorted(in_order, key=lambda group: (len(group) > 1, group[0].number))
+
+
+def shared_answers(lesions: Sequence[Numbered]) -> Answers:
+    """Those on which all agree. Each is a proposal, unless a reader decided it for every lesion."""
+    shared = {}
+    for name, first in lesions[0].standing.items():
+        answers = [lesion.standing.get(name) for lesion in lesions]
+        if all(answer and answer.values == first.values for answer in answers):
+            shared[name] = next((answer for answer in answers if answer and not answer.decision), first)
+    return shared
+
+
+def _by_key(lesions: Sequence[Numbered], key: Callable[[Numbered], Hashable]) -> list[list[Numbered]]:
+    groups: dict[Hashable, list[Numbered]] = {}
+    for lesion in lesions:
+        groups.setdefault(key(lesion), []).append(lesion)
+    return list(groups.values())
+
+
+def _kind(lesion: Numbered) -> Hashable:
+    """The noun with the words before it, or else why the lesion could not be characterised."""
+    phraser = lesion.phraser()
+    before, _ = phraser.adjectives()
+    return why_undescribed(lesion.finding) or _unmarked(*before.values(), phraser.noun(plural=False))
+
+
+def _appearance(lesion: Numbered) -> Hashable:
+    """All that is said of a lesion but its size, its HU and where it lies."""
+    phraser = lesion.phraser()
+    phraser.exact_place()
+    before, after = phraser.adjectives()
+    features = *before.values(), *after, *phraser.margin(), *phraser.parts(), *phraser.relations()
+    return _kind(lesion), _unmarked(*features, *phraser.further("it"), *phraser.rest())
+
+
+def _unmarked(*words: str) -> tuple[str, ...]:
+    return tuple(wording.with_marks(each, False) for each in words)

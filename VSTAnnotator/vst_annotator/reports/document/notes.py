@@ -1,0 +1,48 @@
+"""The small print under the impression."""
+
+from collections.abc import Iterator, Sequence
+
+from vst_annotator.reports import wording
+from vst_annotator.reports.document.drafting import Entry
+from vst_annotator.reports.report import Finding, Passage, Report
+from vst_annotator.reports.wording import UNCONFIRMED, lesion_numbers
+from vst_annotator.words import listed
+
+LEGEND = f"{UNCONFIRMED} An automatic proposal that no reader has confirmed, or a sentence that rests on one."
+_MOST_DOUBTS_SPELLED_OUT = 3
+
+
+def notes(report: Report, passages: Sequence[Passage], entries: Sequence[Entry]) -> Iterator[str]:
+    if report.readers and any(UNCONFIRMED in passage.text for passage in passages):
+        yield LEGEND
+    if report.signature and not report.signature.text:
+        yield "The findings were signed in an earlier wording. The signer has not seen this impression."
+    for entry in entries:
+        if entry.rewording and entry.out_of_date:
+            written = f"“{entry.rewording.text}”" if entry.rewording.text else "the removal of a passage"
+            yield f"Left out, as the findings have changed since {entry.rewording.reader} wrote it: {written}"
+    yield from _outline_notes(report)
+    yield from report.notes
+    yield from wording.model_notes(report)
+    yield from report.pack.limits
+    yield f"VSTAnnotator {report.software}, pack {report.pack.name} {report.pack.version}."
+
+
+def doubts(lesion: Finding) -> tuple[str, ...]:
+    """The flags on an outline, until a reader has looked at it and given a verdict."""
+    is_settled = lesion.verdict and not lesion.verdict.bulk
+    return () if is_settled else lesion.flags
+
+
+def _outline_notes(report: Report) -> Iterator[str]:
+    numbered = list(enumerate(report.lesions, 1))
+    doubtful = {number: doubts(lesion) for number, lesion in numbered if doubts(lesion)}
+    if len(doubtful) > _MOST_DOUBTS_SPELLED_OUT:
+        yield f"Check the outlines of {lesion_numbers(doubtful)}."
+    else:
+        yield from (f"Check the outline of lesion {n}. {' '.join(flags)}" for n, flags in doubtful.items())
+    if automatic := [number for number, lesion in numbered if lesion.automatic and not lesion.dismissed]:
+        yield f"Outlined automatically from a reader’s mark: {lesion_numbers(automatic)}."
+    if dismissed := [str(number) for number, lesion in numbered if lesion.dismissed]:
+        outlines = "outline" if len(dismissed) == 1 else "outlines"
+        yield f"Left out: {outlines} {listed(dismissed)}, which a reader judged to be no lesion."
