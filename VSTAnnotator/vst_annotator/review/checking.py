@@ -1,27 +1,12 @@
 """Checking what a reader enters."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary import Scale, Term
-from vst_annotator.reports.report import Pair, Report
 
 _MAGNITUDES = ("mm", "mL", "deg")  # Units of lengths, volumes and arcs.
-
-
-def checked_pairs(earlier: Report, current: Report, pairs: Sequence[Pair]) -> tuple[Pair, ...]:
-    """Each lesion of both reports must be in exactly one pair."""
-    for side, report in (("earlier", earlier), ("current", current)):
-        listed = Counter(name for pair in pairs for name in getattr(pair, side))
-        known = [finding.id for finding in report.kept_lesions]
-        if unknown := listed.keys() - known:
-            raise InputError(f"The {side} report has no lesion {min(unknown)!r}.")
-        for name in known:
-            if listed[name] != 1:
-                raise InputError(f"The {side} lesion {name} must be listed once, not {listed[name]} times.")
-    return tuple(pair for pair in pairs if pair.earlier or pair.current)
 
 
 def checked_values(term: Term, values: str | Sequence[str]) -> tuple[str, ...]:

@@ -13,14 +13,12 @@ from vst_annotator.reports.report import (
     Finding,
     FormerDecision,
     Judgement,
-    Pair,
-    Pairing,
     Report,
     Status,
     Verdict,
 )
 from vst_annotator.reports.standing import standing_answers
-from vst_annotator.review.checking import checked_pairs, checked_values
+from vst_annotator.review.checking import checked_values
 
 WHOLE_CASE = ""  # In place of a lesion ID: the questions on the organ, its vessels or the whole image.
 
@@ -123,14 +121,6 @@ def dismiss_candidate(report: Report, reader: str, candidate_id: str) -> Report:
         for candidate in report.candidates
     )
     return replace(report, candidates=tuple(candidates))
-
-
-def confirm_pairs(report: Report, reader: str, earlier: Report, pairs: Sequence[Pair]) -> Report:
-    """Confirm which lesions of an earlier study these are."""
-    require_unsigned(report)
-    return replace(
-        report, pairing=Pairing(reader_name(reader), now(), earlier.id, checked_pairs(earlier, report, pairs))
-    )
 
 
 def reopen_remeasured(report: Report, lesion_id: str, terms: Iterable[str]) -> Report:

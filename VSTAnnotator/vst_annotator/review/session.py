@@ -29,7 +29,7 @@ from vst_annotator.reports.history import following
 from vst_annotator.reports.report import Judgement, Pair, Report
 from vst_annotator.reports.size import AXIS_TERMS
 from vst_annotator.reports.study import with_study_date
-from vst_annotator.review import computing, decisions, rewording, signing, updating
+from vst_annotator.review import computing, decisions, over_time, rewording, signing, updating
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.callipers import measure_axis, measure_prompt
 from vst_annotator.review.conclusions import concluded
@@ -202,7 +202,15 @@ class Reading:
 
     def confirm_pairs(self, earlier: Report, pairs: Sequence[Pair]) -> None:
         """Record which lesions of an earlier report these are."""
-        self._edit(decisions.confirm_pairs(self.report, self.reader, earlier, pairs))
+        self._edit(over_time.confirm_pairs(self.report, self.reader, earlier, pairs))
+
+    def choose_targets(self, lesion_ids: Sequence[str], baseline_id: str = "") -> None:
+        """Name the RECIST targets: lesions of this report, or of the earlier report that has this ID."""
+        self._edit(over_time.choose_targets(self.report, self.reader, lesion_ids, baseline_id))
+
+    def mark_lesion(self, lesion_id: str, mark: str | None) -> None:
+        """Say how RECIST is to count a lesion, such as "benign" or "equivocal". None takes that back."""
+        self._edit(over_time.mark_lesion(self.report, self.reader, lesion_id, mark))
 
     @checked
     def set_study_date(self, study_date: date | str) -> None:
