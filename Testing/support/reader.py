@@ -93,6 +93,12 @@ class Reader:
         tabs = self["tabs"]
         tabs.currentIndex = next(index for index in range(tabs.count) if tabs.tabText(index) == text)
 
+    def click_passage(self, key):
+        """Follow the link of a passage in the Report tab."""
+        position = list(self.controller.reading.passages()).index(key)
+        assert f'href="{position}"' in self["document"].toHtml()
+        self["document"].anchorClicked(qt.QUrl(str(position)))
+
     def items(self, name):
         tree = self[name]
         tops = [tree.topLevelItem(index) for index in range(tree.topLevelItemCount)]

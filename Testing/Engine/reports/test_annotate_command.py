@@ -34,7 +34,7 @@ def test_one_run_prints_the_findings_and_writes_every_format_without_a_name_or_p
     first, *others = map(read_report, paths[:4])
     assert others == [first] * 3
     assert np.isclose(first.lesions[0].measurements.long_axis_mm, 24, atol=1.5)
-    assert not [path for path in paths if "Mustermann" in path.read_text("utf-8")]
+    assert not [path for path in paths if b"Mustermann" in path.read_bytes()]
 
     reviewed = replace(first, lesions=(decided(first.lesions[0], "density", "isodense"),))
     write_report(reviewed, paths[0])

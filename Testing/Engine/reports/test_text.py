@@ -128,7 +128,7 @@ def test_like_lesions_share_a_paragraph_in_which_each_is_placed():
         "Lesion 1. Segment VI (image 1): 40 × 33 mm hypodense lesion (mean 44 HU). It is round.",
         "Lesion 3. Segment VI (image 3): 15 × 12 mm hypodense lesion (mean 44 HU). It is ovoid.",
         "Lesions 2 and 4. Two hypodense lesions. Each is round. "
-        "Lesion 2: 20 mm, segment II (image 2). Lesion 4: 12 mm, segment VII (image 4).",
+        "Lesion 2: 20 × 17 mm, segment II (image 2). Lesion 4: 12 × 10 mm, segment VII (image 4).",
     ]
 
 

@@ -29,7 +29,7 @@ def controls(reader):
 
 def take(clock, data, folder):
     _load(clock, data, folder)
-    for part in (_annotate, _read, _outline, _export, _compare, _study):
+    for part in (_annotate, _read, _outline, _reword, _export, _compare, _study):
         part(clock, clock.reader, folder)
 
 
@@ -146,6 +146,23 @@ def _stroke(reader, *points):
 def _settle(clock, reader, title):
     while not reader.controller.isCurrent:
         clock.click("choice0", title)
+
+
+def _reword(clock, reader, folder):
+    def write(key):
+        reader.click_passage(key)
+        reader["passage"].insertPlainText("Seen before. ")
+
+    clock.time("Show the Report tab", lambda: reader.open_tab("Report"), lambda: True)
+    write("impression.free")
+    clock.click("closePassage", "Store a reworded passage", until=lambda: True)
+    reader.controller.act(
+        lambda: reader.controller.reading.cannot_assess(reader.report.lesions[0].id, "density")
+    )
+    reader.click_passage("impression.free")
+    clock.click("keepWords", until=lambda: True)
+    reader.click_passage("impression.free")
+    clock.click("discardWords", until=lambda: True)
 
 
 def _export(clock, reader, folder):

@@ -29,6 +29,7 @@ class Controller(State):
     def __init__(self) -> None:
         super().__init__()
         self.why, self.keys = Reasons(self), Keys()
+        self.beforeActions: list[Action] = []  # They store what has been typed.
         self._update: Update | None = None
 
     def act(self, action: Action) -> None:
@@ -36,7 +37,12 @@ class Controller(State):
         self.notice.clear()
         if not self._followReport():
             self.isCurrent = bool(self.session and self.session.isCurrent)
-            self.attempt(action)
+            self.attempt(lambda: self._afterStoring(action))
+
+    def _afterStoring(self, action: Action) -> None:
+        for store in self.beforeActions:
+            store()
+        action()
 
     def choose(self, inputs: Inputs) -> None:
         """Take other inputs. If the scene has a report of their image and segmentation, it is reopened."""

@@ -15,6 +15,7 @@ class Keys:
     def __init__(self) -> None:
         self._shortcuts: list[qt.QShortcut] = []
         self._lists: list[qt.QWidget] = []
+        self._onLeaving: list[tuple[qt.QWidget, Callable[[], object]]] = []
         Desktop.application().connect(_FOCUS_CHANGED, self._onFocus)
 
     def add(self, key: str, scope: qt.QWidget, action: Callable[[], None]) -> None:
@@ -30,13 +31,20 @@ class Keys:
         """For the lists in which the reading is done."""
         self._lists.append(ownList)
 
+    def onLeaving(self, field: qt.QWidget, action: Callable[[], object]) -> None:
+        """For a text of several lines, which has no signal that its editing is finished."""
+        self._onLeaving.append((field, action))
+
     def close(self) -> None:
         Desktop.application().disconnect(_FOCUS_CHANGED, self._onFocus)
 
     def _isFree(self, focus: qt.QWidget | None) -> bool:
         return not focus or focus in self._lists or not any(map(focus.inherits, TAKE_KEYS))
 
-    def _onFocus(self, _old: qt.QWidget | None, new: qt.QWidget | None) -> None:
+    def _onFocus(self, old: qt.QWidget | None, new: qt.QWidget | None) -> None:
         free = self._isFree(new)
         for shortcut in self._shortcuts:
             shortcut.enabled = free
+        for field, action in self._onLeaving:
+            if old and old == field:
+                action()

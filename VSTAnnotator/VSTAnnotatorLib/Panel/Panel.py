@@ -16,6 +16,7 @@ from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.LesionList import LesionList
 from VSTAnnotatorLib.Panel.OutlineTab import OutlineTab
 from VSTAnnotatorLib.Panel.ReportBar import ReportBar
+from VSTAnnotatorLib.Panel.ReportTab import ReportTab
 from VSTAnnotatorLib.Panel.RunBar import RunBar
 from VSTAnnotatorLib.Panel.Section import collapsible
 from VSTAnnotatorLib.Panel.TeachSection import TeachSection
@@ -42,12 +43,14 @@ class Panel:
         self.tabs.objectName = "tabs"
         self.outline = OutlineTab(controller, self.lesions, viewer, self.tabs)
         self.compare = CompareTab(controller, viewer.display)
+        self.document = ReportTab(controller, self.tabs)
         self.report, self.worklist = ReportBar(controller), WorklistSection(controller)
         self.teach, self.waiting = TeachSection(controller), WaitingReport(controller)
         for text, page in (
             (_("Terms"), self.terms),
             (_("Outline"), self.outline),
             (_("Compare"), self.compare),
+            (_("Report"), self.document),
         ):
             page.widget.layout().setContentsMargins(4, 4, 4, 4)
             self.tabs.addTab(page.widget, text)

@@ -86,6 +86,7 @@
 #for row in layout.figures {
   block(breakable: false, grid(columns: (1fr,) * columns, column-gutter: 4pt, ..row.map(show-figure)))
 }
+#if layout.plot != none { block(breakable: false, width: 55%, show-figure(layout.plot)) }
 
 #block(above: 1em, {
   set par(leading: 0.4em, spacing: 0.45em)

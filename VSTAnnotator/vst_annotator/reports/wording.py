@@ -15,6 +15,7 @@ UNCONFIRMED = "*"
 MARK = "\x1a"
 PHASE_WORDS = {phase: str(phase) for phase in Phase} | {Phase.PORTAL: "portal venous"}
 _NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_MOST_NAMED = 5
 _UNITS = {"": "", "%": "%", "deg": "°"}
 
 
@@ -42,6 +43,11 @@ def lesion_numbers(numbers: Iterable[int]) -> str:
     """Such as "lesion 3" or "lesions 2, 4 and 7 to 12"."""
     ordered = sorted(numbers)
     return f"{'lesion' if len(ordered) == 1 else 'lesions'} {runs(ordered)}"
+
+
+def some_lesions(numbers: Sequence[int]) -> str:
+    """A few by their numbers, and more by their count."""
+    return lesion_numbers(numbers) if len(numbers) <= _MOST_NAMED else f"{spelled(len(numbers))} lesions"
 
 
 def runs(numbers: Sequence[int], name: Callable[[int], str] = str) -> str:

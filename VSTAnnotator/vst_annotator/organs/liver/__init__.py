@@ -7,6 +7,7 @@ from vst_annotator import registry
 registry.PACKS["liver-ct"] = Path(__file__).parent / "liver-ct"
 registry.ORGANS.add(__name__, {"liver": "roles:LIVER"})
 registry.PHRASERS.add(__name__, {"liver": "phrases:LiverPhraser"})
+registry.ILLUSTRATORS.add(__name__, {"liver": "illustrations:ILLUSTRATOR"})
 registry.FAMILIES.add(
     __name__,
     {"load": "anatomy.lesion_load:FAMILY"},

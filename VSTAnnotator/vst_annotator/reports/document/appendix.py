@@ -9,8 +9,7 @@ from vst_annotator.reports import wording
 from vst_annotator.reports.document import comparison
 from vst_annotator.reports.document.drafting import all_drafts
 from vst_annotator.reports.document.figures import Figure, key_images
-from vst_annotator.reports.document.findings import lesion_groups
-from vst_annotator.reports.document.lesions import Numbered
+from vst_annotator.reports.document.lesions import Numbered, grouped
 from vst_annotator.reports.document.notes import LEGEND, doubts
 from vst_annotator.reports.phrasing import describe, is_remarkable
 from vst_annotator.reports.report import Answer, Report, Status
@@ -48,7 +47,7 @@ def appendix(
     if len(lesions) > 1:
         yield _all_lesions(report, lesions)
     common = _mostly_unassessed(lesions)
-    printed = {group[0] for group in lesion_groups(report, lesions) if len(group) == 1}
+    printed = {group[0] for group in grouped(lesions) if len(group) == 1}
     for lesion in lesions:
         folded = len(lesions) > MOST_WITH_EVIDENCE_IN_PRINT and lesion not in printed
         if not (folded and in_print):

@@ -11,10 +11,13 @@ from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.report import Passage, Report
 
 
-def compose(report: Report) -> Document:
-    """A signed report reads as it did when it was signed, whichever version of the software opens it."""
+def compose(report: Report, written: Sequence[Entry] = ()) -> Document:
+    """A signed report reads as it did when it was signed, whichever version of the software opens it.
+
+    A caller that has the report's entries already may pass them as `written`.
+    """
     signed = report.signature.text if report.signature else ()
-    written = [] if signed else entries(report)
+    written = () if signed else written or entries(report)
     passages = signed or passages_of(written, marks=bool(report.readers))
     return Document(
         title=one_line(title(report)),

@@ -5,6 +5,7 @@ from datetime import date
 
 from vst_annotator.case.case import Phase
 from vst_annotator.reports.document.model import EXAMINATION, Draft
+from vst_annotator.reports.over_time.timeline import why_out_of_date
 from vst_annotator.reports.report import Report, Series, Study
 from vst_annotator.reports.study import shown_date
 from vst_annotator.reports.wording import PHASE_WORDS, lowered, sentences
@@ -30,11 +31,13 @@ def header(report: Report) -> dict[str, str]:
     identity, study = report.identity, report.study or Study()
     age = "" if study.age_years is None else f"{study.age_years} years{' or more' * (study.age_years >= 90)}"
     name = identity.patient_name if identity else report.patient_key and f"{report.patient_key} (pseudonym)"
+    earlier = report.pairing.earlier if report.pairing and not why_out_of_date(report) else ()
     fields = {
         "Patient": ", ".join(filter(None, (name, study.sex, age))),
         "Patient ID": identity.patient_id if identity else "",
         "Born": date_words(identity.birth_date) if identity else "",
         "Study date": study_date_words(report, report.study) or "not given",
+        "Previous study": study_date_words(report, earlier[-1].study) if earlier else "",
         "Accession number": identity.accession_number if identity else "",
         "Case": report.case_id,
         "Version": f"{report.version}, which amends version {report.version - 1}" * (report.version > 1),

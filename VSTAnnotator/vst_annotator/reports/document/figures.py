@@ -9,7 +9,7 @@ from vst_annotator.case.case import Case, Lesion, Phase
 from vst_annotator.case.geometry import Grid, box_between
 from vst_annotator.registry import ILLUSTRATORS
 from vst_annotator.reports import wording
-from vst_annotator.reports.document.lesions import Numbered
+from vst_annotator.reports.document.lesions import Numbered, over_time
 from vst_annotator.reports.key_image import KeyImage
 from vst_annotator.reports.phrasing import phraser_name
 from vst_annotator.reports.report import Report
@@ -50,6 +50,16 @@ def figure_rows(report: Report, lesions: Sequence[Numbered], case: Case | None) 
             rows = [[row[0] for row in rows]]
     first, *others = rows or [[]]
     return [row for row in ([*first, diagram] if diagram else first, *others) if row]
+
+
+def response_figure(report: Report) -> Figure | None:
+    _, course = over_time(report)
+    if len(course) < 2:
+        return None
+    from vst_annotator.reports.over_time.plot import response_plot  # Matplotlib is slow to import.
+
+    plot = response_plot(course)
+    return Figure(plot, "image/png", "The RECIST targets over time") if plot else None
 
 
 def key_images(lesion: Numbered, case: Case, illustrator: Illustrator | None = None) -> list[Figure]:

@@ -11,11 +11,19 @@ from vst_annotator.reports.document.model import FINDINGS, Draft
 from vst_annotator.reports.phrasing import Answers, describe, phraser_for, size_doubt, why_undescribed
 from vst_annotator.reports.report import Report, Status
 from vst_annotator.reports.standing import standing_answers
-from vst_annotator.reports.wording import MARK, lesion_numbers, lowered, sentences, spelled, with_marks
+from vst_annotator.reports.wording import (
+    MARK,
+    lesion_numbers,
+    lowered,
+    sentences,
+    some_lesions,
+    spelled,
+    with_marks,
+)
 from vst_annotator.words import listed, raised
 
 MOST_PLACED = 8  # Each lesion of a group this large is given its own place and size.
-_MOST_NAMED = 5
+_MOST_RUNS_IN_LABEL = 5
 
 
 def findings(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
@@ -27,17 +35,13 @@ def findings(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
     yield from of_case[:1]
     if not lesions:
         yield Draft(FINDINGS, "lesions", "No lesion is outlined.")
-    for group in lesion_groups(report, lesions):
+    for group in grouped(lesions):
         words = lesion_paragraph(group[0]) if len(group) == 1 else _group_paragraph(report, group)
         members = tuple(one.finding for one in group)
         yield Draft(FINDINGS, f"lesion.{members[0].id}", words, _label(group), members)
     if gone := comparison.gone_words(report):
         yield Draft(FINDINGS, "gone", gone)
     yield from of_case[1:]
-
-
-def lesion_groups(report: Report, lesions: Sequence[Numbered]) -> list[list[Numbered]]:
-    return grouped(lesions, lambda lesion: lesion.is_singled_out or comparison.is_target(lesion))
 
 
 def lesion_paragraph(lesion: Numbered) -> str:
@@ -62,18 +66,14 @@ def where_found(lesions: Sequence[Numbered], features: Callable[[Numbered], list
     by_lesions: dict[tuple[int, ...], list[str]] = {}
     for words, numbers in having.items():
         by_lesions.setdefault(tuple(numbers), []).append(words + MARK * (words in unconfirmed))
-    return [f"{listed(words)} in {_some(numbers)}" for numbers, words in by_lesions.items()]
-
-
-def _some(numbers: Sequence[int]) -> str:
-    return lesion_numbers(numbers) if len(numbers) <= _MOST_NAMED else f"{spelled(len(numbers))} lesions"
+    return [f"{listed(words)} in {some_lesions(numbers)}" for numbers, words in by_lesions.items()]
 
 
 def _label(group: Sequence[Numbered]) -> str:
     if wording.is_whole_image(group[0].report, group[0].finding):
         return ""
     numbers = lesion_numbers(lesion.number for lesion in group)
-    return f"{raised(numbers)}." if numbers.count(",") < _MOST_NAMED else "Further lesions."
+    return f"{raised(numbers)}." if numbers.count(",") < _MOST_RUNS_IN_LABEL else "Further lesions."
 
 
 def _group_paragraph(report: Report, group: Sequence[Numbered]) -> str:
@@ -85,14 +85,15 @@ def _group_paragraph(report: Report, group: Sequence[Numbered]) -> str:
     if len(group) <= MOST_PLACED:
         places = [_member_words(lesion) for lesion in group]
     else:
-        places = [_size_range(group), *comparison.group_changes(group)]
+        places = [_size_range(group), comparison.courses(group)]
     exceptions = where_found(group, lambda lesion: _own_features(lesion, shared))
     said = [why_undescribed(group[0].finding), *places, *_counts(group, shared), "; ".join(exceptions)]
     return f"{common} {sentences([*said, *_doubts(group)])}"
 
 
 def _member_words(lesion: Numbered) -> str:
-    facts = lesion.length_words, comparison.earlier_words(lesion), lowered(lesion.phraser().place())
+    size = wording.size_words(lesion.report, lesion.finding).replace("pixel", "pixels")
+    facts = size, comparison.earlier_words(lesion), lowered(lesion.phraser().place())
     image = f" ({lesion.image_words})" if lesion.image_words else ""
     return f"lesion {lesion.number}: {', '.join(filter(None, facts))}{image}"
 
@@ -105,7 +106,7 @@ def _doubts(group: Sequence[Numbered]) -> list[str]:
         doubts = size_doubt(lesion.finding).partition(";")[0], "out of date" * is_stale, *lesion.finding.notes
         for doubt in filter(None, doubts):
             numbers.setdefault(doubt.removesuffix("."), []).append(lesion.number)
-    return [f"{doubt}: {_some(some)}" for doubt, some in numbers.items()]
+    return [f"{doubt}: {some_lesions(some)}" for doubt, some in numbers.items()]
 
 
 def _size_range(group: Sequence[Numbered]) -> str:

@@ -32,6 +32,7 @@ def impression(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
         "categories": sentences(where_found(lesions, lambda lesion: lesion.phraser().categories())),
         "candidates": _open_candidates(report),
         "change": comparison.change_words(report, lesions),
+        "response": comparison.response_words(report, lesions),
         "case": sentences(whole_case.conclusions()),
     }
     findings = tuple(lesion.finding for lesion in lesions)

@@ -6,7 +6,7 @@ from vst_annotator.case.case import Case
 from vst_annotator.errors import OutputError
 from vst_annotator.reports.document.appendix import Part, appendix
 from vst_annotator.reports.document.compose import compose
-from vst_annotator.reports.document.figures import Figure, figure_rows
+from vst_annotator.reports.document.figures import Figure, figure_rows, response_figure
 from vst_annotator.reports.document.lesions import numbered_lesions
 from vst_annotator.reports.document.model import Document
 from vst_annotator.reports.history import stamp
@@ -19,6 +19,7 @@ class Layout:
     signed: bool
     stamp: str
     figures: list[list[Figure]]  # In rows.
+    plot: Figure | None
     appendix: list[Part]
 
 
@@ -34,5 +35,6 @@ def lay_out(report: Report, case: Case | None, in_print: bool) -> Layout:
         signed=bool(report.signature),
         stamp=stamp(report),
         figures=figure_rows(report, lesions, case),
+        plot=response_figure(report),
         appendix=list(appendix(report, lesions, case, in_print)),
     )

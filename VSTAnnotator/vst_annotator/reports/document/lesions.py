@@ -6,6 +6,8 @@ from functools import cached_property
 
 from vst_annotator.reports import wording
 from vst_annotator.reports.hanging import position_words
+from vst_annotator.reports.over_time.comparison import Change, Comparison, comparison
+from vst_annotator.reports.over_time.response import Assessment, Role, assessments
 from vst_annotator.reports.phrasing import Answers, Phraser, is_readers_own, phraser_for, why_undescribed
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.size import Axis, stated_axes
@@ -25,6 +27,8 @@ class Numbered:
     report: Report
     finding: Finding
     number: int
+    change: Change | None = None  # Since the study before, if a reader has confirmed a comparison.
+    role: Role | None = None  # In RECIST, once a reader has chosen the targets.
 
     @cached_property
     def standing(self) -> Answers:
@@ -58,27 +62,38 @@ class Numbered:
 
     @cached_property
     def is_singled_out(self) -> bool:
-        """What a reader took the trouble to correct is never lost in a group, nor is a category."""
-        corrected = (one for one in self.standing.values() if is_readers_own(one))
-        return any(one.decision and not one.decision.bulk for one in corrected) or bool(
-            self.phraser().categories()
-        )
+        """What a reader took the trouble to correct is never lost in a group, nor is a target or category."""
+        corrections = (one.decision for one in self.standing.values() if is_readers_own(one))
+        is_corrected = any(decision and not decision.bulk for decision in corrections)
+        return is_corrected or self.role is Role.TARGET or bool(self.phraser().categories())
 
 
 def numbered_lesions(report: Report) -> list[Numbered]:
+    compared, course = over_time(report)
+    roles = course[-1].roles if course else {}
     return [
-        Numbered(report, one, number) for number, one in enumerate(report.lesions, 1) if not one.dismissed
+        Numbered(report, finding, number, compared and compared.of(finding.id), roles.get(finding.id))
+        for number, finding in enumerate(report.lesions, 1)
+        if not finding.dismissed
     ]
+
+
+def over_time(report: Report) -> tuple[Comparison | None, tuple[Assessment, ...]]:
+    """The comparison with the study before, and the RECIST assessments from the baseline on."""
+    if not (report.pairing or report.targets):
+        return None, ()
+    return comparison(report), assessments(report)
 
 
 def largest_of(lesions: Sequence[Numbered]) -> Numbered:
     return max(lesions, key=lambda lesion: lesion.length)
 
 
-def grouped(lesions: Sequence[Numbered], alone: Callable[[Numbered], bool]) -> list[list[Numbered]]:
+def grouped(lesions: Sequence[Numbered]) -> list[list[Numbered]]:
     """Like lesions together, after the single ones. The largest stands alone, as any that must."""
     by_size = sorted(lesions, key=lambda lesion: -lesion.length)
-    single = by_size[:1] + [lesion for lesion in by_size[1:] if alone(lesion)]
+    largest = (*by_size[:1], *lesions[:1])  # By long axis, and by volume.
+    single = [lesion for lesion in lesions if lesion in largest or lesion.is_singled_out]
     others = [lesion for lesion in by_size if lesion not in single]
     groups = _by_key(others, _appearance)
     if len(single) + len(groups) > MOST_PARAGRAPHS:

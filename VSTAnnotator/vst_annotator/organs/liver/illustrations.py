@@ -1,0 +1,85 @@
+"""The liver's figures in a report: a diagram of its segments, and a lesion in each phase."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vst_annotator.case.case import Case, Lesion, Phase
+from vst_annotator.case.geometry import Grid
+from vst_annotator.measure.patch import Patch
+from vst_annotator.organs.liver.anatomy.phases import phase_offsets
+from vst_annotator.organs.liver.anatomy.registration import in_view, resampled
+from vst_annotator.reports.document.figures import Figure, Illustrator
+from vst_annotator.reports.document.lesions import Numbered
+from vst_annotator.reports.wording import MARK, with_marks
+
+# A liver seen from the front and spread out, in a square of 200. The caudate lobe, which lies behind, is
+# drawn apart. Each segment has its outline, and the point at which its name stands.
+_SEGMENTS = {
+    "VII": ("M50 20C22 24 4 46 3 88H50Z", (29, 46)),
+    "VIII": ("M50 20Q74 16 98 22V88H50Z", (74, 38)),
+    "IV": ("M98 22Q120 27 142 33V127Q122 139 98 146Z", (120, 56)),
+    "II": ("M142 33Q172 38 198 44Q199 64 190 84H142Z", (168, 52)),
+    "III": ("M142 84H190Q178 116 142 127Z", (160, 96)),
+    "V": ("M50 88H98V146Q76 154 50 168Z", (74, 104)),
+    "VI": ("M3 88H50V168Q26 184 14 178C4 160 2 120 3 88Z", (27, 104)),
+    "I": ("M128 170a26 26 0 1 0 52 0a26 26 0 1 0-52 0Z", (154, 163)),
+}
+_MOST_NUMBERS = 4  # More do not fit into a segment, and are counted instead.
+_INVOLVED, _REACHED, _FREE = "#f6c667", "#fbe8bf", "#f1f3f5"
+
+
+def segment_diagram(lesions: Sequence[Numbered]) -> Figure | None:
+    """Each lesion's number in its main segment. A segment that a lesion only extends into is paler."""
+    placed = [(one.number, one.standing["segment"]) for one in lesions if "segment" in one.standing]
+    placed = [(number, answer) for number, answer in placed if answer.value in _SEGMENTS]
+    if not placed:
+        return None
+    extents = [one.standing["segments_reached"] for one in lesions if "segments_reached" in one.standing]
+    reached = {segment for answer in extents for segment in answer.values}
+    shapes, labels = [], []
+    for segment, (outline, (x, y)) in _SEGMENTS.items():
+        numbers = [number for number, answer in placed if answer.value == segment]
+        fill = _INVOLVED if numbers else _REACHED if segment in reached else _FREE
+        shapes.append(f'<path d="{outline}" fill="{fill}" stroke="#56606d" stroke-linejoin="round"/>')
+        labels += [_text(segment, x, y, 13, "#56606d"), *_lesion_marks(numbers, x, y + 13)]
+    svg = (
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 200 200" text-anchor="middle" '
+        f'font-family="Libertinus Serif, serif">{"".join(shapes + labels)}</svg>'
+    )
+    is_open = not all(answer.decision for answer in (*extents, *(answer for _, answer in placed)))
+    caption = with_marks(f"Lesions by segment{MARK * is_open}, schematic", bool(lesions[0].report.readers))
+    return Figure(svg.encode(), "image/svg+xml", caption)
+
+
+def slice_in_phases(case: Case, lesion: Lesion, plane: Grid) -> dict[Phase, np.ndarray]:
+    """What a phase does not cover is black."""
+    points_mm = plane.to_world(np.moveaxis(np.indices(plane.shape), 0, -1))
+    planes = {}
+    for phase, offset_mm in phase_offsets(Patch(case, lesion)).items():
+        image = case.other_phases[phase]
+        values = resampled(image, plane, offset_mm)
+        planes[phase] = np.where(in_view(image, points_mm + offset_mm), values, -1000.0)[0]
+    return planes
+
+
+def _lesion_marks(numbers: Sequence[int], x: int, y: int) -> list[str]:
+    if len(numbers) > _MOST_NUMBERS:
+        return [_text(str(len(numbers)), x, y + 3, 15, "black"), _text("lesions", x, y + 13, 11, "black")]
+    marks = []
+    for position, number in enumerate(numbers):
+        row, column = divmod(position, 2)
+        in_row = min(2, len(numbers) - 2 * row)
+        left, top = x + 18 * column - 9 * (in_row - 1), y + 18 * row
+        marks += [
+            f'<circle cx="{left}" cy="{top}" r="8.5" fill="#1f4e79"/>',
+            _text(str(number), left, top + 4, 13, "white"),
+        ]
+    return marks
+
+
+def _text(words: str, x: int, y: int, size: int, colour: str) -> str:
+    return f'<text x="{x}" y="{y}" font-size="{size}" fill="{colour}">{words}</text>'
+
+
+ILLUSTRATOR = Illustrator(segment_diagram, slice_in_phases)
