@@ -20,12 +20,12 @@ from vst_annotator.cohort.features import run as cohort_features
 from vst_annotator.cohort.features.run import FeatureSummary
 from vst_annotator.cohort.features.worker import Request
 from vst_annotator.cohort.training import (
+    Learners,
     Progress,
     gather,
     recipe_of,
     row_mapper,
     table_summary,
-    usual_learner,
 )
 from vst_annotator.errors import ArgumentError
 from vst_annotator.features import extraction
@@ -552,10 +552,11 @@ def train(
     terms: Names,
     ordinal: Names = (),
     vocabulary: PathLike | None = None,
-    learner: str | None = None,
+    learner: Learners = None,
     families: Names = (),
     settings: FeatureSettings | None = None,
     keywords: PathLike | None = None,
+    images: PathLike | None = None,
     roles: Roles = (),
     split: bool = True,
     least_readers: int = 1,
@@ -567,15 +568,18 @@ def train(
     """Learn a pack from labelled lesions and score it, as `vst train` does.
 
     Args:
-        sources: A table with a row for each lesion and reader, or reviewed reports and folders of them.
+        sources: A table with a row for each lesion and reader, or reviewed reports, or AIM annotations,
+            and folders of them.
         output: The pack's folder. An earlier pack in it is replaced.
         terms: The terms to learn, which are columns of the table.
         ordinal: Those whose values are in order.
         vocabulary: A CSV of the terms' values, meanings and codes. Without it, values come from the table.
-        learner: By default "kernel", or "picture" for a table without masks.
+        learner: By default "kernel", or "picture" for a table without masks. "auto" chooses for each term,
+            and `["forest", "size=similar"]` or `{"size": "similar"}` gives a term its own.
         families: Feature families, in place of the learner's usual ones.
         settings: Binning, resampling, filters and so on. The pack keeps them, and annotates with them.
         keywords: A table of other images with keywords or captions, for "pca-forest" and "pca-svm".
+        images: The folder of the DICOM files that AIM annotations refer to. By default their own.
         roles: What each segment is, as in `read_case`.
         split: Whether separate islands of a mask are separate lesions. A row is one lesion, so such a mask
             is then refused. With False, they are measured together.
@@ -598,10 +602,18 @@ def train(
 
     storage.require_replaceable(Path(output))
     paths, track = _paths(sources), progress or _silently
-    recipe = recipe_of(terms, ordinal, vocabulary, learner or usual_learner(paths), seed, least_readers)
+    recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths)
     map_rows = row_mapper(jobs, scheduler, track)
     examples, recipe = gather(
-        paths, recipe, families, keywords, _role_texts(roles), map_rows, split, settings or DEFAULT_SETTINGS
+        paths,
+        recipe,
+        families,
+        keywords,
+        _role_texts(roles),
+        map_rows,
+        split,
+        settings or DEFAULT_SETTINGS,
+        images,
     )
     trained = training.train(examples, recipe, Path(output).resolve().name, track)
     account, table = trained.account, table_summary(paths, recipe.terms, vocabulary)
@@ -616,10 +628,11 @@ def evaluate(
     terms: Names,
     ordinal: Names = (),
     vocabulary: PathLike | None = None,
-    learner: str | None = None,
+    learner: Learners = None,
     families: Names = (),
     settings: FeatureSettings | None = None,
     keywords: PathLike | None = None,
+    images: PathLike | None = None,
     roles: Roles = (),
     split: bool = True,
     least_readers: int = 1,
@@ -646,10 +659,18 @@ def evaluate(
     from vst_annotator.packs import training
 
     paths, track = _paths(sources), progress or _silently
-    recipe = recipe_of(terms, ordinal, vocabulary, learner or usual_learner(paths), seed, least_readers)
+    recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths)
     map_rows = row_mapper(jobs, scheduler, track)
     examples, recipe = gather(
-        paths, recipe, families, keywords, _role_texts(roles), map_rows, split, settings or DEFAULT_SETTINGS
+        paths,
+        recipe,
+        families,
+        keywords,
+        _role_texts(roles),
+        map_rows,
+        split,
+        settings or DEFAULT_SETTINGS,
+        images,
     )
     problems, left_out = learning_problems(examples, recipe)
     require_problems(problems, left_out)

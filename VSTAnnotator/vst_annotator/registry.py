@@ -63,6 +63,8 @@ LESION_SEARCHES = Registry()
 ORGAN_CHECKS = Registry()  # By organ: its OrganChecks, which look for mix-ups and doubtful outlines.
 # By the scheme of its codes: a function that gives a report's findings as triples in an ontology's words.
 ONTOLOGIES = Registry()
+# By the same scheme: a class that reads others' findings in that ontology. See cohort/labels/rdf_terms.py.
+FINDING_READERS = Registry()
 NAMESPACES: dict[str, str] = {}  # Those ontologies' IRIs, by prefix.
 QUERY_FOLDERS: list[Path] = []  # Of example queries for the store.
 RENAMED_FIELDS: dict[str, str] = {}  # The present name of each field that a Report once named after an organ.

@@ -18,9 +18,13 @@ def train(
 ) -> None:
     """Learn a pack from labelled lesions, and say how good it is."""
     from vst_annotator import api
+    from vst_annotator.packs.models import model_of
     from vst_annotator.packs.storage import CARD
 
     shared.print_table(sources, given["terms"], given["vocabulary"])
-    figures = api.train(sources, output, roles=role, split=not no_split, progress=track, **given).figures
+    training = api.train(sources, output, roles=role, split=not no_split, progress=track, **given)
+    figures, pack = training.figures, training.pack
     shared.print_figures(figures.evaluations, figures.left_out, figures.method)
+    if given["learner"]:
+        print("Learners:", ", ".join(f"{term}={model_of(pack, term).learner}" for term in pack.terms))
     print(f"Wrote the pack {output}; its model card is {output / CARD}.")

@@ -14,12 +14,21 @@ if TYPE_CHECKING:
     from vst_annotator.learning.metrics import Evaluation
 
 _OPTIONS = (
-    options.paths("sources", "TABLE|REPORTS...", "A CSV of labelled lesions, or reviewed reports."),
+    options.paths(
+        "sources", "TABLE|REPORTS...", "A CSV of labelled lesions, reviewed reports, or AIM files."
+    ),
     click.option("--terms", multiple=True, required=True, metavar="A,B", help="The terms to learn."),
     options.ordinal,
     options.vocabulary,
     click.option(
-        "--learner", metavar="NAME", help="kernel (the default), pmei, forest, similar, and others."
+        "--learner",
+        multiple=True,
+        metavar="[TERM=]NAME",
+        help="kernel (the default), pmei, forest, similar and others, for all terms or for one. "
+        "auto chooses for each term.",
+    ),
+    click.option(
+        "--images", type=options.PATH, metavar="DIR", help="The DICOM files that AIM annotations refer to."
     ),
     click.option("--families", multiple=True, metavar="A,B", help="Feature families, in place of the usual."),
     click.option(

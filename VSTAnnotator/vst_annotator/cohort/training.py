@@ -1,30 +1,41 @@
 """From a TABLE or from reviewed reports to the examples and the recipe that training needs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from vst_annotator.arguments import require_within
+from vst_annotator.cohort.labels.boxes import COLUMN as BOX_COLUMN
 from vst_annotator.errors import InputError
 from vst_annotator.features.family import asked_families, resolve_families, with_settings
 from vst_annotator.features.settings import DEFAULT_SETTINGS, FeatureSettings
 from vst_annotator.files import PathLike
+from vst_annotator.io.aim import aim_files
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.io.tables.summary import TableSummary, summarise_table
 from vst_annotator.io.tables.table import read_table
 from vst_annotator.io.volumes.files import is_listed_volume
 from vst_annotator.io.volumes.pictures import is_picture
-from vst_annotator.learning.learners import DEFAULT_LEARNER, PICTURE_LEARNER, default_families, find_learner
+from vst_annotator.learning.learners import (
+    AUTOMATIC,
+    DEFAULT_LEARNER,
+    PICTURE_LEARNER,
+    default_families,
+    find_learner,
+)
 from vst_annotator.packs.examples import Example, Mapper, examples_of_rows
 from vst_annotator.packs.problems import Recipe
 from vst_annotator.packs.vocabulary_file import listed_values, read_vocabulary
 from vst_annotator.parallel import parallel_map
-from vst_annotator.reports.formats import IN_FOLDERS, READABLE
+from vst_annotator.reports.content import read_content
+from vst_annotator.reports.formats import IN_FOLDERS, READABLE, report_paths
+from vst_annotator.reports.rdf.names import URN
 from vst_annotator.review.examples import examples_of_reports, vocabulary_of
 from vst_annotator.review.opinions import read_reports
 
 Names = str | Iterable[str]  # Each may list several, with commas between.
+Learners = Names | Mapping[str, str] | None  # Each is "NAME", or "TERM=NAME" for one term.
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]  # Passes items through, under a title.
 _WORTH_WORKERS = 200  # Fewer rows are measured in about the time that workers take to start.
 
@@ -33,27 +44,47 @@ def recipe_of(
     terms: Names,
     ordinal: Names = (),
     vocabulary: PathLike | None = None,
-    learner: str | None = None,
+    learner: Learners = None,
     seed: int = 0,
     least_readers: int = 1,
+    sources: Sequence[Path] = (),
 ) -> Recipe:
+    """Without a `learner` for all terms, it is the usual one for the `sources`."""
     require_within("seed", seed, 0, 2**32 - 1)
     require_within("least_readers", least_readers, 1)
-    find_learner(learner := (learner or DEFAULT_LEARNER).lower())
+    learners = _learners(learner)
     if not (names := names_of(terms)):
         raise InputError("Name the terms to learn, such as `terms=['margin', 'shape']`.")
     listed = read_vocabulary(Path(vocabulary)) if vocabulary else {}
     if vocabulary and not set(map(column_key, listed)) & set(map(column_key, names)):
         raise InputError(f"{vocabulary} lists none of the terms. It has: {', '.join(listed) or 'no rows'}.")
-    return Recipe(names, names_of(ordinal), listed, learner, int(seed), int(least_readers))
+    common = learners.pop("", "") or _usual_learner(sources)
+    if strays := learners.keys() - set(map(column_key, names)):
+        raise InputError(f'"{min(strays)}" is given a learner, but is not among the terms.')
+    return Recipe(names, names_of(ordinal), listed, common, int(seed), int(least_readers), None, learners)
 
 
-def usual_learner(sources: Sequence[Path]) -> str:
+def _learners(given: Learners) -> dict[str, str]:
+    """By the term's `column_key`, and under "" the learner of all other terms."""
+    if isinstance(given, Mapping):
+        given = [f"{term}={name}" for term, name in given.items()]
+    learners: dict[str, str] = {}
+    for entry in names_of(given or ()):
+        term, _, name = (part.strip().lower() for part in entry.rpartition("="))
+        if name != AUTOMATIC:
+            find_learner(name)
+        if learners.setdefault(column_key(term), name) != name:
+            raise InputError(f"Two learners are given for {term or 'all terms'}.")
+    return learners
+
+
+def _usual_learner(sources: Sequence[Path]) -> str:
     """Whole pictures have a learner of their own."""
-    if not sources or _holds_reports(sources[0]):
+    if not _is_table(sources):
         return DEFAULT_LEARNER
-    rows = read_table(sources[0], labels=False)
-    return DEFAULT_LEARNER if any(row.masks or row.role_masks for row in rows) else PICTURE_LEARNER
+    rows = read_table(sources[0])
+    has_lesions = any(row.masks or row.role_masks or row.values(BOX_COLUMN) for row in rows)
+    return DEFAULT_LEARNER if has_lesions else PICTURE_LEARNER
 
 
 def row_mapper(jobs: int | None, scheduler: str | None, track: Progress) -> Mapper:
@@ -77,10 +108,19 @@ def gather(
     map_rows: Mapper = map,
     split: bool = True,
     settings: FeatureSettings = DEFAULT_SETTINGS,
+    images: PathLike | None = None,
 ) -> tuple[list[Example], Recipe]:
-    """The examples, and the recipe with the vocabulary that reports bring along."""
-    asked = names_of(families)
-    if sources and all(map(_holds_reports, sources)):
+    """The examples, and the recipe with the vocabulary that reports and annotations bring along."""
+    from vst_annotator.cohort.labels.reading import (
+        rows_of_aim,
+        rows_with_files,
+    )  # It loads pydicom and rdflib.
+
+    asked, is_aim = names_of(families), _holds_aim(sources)
+    if images and not is_aim:
+        raise InputError("`images` goes with AIM annotations. A table names its own images.")
+    if sources and not is_aim and all(map(_holds_reports, sources)):
+        _refuse_others_findings(sources)
         if keywords:
             raise InputError("`keywords` goes with a table, not with reports.")
         if settings.tag:
@@ -88,12 +128,27 @@ def gather(
         reports = read_reports(sources)
         examples = examples_of_reports(reports, recipe.terms, resolve_families(asked))
         return examples, replace(recipe, vocabulary={**vocabulary_of(reports), **recipe.vocabulary})
-    if len(sources) != 1:
+    if is_aim:
+        read = rows_of_aim(sources, Path(images) if images else None, recipe.terms, recipe.vocabulary)
+    elif len(sources) == 1:
+        rows = read_table(sources[0], terms=listed_values(recipe.terms, recipe.vocabulary))
+        read = rows_with_files(sources[0].absolute(), rows, recipe.terms, recipe.vocabulary)
+    else:
         raise InputError("Give one table, or reports alone.")
-    rows = read_table(sources[0], terms=listed_values(recipe.terms, recipe.vocabulary))
-    chosen = with_settings(asked_families(",".join(asked or default_families(recipe.learner))), settings)
+    learners = dict.fromkeys(map(recipe.learner_of, recipe.terms))
+    by_learner = {
+        name: with_settings(asked_families(",".join(asked or default_families(name))), settings)
+        for name in learners
+    }
+    chosen = list(dict.fromkeys(family for own in by_learner.values() for family in own))
     examples = examples_of_rows(
-        rows, recipe.terms, chosen, roles=roles, split=split, table=sources[0].name, map_rows=map_rows
+        read.rows, recipe.terms, chosen, roles=roles, split=split, table=sources[0].name, map_rows=map_rows
+    )
+    recipe = replace(
+        recipe,
+        vocabulary={**recipe.vocabulary, **read.vocabulary},
+        families=by_learner if len(set(by_learner.values())) > 1 else {},
+        unread=read.unread,
     )
     if keywords:
         from vst_annotator.packs.captions import with_keywords  # It loads scikit-learn.
@@ -104,10 +159,28 @@ def gather(
 
 def table_summary(sources: Sequence[Path], terms: Names, vocabulary: PathLike | None) -> TableSummary | None:
     """How `gather` reads the sources, if they are a table."""
-    if len(sources) != 1 or _holds_reports(sources[0]):
+    if not _is_table(sources):
         return None
     listed = read_vocabulary(Path(vocabulary)) if vocabulary else {}
     return summarise_table(sources[0], listed_values(names_of(terms), listed))
+
+
+def _is_table(sources: Sequence[Path]) -> bool:
+    return len(sources) == 1 and not _holds_aim(sources) and not _holds_reports(sources[0])
+
+
+def _holds_aim(sources: Sequence[Path]) -> bool:
+    return next(aim_files(sources), None) is not None
+
+
+def _refuse_others_findings(sources: Sequence[Path]) -> None:
+    """They hold neither an outline nor features, so a table must name their images."""
+    first = report_paths(sources)[0]
+    if first.suffix.lower() in (".rdf", ".ttl", ".jsonld") and URN.encode() not in read_content(first):
+        raise InputError(
+            f"{first} is no report of ours. List such files in a table with the columns case_id, image, "
+            "mask and annotation, and give that."
+        )
 
 
 def _holds_reports(path: Path) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from vst_annotator.errors import InputError
-from vst_annotator.learning.calibration import calibrate, regress
-from vst_annotator.learning.learners import Learner, find_learner
+from vst_annotator.learning.calibration import calibrate, probabilities, regress
+from vst_annotator.learning.learners import AUTOMATIC, CANDIDATES, Learner, find_learner
 from vst_annotator.learning.model import MODEL_FORMAT, Model
 from vst_annotator.learning.novelty import NoveltyDetector
 from vst_annotator.learning.targets import Targets, splits
@@ -24,7 +24,27 @@ def fit_model(
     seed: int = 0,
 ) -> Model:
     """`inputs` is (lesions, features), NaN where missing. `configured` is the learner with other settings."""
-    learn = configured or find_learner(learner)
+    if learner != AUTOMATIC:
+        return _fit(inputs, features, targets, learner, configured or find_learner(learner), seed)[0]
+    fits = [_fit(inputs, features, targets, name, find_learner(name), seed) for name in CANDIDATES]
+    errors = np.array([_errors_by_patient(model, scores, targets) for model, scores in fits])
+    # The one-standard-error rule: with few patients, the lowest error is often mere luck.
+    gains = errors[0] - errors
+    sure_gains = gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1])
+    return fits[int(sure_gains.argmax())][0]
+
+
+def _errors_by_patient(model: Model, held_out_scores: np.ndarray, targets: Targets) -> np.ndarray:
+    """Each patient's Brier score."""
+    chances = probabilities(model.calibration(held_out_scores), model.multiple)
+    errors = ((chances - targets.consensus_shares) ** 2).sum(axis=1)
+    return np.bincount(np.unique(targets.patients, return_inverse=True)[1], errors)
+
+
+def _fit(
+    inputs: np.ndarray, features: Sequence[str], targets: Targets, learner: str, learn: Learner, seed: int
+) -> tuple[Model, np.ndarray]:
+    """The model, and each lesion's scores from a fit without its patient."""
     inputs = np.where(np.isfinite(inputs), inputs, np.nan).clip(-1e15, 1e15)
     missing = np.isnan(inputs).mean(axis=0)
     usable = np.flatnonzero((missing <= 0.5) & (np.fmax.reduce(inputs) > np.fmin.reduce(inputs)))
@@ -42,7 +62,7 @@ def fit_model(
     panel = targets.readers >= np.median(targets.readers)
     agreed = targets[panel]
     graded = targets.grades is not None and scores.shape[1] == 1 and len(targets.values) > 2
-    return Model(
+    model = Model(
         format=MODEL_FORMAT,
         learner=learner,
         features=tuple(str(features[column]) for column in used),
@@ -58,6 +78,7 @@ def fit_model(
         relevance=np.ones((1, used.size)) if fitted.relevance is None else fitted.relevance,
         novelty_detector=NoveltyDetector.of(inputs, targets.patients, seed),
     )
+    return model, scores
 
 
 def _held_out(learn: Learner, inputs: np.ndarray, targets: Targets, seed: int) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -49,6 +49,19 @@ class Example:
         return marks_of(self.outline, self.image_hash, self.patient_key)
 
 
+class Marks(Protocol):
+    """What points out a lesion that has no mask file. It is hashable."""
+
+    def read(self, row: Row, roles: Sequence[str], organ: OrganType | None) -> Case:
+        """The row's case, with that one lesion."""
+
+
+@dataclass(frozen=True)
+class MarkedRow(Row):
+    marks: Marks = field(kw_only=True)
+    origin: str = ""  # Where a user finds it, if that is no line of a table.
+
+
 def marks_of(outline: str, image_hash: str, patient_key: str) -> set[str]:
     """Short hashes that a pack keeps, to know a lesion that it learned from even under a new outline."""
     patient = patient_key and hashlib.sha256(without_issuer(patient_key).encode()).hexdigest()
@@ -86,9 +99,9 @@ def examples_of_rows(
                 f'{table} has no column "{term}". It has: {", ".join(rows[0].cells) or "no terms"}.'
             )
     rows = [row for row in rows if any(map(row.values, terms))]
-    _refuse(f"{table}, line {row.line}: {NO_MASK}" for row in rows if row.lacks_mask)
+    _refuse(f"{_origin(table, row)}: {NO_MASK}" for row in rows if row.lacks_mask)
     _refuse(
-        f"{table}, line {row.line}: there is no {path}."
+        f"{_origin(table, row)}: there is no {path}."
         for row in rows
         for path in row.paths
         if not path.exists()
@@ -98,8 +111,10 @@ def examples_of_rows(
         partial(_measure, tuple(families), tuple(roles), split, organ), list(distinct.values())
     )
     measured = dict(zip(distinct, list(results), strict=True))
-    faults = sorted((distinct[key].line, fault) for key, fault in measured.items() if isinstance(fault, str))
-    _refuse(f"{table}, line {line}: {fault}" for line, fault in faults)
+    faulty = (
+        row for row in rows if distinct[_source(row)] is row and isinstance(measured[_source(row)], str)
+    )
+    _refuse(f"{_origin(table, row)}: {measured[_source(row)]}" for row in faulty)
     found = [measured[_source(row)] for row in rows]
     return [
         Example(
@@ -110,7 +125,7 @@ def examples_of_rows(
             reader=row.reader,
             fold=row.fold,
             kind=one.kind,
-            origin=f"{table}, line {row.line}",
+            origin=_origin(table, row),
             outline=one.outline,
             line=row.line,
             organ=one.organ,
@@ -122,7 +137,12 @@ def examples_of_rows(
 
 
 def _source(row: Row) -> tuple[object, ...]:
-    return row.paths, tuple(row.role_masks), row.phase, row.pixel_mm, row.series, row.frame
+    marks = row.marks if isinstance(row, MarkedRow) else None
+    return row.paths, tuple(row.role_masks), row.phase, row.pixel_mm, row.series, row.frame, marks
+
+
+def _origin(table: str, row: Row) -> str:
+    return row.origin if isinstance(row, MarkedRow) and row.origin else f"{table}, line {row.line}"
 
 
 def _measure(
@@ -130,7 +150,10 @@ def _measure(
 ) -> _Measured | str:
     """A fault comes back as its message, so that all are listed together."""
     try:
-        case = read_row(row, roles=roles, split=False, organ=organ)
+        if isinstance(row, MarkedRow):
+            case = row.marks.read(row, roles, organ)
+        else:
+            case = read_row(row, roles=roles, split=False, organ=organ)
         lesion = _only_lesion(case, split)
         features = cached_features(case, lesion, families).values
     except VSTError as error:

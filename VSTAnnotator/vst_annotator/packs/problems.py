@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from vst_annotator.errors import InputError
-from vst_annotator.features.family import feature
+from vst_annotator.features.family import family_name, feature
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.learning.fitting import fit_model
 from vst_annotator.learning.learners import DEFAULT_LEARNER, Learner
@@ -28,6 +28,13 @@ class Recipe:
     seed: int = 0
     least_readers: int = 1  # Only lesions with this many are scored; all are learned from.
     configured: Learner | None = None  # The learner with other settings than its usual ones.
+    term_learners: Mapping[str, str] = field(default_factory=dict)  # By `column_key`, in place of `learner`.
+    # By learner, its own feature families, where several learners differ in them.
+    families: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    unread: Mapping[str, str] = field(default_factory=dict)  # Answers in the sources that gave no label.
+
+    def learner_of(self, term: str) -> str:
+        return self.term_learners.get(column_key(term), self.learner)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +53,12 @@ class Problem:
         lesions = [self.lesions[row] for row in rows]
         measured = set().union(*(lesion.features for lesion in lesions))
         names = sorted(name for name in measured if feature(name).learnable)
+        learner = recipe.learner_of(self.term.name)
+        if own := recipe.families.get(learner):
+            names = [name for name in names if family_name(name) in own]
         inputs, targets = matrix(lesions, names), self.targets[rows]
-        model = fit_model(
-            inputs, names, targets, recipe.learner, configured=recipe.configured, seed=recipe.seed
-        )
+        configured = recipe.configured if learner == recipe.learner else None
+        model = fit_model(inputs, names, targets, learner, configured=configured, seed=recipe.seed)
         optional = model.optional | [feature(name).optional for name in model.features]
         lines = tuple(lesion.line for lesion in lesions)
         return msgspec.structs.replace(model, optional=optional, lines=lines)
@@ -72,7 +81,7 @@ def learning_problems(
     if strays := ordinal - set(map(column_key, recipe.terms)):
         raise InputError(f'"{min(strays)}" is given as ordinal, but is not among the terms.')
     require_whole_patients(examples)
-    problems, left_out, held_out = {}, {}, held_out_folds(examples)
+    problems, left_out, held_out = {}, dict(recipe.unread), held_out_folds(examples)
     for name in recipe.terms:
         term = term_of(name, examples, listed.get(column_key(name)), column_key(name) in ordinal)
         if term.scale is Scale.NUMBER or len(term.values) > MOST_VALUES:

@@ -41,6 +41,14 @@ _UNSPECIFIED_UNITS = ("", "US", "UNSPECIFIED", "NORMALIZED")
 
 def read_dicom_image(path: Path, choice: Choice, pixel_mm: tuple[float, float] | None) -> Image:
     frames, notes = _chosen_frames(path, choice)
+    image = image_of_frames(frames, path, choice, pixel_mm)
+    return replace(image, notes=(*image.notes, *notes))
+
+
+def image_of_frames(
+    frames: list[Frame], path: Path, choice: Choice, pixel_mm: tuple[float, float] | None
+) -> Image:
+    """The Image of one stack. `path` names it in a refusal."""
     first = frames[0]
     with refusing_damage(first.path):
         _require_one_patient(frames, path)
@@ -59,7 +67,7 @@ def read_dicom_image(path: Path, choice: Choice, pixel_mm: tuple[float, float] |
     else:
         image = image_from_slices(voxels, origins_of(frames), first.pixel_steps_mm)
     files = tuple(dict.fromkeys(each.path.absolute() for each in frames))
-    return replace(image, dicom_files=files, dicom_uids=uids, notes=(*image.notes, *notes), **description)
+    return replace(image, dicom_files=files, dicom_uids=uids, **description)
 
 
 def described_by(frames: list[Frame]) -> dict[str, Any]:

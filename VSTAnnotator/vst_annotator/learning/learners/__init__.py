@@ -34,6 +34,8 @@ LEARNERS = {
     "pca-svm": "multimodal.SVM",
 }
 DEFAULT_LEARNER = "kernel"
+AUTOMATIC = "auto"  # Stands for whichever of these suits a term best. The first is preferred.
+CANDIDATES = (DEFAULT_LEARNER, "forest", "similar")
 # The feature families that a learner is given unless the user names others.
 DEFAULT_FAMILIES = ("intensity", "shape", "glcm", "margin", "spicules", "lobules", "surround")
 PICTURE_LEARNER = "picture"  # The default for a table without masks.
@@ -65,7 +67,7 @@ Learner = Callable[[np.ndarray, Targets, int], Fitted]
 
 def find_learner(name: str) -> Learner:
     if name not in LEARNERS:
-        raise InputError(f"There is no learner {name!r}. Choose from: {', '.join(LEARNERS)}.")
+        raise InputError(f"There is no learner {name!r}. Choose from: {', '.join((*LEARNERS, AUTOMATIC))}.")
     module, attribute = LEARNERS[name].split(".")
     return getattr(import_module(f"{__name__}.{module}"), attribute)
 

@@ -44,6 +44,7 @@ registry.ORGAN_FINDERS.add(__name__, {"liver": "finding.finder:find_liver"})
 registry.LESION_SEARCHES.add(__name__, {"liver": "anatomy.lesion_load:search_once"})
 registry.ORGAN_CHECKS.add(__name__, {"liver": "checks:CHECKS"})
 registry.ONTOLOGIES.add(__name__, {"ONLIRA": "onlira:onlira_triples"})
+registry.FINDING_READERS.add(__name__, {"ONLIRA": "onlira_findings:OnliraFindings"})
 registry.NAMESPACES["onlira"] = "http://vavlab.ee.boun.edu.tr/carera/onlira.owl#"
 registry.QUERY_FOLDERS.append(Path(__file__).parent / "queries")
 registry.RENAMED_FIELDS["liver_centre_mm"] = "organ_centre_mm"

@@ -47,10 +47,10 @@ def write(report: Report, path: Path, case: Case | None = None) -> None:
 
 def read(path: Path) -> Report:
     content = read_content(path)
-    return validated(lambda: report_fields(_parse(content, _SYNTAXES[path.suffix.lower()])), str(path))
+    return validated(lambda: report_fields(parse(content, _SYNTAXES[path.suffix.lower()])), str(path))
 
 
-def _parse(content: bytes, syntax: str) -> list[Triple]:
+def parse(content: bytes, syntax: str) -> list[Triple]:
     collector = _Collector()
     try:
         if syntax == "xml":
