@@ -123,6 +123,15 @@ def test_proposals_give_no_category_until_they_are_confirmed():
     assert not category(reading).values
 
 
+def test_marking_the_rest_normal_gives_no_category_from_one_phase():
+    scene = Scene()
+    reading = vst.Reading(vst.annotate(scene.case(scene.ball(12, hu=80))), "Dr A")
+    reading.decide("", "hcc_risk", "at risk")
+    reading.accept_all(reading.report.lesions[0].id)
+    reading.mark_rest_normal(reading.report.lesions[0].id)
+    assert "confirm: arterial hyperenhancement and washout" in category(reading).proposal.reason
+
+
 def test_a_capsule_must_be_decided_where_it_would_change_the_category():
     reading = reading_of(size=24, arterial_hyperenhancement="non-rim", washout="absent")
     assert category(reading).proposal.reason == "Needs a reader to confirm: enhancing capsule."

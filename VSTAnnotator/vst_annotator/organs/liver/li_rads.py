@@ -76,6 +76,9 @@ def _category(report: Report, lesion: Finding) -> Proposal:
     """LI-RADS' steps in their order. The benign categories and ancillary features are the reader's."""
     _require_at_risk(report)
     confirmed = {name: answer.value for name, answer in lesion.answers.items() if _is_confirmed(answer)}
+    for name in ("arterial_hyperenhancement", "washout"):
+        if name in confirmed and _is_filled_in(lesion.answers[name]):
+            del confirmed[name]
     if confirmed.get("tumour_in_vein") == "present":
         return Proposal.measured("LR-TIV", "Tumour in vein.")
     if confirmed.get("treated") == "yes":
@@ -137,6 +140,11 @@ def _require_at_risk(report: Report) -> None:
 def _is_confirmed(answer: Answer) -> bool:
     """A reader's "cannot assess" is among them, with an empty value."""
     return answer.decision is not None and answer.status is not Status.OUT_OF_DATE
+
+
+def _is_filled_in(answer: Answer) -> bool:
+    """Whether "mark the rest normal" entered it, though the phase that shows it may be missing."""
+    return bool(answer.decision and answer.decision.bulk and not answer.proposal.values)
 
 
 def _may_be_cyst(lesion: Finding) -> bool:
