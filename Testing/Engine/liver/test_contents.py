@@ -194,3 +194,9 @@ def test_lung_inside_a_loose_outline_is_no_fluid():
     scene.paint(loose & scene.liver, 70)
     ask = scene.ask(loose, liver=None)
     assert [ask(term).value for term in ("composition", "gas", "level")] == ["solid", "absent", ""]
+
+
+def test_noise_in_a_dark_solid_lesion_is_no_fluid():
+    scene = Scene((5, 1, 1))
+    said = scene.ask(scene.ball(20, hu=33), noise_hu=32)("composition")
+    assert (said.value, said.evidence[:7]) == ("solid", "No part")

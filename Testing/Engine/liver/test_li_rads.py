@@ -1,6 +1,8 @@
 """The LI-RADS category: every cell and boundary of the table, and that only confirmed features count."""
 
+import uuid
 from dataclasses import replace
+from datetime import date, timedelta
 from functools import cache
 
 import pytest
@@ -9,7 +11,7 @@ import vst_annotator as vst
 from support.liver import Scene
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import InputError
-from vst_annotator.reports.report import Status
+from vst_annotator.reports.report import Pair, Status
 
 cases = pytest.mark.parametrize
 FEATURES = {"W": "washout", "C": "enhancing_capsule", "G": "threshold_growth"}
@@ -147,6 +149,35 @@ def test_an_accepted_category_cannot_be_signed_once_its_features_have_changed():
     assert (category(reading).proposal.value, category(reading).status) == ("LR-4", Status.OUT_OF_DATE)
     with pytest.raises(InputError, match="out of date"):
         reading.sign()
+
+
+def compared(earlier_mm, current_mm, days):
+    """A hyperenhancing lesion with no other feature, paired with itself in an earlier study."""
+    earlier = vst.Reading(replace(proposed(), id=str(uuid.uuid4())), "Dr A")
+    earlier.decide(lesion_id(), "size", str(earlier_mm))
+    reading = reading_of(
+        size=current_mm, arterial_hyperenhancement="non-rim", washout="absent", enhancing_capsule="absent"
+    )
+    if days:
+        earlier.set_study_date(date(2024, 3, 1))
+        reading.set_study_date(date(2024, 3, 1) + timedelta(days))
+    reading.confirm_pairs(earlier.report, [Pair((lesion_id(),), (lesion_id(),))])
+    return reading
+
+
+@cases(
+    ("current_mm", "days", "expected"),
+    [(15, 184, "present"), (14, 184, "absent"), (15, 185, "absent"), (15, None, "")],
+)
+def test_threshold_growth_is_half_as_much_again_within_six_months(current_mm, days, expected):
+    assert compared(10, current_mm, days).report.lesions[0].answers["threshold_growth"].value == expected
+
+
+def test_growth_counts_once_the_reader_has_accepted_it():
+    reading = compared(10, 16, 90)
+    assert category(reading).proposal.reason == "Needs a reader to confirm: threshold growth."
+    reading.accept(lesion_id(), "threshold_growth")
+    assert category(reading).value == "LR-5"
 
 
 def test_a_readers_own_category_stands_beside_the_tables():

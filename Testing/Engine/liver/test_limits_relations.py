@@ -46,7 +46,7 @@ def test_a_lesion_that_the_given_segments_leave_out_takes_the_one_around_it(gap_
     check(scene.ask(scene.block(8), anatomy=anatomy)("segment"), expected)
 
 
-@cases(("clearance_mm", "expected"), [(0, "yes"), (1, "yes"), (4, "no"), (8, "no")])
+@cases(("clearance_mm", "expected"), [(0, "yes"), (2, "yes"), (4, "no"), (8, "no")])
 def test_subcapsular(clearance_mm, expected):
     scene = SharpScene()
     check(scene.ask(scene.ball(5, (0, 0, 38 - 5 - clearance_mm)))("subcapsular"), expected)

@@ -126,3 +126,16 @@ def test_the_branches_of_a_whole_portal_tree_are_named_by_their_lobes(at, name):
     right = scene.x < 0
     anatomy = outlined(portal_vein=tree, segment_5=scene.liver & right, segment_3=scene.liver & ~right)
     assert scene.ask(scene.ball(8, at, hu=50) & ~tree, anatomy=anatomy)("nearby_vessels").value == name
+
+
+@pytest.mark.parametrize(("x_mm", "rival"), [(36, ""), (44, "no"), (47, "")])
+def test_a_depth_close_to_the_limit_is_marked(x_mm, rival):
+    scene = Scene()
+    assert scene.ask(scene.ball(8, (0, 0, x_mm), hu=50))("subcapsular").runner_up == rival
+
+
+def test_a_lesion_that_grows_out_of_the_liver_is_placed_by_its_base():
+    scene = Scene(margin_mm=18)
+    lesion = scene.paint(scene.ball(9, (0, 0, 60)) & ~scene.liver, 50)
+    ask = scene.ask(lesion, anatomy=outlined(segment_2=scene.liver))
+    assert [ask(term).value for term in ("segment", "subcapsular", "central")] == ["II", "yes", "no"]

@@ -8,11 +8,12 @@ from scipy import ndimage
 from vst_annotator.case.case import Case, require_organ
 from vst_annotator.case.geometry import Region, span
 from vst_annotator.errors import NotAssessable
-from vst_annotator.measure.morphology import padded
+from vst_annotator.measure.morphology import dilate, padded, with_corners
 from vst_annotator.measure.patch import Patch
 from vst_annotator.measure.surfaces import Surface
 from vst_annotator.memo import memoised
 
+BASE_MM = 3.0
 DIRECTIONS = 300
 MOST_ENVELOPE_POINTS = 4000
 
@@ -28,15 +29,25 @@ class Capsule:
 
     def clearance_mm(self, patch: Patch) -> float:
         """The thinnest layer of liver over the lesion."""
-        lesion = patch.lesion.region
-        inside = lesion.overlap(self.surface.region)
-        if not inside:
-            raise NotAssessable("The lesion lies outside the liver.")
-        return 0.0 if inside < lesion.count else self.surface.distance_mm(patch)
+        lesion = liver_part(patch)
+        protrudes = lesion is not patch.lesion.region or lesion.overlap(self.surface.region) < lesion.count
+        return 0.0 if protrudes else self.surface.distance_mm(patch)
 
     def depth_mm(self, point_mm: np.ndarray) -> float:
         """How far a point lies under the envelope."""
         return max(0.0, float((self.reaches_mm - self.normals @ point_mm).min()))
+
+
+def liver_part(patch: Patch) -> Region:
+    """What places a lesion: itself or, if it only grows out of the liver, the liver at its base."""
+    lesion, liver, grid = patch.lesion.region, patch.case.organ, patch.case.image.grid
+    if liver is None or lesion.overlap(liver):
+        return lesion
+    window = patch.window(np.add(grid.spacing_mm, BASE_MM))
+    around = dilate(with_corners(window.mask), grid.spacing_mm, BASE_MM)
+    if not (base := Region.of(around & liver.within(window.box), window.start)).count:
+        raise NotAssessable("The lesion lies outside the liver.")
+    return base
 
 
 @memoised

@@ -17,7 +17,8 @@ from vst_annotator.organs.liver.roles import VESSEL_ROLES, Role
 
 # The least calibre of a main branch.
 PORTAL_MM, ARTERY_MM, OTHER_MM = 6.0, 2.5, 5.0
-TRUNK_SHARE = 0.75  # Of the portal tree's widest calibre.
+SURELY_MAIN_MM = 8.0
+TRUNK_SHARE, BRANCH_SHARE = 0.75, 0.5  # Of the widest calibre in the mask.
 PORTAL_BRANCHES = {Role.LEFT_PORTAL_VEIN: (2, 3, 4), Role.RIGHT_PORTAL_VEIN: (5, 6, 7, 8)}  # Their segments.
 _NEIGHBOURS = np.ones((3, 3, 3))
 
@@ -28,7 +29,9 @@ def main_vessels(case: Case) -> dict[Role, Region]:
     outlined = [role for role in VESSEL_ROLES if role in case.anatomy and case.anatomy[role].count]
     if not outlined:
         raise NotAssessable("Needs vessel masks.")
-    vessels = {role: _main_part(case.anatomy[role], case.image.grid, _least_mm(role)) for role in outlined}
+    vessels = {
+        role: _main_part(case.anatomy[role], case.image.grid, _least_mm(case, role)) for role in outlined
+    }
     if Role.PORTAL_VEIN in vessels and vessels[Role.PORTAL_VEIN].count:
         with suppress(NotAssessable):  # Without the lobes, a branch keeps the name of its tree.
             branches = _portal_branches(case, vessels[Role.PORTAL_VEIN])
@@ -40,8 +43,14 @@ def main_vessels(case: Case) -> dict[Role, Region]:
     return {role: region for role, region in vessels.items() if region.count}
 
 
-def _least_mm(role: Role) -> float:
-    return ARTERY_MM if role == Role.HEPATIC_ARTERY else PORTAL_MM if "portal" in role else OTHER_MM
+def _least_mm(case: Case, role: Role) -> float:
+    """Masks draw vessels more or less generously, so a main branch must also keep up with its trunk."""
+    least_mm = ARTERY_MM if role == Role.HEPATIC_ARTERY else PORTAL_MM if "portal" in role else OTHER_MM
+    try:
+        trunk_mm = diameter_mm(case.anatomy[role], case.image.grid)
+    except NotAssessable:
+        return least_mm
+    return float(np.clip(BRANCH_SHARE * trunk_mm, least_mm, SURELY_MAIN_MM))
 
 
 def _main_part(vessel: Region, grid: Grid, least_mm: float) -> Region:

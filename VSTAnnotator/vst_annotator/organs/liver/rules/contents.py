@@ -4,7 +4,8 @@ import numpy as np
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.core import lesion_core
-from vst_annotator.organs.liver.anatomy.interior import interior
+from vst_annotator.measure.morphology import erode
+from vst_annotator.organs.liver.anatomy.interior import Interior, interior
 from vst_annotator.organs.liver.rules.density import partial_volume_hu
 from vst_annotator.organs.liver.rules.enhancement import measured_not_to_enhance
 from vst_annotator.packs.proposal import Proposal
@@ -14,6 +15,7 @@ from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
 MOST_UNDECIDED_SHARE = 0.4
+POOL_MM = 4.0
 
 
 @reads("attenuation.water_up_to_hu", "attenuation.fat_below_hu", optional=["enhancement.enhancing_above_hu"])
@@ -40,7 +42,19 @@ def composition(
         )
     if fluid > 1 - predominant_share:
         return Proposal.measured("mixed solid and cystic", evidence)
-    return Proposal.measured("solid" if fluid <= 1 - pure_share else "predominantly solid", evidence)
+    if fluid <= 1 - pure_share:
+        return Proposal.measured("solid", evidence)
+    if not _holds_pool(inside, water_hu):
+        return Proposal.measured(
+            "solid", f"No part {POOL_MM:g} mm wide is fluid, at {water_hu:g} HU or less."
+        )
+    return Proposal.measured("predominantly solid", evidence)
+
+
+def _holds_pool(inside: Interior, water_hu: float) -> bool:
+    """In a dark solid lesion, noise takes scattered values under any limit."""
+    fluid = inside.window.mask & (inside.smooth <= water_hu)
+    return bool((erode(fluid, (np.inf, *inside.spacing_mm[1:]), POOL_MM / 2) & inside.core).any())
 
 
 def require_fluid(subject: Subject) -> None:

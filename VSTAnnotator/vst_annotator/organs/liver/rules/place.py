@@ -1,27 +1,31 @@
 """Where in the liver's depth a lesion lies."""
 
-from vst_annotator.errors import NotAssessable
-from vst_annotator.organs.liver.anatomy.capsule import capsule
+from dataclasses import replace
+
+from vst_annotator.organs.liver.anatomy.capsule import capsule, liver_part
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import following, require_millimetres, yes_no
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
+OUTLINE_ERROR_MM = 1.0  # This close to the limit, the other answer is named too.
+
 
 def subcapsular(subject: Subject, term: Term, *, within_mm: float) -> Proposal:
     require_millimetres(subject)
     clearance = round(capsule(subject.case).clearance_mm(subject.features.patch), 1)
     evidence = f"{clearance:.1f} mm from the capsule." if clearance else "It reaches the capsule."
-    return yes_no(clearance < within_mm, evidence)
+    proposal = yes_no(clearance < within_mm, evidence)
+    if abs(clearance - within_mm) <= OUTLINE_ERROR_MM:
+        return replace(proposal, runner_up="no" if proposal.value == "yes" else "yes")
+    return proposal
 
 
 def central(subject: Subject, term: Term, *, central_from_depth: float) -> Proposal:
     """Central is as deep as a given share of the depth of the liver's own centre."""
     require_millimetres(subject)
-    liver, lesion = capsule(subject.case), subject.lesion.region
-    if not lesion.overlap(liver.surface.region):
-        raise NotAssessable("The lesion lies outside the liver.")
+    liver, lesion = capsule(subject.case), liver_part(subject.features.patch)
     depth = liver.depth_mm(subject.case.image.grid.to_world(lesion.centroid))
     least = central_from_depth * liver.depth_mm(liver.centre_mm)
     evidence = f"Its centre lies {depth:.0f} mm deep; in this liver, central starts at {least:.0f} mm."

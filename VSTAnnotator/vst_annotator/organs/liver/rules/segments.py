@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from vst_annotator.memo import memoised
+from vst_annotator.organs.liver.anatomy.capsule import liver_part
 from vst_annotator.organs.liver.couinaud import SEGMENT_NAMES, liver_segments
 from vst_annotator.packs.proposal import Proposal, Source
 from vst_annotator.packs.rules import reads
@@ -67,7 +68,7 @@ def sourced(subject: Subject, proposal: Proposal, probability: float | None = No
 
 @memoised
 def _shares_and_probabilities(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
-    return liver_segments(subject.case).shares_and_probabilities(subject.lesion.region)
+    return liver_segments(subject.case).shares_and_probabilities(liver_part(subject.features.patch))
 
 
 def _reached(subject: Subject) -> list[int]:
