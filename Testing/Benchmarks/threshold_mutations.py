@@ -55,6 +55,7 @@ NOT_THRESHOLDS = {
     "phases": ("indices",),  # Compared with the faces of the image's outermost voxels.
     "reference": ("SAMPLE_STEP_MM", "MOST_SAMPLES_ACROSS"),
     "model": ("SEGMENTS", "NODE_STRIDE"),
+    "rim": ("DIRECTIONS", "STEP_MM"),
     "segments": ("LOBES", "_MOST_SAMPLES", "_SLAB_VOXELS"),
     "vessels": ("MOST_CENTRES",),
 }

@@ -72,7 +72,7 @@ def arterial_hyperenhancement(subject: Subject) -> Hyperenhancement:
     margin_hu = isodense_within_hu(subject)
     width_mm = arterial.widest_mm(inside & (excess_hu > margin_hu))
     part = inside & (excess_hu > max(margin_hu, NOISE_MULTIPLE * arterial.noise_hu))
-    share = np.count_nonzero(part) / max(np.count_nonzero(inside), 1)
+    share = float(part[inside].mean()) if inside.any() else 0.0
     least_share = settings_of(subject, "vascularity")["least_share"]
     extent = f"{share:.0%} of {'what lies inside its rim' if rim else 'the core'}"
 
