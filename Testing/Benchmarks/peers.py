@@ -8,7 +8,8 @@ as pyradiomics is no faster with more.
 
 Where the work differs: the peers are handed a label map with one label for each lesion and no liver, while we
 split the lesions ourselves. pictologics' morphology also fits a hull, boxes and an ellipsoid, and cannot be
-asked for less. pyradiomics averages its GLCM over directions, and skips lesions that are a point or a line.
+asked for less. Beside our `ibsi` it leaves out the two intensity peaks. pyradiomics averages its GLCM over
+directions, and skips lesions that are a point or a line.
 """
 
 import argparse
@@ -70,9 +71,13 @@ def run(command):
     return done.stdout, {"wall": wall, "cpu": sum(after[:2]) - sum(before[:2])}
 
 
-def in_turn(commands, settings):
-    """The least seconds of each command, over rounds in which they take turns."""
-    rounds = [[run(command)[1][settings.clock] for command in commands] for _ in range(settings.repeats + 1)]
+def in_turn(commands, settings, progress=None):
+    """The least seconds of each command, over rounds in which they take turns. No run resumes `progress`."""
+    rounds = []
+    for _ in range(settings.repeats + 1):
+        if progress:
+            progress.unlink(missing_ok=True)
+        rounds.append([run(command)[1][settings.clock] for command in commands])
     return [min(seconds) for seconds in zip(*rounds[1:], strict=True)]
 
 
@@ -98,6 +103,20 @@ def inputs(data, scratch):
         )
 
 
+def all_features(vst, pictologics, cases, settings, scratch):
+    """The table for the family `ibsi`: each liver, and the lung nodules as one cohort."""
+    options, rows = ["--families", "ibsi", "--bins", "32", "-o", scratch / "out.csv"], {}
+    for name, ours, theirs in cases:
+        rows[name] = in_turn([[*vst, "features", *ours, *options], [*pictologics, "ibsi", *theirs]], settings)
+    table = settings.data / "lung-nodules" / "labels.csv"
+    commands = [
+        [*vst, "features", table, "--jobs", "1", *options],
+        [*pictologics, "table", table, scratch / "out.json"],
+    ]
+    rows["lung-nodules"] = in_turn(commands, settings, scratch / "out.resume.sqlite")
+    return f"Files to all of IBSI's features, whole process ({settings.clock} s)", ["pictologics"], rows
+
+
 def main(settings, scratch):
     peers = {name: peer_command(name, settings.environments) for name in PEERS}
     vst, cases = [sys.executable, "-m", "vst_annotator"], list(inputs(settings.data, scratch))
@@ -107,6 +126,8 @@ def main(settings, scratch):
             commands = [[*peer, "features", *theirs] for peer in peers.values()]
             rows[name] = in_turn([[*vst, "features", *ours, "-o", scratch / "out.csv"], *commands], settings)
         print_table(f"Files to intensity, shape and GLCM, whole process ({settings.clock} s)", peers, rows)
+    if "ibsi" in settings.parts:
+        print_table(*all_features(vst, peers["pictologics"], cases, settings, scratch))
     if "warm" in settings.parts:
         commands = [[sys.executable, JOBS / "with_vst.py"], *peers.values()]
         found = [json.loads(run([*command, "warm"])[0]) for command in commands]
@@ -129,7 +150,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("--environments", type=Path, default=platformdirs.user_cache_path("vst-peers"))
-    parts = ("features", "warm", "annotate")
+    parts = ("features", "ibsi", "warm", "annotate")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--clock", choices=("wall", "cpu"), default="wall", help="cpu suits a busy machine")

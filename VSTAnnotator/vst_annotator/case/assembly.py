@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.case import Case, Lesion, Phase, RoleInputs
 from vst_annotator.case.geometry import Grid, Region, box_between
@@ -22,7 +21,6 @@ from vst_annotator.errors import InputError
 from vst_annotator.memo import memoised
 
 _LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the organ for it to lie in the organ.
-_IN_PLANE_CROSS = ndimage.generate_binary_structure(2, 1)[None]
 _HASHED_VOXELS = 2**20
 
 
@@ -208,5 +206,5 @@ def _lies_in(lesion: Region, outline: Region) -> bool:
     if 2 * np.count_nonzero(mask & organ) >= lesion.count:
         return True
     # Neighbours within the slices only: an organ may be drawn on fewer slices than it has.
-    shell = ndimage.binary_dilation(mask, _IN_PLANE_CROSS) & ~mask
+    shell = np.logical_or.reduce([np.roll(mask, step, axis) for step in (1, -1) for axis in (1, 2)]) & ~mask
     return bool(np.count_nonzero(shell & organ) >= _LEAST_CONTACT * np.count_nonzero(shell))

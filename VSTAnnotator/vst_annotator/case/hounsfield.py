@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.image import Image
 from vst_annotator.errors import NotAssessable
@@ -122,6 +121,8 @@ def _doubt_of_scale(values: np.ndarray) -> str:
 
 def _has_lung_vessels(voxels: np.ndarray, background: float) -> bool:
     """Bright spots are strewn over each slice, out to its edges. A lesion's calcium stays inside it."""
+    from scipy import ndimage  # Slow to import.
+
     slices = voxels[:: math.ceil(len(voxels) / _SLICES)]
     spots = at_edge = 0
     for plane in slices:

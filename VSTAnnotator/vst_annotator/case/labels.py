@@ -1,12 +1,12 @@
 """Finding the labels of a label map."""
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.geometry import Box, Index, Region, as_index
 from vst_annotator.case.limits import MOST_LESIONS
 from vst_annotator.errors import InputError
 
+_SMALL_LABEL = 4  # Up to here, it is quickest to look for each value in turn.
 _FEW_LABELS = 16
 _SAMPLED_LABELS = 8
 _MOST_SCALING_ERROR = 0.02
@@ -20,6 +20,22 @@ def regions_by_label(labels: np.ndarray, what: str = "The mask") -> dict[float, 
     labels = _without_scaling_error(labels)
     labelled = Region.of(labels)
     crop = labels[labelled.box]
+    if (
+        crop.size
+        and crop.dtype.kind in "iu"
+        and crop.min() >= 0
+        and (highest := int(crop.max())) <= _SMALL_LABEL
+    ):
+        if highest == 1:
+            return {1: labelled}
+        regions = {value: Region.of(crop == value, labelled.start) for value in range(1, highest + 1)}
+        return {value: region for value, region in regions.items() if region.count}
+    return _regions_of_any_values(crop, labelled, what)
+
+
+def _regions_of_any_values(crop: np.ndarray, labelled: Region, what: str) -> dict[float, Region]:
+    from scipy import ndimage  # Slow to import.
+
     refusal = InputError(
         f"{what} holds continuous values, as a probability map, an image, or a smoothed or JPEG mask does. "
         "Threshold it into labels first, and check that the image and the mask are not swapped."
@@ -50,6 +66,8 @@ def regions_by_label(labels: np.ndarray, what: str = "The mask") -> dict[float, 
 
 def label_regions(labels: np.ndarray, start: Index = (0, 0, 0)) -> dict[float, Region]:
     """As `regions_by_label`, for small whole numbers that are known to be labels, from the index `start`."""
+    from scipy import ndimage
+
     boxes = enumerate(ndimage.find_objects(labels), 1)
     return {value: _region(labels, box, value, start) for value, box in boxes if box}
 

@@ -37,6 +37,7 @@ _MARGIN = _any_of("ptv ctv itv")
 _GROWN_TARGET = re.compile(r"gtv.*(\+ ?\d|\d ?[mc]m|[\W_](ring|margin|expan))|^z?ring.*gtv", re.IGNORECASE)
 _VESSEL = _any_of("vessel")
 _PART = re.compile(r"\b(lobe|remnant|segment)\b")
+_CASE_NUMBER = re.compile(r"\d{3,}")
 _SIDE = re.compile(r"\b(left|right)\b")
 # TotalSegmentator's classes, and the usual structures of a radiotherapy plan.
 _OTHER_ANATOMY = _any_of(
@@ -66,6 +67,7 @@ def words_of(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower()))
 
 
+@lru_cache(maxsize=1024)
 def role_of_name(name: str, organ: OrganType) -> str | None:
     """None if the name says nothing. What only another built-in organ has a role for is ignored."""
     if _GROWN_TARGET.search(name):
@@ -78,6 +80,12 @@ def role_of_name(name: str, organ: OrganType) -> str | None:
 
 def role_of_file_name(stem: str, organ: OrganType) -> str | None:
     """The last part that says anything decides, so `tumor_007_kidney` is a kidney."""
+    # The files of a cohort differ in their cases' numbers, which say nothing. One answer serves them all.
+    return _role_of_file_name(_CASE_NUMBER.sub("000", stem), organ)
+
+
+@lru_cache(maxsize=1024)
+def _role_of_file_name(stem: str, organ: OrganType) -> str | None:
     parts = [stem] if is_plain_anatomy(stem, organ) else _parts_between_numbers(stem, organ)
     return next(filter(None, (role_of_name(part, organ) for part in reversed(parts))), None)
 

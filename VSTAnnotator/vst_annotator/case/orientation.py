@@ -29,6 +29,8 @@ def grid_from_affine(shape: tuple[int, ...], ijk_to_world: np.ndarray, *, ras: b
 
 def upright(voxels: np.ndarray, grid: Grid) -> tuple[np.ndarray, Grid]:
     """A view of the voxels in an Image's axis order, and its grid. Axes beyond the third are kept."""
+    if _is_upright_axial(grid):
+        return voxels, grid
     steps = np.array(grid.steps_mm)
     nearest = _nearest_axes(steps)
     layout = _LAYOUTS[_acquisition_normal(grid, nearest)]
@@ -38,6 +40,12 @@ def upright(voxels: np.ndarray, grid: Grid) -> tuple[np.ndarray, Grid]:
     origin = grid.origin_mm + ((shape - 1) * backward) @ steps
     turned = np.flip(voxels.transpose(*order, *range(3, voxels.ndim)), tuple(np.flatnonzero(backward)))
     return turned, grid_of(tuple(shape), origin, np.where(backward[:, None], -steps, steps))
+
+
+def _is_upright_axial(grid: Grid) -> bool:
+    """The usual case, in which there is nothing to turn."""
+    is_axial = grid.steps_mm == Grid.axial(grid.shape, grid.spacing_mm).steps_mm
+    return is_axial and _acquisition_normal(grid, _LAYOUTS[2]) == 2
 
 
 def tidy(grid: Grid) -> Grid:

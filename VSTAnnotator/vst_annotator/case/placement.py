@@ -5,7 +5,6 @@ from itertools import product
 from operator import le
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.geometry import Grid, Index, Region, as_index
 
@@ -89,6 +88,8 @@ def _shifted(region: Region, source: Grid, target: Grid) -> Region | None:
 
 @lru_cache(maxsize=16)
 def _shift(source: Grid, target: Grid) -> Index | None:
+    if source == target:
+        return 0, 0, 0
     corners = np.array(list(product(*((0, length) for length in source.shape))))
     offsets = target.to_index(source.to_world(corners)) - corners
     return (
@@ -111,6 +112,8 @@ def _sample_along_axes(
 def _sample_obliquely(
     voxels: np.ndarray, first: np.ndarray, steps: np.ndarray, shape: np.ndarray
 ) -> np.ndarray:
+    from scipy import ndimage  # Slow to import.
+
     return ndimage.affine_transform(
         voxels.view(np.uint8), steps.T, first, as_index(shape), order=0, mode="grid-constant"
     )

@@ -60,9 +60,10 @@ def write_feature_table(
 def _row(features: Features, names: Sequence[str]) -> list[Cell]:
     case, lesion = features.patch.case, features.patch.lesion
     region = lesion.region
-    centroid = case.image.grid.to_world(region.centroid).tolist() if region.count else [None] * 3
+    centroid: list[Cell] = case.image.grid.to_world(region.centroid).tolist() if region.count else [None] * 3
     return [
-        *(case.id, lesion.id, lesion.name, region.count, *centroid),
+        *(case.id, lesion.id, lesion.name, region.count),
+        *centroid,
         *map(features.values.get, names),
         "mm" if case.image.calibrated else "pixel",
         " ".join(dict.fromkeys(features.missing.values())),

@@ -127,8 +127,9 @@ def _mask_grid(volume: Volume, image: Image, path: Path) -> Grid:
 
 
 def _has_lost_its_geometry(mask: Grid, image: Grid) -> bool:
-    is_elsewhere = np.abs(extent_mm(mask) - extent_mm(image)).max() > max(image.spacing_mm)
-    return bool(is_elsewhere and not any(mask.origin_mm) and sorted(mask.shape) == sorted(image.shape))
+    if any(mask.origin_mm) or sorted(mask.shape) != sorted(image.shape):
+        return False
+    return bool(np.abs(extent_mm(mask) - extent_mm(image)).max() > max(image.spacing_mm))
 
 
 def _pixel_grid(labels: np.ndarray, image: Image, path: Path) -> Grid:

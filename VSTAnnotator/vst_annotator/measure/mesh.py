@@ -70,7 +70,9 @@ def convex_hull(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> "ConvexHull"
 
     points, tops, bottoms = _corner_voxels(mask, spacing_mm)
     half_steps = np.diag(spacing_mm)[:, None] / 2
-    return ConvexHull(np.vstack([(points + half_steps)[tops], (points - half_steps)[bottoms]]))
+    vertices = np.concatenate([(points + half_steps)[tops], (points - half_steps)[bottoms]])
+    # On a lattice many points share a plane. Joggling them by 1e-10 takes half the time of merging facets.
+    return ConvexHull(vertices, qhull_options="QJ")
 
 
 def _corner_voxels(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[np.ndarray, ...]:
@@ -82,10 +84,15 @@ def _corner_voxels(mask: np.ndarray, spacing_mm: tuple[float, ...]) -> tuple[np.
     for stride in mask.strides:
         ends[stride:-stride] &= ~(flat[2 * stride :] & flat[: -2 * stride])
     (voxels,) = ends.nonzero()
-    offsets = np.array(neighbour_steps(mask.ndim)) @ strides
+    offsets = _steps(mask.ndim) @ strides
     voxels = voxels[~(flat[voxels + offsets] & flat[voxels - offsets]).any(axis=0)]
     points = np.transpose(np.unravel_index(voxels, mask.shape)) * spacing_mm
     return points, ~flat[voxels + strides], ~flat[voxels - strides]
+
+
+@cache
+def _steps(dimensions: int) -> np.ndarray:
+    return np.array(neighbour_steps(dimensions))
 
 
 def _pattern_counts(mask: np.ndarray) -> np.ndarray:
@@ -103,9 +110,24 @@ def _pattern_counts(mask: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def _cube_areas(spacing_mm: Vector) -> np.ndarray:
-    owners, normals, _ = _cube_patterns()
+    squares, amounts = _triangle_kinds()
     stretch = math.prod(spacing_mm) / np.array(spacing_mm)
-    return np.bincount(owners, np.linalg.norm(normals * stretch, axis=1), 256)
+    return amounts @ np.sqrt(squares @ stretch**2)
+
+
+@cache
+def _triangle_kinds() -> tuple[np.ndarray, np.ndarray]:
+    """The few directions that triangles face, as squared unit vectors, and each pattern's area of each."""
+    owners, normals, _ = _cube_patterns()
+    areas = np.linalg.norm(normals, axis=1)
+    owners, squares, areas = owners[areas > 0], normals[areas > 0] ** 2, areas[areas > 0]
+    squares /= areas[:, None] ** 2
+    _, firsts, kinds = np.unique(
+        (squares * 1e6).round() @ (1e7, 1, 0), return_index=True, return_inverse=True
+    )
+    amounts = np.zeros((256, firsts.size))
+    np.add.at(amounts, (owners, kinds), areas)
+    return squares[firsts], amounts
 
 
 @cache

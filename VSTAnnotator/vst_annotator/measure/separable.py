@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 
-def along_axes(values: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:
-    """Apply an (out, in) matrix to each of the last three axes, in single precision."""
-    slices, rows, columns = (matrix.astype(np.float32, copy=False) for matrix in matrices)
-    lines = values.astype(np.float32, copy=False).reshape(-1, values.shape[-1]) @ columns.T
+def along_axes(
+    values: np.ndarray, matrices: Sequence[np.ndarray], dtype: DTypeLike = np.float32
+) -> np.ndarray:
+    """Apply an (out, in) matrix to each of the last three axes, by default in single precision."""
+    slices, rows, columns = (np.asarray(matrix, dtype) for matrix in matrices)
+    lines = values.astype(dtype, copy=False).reshape(-1, values.shape[-1]) @ columns.T
     planes = rows @ lines.reshape(*values.shape[:-1], -1)
     stacked = slices @ planes.reshape(*planes.shape[:-2], -1)
     return stacked.reshape(*stacked.shape[:-1], *planes.shape[-2:])

@@ -1,7 +1,6 @@
 """Which of a lesion's slices are read. Indices are those of the image."""
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.geometry import Grid, Region
 
@@ -32,8 +31,8 @@ def middle_position(region: Region) -> float:
     """
     areas = region.profiles[0]
     excess = areas - WIDE_SHARE * areas.max()
-    runs, _ = ndimage.label(excess > 0)
-    in_run = runs == runs[largest_slice(region) - region.start[0]]
+    narrow_before = np.cumsum(excess <= 0)
+    in_run = (excess > 0) & (narrow_before == narrow_before[largest_slice(region) - region.start[0]])
     return region.start[0] + float(np.average(np.arange(areas.size), weights=excess * in_run))
 
 

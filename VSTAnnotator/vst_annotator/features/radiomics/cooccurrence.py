@@ -113,7 +113,7 @@ def _statistics(pairs: Matrices, level_counts: np.ndarray) -> Columns:
         "inverse_difference_normalised": steps.expect(1 / (1 + scaled_step)),
         "inverse_difference_moment": steps.expect(1 / (1 + step_squared)),
         "inverse_difference_moment_normalised": steps.expect(1 / (1 + scaled_step * scaled_step)),
-        "inverse_variance": steps.expect(ratio(1, step_squared, 0.0)),
+        "inverse_variance": steps.expect((step > 0) / np.maximum(step_squared, 1)),
         "correlation": ratio(covariance, variance, 1.0),
         "autocorrelation": covariance + sums.mean * sums.mean / 4,
         "cluster_tendency": tendency,

@@ -37,7 +37,7 @@ def enclosing_ellipsoids(points: np.ndarray, hulls: Groups) -> tuple[np.ndarray,
 
 def enclosing_boxes(points: np.ndarray, hulls: Groups, directions: np.ndarray) -> np.ndarray:
     """The sides as (3, hulls), of the smallest box found by turning one that starts along `directions`."""
-    turned = sum(hulls.repeat(directions[:, axis]) * points[axis] for axis in range(3))
+    turned = (hulls.repeat(directions) * points).sum(axis=1)
     for angles in _TURNS:
         cosines, sines = np.cos(angles), np.sin(angles)
         for first, second in ((0, 1), (1, 2), (2, 0)):

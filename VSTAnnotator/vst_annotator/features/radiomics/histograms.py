@@ -126,4 +126,6 @@ def tally(keys: np.ndarray, counts: np.ndarray | None = None) -> tuple[np.ndarra
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
     """The quotient, or `otherwise` where the divisor is 0."""
+    if np.count_nonzero(bottom) == bottom.size:
+        return top / bottom
     return np.divide(top, bottom, out=np.full(bottom.shape, otherwise), where=bottom != 0)

@@ -24,8 +24,8 @@ def require_volume(roi: Roi) -> None:
 def solid_measures(rois: Sequence[Roi]) -> Columns:
     """Those that need no convex hull, less the diameter."""
     masks = [(roi.outline.voxels, roi.spacing_mm) for roi in rois]
-    volume, area = np.transpose([mesh.surface(*each) for each in masks])
-    major, minor, least = np.transpose([principal_axes_mm(*each) for each in masks])
+    volume, area = np.array([mesh.surface(*each) for each in masks]).T
+    major, minor, least = np.array([principal_axes_mm(*each) for each in masks]).T
     return {
         "voxel_volume_mm3": np.array([roi.outline.count * math.prod(roi.spacing_mm) for roi in rois]),
         "mesh_volume_mm3": volume,
@@ -53,19 +53,20 @@ def morphology(rois: Sequence[Roi]) -> Columns:
     corners = [hull.points[hull.vertices] for hull in hulls]
     columns["diameter_mm"] = np.array([_diameter(points) for points in corners])
     bodies = _enclosing_bodies(np.concatenate(corners).T.copy(), Groups(list(map(len, corners))))
-    bodies["convex_hull"] = np.transpose([(hull.volume, hull.area) for hull in hulls])
+    bodies["convex_hull"] = np.array([(hull.volume, hull.area) for hull in hulls]).T
     semi_axes = np.array([solid[f"{name}_axis_mm"] for name in ("major", "minor", "least")]) / 2
     bodies["aee"] = _ellipsoid(np.where(semi_axes[2] > _FLAT_SHARE * semi_axes[0], semi_axes, np.nan))
     for name, (body_volume, body_area) in bodies.items():
         columns |= {f"volume_density_{name}": volume / body_volume, f"area_density_{name}": area / body_area}
-    shift, mean = np.transpose([_shift_and_mean(roi) for roi in rois])
+    shift, mean = np.array([_shift_and_mean(roi) for roi in rois]).T
     return columns | {"centre_of_mass_shift_mm": shift, "integrated_intensity": mean * volume}
 
 
 def _diameter(points: np.ndarray) -> float:
-    from scipy.spatial.distance import pdist
-
-    return pdist(points).max()
+    centred = points - points[0]
+    products = centred @ centred.T
+    squares = products.diagonal()
+    return math.sqrt((squares[:, None] + squares - 2 * products).max())
 
 
 def _enclosing_bodies(points: np.ndarray, hulls: Groups) -> Columns:

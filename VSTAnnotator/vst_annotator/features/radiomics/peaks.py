@@ -5,20 +5,24 @@ from functools import lru_cache
 
 import numpy as np
 
-from vst_annotator.case.geometry import Vector, box_between
+from vst_annotator.case.geometry import Vector
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.radiomics.histograms import Columns
 from vst_annotator.features.radiomics.roi import PEAK_RADIUS_MM, Roi
+from vst_annotator.measure.separable import along_axes
 
 _WIDEST_BALL = 500  # Voxels across.
-_LARGEST_BOX = 4_000_000  # Voxels. Spatial autocorrelation takes about 500 bytes for each.
-_LOOKUPS_PER_VOXEL = 12  # Of the window. With more, Fourier transforms are quicker.
+_LARGEST_BOX = 10_000_000  # Voxels. Spatial autocorrelation takes about 300 bytes for each.
+_LONGEST_SIDE = 4096  # Voxels, of a lesion's box.
+_KEPT_BASIS = 128  # Transforms up to this length are kept for the next lesion.
 
 
 def require_peaks(roi: Roi) -> None:
     roi.require_values()
     if 2 * PEAK_RADIUS_MM / min(roi.spacing_mm) > _WIDEST_BALL:
         raise NotAssessable(f"The ball of an intensity peak would be over {_WIDEST_BALL} voxels across.")
+    if max(roi.mask.shape) > _LONGEST_SIDE:
+        raise NotAssessable(f"Intensity peaks need a lesion of at most {_LONGEST_SIDE:,} voxels across.")
 
 
 def intensity_peaks(rois: Sequence[Roi]) -> Columns:
@@ -32,76 +36,82 @@ def intensity_peaks(rois: Sequence[Roi]) -> Columns:
 
 def _ball_means(roi: Roi) -> np.ndarray:
     """Around each voxel of the mask. A ball reaches beyond the outline, as far as the image does."""
-    ball = _ball(roi.spacing_mm, roi.is_picture)
-    wanted = [
-        (axis.start - size // 2, axis.stop + size // 2)
-        for axis, size in zip(roi.outline.box, ball.shape, strict=True)
-    ]
-    held = tuple(slice(max(low, 0), high) for low, high in wanted)
-    values = roi.image[held]
-    place = tuple(
-        slice(max(-low, 0), max(-low, 0) + size) for (low, _), size in zip(wanted, values.shape, strict=True)
-    )
-    # The imaginary parts count the voxels that exist, so one pass gives a ball's sum and its divisor.
-    window = np.zeros([high - low for low, high in wanted], complex)
-    window[place] = values + 1j
-    if values.dtype.kind == "f":
-        window[~np.isfinite(window)] = 0
-    sums = _ball_sums(window, ball, roi.mask)
-    return sums.real / sums.imag.round()
-
-
-def _ball_sums(window: np.ndarray, ball: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The window reaches half a ball beyond the mask on each side."""
-    lengths = ball.sum(axis=2)
-    slices, rows = lengths.nonzero()
-    if np.count_nonzero(mask) * rows.size > _LOOKUPS_PER_VOXEL * window.size:
-        return _convolved(window, ball)[mask]
-    # A ball is a bundle of rows, and a row's sum is the difference of two running sums.
-    running = np.zeros(window.size + 1, complex)
-    window.cumsum(out=running[1:])
-    lengths = lengths[slices, rows]
-    starts = np.ravel_multi_index((slices, rows, (ball.shape[2] - lengths) // 2), window.shape)
-    corners = np.ravel_multi_index(mask.nonzero(), window.shape)
-    before = starts[:, None] + corners
-    return running.take(before + lengths[:, None]).sum(axis=0) - running.take(before).sum(axis=0)
+    ball = _ball(roi.spacing_mm, len(roi.image) - 1)
+    reached, inner = [], []
+    for axis, size in zip(roi.outline.box, ball.shape, strict=True):
+        first = max(axis.start - size // 2, 0)
+        reached.append(slice(first, axis.stop + size // 2))
+        inner.append(slice(axis.start - first, axis.stop - first))
+    values = roi.image[tuple(reached)]
+    if values.dtype.kind == "f" and not (known := np.isfinite(values)).all():
+        sums, sizes = _convolved(np.array([np.where(known, values, 0), known]), ball, inner)
+    else:
+        sums = _convolved(values, ball, inner)
+        within = [
+            _within(part.start, part.stop, *sizes)
+            for part, *sizes in zip(inner, ball.shape, values.shape, strict=True)
+        ]
+        sizes = along_axes(ball, within, float)
+    return sums[roi.mask] / sizes[roi.mask]
 
 
 @lru_cache(maxsize=256)
-def _ball(spacing_mm: Vector, is_picture: bool) -> np.ndarray:
+def _within(start: int, stop: int, size: int, length: int) -> np.ndarray:
+    """For a kernel of `size` at each position from `start` to `stop`, which of its taps lie in the array."""
+    taps = np.arange(start, stop)[:, None] + np.arange(size) - size // 2
+    return ((taps >= 0) & (taps < length)).astype(float)
+
+
+@lru_cache(maxsize=8)
+def _ball(spacing_mm: Vector, most_slices: int) -> np.ndarray:
     radii = [int(PEAK_RADIUS_MM / step) for step in spacing_mm]
-    return _distances_mm([0, *radii[1:]] if is_picture else radii, spacing_mm) <= PEAK_RADIUS_MM
+    radii[0] = min(radii[0], most_slices)
+    return (_distances_mm(radii, spacing_mm) <= PEAK_RADIUS_MM).astype(float)
 
 
 def _distances_mm(radii: Sequence[int], spacing_mm: Vector) -> np.ndarray:
     """From the centre of an array that reaches so many voxels along each axis."""
-    z, y, x = (
-        np.square(np.arange(-radius, radius + 1) * step)
-        for radius, step in zip(radii, spacing_mm, strict=True)
-    )
-    return np.sqrt(z[:, None, None] + y[:, None] + x)
+    z, y, x = (np.arange(-radius, radius + 1) * step for radius, step in zip(radii, spacing_mm, strict=True))
+    return np.sqrt((z * z)[:, None, None] + (y * y)[:, None] + x * x)
 
 
-def _convolved(values: np.ndarray, kernel: np.ndarray) -> np.ndarray:
-    """Wherever the kernel lies wholly inside the values."""
-    from scipy import fft
+def _convolved(values: np.ndarray, kernel: np.ndarray, box: Sequence[slice]) -> np.ndarray:
+    """Over a box of the last three axes, with zeros beyond them. The kernel must be even along each axis.
 
-    shape = [fft.next_fast_len(size) for size in values.shape]
-    whole = fft.ifftn(fft.fftn(values, shape) * fft.fftn(kernel, shape))
-    return whole[box_between(np.subtract(kernel.shape, 1), values.shape)]
+    Hartley's transform turns such a convolution into a product, as Fourier's does, but in real numbers.
+    As three matrix products it needs no padded copy, and at a lesion's size it is quicker than an FFT.
+    """
+    forward, of_kernel, back = [], [], []
+    for part, length, size in zip(box, values.shape[-3:], kernel.shape, strict=True):
+        radius = size // 2
+        period = max(part.stop, length - part.start) + radius  # Any shorter, and the ends would meet.
+        basis = (_kept_basis if period <= _KEPT_BASIS else _basis)(period)
+        forward.append(basis[:, :length])
+        of_kernel.append(basis.take(range(-radius, radius + 1), axis=1))
+        back.append(basis[part] / period)
+    spectrum = along_axes(values, forward, float) * along_axes(kernel, of_kernel, float)
+    return along_axes(spectrum, back, float)
+
+
+def _basis(period: int) -> np.ndarray:
+    steps = np.arange(period)
+    angles = 2 * np.pi * steps / period
+    return (np.cos(angles) + np.sin(angles))[np.outer(steps, steps) % period]
+
+
+_kept_basis = lru_cache(maxsize=_KEPT_BASIS)(_basis)
 
 
 def require_autocorrelation(roi: Roi) -> None:
     roi.require_values()
-    if roi.mask.size > _LARGEST_BOX:
-        raise NotAssessable(f"Moran's and Geary's measures need a box of at most {_LARGEST_BOX:,} voxels.")
+    if roi.mask.size > _LARGEST_BOX or max(roi.mask.shape) > _LONGEST_SIDE // 2:
+        raise NotAssessable("The lesion is too large for Moran's and Geary's measures. Resample it.")
 
 
 def spatial_autocorrelation(rois: Sequence[Roi]) -> Columns:
     """Moran's I and Geary's C, which weigh each pair of voxels by the inverse of its distance."""
-    return dict(
-        zip(("moran_i", "geary_c"), np.transpose([_moran_and_geary(roi) for roi in rois]), strict=True)
-    )
+    measures = np.transpose([_moran_and_geary(roi) for roi in rois])
+    return dict(zip(("moran_i", "geary_c"), measures, strict=True))
 
 
 def _moran_and_geary(roi: Roi) -> tuple[float, float]:
@@ -109,12 +119,14 @@ def _moran_and_geary(roi: Roi) -> tuple[float, float]:
     if not variance:
         return np.nan, np.nan
     distances = _distances_mm([size - 1 for size in roi.mask.shape], roi.spacing_mm)
-    weights = 1 / np.where(distances > 0, distances, np.inf)
-    deviations = np.subtract(roi.samples, mean, dtype=float)
-    field = np.zeros(roi.mask.shape, complex)
-    field[roi.mask] = deviations + 1j
-    sums = _convolved(weights, field)[roi.mask]
-    weighted, own_weights, count = sums.real, sums.imag, deviations.size
-    moran = deviations @ weighted / (own_weights.sum() * variance)
-    squared_differences = 2 * (deviations * deviations @ own_weights - deviations @ weighted)
-    return moran, (count - 1) * squared_differences / (2 * own_weights.sum() * count * variance)
+    weights, whole = (
+        1 / np.where(distances > 0, distances, np.inf),
+        [slice(0, size) for size in roi.mask.shape],
+    )
+    deviations, field = np.subtract(roi.samples, mean, dtype=float), np.zeros(roi.mask.shape)
+    field[roi.mask] = deviations
+    weighted, own_weights = (_convolved(each, weights, whole)[roi.mask] for each in (field, roi.mask))
+    products, count = deviations @ weighted, deviations.size
+    half_squared_differences = (deviations * deviations) @ own_weights - products
+    scale = own_weights.sum() * variance
+    return products / scale, half_squared_differences / scale * (count - 1) / count

@@ -87,13 +87,14 @@ class Roi:
 
 def roi_of(patch: Patch, settings: FeatureSettings) -> Roi:
     known = _known_rois(patch)
-    if settings not in known:
-        known[settings] = _prepared(patch, settings)
-    return known[settings]
+    if settings.tag not in known:
+        known[settings.tag] = _prepared(patch, settings)
+    return known[settings.tag]
 
 
 @memoised
-def _known_rois(patch: Patch) -> dict[FeatureSettings, Roi]:
+def _known_rois(patch: Patch) -> dict[str, Roi]:
+    """By the tag of their settings."""
     return {}
 
 

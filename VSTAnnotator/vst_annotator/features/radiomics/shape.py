@@ -53,8 +53,8 @@ def _solid(rois: Sequence[Roi]) -> Columns:
 
 def _in_plane(rois: Sequence[Roi]) -> Columns:
     slices = [(roi.outline.voxels[roi.outline.profiles[0].argmax()], roi.spacing_mm[1:]) for roi in rois]
-    area, perimeter = np.transpose([mesh.outline(*each) for each in slices])
-    major, minor = np.transpose([principal_axes_mm(*each) for each in slices])
+    area, perimeter = np.array([mesh.outline(*each) for each in slices]).T
+    major, minor = np.array([principal_axes_mm(*each) for each in slices]).T
     return {
         "slice_area_mm2": np.array(
             [np.count_nonzero(mask) * math.prod(pixel_mm) for mask, pixel_mm in slices]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from vst_annotator.case.connected import components
 from vst_annotator.features.radiomics.histograms import Columns, tally
 from vst_annotator.features.radiomics.stack import Matrices, Stack
 
@@ -42,39 +43,30 @@ def _run_matrices(stack: Stack, runs: Sequence[tuple[np.ndarray, np.ndarray]]) -
     width = lengths.max(initial=1) + 1
     cells, counts = tally(rows * width + lengths)
     cells, counts = np.append(cells, single_rows * width + 1), np.append(counts, left[single_rows])
-    return Matrices(*np.unravel_index(cells, (stack.region_of_matrix.size, size, width)), counts)
+    numbers, levels, lengths = np.unravel_index(cells, (stack.region_of_matrix.size, size, width))
+    return Matrices(numbers, levels, lengths, counts)
 
 
 def zone_statistics(stack: Stack, outlines: Sequence[np.ndarray]) -> tuple[Columns, Columns]:
     """Of the zones' sizes, and of their distances from the edge of the outlines."""
-    zone_count, zones = _zones(stack)
-    members, distances = (
-        np.empty(zone_count, np.intp),
-        np.full(zone_count, np.iinfo(np.uint16).max, np.uint16),
-    )
-    members[zones] = np.arange(zones.size)  # Any one voxel of each zone.
-    np.minimum.at(distances, zones, _distances(stack, outlines))
-    numbers, levels = stack.matrices[members], stack.levels[members]
-    by_size = Matrices(numbers, levels, np.bincount(zones))
+    zones, distances = _zones(stack), _distances(stack, outlines)
+    np.minimum.at(distances, zones, distances.copy())
+    voxel_counts = np.bincount(zones)
+    (firsts,) = (voxel_counts > 0).nonzero()
+    numbers, levels = stack.matrices[firsts], stack.levels[firsts]
+    by_size = Matrices(numbers, levels, voxel_counts[firsts])
     sizes = _statistics(by_size)
-    depths = _statistics(Matrices(numbers, levels, distances)) | {"percentage": sizes["percentage"]}
+    depths = _statistics(Matrices(numbers, levels, distances[firsts])) | {"percentage": sizes["percentage"]}
     return stack.averaged([(by_size.numbers, sizes)]), stack.averaged([(by_size.numbers, depths)])
 
 
-def _zones(stack: Stack) -> tuple[int, np.ndarray]:
-    """How many zones there are, and the number of each voxel's."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    count = stack.inside.size
+def _zones(stack: Stack) -> np.ndarray:
+    """For each voxel, the rank in `stack.inside` of the first voxel of its zone."""
     ranks = np.empty(stack.flat.size, np.int32)
-    ranks[stack.inside] = np.arange(count)
-    nexts = [
-        ranks[offset:].take(stack.inside.take(linked))
-        for offset, linked in zip(stack.offsets, stack.links, strict=True)
-    ]
-    edges = np.concatenate(stack.links, dtype=np.int32), np.concatenate(nexts)
-    return connected_components(coo_array((np.ones(edges[0].size), edges), (count, count)), directed=False)
+    ranks[stack.inside] = np.arange(stack.inside.size)
+    steps = zip(stack.offsets, stack.links, strict=True)
+    nexts = [ranks[offset:].take(stack.inside.take(linked)) for offset, linked in steps]
+    return components(stack.inside.size, np.concatenate(stack.links), np.concatenate(nexts, dtype=np.intp))
 
 
 def _distances(stack: Stack, outlines: Sequence[np.ndarray]) -> np.ndarray:

@@ -68,6 +68,8 @@ class Stack:
         """Each region's mean over its matrices, which come as their numbers and their features."""
         numbers, columns = zip(*parts, strict=True)
         regions = self.region_of_matrix[np.concatenate(numbers)]
+        if len(columns) == 1 and regions.tolist() == list(range(self.region_count)):
+            return columns[0]
         table = np.concatenate([np.array(list(part.values())).T for part in columns])
         sums = np.zeros((self.region_count, table.shape[1]))
         np.add.at(sums, regions, table)
@@ -100,6 +102,8 @@ def by_stack(measure: Callable[[Stack, list[Roi]], Columns], rois: Sequence[Roi]
         by_slice = settings.aggregation.startswith("2d")
         parts.append(measure(Stack([roi.level_map for roi in members], steps, by_slice), members))
         order += batch
+    if len(rois) == 1:
+        return parts[0]
     table = np.empty((len(parts[0]), len(rois)))
     table[:, order] = np.hstack([list(part.values()) for part in parts])
     return dict(zip(parts[0], table, strict=True))

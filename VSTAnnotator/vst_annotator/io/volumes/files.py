@@ -10,13 +10,13 @@ import numpy as np
 
 from vst_annotator.case.geometry import Grid
 from vst_annotator.case.limits import check_size, out_of_memory
-from vst_annotator.case.orientation import grid_from_affine
+from vst_annotator.case.orientation import grid_from_affine, grid_of
 from vst_annotator.case.placement import have_same_voxels
 from vst_annotator.errors import InputError
 from vst_annotator.io.volumes import nifti
 from vst_annotator.io.volumes.itk_paths import utf8_paths
 from vst_annotator.io.volumes.metaimage import metaimage_header, require_all_voxels
-from vst_annotator.io.volumes.nrrd import nrrd_unit_mm
+from vst_annotator.io.volumes.nrrd import nrrd_unit_mm, small_plain_nrrd
 
 READERS = {
     ".nrrd": "NrrdImageIO",
@@ -57,6 +57,8 @@ def is_listed_volume(path: Path) -> bool:
 def read_volume(path: Path) -> Volume:
     kind = READERS[volume_suffix(path) or ""]
     try:
+        if kind == "NrrdImageIO" and (plain := small_plain_nrrd(path)):
+            return _plain_volume(path, *plain)
         with utf8_paths():
             return _read_nifti(path) if kind == "NiftiImageIO" else _read_by_itk(path, kind)
     except (RuntimeError, OSError, MemoryError, TypeError) as error:  # TypeError: a path that is no Unicode.
@@ -66,6 +68,13 @@ def read_volume(path: Path) -> Volume:
         raise InputError(
             f"Cannot read {path}: it is cut short, damaged or of another format ({cause})."
         ) from error
+
+
+def _plain_volume(path: Path, voxels: np.ndarray, vectors: np.ndarray) -> Volume:
+    try:
+        return Volume(voxels, grid_of(voxels.shape, vectors[3], vectors[2::-1]), {}, flat=False, colour=False)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def _read_by_itk(path: Path, kind: str) -> Volume:
