@@ -12,7 +12,8 @@ import numpy as np
 from vst_annotator.case.geometry import Region, box_between
 from vst_annotator.case.matching import dice
 from vst_annotator.errors import InputError
-from vst_annotator.outlines.box import outline_from_box, threshold_in_box
+from vst_annotator.outlines.prompt_threshold import outline_by_threshold, threshold_in_box
+from vst_annotator.outlines.prompts import BoxPrompt
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.liver_scenes import CASES, real_case
@@ -23,13 +24,13 @@ BOXES_PER_LESION = 5  # With one, the median moves by 0.01 from draw to draw.
 
 def outlines(case, start, stop):
     """A refusal counts as an empty outline."""
-    box, corners_mm = box_between(start, stop), case.image.grid.to_world([start, stop - 1])
+    box, prompt = box_between(start, stop), BoxPrompt(case.image.grid.to_world([start, stop - 1]))
     radius = sum(
         ((2 * x + 1 - a - b) / (b - a)) ** 2 for x, a, b in zip(np.ogrid[box], start, stop, strict=True)
     )
     yield from ((f"ellipsoid at {scale}", Region.of(radius <= scale**2, start)) for scale in ELLIPSOID_SCALES)
     try:
-        published, ours = threshold_in_box(case, corners_mm), outline_from_box(case, corners_mm)
+        published, ours = threshold_in_box(case, prompt), outline_by_threshold(case, prompt)
     except InputError:
         published = ours = Region.union()
     yield "threshold and dilation, as published", published

@@ -26,6 +26,8 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
     "feature_table",
     "run_features",
     "feature_stability",
+    "outline_lesion",
+    "add_lesions",
     "refine_outline",
     "run_batch",
     "describe_table",
@@ -35,6 +37,10 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
     "Pack",
     "Report",
     "Reading",
+    "PointPrompt",
+    "AxisPrompt",
+    "BoxPrompt",
+    "PromptedOutline",
     "Features",
     "FeatureSettings",
     "Figures",
@@ -48,6 +54,7 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
 if TYPE_CHECKING:
     from vst_annotator.api import (
         Training,
+        add_lesions,
         annotate,
         answer_table,
         describe_table,
@@ -57,6 +64,7 @@ if TYPE_CHECKING:
         feature_table,
         lesion_table,
         load_pack,
+        outline_lesion,
         read_case,
         read_report,
         refine_outline,
@@ -71,8 +79,10 @@ if TYPE_CHECKING:
     from vst_annotator.features.extraction import Features
     from vst_annotator.features.settings import FeatureSettings
     from vst_annotator.io.tables.summary import TableSummary
+    from vst_annotator.outlines.prompts import AxisPrompt, BoxPrompt, PointPrompt
     from vst_annotator.packs.figures import Figures
     from vst_annotator.packs.pack import Pack
+    from vst_annotator.packs.prompting import PromptedOutline
     from vst_annotator.reports.report import Report
     from vst_annotator.review.session import Reading
 else:

@@ -41,17 +41,23 @@ from vst_annotator.io.tables.data_frames import data_frame
 from vst_annotator.io.tables.summary import TableSummary
 from vst_annotator.outlines import refining
 from vst_annotator.outlines.forces import Force
+from vst_annotator.outlines.prompts import AxisPrompt as AxisPrompt
+from vst_annotator.outlines.prompts import BoxPrompt as BoxPrompt
+from vst_annotator.outlines.prompts import PointPrompt as PointPrompt
+from vst_annotator.outlines.prompts import Prompt
 from vst_annotator.outlines.threshold import ThresholdSettings
-from vst_annotator.packs import storage
+from vst_annotator.packs import prompting, storage
 from vst_annotator.packs.figures import Figures
 from vst_annotator.packs.folds import method_of
 from vst_annotator.packs.outlining import outliner_of
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.problems import learning_problems, require_problems, unscored
+from vst_annotator.packs.prompting import PromptedOutline
 from vst_annotator.registry import default_pack
 from vst_annotator.reports import annotation, formats
 from vst_annotator.reports.data_frames import answer_frame, lesion_frame
 from vst_annotator.reports.report import Report
+from vst_annotator.review.given_axes import with_given_axes
 from vst_annotator.review.session import Reading as Reading  # Public as it is.
 
 if TYPE_CHECKING:
@@ -194,7 +200,7 @@ def annotate(case: Case, pack: PackLike = DEFAULT_PACK, *, jobs: int = 1) -> Rep
         True
     """
     require_within("jobs", jobs, 1)
-    return annotation.annotate(case, load_pack(pack))
+    return with_given_axes(annotation.annotate(case, load_pack(pack)), case)
 
 
 @checked
@@ -418,6 +424,52 @@ def feature_stability(
     frame = _feature_frame(stability.COLUMNS, found.rows, found.extraction)
     frame.attrs["failures"] = found.failures
     return frame
+
+
+@checked
+def outline_lesion(case: Case, prompt: Prompt, pack: PackLike = DEFAULT_PACK) -> PromptedOutline:
+    """Outline the lesion at a point, on a long axis or in a box. It needs no mask of the organ.
+
+    Where there is nothing to outline, a VSTError says why.
+
+    Args:
+        case: From `read_case`.
+        prompt: A PointPrompt, an AxisPrompt or a BoxPrompt, in LPS mm. `at_voxels` makes one from the
+            (column, row, slice) indices of the image's file.
+        pack: One with a network for this, as "liver-ct" has. With any other, a threshold draws the outline.
+
+    Returns:
+        The PromptedOutline. Its `doubts` say so if it does not fill the prompt.
+
+    Example:
+        >>> point = vst.PointPrompt(case.image.grid.to_world(case.lesions[0].region.centroid))
+        >>> outline = vst.outline_lesion(case, point)
+        >>> outline.region.overlap(case.lesions[0].region) > 0.8 * outline.region.count
+        True
+    """
+    return prompting.outline_lesion(case, prompt, load_pack(pack))
+
+
+@checked
+def add_lesions(case: Case, prompts: Prompt | Iterable[Prompt], pack: PackLike = DEFAULT_PACK) -> Case:
+    """Outline a lesion for each prompt, as `vst annotate` does with --point, --axis and --box.
+
+    Args:
+        case: From `read_case`, with or without masks.
+        prompts: As in `outline_lesion`. The length of an axis is the size that the report states.
+        pack: As in `outline_lesion`.
+
+    Returns:
+        A new Case, for `annotate`. Its report marks these outlines as automatic, and holds their doubts.
+
+    Example:
+        >>> point = vst.PointPrompt(case.image.grid.to_world(case.lesions[0].region.centroid))
+        >>> prompted = vst.add_lesions(vst.read_case("ct.nrrd"), point)
+        >>> vst.annotate(prompted).lesions[0].automatic
+        True
+    """
+    listed = [prompts] if isinstance(prompts, Prompt) else prompts
+    return prompting.with_prompted_lesions(case, listed, load_pack(pack))
 
 
 @checked

@@ -8,10 +8,14 @@ from support.liver import Scene
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.matching import dice
 from vst_annotator.errors import InputError
-from vst_annotator.outlines.box import outline_from_box
+from vst_annotator.outlines.prompt_threshold import outline_by_threshold
 from vst_annotator.outlines.prompts import BoxPrompt
 from vst_annotator.packs.prompting import with_prompted_lesions
 from vst_annotator.packs.storage import load_pack
+
+
+def outline_from_box(case, corners_mm):
+    return outline_by_threshold(case, BoxPrompt(corners_mm))
 
 
 def box_around(mask, case, margin_mm=3):

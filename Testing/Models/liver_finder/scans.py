@@ -10,7 +10,7 @@ from vst_annotator.io.cases import read_image, read_labels
 
 # Every third patient, from the fourth. The first stage of training never sees them.
 HELD_OUT = ("p003", "p006", "p014", "p022", "p056")
-_LIVER_CT = {"lits_000": "p000", "lits_056": "p056", "lits_117": "p117", "crlm_1100": "crlm_1100"}
+LIVER_CT = {"lits_000": "p000", "lits_056": "p056", "lits_117": "p117", "crlm_1100": "crlm_1100"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class LabelledScan:
 def labelled_scans(data: Path) -> list[LabelledScan]:
     with (data / "lits/cases.csv").open(encoding="utf-8") as table:
         patients = {row["case"]: row["patient"] for row in csv.DictReader(table)}
-    folders = dict.fromkeys(patients, "lits/abdomens") | dict.fromkeys(_LIVER_CT, "liver-ct")
+    folders = dict.fromkeys(patients, "lits/abdomens") | dict.fromkeys(LIVER_CT, "liver-ct")
     return [
-        LabelledScan(patient, data / folders[case] / case) for case, patient in (patients | _LIVER_CT).items()
+        LabelledScan(patient, data / folders[case] / case) for case, patient in (patients | LIVER_CT).items()
     ]

@@ -32,6 +32,7 @@ class Lesion:
     lost_share: float = 0.0  # Of the outline, where it reached beyond the image.
     automatic: bool = False  # The engine drew it, from a point, an axis or a box.
     doubts: tuple[str, ...] = ()  # The outliner's own, a sentence each.
+    axis_mm: tuple[tuple[float, ...], ...] = ()  # The ends of the long axis, if it was outlined from them.
 
     def __repr__(self) -> str:
         name = f" {self.name!r}" if self.name else ""

@@ -6,10 +6,11 @@ import click
 
 from vst_annotator.cli import options
 from vst_annotator.cli.findings import print_findings
+from vst_annotator.cli.prompts import PromptedCommand, TypedPrompts, read_prompts
 from vst_annotator.errors import InputError
 
 
-@click.command
+@click.command(cls=PromptedCommand)
 @options.image
 @options.masks
 @click.option(
@@ -32,13 +33,6 @@ from vst_annotator.errors import InputError
     metavar="PHASE=FILE",
     help="A further phase of the same study. If FILE holds several, add :SERIES or :FRAME.",
 )
-@click.option(
-    "--box",
-    multiple=True,
-    metavar="I,J,K,I,J,K",
-    help="Outline a lesion in a box: two opposite corners, as voxel indices of IMAGE from 0.",
-)
-@click.option("--box-mm", multiple=True, metavar="L,P,S,L,P,S", help="The same, with the corners in LPS mm.")
 @click.option("--case-id", help="The case's name in reports. Default: a hash of the image.")
 @click.option("--patient-id", help="Who the patient is, if IMAGE does not say. Reports hold a pseudonym.")
 @click.option(
@@ -61,8 +55,7 @@ def annotate(
     no_split: bool,
     phase: str | None,
     phase_image: tuple[str, ...],
-    box: tuple[str, ...],
-    box_mm: tuple[str, ...],
+    prompts: TypedPrompts,
     case_id: str | None,
     patient_id: str | None,
     study_date: str | None,
@@ -73,19 +66,20 @@ def annotate(
     modality: str | None,
     quiet: bool,
 ) -> None:
-    """Propose terms for each outlined lesion, print the findings and write reports."""
+    """Propose terms for each lesion that is outlined or pointed out, print the findings and write reports."""
     from vst_annotator.case.case import with_why_no_organ
     from vst_annotator.io.cases import read_case
     from vst_annotator.packs.organ_finding import with_found_organ
     from vst_annotator.packs.storage import load_pack
     from vst_annotator.reports import annotation
     from vst_annotator.reports.formats import check_outputs, write_report
+    from vst_annotator.review.given_axes import with_given_axes
 
     phase_files = [assignment.partition("=")[2] for assignment in phase_image]
     check_outputs(outputs, [image, *masks, *phase_files])
     loaded = load_pack(pack)
-    bare = not (masks or box or box_mm or loaded.describes_whole_images)
-    needs_mask = f"The pack {pack} describes outlined lesions. Give a MASK after the image, or --box."
+    bare = not (masks or prompts or loaded.describes_whole_images)
+    needs_mask = f"The pack {pack} describes outlined lesions. Give a MASK, or --point, --axis or --box."
     if bare and ((forgotten := _outlines_beside(image)) or not loaded.manifest.organ_finder):
         raise InputError(needs_mask + forgotten)
     case = read_case(
@@ -108,15 +102,12 @@ def annotate(
         case = with_found_organ(case, loaded)
         if case.organ is None:
             raise InputError(with_why_no_organ(case, needs_mask))
-    if box or box_mm:
-        from vst_annotator.outlines.prompts import BoxPrompt
+    if prompts:
         from vst_annotator.packs.prompting import with_prompted_lesions
 
-        boxes = [BoxPrompt.at_voxels(case.image, text.replace(",", " ").split()) for text in box]
-        boxes += [BoxPrompt(text.replace(",", " ").split()) for text in box_mm]
-        case = with_prompted_lesions(case, boxes, loaded)
+        case = with_prompted_lesions(case, read_prompts(prompts, case.image), loaded)
     check_outputs(outputs, [*case.image.dicom_files, *loaded.folder.iterdir()], case)
-    report = annotation.annotate(case, loaded)
+    report = with_given_axes(annotation.annotate(case, loaded), case)
     for path in outputs:
         write_report(report, path, case, identified)
     if not quiet:

@@ -1,4 +1,4 @@
-"""A 3D U-Net for `network.Network`.
+"""A U-Net for `network.Network`, in 3D or 2D as its weights are.
 
 It works on cells: each block of 2 × 2 × 2 voxels is folded into one cell with 8 channels, and the answer is
 unfolded likewise. So it draws voxels for the cost of cells.
@@ -15,21 +15,24 @@ LEVELS = 4  # Each length, in voxels, must be a multiple of 2**LEVELS.
 
 
 def unet_scores(weights: Weights, cells: np.ndarray) -> np.ndarray:
-    """The log-odds of each voxel, from cells of (depth, height, width, channels)."""
+    """The log-odds of each voxel, from cells of (*space, channels)."""
     (scores,) = _unet().run({**weights, "cells": cells[None]})
     return _to_voxels(scores[0])
 
 
 def to_cells(voxels: np.ndarray) -> np.ndarray:
-    depth, height, width = (length // 2 for length in voxels.shape)
-    blocks = voxels.reshape(depth, 2, height, 2, width, 2).transpose(0, 2, 4, 1, 3, 5)
-    return blocks.reshape(depth, height, width, 8)
+    """From (*space) to (*halved space, voxels of a cell)."""
+    halved = [length // 2 for length in voxels.shape]
+    blocks = voxels.reshape([size for length in halved for size in (length, 2)])
+    cell_axes, voxel_axes = range(0, blocks.ndim, 2), range(1, blocks.ndim, 2)
+    return blocks.transpose(*cell_axes, *voxel_axes).reshape(*halved, -1)
 
 
 def _to_voxels(cells: np.ndarray) -> np.ndarray:
-    depth, height, width, _ = cells.shape
-    blocks = cells.reshape(depth, height, width, 2, 2, 2).transpose(0, 3, 1, 4, 2, 5)
-    return blocks.reshape(2 * depth, 2 * height, 2 * width)
+    halved = cells.shape[:-1]
+    blocks = cells.reshape(*halved, *[2] * len(halved))
+    interleaved = np.arange(blocks.ndim).reshape(2, -1).T.ravel()
+    return blocks.transpose(interleaved).reshape([2 * length for length in halved])
 
 
 @cache

@@ -1,5 +1,6 @@
 """What a reader gives to have a lesion outlined: a point in it, its long axis, or a box around it."""
 
+import math
 from dataclasses import dataclass
 from itertools import product
 from typing import ClassVar
@@ -12,6 +13,7 @@ from vst_annotator.case.image import Image
 from vst_annotator.errors import InputError
 
 WIDEST_MM = 300.0
+_ROUNDING = 0.25  # In voxels. The end of an axis may lie on the very edge of the image.
 
 
 @dataclass(frozen=True, init=False)
@@ -41,9 +43,9 @@ class Prompt:
         try:
             positions = np.asarray(numbers, float).reshape(-1, 3)
         except (TypeError, ValueError):
-            raise InputError(f"{cls._form}, not {numbers!r}.") from None
+            raise InputError(cls._form) from None
         if len(positions) not in cls._counts or not np.isfinite(positions).all():
-            raise InputError(f"{cls._form}, not {numbers!r}.")
+            raise InputError(cls._form)
         return positions
 
     @staticmethod
@@ -53,9 +55,17 @@ class Prompt:
     def indices(self, grid: Grid) -> np.ndarray:
         """The positions as fractional indices. They must lie on the grid."""
         indices = grid.to_index(self.positions_mm)
-        if (indices < -1).any() or (indices > grid.shape).any():
+        if (indices < -0.5 - _ROUNDING).any() or (indices > np.add(grid.shape, _ROUNDING - 0.5)).any():
             raise self._outside(grid)
         return indices.clip(0, np.subtract(grid.shape, 1))
+
+    def require_within(self, image: Image) -> None:
+        """Refuse a prompt outside the image, and say which indices its file has."""
+        try:
+            self.indices(image.grid)
+        except InputError as error:
+            last = ",".join(str(count - 1) for count in (image.stored_grid or image.grid).shape[::-1])
+            raise InputError(f"{error} Its voxels run from 0,0,0 to {last}.") from None
 
     def _outside(self, grid: Grid) -> InputError:
         ends = grid.to_world(np.outer((0, 1), np.subtract(grid.shape, 1))).round().tolist()
@@ -69,7 +79,7 @@ class PointPrompt(Prompt):
 
     kind = "point"
     _counts = (1,)
-    _form = "A point is three numbers"
+    _form = "A point is three numbers."
 
 
 class AxisPrompt(Prompt):
@@ -77,7 +87,7 @@ class AxisPrompt(Prompt):
 
     kind = "axis"
     _counts = (2,)
-    _form = "An axis is its two ends: six numbers"
+    _form = "An axis is its two ends: six numbers."
 
     def __init__(self, positions_mm: ArrayLike) -> None:
         super().__init__(positions_mm)
@@ -86,7 +96,7 @@ class AxisPrompt(Prompt):
 
     @property
     def length_mm(self) -> float:
-        return float(np.linalg.norm(np.subtract(*self.positions_mm)))
+        return math.dist(*self.positions_mm)
 
 
 class BoxPrompt(Prompt):
@@ -94,12 +104,17 @@ class BoxPrompt(Prompt):
 
     kind = "box"
     _counts = (2, 8)
-    _form = "A box is two opposite corners: six numbers"
+    _form = "A box is two opposite corners: six numbers."
 
     @staticmethod
     def _spelled_out(indices: np.ndarray) -> np.ndarray:
         """All eight corners, since a file's axes may be turned in LPS."""
         return np.array(list(product(*zip(indices.min(axis=0), indices.max(axis=0), strict=True))))
+
+    def indices(self, grid: Grid) -> np.ndarray:
+        """The first and last corner of the part that lies on the grid."""
+        box = self.voxels(grid)
+        return np.array([box.start, box.stop]) - 0.5
 
     def voxels(self, grid: Grid) -> Region:
         """The part of the grid that the box holds."""

@@ -58,6 +58,7 @@ class Manifest:
     phrases: PhraseBook | str = ""  # Likewise. Without any, terms with well-known names get the default's.
     window: DisplayWindow | None = None
     organ_finder: str = ""  # The network that outlines the organ where no mask does.
+    lesion_outliner: bool = False  # Whether a network outlines lesions from prompts, and not a threshold.
     lesion_search: str = ""  # The search of the organ for lesions that are not outlined.
 
 

@@ -3,21 +3,27 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from vst_annotator.case.assembly import with_lesion
 from vst_annotator.case.case import Case, Lesion
-from vst_annotator.case.geometry import Region
-from vst_annotator.errors import InputError
-from vst_annotator.outlines.box import outline_from_box
+from vst_annotator.case.geometry import Region, covered
+from vst_annotator.case.hounsfield import is_hounsfield
+from vst_annotator.case.islands import islands
+from vst_annotator.errors import InputError, NoLesionError, PackError
+from vst_annotator.learning.arrays import read_npz
+from vst_annotator.memo import memoised
 from vst_annotator.outlines.prompt_fit import misfits
-from vst_annotator.outlines.prompts import AxisPrompt, BoxPrompt, Prompt
+from vst_annotator.outlines.prompt_network import OutlinerWeights, outline_by_network
+from vst_annotator.outlines.prompts import AxisPrompt, Prompt
 from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.storage import is_builtin, pack_file
+
+OUTLINER_FILE = "models/lesion.outliner.npz"  # No term's model has a dot in its name.
+LEAST_CONFIDENCE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
 class PromptedOutline:
-    """A lesion's outline, on the grid of its case's image, and what the reader should know of it."""
+    """A lesion's `region`, on the grid of its case's image, and the `doubts` that a reader should see."""
 
     region: Region
     prompt: Prompt
@@ -26,37 +32,71 @@ class PromptedOutline:
 
     def lesion(self, name: str = "") -> Lesion:
         lesion = Lesion.of(self.region, name or self.prompt.kind.capitalize())
-        return replace(lesion, automatic=True, doubts=self.doubts)
+        axis_mm = self.prompt.positions_mm if isinstance(self.prompt, AxisPrompt) else ()
+        return replace(lesion, automatic=True, doubts=self.doubts, axis_mm=axis_mm)
 
 
 def outline_lesion(case: Case, prompt: Prompt, pack: Pack) -> PromptedOutline:
     """The lesion that the prompt points out. Raises NoLesionError, with the reason, if there is none."""
-    if isinstance(prompt, BoxPrompt):
-        corners_mm = np.array(prompt.positions_mm)
-    else:
-        centre_mm = case.image.grid.to_world(prompt.indices(case.image.grid).mean(axis=0))
-        radius_mm = 0.6 * prompt.length_mm if isinstance(prompt, AxisPrompt) else 12
-        corners_mm = np.array([centre_mm - radius_mm, centre_mm + radius_mm])
-    region = outline_from_box(case, corners_mm)
-    return PromptedOutline(region, prompt, misfits(region, prompt, case.image.grid))
+    image = case.image
+    if not (pack.manifest.lesion_outliner and image.calibrated and is_hounsfield(image)):
+        from vst_annotator.outlines.prompt_threshold import (
+            outline_by_threshold,  # The snake is slow to import.
+        )
+
+        region = outline_by_threshold(case, prompt)
+        return PromptedOutline(region, prompt, misfits(region, prompt, image.grid))
+    try:
+        region, confidence, doubts = outline_by_network(image, prompt, _weights(pack))
+    except (KeyError, ValueError) as error:
+        if is_builtin(pack.folder):
+            raise  # The fault is ours.
+        raise PackError(
+            f"The lesion outliner {pack.folder / OUTLINER_FILE} is damaged ({error!r}). Copy the pack again."
+        ) from error
+    return PromptedOutline(region, prompt, (*misfits(region, prompt, image.grid), *doubts), confidence)
+
+
+def new_lesion(case: Case, prompt: Prompt, pack: Pack) -> Lesion:
+    """The lesion at the prompt, without the voxels that the case's lesions already have."""
+    outline = outline_lesion(case, prompt, pack)
+    region = outline.region
+    free = Region.of(
+        region.voxels & ~covered((each.region for each in case.lesions), region.box), region.start
+    )
+    if free.count < region.count / 2:
+        raise _already_outlined(case, outline)
+    if free.count < region.count:
+        region = islands(free)[0]
+        doubts = dict.fromkeys((*misfits(region, prompt, case.image.grid), *outline.doubts))
+        outline = replace(outline, region=region, doubts=tuple(doubts))
+    return outline.lesion()
 
 
 def with_prompted_lesions(case: Case, prompts: Iterable[Prompt], pack: Pack) -> Case:
     """The case with a further lesion for each prompt."""
-    for prompt in prompts:
-        outline = outline_lesion(case, prompt, pack)
-        _require_new(outline, case)
-        case = with_lesion(case, outline.lesion())
+    listed = list(prompts)
+    for number, prompt in enumerate(listed, 1):
+        try:
+            case = with_lesion(case, new_lesion(case, prompt, pack))
+        except InputError as error:
+            raise type(error)(f"Prompt {number}: {error}" if len(listed) > 1 else str(error)) from None
     return case
 
 
-def _require_new(outline: PromptedOutline, case: Case) -> None:
-    region, organ = outline.region, case.organ_type
-    for lesion in case.lesions:
-        if region.overlap(lesion.region) > region.count / 2:
-            example = {organ.name: 1}
-            raise InputError(
-                f"The {outline.prompt.kind} lies on what is already outlined as a lesion "
-                f"({lesion.name or lesion.id}). "
-                f"If that is the {organ.words}, give it the role {organ.name}, as in `roles={example!r}`."
-            )
+def _already_outlined(case: Case, outline: PromptedOutline) -> NoLesionError:
+    lesion = max(case.lesions, key=lambda each: outline.region.overlap(each.region))
+    kind, name = outline.prompt.kind, lesion.name or lesion.id
+    text = f"The {kind} lies on what is already outlined as a lesion ({name})."
+    if lesion.automatic:
+        return NoLesionError(f"{text} Give one prompt for each lesion.")
+    organ = case.organ_type
+    example = {organ.name: 1}
+    return NoLesionError(
+        f"{text} If that is the {organ.words}, give it the role {organ.name}, as in `roles={example!r}`."
+    )
+
+
+@memoised
+def _weights(pack: Pack) -> OutlinerWeights:
+    return read_npz(pack_file(pack.folder, OUTLINER_FILE), OutlinerWeights)

@@ -106,7 +106,7 @@ def describe(subject: Subject) -> Finding:
         measurements=measured,
         answers=answers(subject),
         image_number=image_number(subject.case.image, measured),
-        flags=(*lesion.doubts, *(flag.text for flag in doubts)),
+        flags=tuple(flag.text for flag in doubts),
         automatic=lesion.automatic,
     )
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from vst_annotator.case.geometry import Grid, Region, Vector
+from vst_annotator.case.labels import label_regions
 from vst_annotator.errors import InputError
-from vst_annotator.outlines.splitting import between_necks, depth_mm
+from vst_annotator.outlines.splitting import cut_at_necks, depth_mm
 from vst_annotator.reports.report import Report
 
 
@@ -14,9 +15,7 @@ def split_lesion(region: Region, grid: Grid, seeds_mm: Sequence[Vector] = ()) ->
     """The parts, largest first: one per point that the reader placed or, without points, cut at the necks."""
     if region.count < 2:
         raise InputError("This lesion is too small to split.")
-    depth = depth_mm(region, grid)
-    parts = _around_points(region, grid, depth, seeds_mm) if len(seeds_mm) else between_necks(depth)
-    regions = [Region.of(parts == label, region.start) for label in np.unique(parts[region.voxels])]
+    regions = _around_points(region, grid, seeds_mm) if len(seeds_mm) else cut_at_necks(region, grid)
     if len(regions) < 2:
         raise InputError(
             "This lesion has no neck to cut at. Place a point inside each part, and split again."
@@ -37,11 +36,12 @@ def corrected_labels(report: Report) -> dict[int, Region]:
     return {n: finding.outline.region() for n, finding in enumerate(report.lesions, 1) if finding.id in kept}
 
 
-def _around_points(region: Region, grid: Grid, depth: np.ndarray, seeds_mm: Sequence[Vector]) -> np.ndarray:
+def _around_points(region: Region, grid: Grid, seeds_mm: Sequence[Vector]) -> tuple[Region, ...]:
     """A power diagram. A voxel joins the point with the least |voxel − point|² − radius².
 
     The radius is that of the largest ball that fits at the point, so a thicker part gets more of the lesion.
     """
+    depth = depth_mm(region.voxels, np.array(grid.spacing_mm))
     positions = grid.to_world(region.indices())
     powers = []
     for number, seed in enumerate(seeds_mm, 1):
@@ -51,4 +51,4 @@ def _around_points(region: Region, grid: Grid, depth: np.ndarray, seeds_mm: Sequ
         powers.append(((positions - seed) ** 2).sum(axis=1) - depth[tuple(index)] ** 2)
     parts = np.zeros(depth.shape, np.int32)
     parts[region.voxels] = np.argmin(powers, axis=0) + 1
-    return parts
+    return tuple(label_regions(parts, region.start).values())
