@@ -140,6 +140,19 @@ class VSTAnnotatorLogic(ScriptedLoadableModuleLogic):
         node = ReportNodes.latestReportNode(volume, segmentation)
         return node and ReportNodes.reportOf(node)
 
+    def featureTable(
+        self,
+        volume: slicer.vtkMRMLVolumeNode,
+        segmentation: slicer.vtkMRMLSegmentationNode,
+        families: str = "ibsi",
+        split: bool = True,
+        **settings: Any,
+    ) -> slicer.vtkMRMLTableNode:
+        """Add a table with a row for each lesion. `settings` are those of `vst_annotator.FeatureSettings`."""
+        from VSTAnnotatorLib.Scene import FeatureTable
+
+        return FeatureTable.measure(volume, segmentation, families, split, **settings)
+
     def setRole(self, segmentation: slicer.vtkMRMLSegmentationNode, segmentId: str, role: str) -> None:
         from vst_annotator.case.role_options import parse_role
         from VSTAnnotatorLib.Scene import Segments

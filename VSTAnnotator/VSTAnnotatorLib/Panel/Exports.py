@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,10 @@ import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.errors import OutputError, VSTError
+from vst_annotator.features.family import with_settings
+from vst_annotator.features.table import Cell, feature_rows
 from vst_annotator.io.volumes.writing import write_labelmap
+from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.formats import FORMATS
 from vst_annotator.reports.study import identified
 from vst_annotator.reports.text import dictate
@@ -21,6 +25,7 @@ from vst_annotator.review.session import Reading
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Scene import FeatureTable
 
 
 class Exports:
@@ -74,6 +79,21 @@ class Exports:
             self._write(
                 _wrote(path), lambda: write_labelmap(path, image, corrected_labels(report)), lambda done: None
             )
+
+    def addFeatureTable(self) -> None:
+        """Of the lesions that the report keeps, with the settings that its pack was trained with."""
+        controller, case = self.controller, self.controller.case
+        volume, kept = controller.inputs.volume, {finding.id for finding in controller.report.kept_lesions}
+        case = replace(case, lesions=tuple(lesion for lesion in case.lesions if lesion.id in kept))
+        families = with_settings(["ibsi"], FeatureTable.settingsOf(load_pack(controller.inputs.pack).folder))
+
+        def add(rows: list[list[Cell]]) -> None:
+            if not (volume.GetScene() and volume.GetScene().IsNodePresent(volume)):
+                raise VSTError(_("The image was deleted meanwhile, so no feature table was added."))
+            FeatureTable.addFeatureTable(volume, families, rows)
+
+        done = _("The feature table is in the scene. The Tables module shows it.")
+        self._write(done, partial(feature_rows, [case], families), add)
 
     def _write(self, message: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         """The reader goes on meanwhile. So a failure stays in view, and an open question is not replaced."""

@@ -81,6 +81,9 @@ class ReportBar(Section):
             self._whyBusy,
             tip=tip,
         )
+        tip = _("IBSI's features of each lesion, as a table in the scene.")
+        ready = (controller.why.stale, self._whyBusy)
+        self.menuItem(menu, "featureTable", _("Feature table"), exports.addFeatureTable, *ready, tip=tip)
         tip = _("Open a report from a file, on its image.")
         reopen = self.button("open", _("Open…"), self._open, controller.why.inWorklist, tip=tip)
         self.add(exports.failure, self.status, Widgets.row(undo, reopen, export, self.sign, self.amend))
