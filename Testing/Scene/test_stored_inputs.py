@@ -63,7 +63,7 @@ def test_odd_names_stay_text_in_every_export(scene, tmp_path, case_id):
     inputs.volume.SetName("CT* [HU]")
     session = Session(Inputs(inputs.volume, inputs.segmentation, caseId=case_id))
     session.finish()
-    for extension in FORMATS.keys() - {".dcm"}:
+    for extension in FORMATS.keys() - {".dcm", ".pdf.dcm"}:
         session.reading.save(folder / f"r{extension}")
     report = read_report(folder / "r.ttl")
     assert (report.case_id, report.lesions[0].name) == (case_id, f"lesion {NAME}")

@@ -213,7 +213,8 @@ def write_report(
 
     Args:
         report: From `annotate`, `read_report` or a Reading.
-        path: Its extension picks the format: .json, .ttl, .rdf, .jsonld, .csv, .html, .txt or .dcm.
+        path: Its extension picks the format: .json, .ttl, .rdf, .jsonld, .csv, .html, .pdf, .txt, .dcm
+            or .pdf.dcm.
         case: The report's case. DICOM and the key images of a page need it.
         identified: Whether to write the patient's name and ID and the true date, which come from the `case`.
             Otherwise all formats but DICOM hold only pseudonyms and shifted dates.

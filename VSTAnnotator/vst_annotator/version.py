@@ -1,3 +1,4 @@
-"""The release number. The build reads it from here."""
+"""The product's name and its release number, which the build reads from here."""
 
+PRODUCT = "VSTAnnotator"
 __version__ = "0.1.0"

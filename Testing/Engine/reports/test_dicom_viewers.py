@@ -7,16 +7,23 @@ import numpy as np
 import pydicom
 import pytest
 from pydicom import uid
+from rdflib import Graph
 
-from support.dicom_files import item, save_dicom, save_enhanced, save_series
-from support.dicom_readers import dciodvfy_errors, dsrdump_errors, ohif_lesions, orthanc
+from support.dicom_files import STUDY, item, save_dicom, save_enhanced, save_series
+from support.dicom_readers import dciodvfy_errors, dcmqi_measurements, dsrdump_errors, ohif_lesions, orthanc
 from support.image_files import GRID, abdomen, save, stored_as
 from support.phantoms import ellipsoid
 from vst_annotator import Reading, annotate, load_pack, read_case, read_report, write_report
 from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Region
+from vst_annotator.errors import InputError, OutputError
 from vst_annotator.reports.dicom.identifiers import tracking_uid
 from vst_annotator.reports.dicom.source import source_frames
+from vst_annotator.reports.document.compose import compose
+from vst_annotator.reports.rdf.names import PREFIXES
+from vst_annotator.reports.rdf.syntax import to_graph
+from vst_annotator.reports.report import Pair
+from vst_annotator.reports.study import identified
 
 CT, LABELS = abdomen()
 ORIGINS = GRID.to_world([(k, 0, 0) for k in range(len(CT))])
@@ -102,6 +109,45 @@ def test_a_typed_length_gets_no_line_and_does_not_stop_ohif(tmp_path, case, repo
     assert f"Lesion 2, mean {small.measurements.mean_hu:.0f} HU" in outlined["labels"]
 
 
+def test_the_sr_says_what_the_document_says(tmp_path, case, report):
+    document, expected = written(report, case, tmp_path / "r.dcm"), compose(identified(report, case))
+    containers = items_of(document, "CONTAINER")
+    headings = ["Current Procedure Descriptions", "Prior Procedure Descriptions", "Findings", "Impressions"]
+    for heading, section in zip(headings, expected.sections, strict=True):
+        assert [paragraph.TextValue for paragraph in containers[heading].ContentSequence] == section.lines
+    remarks = [
+        one.TextValue
+        for one in document.ContentSequence
+        if one.ConceptNameCodeSequence[0].CodeMeaning == "Comment"
+    ]
+    assert remarks == [expected.standing, *expected.notes]
+    assert "Müller" not in str(document.ContentSequence)
+
+
+def test_the_encapsulated_pdf_is_the_identified_pdf_in_its_study(tmp_path, case, report):
+    reading = Reading(report, "Dr A")
+    reading.sign()
+    signed = written(reading.report, case, tmp_path / "r.pdf.dcm")
+    assert [path.name for path in tmp_path.iterdir()] == ["r.pdf.dcm"]
+    write_report(reading.report, tmp_path / "r.pdf", case, identified=True)
+    content = signed.EncapsulatedDocument[: signed.EncapsulatedDocumentLength]
+    assert content == (tmp_path / "r.pdf").read_bytes()
+    assert (signed.StudyInstanceUID, signed.PatientID, signed.VerificationFlag) == (
+        STUDY,
+        "MRN-4711",
+        "VERIFIED",
+    )
+    with pytest.raises(OutputError, match="reader's decisions"):
+        write_report(report, tmp_path / "r.pdf.dcm", case)
+    with pytest.raises(InputError, match="cannot be read"):
+        read_report(tmp_path / "r.pdf.dcm")
+    reading.amend()
+    amended = written(reading.report, case, tmp_path / "amended.pdf.dcm")
+    (series,) = amended.PredecessorDocumentsSequence[0].ReferencedSeriesSequence
+    assert series.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == signed.SOPInstanceUID
+    assert dciodvfy_errors(tmp_path / "r.pdf.dcm") + dciodvfy_errors(tmp_path / "amended.pdf.dcm") == []
+
+
 def test_the_livers_numbers_are_numbers(tmp_path, case, report):
     numbers = items_of(written(report, case, tmp_path / "r.dcm"), "NUM")
     for meaning, term, unit in [
@@ -138,6 +184,47 @@ def test_an_outline_that_we_drew_is_not_manual(tmp_path, case, report):
     assert (ours.SegmentAlgorithmType, ours.SegmentAlgorithmName) == ("SEMIAUTOMATIC", "VSTAnnotator")
     assert theirs.SegmentAlgorithmType == "MANUAL"
     assert dciodvfy_errors(tmp_path / "r.seg.dcm") == []
+    again = read_case(case.image.dicom_files[0].parent, tmp_path / "r.seg.dcm")
+    assert [lesion.automatic for lesion in again.lesions] == [True, False]
+
+
+def test_a_confirmed_comparison_and_the_response_reach_the_sr_and_rdf(tmp_path):
+    def study(radius_mm, day):
+        ball = ellipsoid((20, 60, 60), (2, 1, 1), radius_mm)
+        origins = [(0, 0, 2 * k) for k in range(20)]
+        save_series(tmp_path / day, 100 - 60 * ball, origins, StudyDate=day, StudyInstanceUID=f"1.2.{day}")
+        case = read_case(tmp_path / day, ball.astype(np.uint8), phase="portal")
+        return case, Reading(annotate(case), "Dr A")
+
+    (first_case, first), (case, second) = study(12, "20190101"), study(16, "20190401")
+    (before,), (now,) = first.report.lesions, second.report.lesions
+    first.choose_targets([before.id], first.report.id)
+    second.confirm_pairs(first.report, [Pair((before.id,), (now.id,))])
+    earlier = written(first.report, first_case, tmp_path / "first.dcm")
+    document = written(second.report, case, tmp_path / "second.dcm")
+    tracks = [items_of(one, "UIDREF")["Tracking Unique Identifier"].UID for one in (earlier, document)]
+    assert tracks[0] == tracks[1]
+    said = {name: one.ConceptCodeSequence[0].CodeMeaning for name, one in items_of(document, "CODE").items()}
+    assert said["Change since the study before"] == "grown"
+    assert said["Baseline Category"] == "Target Lesion at Baseline"
+    assert said["Response of this organ's lesions"] == "progressive disease"
+    earlier_mm = (
+        items_of(document, "NUM")["Long axis in the study before"].MeasuredValueSequence[0].NumericValue
+    )
+    assert earlier_mm == pytest.approx(before.measurements.long_axis_mm)
+    assert dciodvfy_errors(tmp_path / "second.dcm") == []
+    assert not dsrdump_errors(tmp_path / "second.dcm")
+    assert len(dcmqi_measurements(tmp_path / "second.dcm", tmp_path)[0]["measurementItems"]) == 4
+    assert read_report(tmp_path / "second.dcm") == second.report
+
+    query = """SELECT ?course ?earlier_mm ?response {
+        ?organ vst:response ?response ; vst:hasLesion ?now .
+        ?now vst:continues ?before ; vst:course ?course ; vst:track ?track .
+        ?now vst:earlierLongAxisMm ?earlier_mm .
+        ?before vst:track ?track ; vst:responseRole "target" }"""
+    graph = Graph() + to_graph(first.report) + to_graph(second.report)
+    found = [[cell.toPython() for cell in row] for row in graph.query(query, initNs=PREFIXES)]
+    assert found == [["grown", before.measurements.long_axis_mm, "progressive disease"]]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +246,7 @@ def test_text_of_any_character_set_is_copied_as_utf8(tmp_path, report, character
     attributes = {"PatientName": name, "StudyDescription": text, "ProcedureCodeSequence": [procedure]}
     case = phantom(tmp_path, SpecificCharacterSet=character_set, **attributes)
     write_report(report, tmp_path / "r.dcm", case)
+    write_report(report, tmp_path / "r.pdf.dcm", case)
     for path in tmp_path.glob("r*.dcm"):
         copy = pydicom.dcmread(path)
         assert (copy.SpecificCharacterSet, copy.PatientName) == ("ISO_IR 192", name)
@@ -167,9 +255,10 @@ def test_text_of_any_character_set_is_copied_as_utf8(tmp_path, report, character
 
 
 def test_a_report_that_is_written_twice_is_the_same_objects(tmp_path, case, report):
-    write_report(report, tmp_path / "a.dcm", case)
-    write_report(read_report(tmp_path / "a.dcm"), tmp_path / "b.dcm", case)
-    for suffix in (".dcm", ".seg.dcm"):
+    for suffix in (".dcm", ".pdf.dcm"):
+        write_report(report, tmp_path / f"a{suffix}", case)
+        write_report(read_report(tmp_path / "a.dcm"), tmp_path / f"b{suffix}", case)
+    for suffix in (".dcm", ".seg.dcm", ".pdf.dcm"):
         assert (tmp_path / f"a{suffix}").read_bytes() == (tmp_path / f"b{suffix}").read_bytes()
 
 
@@ -198,6 +287,7 @@ def test_a_report_comes_back_equal_from_orthanc_which_keeps_it_once(tmp_path, ca
     reading.sign()
     for name in ("first", "again"):
         write_report(reading.report, tmp_path / name / "r.dcm", case)
+        write_report(reading.report, tmp_path / name / "r.pdf.dcm", case)
     with orthanc(tmp_path) as call:
         for name, status in (("first", "Success"), ("again", "AlreadyStored")):
             for path in (tmp_path / name).iterdir():
@@ -205,5 +295,6 @@ def test_a_report_comes_back_equal_from_orthanc_which_keeps_it_once(tmp_path, ca
                 assert stored["Status"] == status
                 (tmp_path / path.name).write_bytes(call(f"instances/{stored['ID']}/file"))
     assert read_report(tmp_path / "r.dcm") == reading.report
+    assert (tmp_path / "r.pdf.dcm").read_bytes() == (tmp_path / "first" / "r.pdf.dcm").read_bytes()
     again = read_case(case.image.dicom_files[0].parent, tmp_path / "r.seg.dcm")
     assert [lesion.id for lesion in again.lesions] == [lesion.id for lesion in case.lesions]

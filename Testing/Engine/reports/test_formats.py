@@ -14,7 +14,7 @@ from vst_annotator.reports.formats import FORMATS, check_outputs, read_report, w
 from vst_annotator.reports.report import Judgement, Signature, Verdict
 
 STORED = (".json", ".ttl", ".rdf", ".jsonld")
-WITHOUT_IMAGE = [extension for extension in FORMATS if extension != ".dcm"]
+WITHOUT_IMAGE = [extension for extension in FORMATS if not extension.endswith(".dcm")]
 DRAFT = report_of(typical_lesion())
 REVIEWED = report_of(decided(typical_lesion(), "shape", "round"))
 SIGNED = replace(REVIEWED, signature=Signature("Reader A", TIME))

@@ -16,7 +16,7 @@ from vst_annotator.packs.vocabulary import Scale, Term, Value
 from vst_annotator.reports.formats import read_report, write_report
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.rdf.names import from_local, local
-from vst_annotator.reports.report import Report, Status
+from vst_annotator.reports.report import Pair, Report, Status
 from vst_annotator.reports.validation import DECISION_STATUSES
 
 EXTENSIONS = (".json", ".ttl", ".rdf", ".jsonld")
@@ -79,7 +79,18 @@ def consistent(report):
             terms[name] = replace(term, scale=Scale.MULTIPLE, values=values)
     lesions = tuple({lesion.id: lesion for lesion in report.lesions}.values())
     signature = report.signature and replace(report.signature, seal="")  # Writing seals it.
-    return replace(report, format=1, terms=terms, lesions=lesions, signature=signature)
+    pairing = report.pairing and with_fitting_pairs(report.pairing)
+    return replace(report, format=1, terms=terms, lesions=lesions, signature=signature, pairing=pairing)
+
+
+def with_fitting_pairs(pairing):
+    """With one earlier study at most, whose lesions had true sizes and have all gone."""
+    if not pairing.earlier:
+        return pairing
+    sized = {"long_axis_mm": 12.5, "centre_mm": (1.0, -2.5, 3.0)}
+    lesions = {lesion.id: replace(lesion, **sized) for lesion in pairing.earlier[0].lesions}
+    point = replace(pairing.earlier[0], lesions=tuple(lesions.values()))
+    return replace(pairing, earlier=(point,), pairs=tuple(Pair((name,), ()) for name in lesions))
 
 
 @settings(max_examples=30, suppress_health_check=list(HealthCheck), phases=[Phase.explicit, Phase.generate])

@@ -72,6 +72,35 @@ def test_a_report_knows_its_study_series_and_image(case, report):
     assert report.lesions[0].image_number == widest.InstanceNumber
 
 
+def test_the_image_number_follows_a_readers_calliper(case, report):
+    reading, (lesion,) = vst.Reading(report, "Dr A"), report.lesions
+    reading.update(case, vst.load_pack("liver-ct"))
+    reading.measure(lesion.id, "long", ((8, 12, 8), (16, 12, 8)))
+    headers = [pydicom.dcmread(path) for path in case.image.dicom_files]
+    (measured_on,) = (one for one in headers if one.ImagePositionPatient[2] == 8)
+    assert reading.report.lesions[0].image_number == measured_on.InstanceNumber
+    reading.decide(lesion.id, "size", "9")
+    assert reading.report.lesions[0].image_number == lesion.image_number
+
+
+def test_a_table_gives_the_date_unless_it_could_be_read_in_two_ways(tmp_path, report):
+    sitk.WriteImage(as_image((100 - 60 * ball()).astype(np.int16)), tmp_path / "ct.nrrd")
+    sitk.WriteImage(as_image(ball().astype(np.uint8)), tmp_path / "mask.nrrd")
+    rows = [
+        f"{name},ct.nrrd,mask.nrrd,MRN-4711,{day}" for name, day in (("a", "2019-04-03"), ("b", "3/4/19"))
+    ]
+    (tmp_path / "cases.csv").write_text("\n".join(["case_id,image,mask,patient_id,Study Date", *rows]))
+    vst.run_batch(tmp_path / "cases.csv", tmp_path, jobs=1)
+    dated, undated = (vst.read_report(tmp_path / "reports" / f"{name}.json") for name in "ab")
+    assert days_between(report.study, dated.study) == 3
+    assert (undated.study, undated.notes[-1][:35]) == (None, "The table's study_date was not used")
+
+
+def test_an_identified_table_names_the_patient(tmp_path, case, report):
+    vst.write_report(report, tmp_path / "report.csv", case, identified=True)
+    assert 'MRN-4711,"Müller, Jörg",2019-03-31' in (tmp_path / "report.csv").read_text("utf-8")
+
+
 def test_the_image_number_of_an_enhanced_file_is_its_frame(tmp_path):
     path = save_enhanced(tmp_path / "ct.dcm", 100 - 60 * ball(), ORIGINS, (1, 1))
     number = vst.annotate(vst.read_case(path, as_image(ball().astype(np.uint8)))).lesions[0].image_number
@@ -84,7 +113,7 @@ def test_images_without_numbers_of_their_own_give_none(tmp_path, number):
     assert vst.annotate(dicom_case(tmp_path, InstanceNumber=number)).lesions[0].image_number is None
 
 
-@pytest.mark.parametrize("suffix", [suffix for suffix in FORMATS if suffix != ".dcm"])
+@pytest.mark.parametrize("suffix", [suffix for suffix in FORMATS if not suffix.endswith(".dcm")])
 def test_by_default_no_format_but_dicom_identifies_anyone(tmp_path, case, report, suffix):
     vst.write_report(identified(report, case), tmp_path / f"report{suffix}", case)
     content = (tmp_path / f"report{suffix}").read_bytes()
@@ -146,7 +175,7 @@ def test_a_reader_dates_a_study_and_an_update_keeps_it():
     assert reading.report.study.date < date(2019, 3, 2)
 
 
-@pytest.mark.parametrize("text", ["31/03/2019", "2019-02-30", "2019-03", "2999-01-01", "1900-01-01"])
+@pytest.mark.parametrize("text", ["31/03/2019", "2019-02-30", "2019-03", "1900-01-01"])
 def test_a_date_that_cannot_be_a_studys_is_refused(text):
     with pytest.raises(InputError, match="`study_date`"):
         undated_report(study_date=text)

@@ -53,7 +53,7 @@ class Exports:
                 _wrote(path), reading.saving(path, identified=self.identified), partial(self._saved, reading)
             )
 
-    def toDatabase(self) -> None:
+    def toDatabase(self, suffix: str = ".dcm") -> None:
         reading, scratch = self.controller.reading, tempfile.TemporaryDirectory()
 
         def index(done: Export) -> None:
@@ -63,7 +63,7 @@ class Exports:
             self._saved(reading, done)
 
         done = _("The report is in the DICOM database, in its study. The DICOM module can send it.")
-        self._write(done, reading.saving(Path(scratch.name, "report.dcm")), index)
+        self._write(done, reading.saving(Path(scratch.name, f"report{suffix}")), index)
 
     def _saved(self, reading: Reading, done: Export) -> None:
         """A reading that was closed meanwhile must not write over the autosave of its successor."""
@@ -120,7 +120,9 @@ class Exports:
         return "" if signed else self.controller.why.stale()
 
     def whyNotAs(self, suffix: str) -> str:
-        if suffix == ".dcm" and not (self.controller.reading.case and self.controller.case.image.dicom_files):
+        if suffix.endswith(".dcm") and not (
+            self.controller.reading.case and self.controller.case.image.dicom_files
+        ):
             return _("DICOM refers to its source images, so the volume must come from the DICOM database.")
         return ""
 

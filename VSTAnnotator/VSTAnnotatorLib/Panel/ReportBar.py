@@ -56,6 +56,9 @@ class ReportBar(Section):
         self.menuItem(
             menu, "exportToDatabase", _("To the DICOM database"), exports.toDatabase, *whys, tip=tip
         )
+        tip = _("Add the report's pages to the study, for viewers that show little of an SR.")
+        asPdf = partial(exports.toDatabase, ".pdf.dcm")
+        self.menuItem(menu, "exportPdfToDatabase", _("As PDF to the DICOM database"), asPdf, *whys, tip=tip)
         menu.addSeparator()
         identify = menu.addAction(_("With the patient's name and true dates"))
         identify.objectName, identify.checkable = "exportIdentified", True

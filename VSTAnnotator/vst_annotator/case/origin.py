@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import date
 
 import numpy as np
 
@@ -68,6 +68,4 @@ def given_date(value: date | str) -> date:
     found = read_date(value if isinstance(value, str) else f"{value:%Y-%m-%d}")
     if found is None:
         raise InputError(f"`study_date` takes a year, month and day such as 2024-03-31, not {str(value)!r}.")
-    if (found - datetime.now(UTC).date()).days > 1:  # Some time zones are a day ahead.
-        raise InputError(f"`study_date` lies in the future: {found}.")
     return found

@@ -21,7 +21,7 @@ from vst_annotator.errors import InputError
     multiple=True,
     metavar="FILE",
     help="A report to write; repeat for several. The extension picks the format: .ttl, .rdf, .jsonld, "
-    ".json, .csv, .html, .txt or .dcm.",
+    ".json, .csv, .html, .pdf, .txt, .dcm or .pdf.dcm.",
 )
 @options.pack()
 @options.role

@@ -151,7 +151,7 @@ def read_case(
 def with_given_origin(case: Case, patient_id: str | None, study_date: date | str | None) -> Case:
     """The case with the patient and the date that the user gave, which go before those of its files."""
     origin, key = case.image.origin, patient_key(patient_id or "")
-    if patient_id and key:
+    if patient_id and key and not case.image.patient_key:  # A name is never printed beside another ID.
         origin = replace(origin, patient_id=patient_id.strip())
     if study_date:
         origin = replace(origin, study_date=given_date(study_date))

@@ -21,7 +21,7 @@ from vst_annotator.reports.candidates import find_candidates, with_candidates
 from vst_annotator.reports.hashes import pack_hash, phase_hashes, voxels_hash
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import REPORT_FORMAT, Answer, Finding, PackInfo, Report
-from vst_annotator.reports.study import image_number, study_of
+from vst_annotator.reports.study import study_of, with_image_numbers
 from vst_annotator.version import __version__
 
 
@@ -37,7 +37,7 @@ def annotate(case: Case, pack: Pack) -> Report:
     subject = Subject(case, pack)
     report = replace(empty_report(case, pack), answers=answers(subject))
     report = replace(report, lesions=tuple(describe(subject.of(lesion)) for lesion in case.lesions))
-    return with_candidates(report, find_candidates(case, pack))
+    return with_candidates(with_image_numbers(report, case.image), find_candidates(case, pack))
 
 
 def empty_report(case: Case, pack: Pack) -> Report:
@@ -96,16 +96,14 @@ def _organ_centre_mm(case: Case) -> Vector | None:
 def describe(subject: Subject) -> Finding:
     lesion = subject.lesion
     doubts = flags(subject.case, lesion)  # Before the answers, whose arrays stay in memory.
-    measured = reported_measurements(subject.features.patch)
     return Finding(
         id=lesion.id,
         name=lesion.name,
         segment_id=lesion.segment_id,
         mask_hash=lesion.region.digest,
         outline=Outline.of(lesion.region),
-        measurements=measured,
+        measurements=reported_measurements(subject.features.patch),
         answers=answers(subject),
-        image_number=image_number(subject.case.image, measured),
         flags=tuple(flag.text for flag in doubts),
         automatic=lesion.automatic,
     )

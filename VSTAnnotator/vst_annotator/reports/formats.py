@@ -45,6 +45,7 @@ FORMATS = {
     ".jsonld": Format("JSON-LD", "rdf.syntax", _READER_IN_RDF),
     ".json": Format("JSON", "json_format", rb'"reader"\s*:'),
     ".dcm": Format("DICOM SR and SEG", "dicom.document", rb'"reader"\s*:'),
+    ".pdf.dcm": Format("DICOM Encapsulated PDF", "dicom.encapsulated_pdf", STAMP.pattern, readable=False),
     ".html": Format("Page with key images", "page", rb'<meta name="reader"', readable=False),
     ".pdf": Format("PDF with key images", "pdf", STAMP.pattern, readable=False),
     ".txt": Format("Dictated text", "text", rb"\A(Signed|DRAFT in review) by ", readable=False),
@@ -78,7 +79,7 @@ def write_report(report: Report, path: PathLike, case: Case | None = None, ident
 def read_report(path: PathLike) -> Report:
     """The report in a JSON, RDF or DICOM file. Text, pages and tables cannot be read back."""
     path = Path(path)
-    if path.suffix.lower() not in READABLE:
+    if not is_readable(path):
         raise InputError(f"A report cannot be read from {path}. Give one of: {', '.join(READABLE)}.")
     return _format(path).module.read(path)
 
@@ -117,7 +118,12 @@ def check_outputs(
 
 def files_of(path: Path) -> tuple[Path, ...]:
     """All that a report to `path` writes. DICOM has a SEG beside the SR."""
-    return (path, path.with_suffix(f".seg{path.suffix}")) if path.suffix.lower() == ".dcm" else (path,)
+    return (path, path.with_suffix(f".seg{path.suffix}")) if _extension(path) == ".dcm" else (path,)
+
+
+def is_readable(path: Path) -> bool:
+    """Whether its extension names a format from which a report can be had back."""
+    return _extension(path) in READABLE
 
 
 def is_reviewed(path: PathLike) -> bool:
@@ -153,7 +159,12 @@ def _allow_replacing(path: Path, report: Report) -> None:
     )
 
 
+def _extension(path: Path) -> str:
+    double = "".join(path.suffixes[-2:]).lower()
+    return double if double in FORMATS else path.suffix.lower()
+
+
 def _format(path: Path) -> Format:
-    if entry := FORMATS.get(path.suffix.lower()):
+    if entry := FORMATS.get(_extension(path)):
         return entry
     raise OutputError(f"The extension of {path} names no format. Choose from: {', '.join(FORMATS)}.")

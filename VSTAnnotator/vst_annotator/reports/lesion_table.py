@@ -57,7 +57,20 @@ def rows(report: Report) -> list[dict[str, Cell]]:
 
 def write(report: Report, path: Path, case: Case | None = None) -> None:
     state = {"report_state": stamp(report)} if stamp(report) else {}
-    write_csv(path, [*columns(report.terms), *state], [row | state for row in rows(report)])
+    repeated = _identity(report) | state
+    write_csv(path, [*columns(report.terms), *repeated], [row | repeated for row in rows(report)])
+
+
+def _identity(report: Report) -> dict[str, Cell]:
+    """The further columns of an identified export."""
+    if not (identity := report.identity):
+        return {}
+    study_date = identity.study_date and identity.study_date.isoformat()
+    return {
+        "patient_id": identity.patient_id,
+        "patient_name": identity.patient_name,
+        "study_date": study_date,
+    }
 
 
 def _answer(answer: Answer | None) -> list[Cell]:

@@ -10,8 +10,8 @@ from vst_annotator.case.image import Image
 from vst_annotator.case.origin import given_date
 from vst_annotator.case.patients import date_shift, pseudonym
 from vst_annotator.errors import InputError, OutputError
-from vst_annotator.measure.measurements import Measurements
 from vst_annotator.reports.report import Identity, Report, Series, Study
+from vst_annotator.reports.size import stated_axes
 
 _OLDEST_AGE_YEARS = 90  # Greater ages are rare enough to identify a patient.
 
@@ -45,20 +45,28 @@ def days_between(earlier: Study | None, later: Study | None) -> int | None:
     return None
 
 
-def image_number(image: Image, measured: Measurements) -> int | None:
-    """The number that viewers show on the image that holds the lesion's long axis."""
-    slices = image.origin.slices
-    if slices is None or measured.long_axis is None:
-        return None
-    return slices.number_at(np.mean(measured.long_axis, axis=0))
+def with_image_numbers(report: Report, image: Image) -> Report:
+    """Each lesion with the number of the image that holds its long axis, which may be a reader's calliper."""
+    if (slices := image.origin.slices) is None:
+        return report
+    lesions = []
+    for lesion in report.lesions:
+        ends_mm = stated_axes(report, lesion)[0].ends or lesion.measurements.long_axis
+        number = slices.number_at(np.mean(ends_mm, axis=0)) if ends_mm else None
+        lesions.append(lesion if number == lesion.image_number else replace(lesion, image_number=number))
+    return replace(report, lesions=tuple(lesions))
 
 
 def identified(report: Report, case: Case | None) -> Report:
     """The report with its patient's name and its true date, for one export."""
+    return replace(report, identity=identity_of(report, case))
+
+
+def identity_of(report: Report, case: Case | None) -> Identity:
     if case is None or case.id != report.case_id or not report.describes(case.image.grid):
         raise OutputError("An identified report needs the case that it was made from.")
     origin = case.image.origin
-    identity = Identity(
+    return Identity(
         patient_name=origin.patient_name,
         patient_id=origin.patient_id,
         birth_date=origin.birth_date,
@@ -68,7 +76,6 @@ def identified(report: Report, case: Case | None) -> Report:
         study_uid=origin.study_uid,
         series_uid=origin.series_uid,
     )
-    return replace(report, identity=identity)
 
 
 def shown_date(report: Report, study: Study | None) -> date | None:

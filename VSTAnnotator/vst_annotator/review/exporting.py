@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vst_annotator.case.case import Case
 from vst_annotator.packs.pack import Pack
-from vst_annotator.reports.formats import READABLE, write_report
+from vst_annotator.reports.formats import is_readable, write_report
 from vst_annotator.reports.report import Report
 from vst_annotator.review import computing
 
@@ -22,7 +22,7 @@ def export(
     report: Report, case: Case | None, pack: Pack | None, path: Path, identified: bool = False
 ) -> Export:
     """Only the formats that can be read back hold features."""
-    results = missing_results(report, case, pack, features=path.suffix.lower() in READABLE)
+    results = missing_results(report, case, pack, features=is_readable(path))
     report = reduce(computing.take, results, report)
     write_report(report, path, case, identified)
     return Export(path, report, results)

@@ -24,11 +24,11 @@ from vst_annotator.packs.prompting import PromptedOutline
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.annotation import empty_report
 from vst_annotator.reports.document.drafting import entries
-from vst_annotator.reports.formats import READABLE
+from vst_annotator.reports.formats import is_readable
 from vst_annotator.reports.history import following
 from vst_annotator.reports.report import Judgement, Pair, Report
 from vst_annotator.reports.size import AXIS_TERMS
-from vst_annotator.reports.study import with_study_date
+from vst_annotator.reports.study import with_image_numbers, with_study_date
 from vst_annotator.review import computing, decisions, over_time, rewording, signing, updating
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.callipers import measure_axis, measure_prompt
@@ -110,6 +110,7 @@ class Reading:
         self.flags = {
             f.id: self.flags[f.id] for f in report.lesions if f.id in self.flags and not is_pending(f.answers)
         }
+        report = report if report.signature else with_image_numbers(report, case.image)
         if report != self.report:
             self._undo_stack.clear()  # Its reports describe other outlines.
             self._set(following(self.report, report))
@@ -268,7 +269,7 @@ class Reading:
         """The autosave stays if it holds an edit that the file lacks."""
         for result in done.results:
             self.take(result)
-        if self.autosave and done.path.suffix.lower() in READABLE and done.report == self.report:
+        if self.autosave and is_readable(done.path) and done.report == self.report:
             self.autosave.discard(self.report, self.reader)
 
     def _require_sight(self) -> None:
@@ -284,6 +285,8 @@ class Reading:
         # At once, though a lone lesion's search takes a moment: no export may hold the old count.
         if self.case and self.pack and not report.signature and needs_recount(self.report, report):
             report = self._recount(report, self.case, self.pack)
+        if self.case and not report.signature:
+            report = with_image_numbers(report, self.case.image)
         self.report = concluded(report)
         if self.autosave:
             self.autosave.save(self.report, self.reader)

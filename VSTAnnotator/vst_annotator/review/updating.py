@@ -16,7 +16,6 @@ from vst_annotator.reports.annotation import empty_report, reported_measurements
 from vst_annotator.reports.candidates import tied_to_lesions
 from vst_annotator.reports.outline import Outline
 from vst_annotator.reports.report import Answer, Finding, FormerDecision, Judgement, Report, Study, Verdict
-from vst_annotator.reports.study import image_number
 from vst_annotator.review.checking import checked_values
 from vst_annotator.review.decisions import WHOLE_CASE, now, reader_name, require_unsigned
 from vst_annotator.review.lineage import Predecessors, Question, chosen_predecessors, trace_lesions
@@ -72,8 +71,6 @@ def update(
         finding = _redrawn(old, lesion, case, reader)
         if not same_voxels:
             finding = replace(finding, measurements=reported_measurements(Patch(case, lesion)))
-        if case.image.origin.slices:
-            finding = replace(finding, image_number=image_number(case.image, finding.measurements))
         if renew or not old or (old.id, finding.mask_hash) not in current:
             finding = replace(finding, answers=carrier.pending(finding.id, finding.answers), features={})
         findings.append(finding)

@@ -52,7 +52,7 @@ def _add_chains(store: Any, folder: Path) -> None:
     )
     with Loader(store, folder, after_load=lambda: None) as loader:
         for graph, iri, version in stored:
-            fields = Records(graph_triples(store, graph)).read(iri, Report) | {
+            fields: dict[str, Any] = Records(graph_triples(store, graph)).read(iri, Report) | {
                 "terms": {}
             }  # They lie elsewhere.
             text = as_text(chain_triples(msgspec.convert(fields, Report)))

@@ -1,6 +1,7 @@
 """Reading a DICOM SEG: binary, fractional or label map, with its frames in any order."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from vst_annotator.case.slice_masks import Planes
 from vst_annotator.errors import InputError
 from vst_annotator.io.dicom.files import Frame, frames_of, origins_of
 from vst_annotator.io.dicom.pixels import stored_frames
+from vst_annotator.version import PRODUCT
 
 
 def seg_segments(path: Path, header: Dataset, image: Image) -> list[Segment]:
@@ -29,7 +31,8 @@ def seg_segments(path: Path, header: Dataset, image: Image) -> list[Segment]:
             region, grid = planes.joined(parts[number], (header.Rows, header.Columns))
             name, identifier = str(item.get("SegmentLabel") or ""), str(item.get("TrackingID") or number)
             terminology = terminology_of(item, "SegmentedPropertyTypeCodeSequence")
-            segments.append(Segment(region, grid, name, identifier, number, terminology, str(path)))
+            segment = Segment(region, grid, name, identifier, number, terminology, str(path))
+            segments.append(replace(segment, automatic=item.get("SegmentAlgorithmName") == PRODUCT))
     return segments
 
 

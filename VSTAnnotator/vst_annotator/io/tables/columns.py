@@ -31,6 +31,7 @@ _HEADERS = {
     "pixel_mm": ("pixelmm", "pixelsizemm", "pixelspacingmm"),
     "series": ("series",),
     "frame": ("frame",),
+    "study_date": ("studydate",),
 }
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from vst_annotator.case.assembly import parse_phase, whole_image
 from vst_annotator.case.case import Case, Phase
 from vst_annotator.case.organ_type import OrganType
-from vst_annotator.case.patients import patient_key
+from vst_annotator.case.origin import read_date
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
-from vst_annotator.io.cases import read_case
+from vst_annotator.io.cases import read_case, with_given_origin
 from vst_annotator.io.tables.columns import Columns, columns_of, names_column
 from vst_annotator.io.tables.csv_files import (
     Record,
@@ -55,6 +55,7 @@ class Row:
     pixel_mm: float | None = None
     series: str | None = None
     frame: int | None = None
+    study_date: str = ""
     cells: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Every other column, by `column_key`.
     lacks_mask: bool = False  # Other rows have one, so this is no table of whole images.
 
@@ -150,7 +151,13 @@ def read_row(
         organ=organ,
         modality=modality,
     )
-    case = replace(case, patient_key=patient_key(row.patient_id) or case.patient_key)
+    # A workbook's date comes with a time of day. One in another form could be read in two ways.
+    study_date = read_date(row.study_date[: len("2024-03-31")])
+    if row.study_date and not study_date:
+        case = replace(
+            case, notes=(*case.notes, "The table's study_date was not used: write it as YYYY-MM-DD.")
+        )
+    case = with_given_origin(case, row.patient_id, study_date)
     return case if masked else whole_image(case)
 
 
@@ -221,6 +228,7 @@ def _row(record: Record, folder: Path, columns: Columns, spellings: Mapping[str,
         pixel_mm=_positive(given, "pixel_mm"),
         series=given.get("series"),
         frame=None if frame is None else int(frame),
+        study_date=given.get("study_date", ""),
         cells=values,
     )
 

@@ -10,12 +10,15 @@ from pydicom.sr.coding import Code
 from vst_annotator.io.dicom.files import Frame
 from vst_annotator.reports.dicom.coordinates import ImageCoordinates
 from vst_annotator.reports.dicom.evaluations import Evaluations
+from vst_annotator.reports.dicom.follow_up import FollowUp
 from vst_annotator.reports.dicom.identifiers import derived_uid, site_code, tracking_uid
 from vst_annotator.reports.dicom.items import code_item, container, content_item, encoded, item, text_item
 from vst_annotator.reports.dicom.measurements import measurement_rows
-from vst_annotator.reports.dicom.strings import PRODUCT, long_text, own_code, person_name, short_text
+from vst_annotator.reports.dicom.narrative import narrative
+from vst_annotator.reports.dicom.strings import long_text, own_code, person_name, short_text
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.wording import is_whole_image
+from vst_annotator.version import PRODUCT
 
 _PROCEDURES = {"CT": codes.cid100.CTUnspecifiedBodyRegion, "MR": codes.cid100.MRIUnspecifiedBodyRegion}
 _EVALUATIONS = Code("C0034375", "UMLS", "Qualitative Evaluations")
@@ -29,21 +32,23 @@ _DRAFT = "Draft. Terms marked as proposed come from an algorithm, and no reader 
 
 def content(report: Report, segments: Sequence[Finding], seg: Dataset | None, frames: list[Frame]) -> bytes:
     """The root's children. `segments` are the lesions of `seg`, in its order."""
-    source, evaluations = frames[0].header, Evaluations(report)
+    source, evaluations, follow_up = frames[0].header, Evaluations(report), FollowUp(report)
     language = sr.LanguageOfContentItemAndDescendants(sr.CodedConcept("en", "RFC5646", "English"))
     procedure = _PROCEDURES.get(source.Modality, codes.cid100.ImagingProcedure)
     items = [encoded(*language, *_observers(report))]
     items.append(code_item(codes.DCM.ProcedureReported, procedure, "HAS CONCEPT MOD"))
+    items.append(narrative(report))
     # What is said of a whole image, such as a radiograph's body part, is said of the case.
     answers = dict(report.answers)
     for finding in report.kept_lesions:
         answers |= finding.answers if is_whole_image(report, finding) else {}
     items.append(container(_CASE_NUMBERS, evaluations.numbers(answers)))
+    items.append(follow_up.response())
     if seg:
         groups = []
         for index, measured in measurement_rows(report, segments, ImageCoordinates(frames, report.grid)):
             segment = _segment_reference(seg, index + 1, source)
-            groups.append(_group(report, segments[index], measured + segment, evaluations))
+            groups.append(_group(report, segments[index], measured + segment, evaluations, follow_up))
         items.append(container(codes.DCM.ImagingMeasurements, b"".join(groups)))
     comments = b"".join(text_item(codes.DCM.Comment, text) for text in _comments(report, segments))
     items.append(container(_EVALUATIONS, evaluations.words(answers) + comments))
@@ -65,7 +70,8 @@ def _observers(report: Report) -> Iterator[sr.ContentItem]:
 def _comments(report: Report, segments: Sequence[Finding]) -> Iterator[str]:
     if not report.signature:
         yield _DRAFT
-    yield from filter(None, (report.pack.summary, *report.pack.limits, *report.notes))
+    if report.pack.summary:
+        yield report.pack.summary
     shown = {finding.id for finding in segments}
     for finding in report.kept_lesions:
         if is_whole_image(report, finding):
@@ -84,7 +90,9 @@ def _segment_reference(seg: Dataset, number: int, source: Dataset) -> bytes:
     return segment + content_item("UIDREF", _SOURCE_SERIES, "CONTAINS", UID=source.SeriesInstanceUID)
 
 
-def _group(report: Report, finding: Finding, measured: bytes, evaluations: Evaluations) -> bytes:
+def _group(
+    report: Report, finding: Finding, measured: bytes, evaluations: Evaluations, follow_up: FollowUp
+) -> bytes:
     site, uid = site_code(report), tracking_uid(report, finding)
     names = [f"Segment name: {finding.name}"] if finding.name else []
     items = [
@@ -93,9 +101,10 @@ def _group(report: Report, finding: Finding, measured: bytes, evaluations: Evalu
         code_item(codes.DCM.Finding, codes.SCT.Lesion),
         code_item(codes.SCT.FindingSite, site, "HAS CONCEPT MOD") if site else b"",
         measured,
+        follow_up.course(finding),
         evaluations.words(finding.answers),
         # Apart from the four that every lesion has, as Slicer fills its table by position.
-        container(_LESION_NUMBERS, evaluations.numbers(finding.answers)),
+        container(_LESION_NUMBERS, follow_up.earlier_axis(finding) + evaluations.numbers(finding.answers)),
         text_item(codes.DCM.Comment, _caption(report, finding)),
         *(text_item(_NOTE, note) for note in (*names, *finding.notes, *finding.flags)),
     ]

@@ -10,7 +10,7 @@ from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.dicom.identifiers import site_code
 from vst_annotator.reports.dicom.items import code_item, number_item, reader_item, text_item
-from vst_annotator.reports.dicom.strings import own_code, term_code, unit_code, value_code
+from vst_annotator.reports.dicom.strings import own_code, own_value, term_code, unit_code, value_code
 from vst_annotator.reports.report import Answer, Report, Status
 
 STATUS = own_code("status", "Status of the answer")
@@ -37,7 +37,7 @@ class Evaluations:
 
     def words(self, answers: dict[str, Answer]) -> bytes:
         """All other answers, and last the terms that were not assessed."""
-        items = []
+        items: list[bytes] = []
         for name, answer in answers.items():
             is_stated = answer.decision or (answer.values and self._codes[name] not in _AXES)
             if is_stated and not self._is_number(name, answer):
@@ -76,7 +76,7 @@ class Evaluations:
 
 @cache
 def _status_item(standing: str) -> bytes:
-    return code_item(STATUS, own_code(standing.replace(" ", "_"), standing), "HAS CONCEPT MOD")
+    return code_item(STATUS, own_value(standing), "HAS CONCEPT MOD")
 
 
 def _provenance(answer: Answer) -> bytes:

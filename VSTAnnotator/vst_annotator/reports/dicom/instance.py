@@ -7,9 +7,10 @@ from typing import Any
 from pydicom import Dataset
 
 from vst_annotator.reports import json_format
-from vst_annotator.reports.dicom.identifiers import InstanceUids
-from vst_annotator.reports.dicom.strings import CHARACTER_SET, PRODUCT, short_text
+from vst_annotator.reports.dicom.identifiers import InstanceUids, instance_uids
+from vst_annotator.reports.dicom.strings import CHARACTER_SET, short_text
 from vst_annotator.reports.report import Report
+from vst_annotator.version import PRODUCT
 
 # No standard attribute can hold a vocabulary, features or history, so the Report travels in private ones.
 PRIVATE_GROUP = 0x0099
@@ -37,6 +38,27 @@ def state_title(report: Report) -> str:
     """What a viewer's list of series should say of the report."""
     title = "report" if report.signature else "draft report"
     return title if report.version == 1 else f"{title}, version {report.version}"
+
+
+def reference(sop_class_uid: str, sop_instance_uid: str) -> Dataset:
+    item = Dataset()
+    item.ReferencedSOPClassUID = sop_class_uid
+    item.ReferencedSOPInstanceUID = sop_instance_uid
+    return item
+
+
+def name_predecessor(document: Dataset, report: Report, source: Dataset) -> None:
+    """If the report is an amendment, refer to the object of the same kind that holds the signed version."""
+    if not report.amends:
+        return
+    uids = instance_uids(document.Modality, report.amends, source)
+    series = Dataset()
+    series.SeriesInstanceUID = uids.series
+    series.ReferencedSOPSequence = [reference(document.SOPClassUID, uids.instance)]
+    study = Dataset()
+    study.StudyInstanceUID = document.StudyInstanceUID
+    study.ReferencedSeriesSequence = [series]
+    document.PredecessorDocumentsSequence = [study]
 
 
 def last_change(report: Report) -> datetime:

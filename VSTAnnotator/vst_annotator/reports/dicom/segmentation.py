@@ -17,11 +17,12 @@ from vst_annotator.reports.dicom import instance
 from vst_annotator.reports.dicom.identifiers import derived_uid, instance_uids, site_code, tracking_uid
 from vst_annotator.reports.dicom.items import encoded, set_sequence
 from vst_annotator.reports.dicom.source import headers_of
-from vst_annotator.reports.dicom.strings import PRODUCT, short_text
+from vst_annotator.reports.dicom.strings import short_text
 from vst_annotator.reports.hashes import content_hash
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.tracks import track_of
 from vst_annotator.reports.wording import is_whole_image
+from vst_annotator.version import PRODUCT
 
 Slices = Mapping[int, Region]  # A lesion's pixels, by the position of their frame in the stack.
 

@@ -4,6 +4,7 @@ import numpy as np
 from pydicom import Dataset
 from pydicom.valuerep import DA, TM
 
+from vst_annotator.case.case import Case
 from vst_annotator.case.image import Image
 from vst_annotator.errors import OutputError
 from vst_annotator.io.dicom.files import Frame, origins_of, refusing_damage
@@ -17,6 +18,11 @@ _MAY_BE_EMPTY = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex", "Modality"),
     *("AccessionNumber", "StudyID", "StudyDate", "StudyTime", "ReferringPhysicianName"),
 )
+
+
+def check(case: Case) -> None:
+    """Refuse a case that no DICOM report can refer to."""
+    source_frames(case.image)
 
 
 @memoised

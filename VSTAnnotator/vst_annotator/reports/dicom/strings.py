@@ -9,7 +9,6 @@ from vst_annotator.packs import vocabulary
 from vst_annotator.registry import ONTOLOGIES
 from vst_annotator.reports.codes import value_codes
 
-PRODUCT = "VSTAnnotator"
 OWN_SCHEME = "99VSTA"
 CHARACTER_SET = "ISO_IR 192"
 _SCHEMES = ("RADLEX", "SCT", "DCM")  # In order of preference.
@@ -45,6 +44,11 @@ def own_code(key: str, meaning: str) -> Code:
     fits = re.fullmatch(r"[A-Za-z0-9_.=-]{1,16}", key)
     value = key if fits else hashlib.sha256(key.encode()).hexdigest()[:16]
     return Code(value, OWN_SCHEME, short_text(meaning) or value)
+
+
+def own_value(words: str) -> Code:
+    """A code for one of our own words, such as a status."""
+    return own_code(words.replace(" ", "_"), words)
 
 
 def unit_code(unit: str) -> Code:

@@ -10,13 +10,14 @@ from pydicom.sr.codedict import codes
 from vst_annotator.io.dicom.files import Frame
 from vst_annotator.reports.dicom import instance
 from vst_annotator.reports.dicom.content import content
-from vst_annotator.reports.dicom.identifiers import InstanceUids, instance_uids
+from vst_annotator.reports.dicom.identifiers import instance_uids
 from vst_annotator.reports.dicom.items import set_sequence
 from vst_annotator.reports.dicom.source import headers_of
-from vst_annotator.reports.dicom.strings import OWN_SCHEME, PRODUCT, person_name
+from vst_annotator.reports.dicom.strings import OWN_SCHEME, person_name
 from vst_annotator.reports.dicom.tree_hash import tree_hash
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.seal import seal_of
+from vst_annotator.version import PRODUCT
 
 
 def structured_report(
@@ -38,10 +39,7 @@ def structured_report(
     )
     if signature:
         document.VerifyingObserverSequence[0].VerificationDateTime = f"{signature.time:%Y%m%d%H%M%S%z}"
-    if report.amends:
-        document.PredecessorDocumentsSequence = [
-            predecessor(document, instance_uids("SR", report.amends, sources[0]))
-        ]
+    instance.name_predecessor(document, report, sources[0])
     instance.set_times(document, instance.last_change(report))
     instance.convert_to_utf8(document)
     instance.embed_report(document, report)
@@ -51,18 +49,6 @@ def structured_report(
         block = document.private_block(instance.PRIVATE_GROUP, PRODUCT)
         block.add_new(instance.TREE_HASH_ELEMENT, "OB", tree_hash(deepcopy(document)))
     return document
-
-
-def predecessor(document: Dataset, uids: InstanceUids) -> Dataset:
-    """A reference to the object of the same class and study that `document` amends."""
-    study, series, earlier = Dataset(), Dataset(), Dataset()
-    earlier.ReferencedSOPClassUID = document.SOPClassUID
-    earlier.ReferencedSOPInstanceUID = uids.instance
-    series.SeriesInstanceUID = uids.series
-    series.ReferencedSOPSequence = [earlier]
-    study.StudyInstanceUID = document.StudyInstanceUID
-    study.ReferencedSeriesSequence = [series]
-    return study
 
 
 def _empty_root() -> hd.sr.ContentItem:

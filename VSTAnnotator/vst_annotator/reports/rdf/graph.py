@@ -12,6 +12,7 @@ from vst_annotator.outlines.relations import relations
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.registry import ONTOLOGIES, RENAMED_FIELDS
 from vst_annotator.reports.codes import value_codes
+from vst_annotator.reports.rdf.follow_up import follow_up_triples
 from vst_annotator.reports.rdf.literals import literal
 from vst_annotator.reports.rdf.names import (
     PREFIXES,
@@ -77,6 +78,7 @@ def report_triples(report: Report) -> Triples:
     for node, lesion in kept.items():
         yield node, f"{VST}inReport", iri
         yield from _statements(node, lesion.answers, report.terms)
+    yield from follow_up_triples(report)
     yield from _relations(report, kept)
     for ontology_triples in ONTOLOGIES.values():
         yield from ontology_triples(report, kept, software)

@@ -59,10 +59,14 @@ def chain_triples(report: Report) -> Triples:
     yield from _findings(report, outlined)
 
 
-def _findings(report: Report, series: str) -> Triples:
-    """The organ is the report's own node, as two readers may see different lesions in it."""
+def organ_iri(report: Report) -> str:
+    """The report's own node, as two readers may see different lesions in one organ."""
     site = site_of(report)
-    organ = report_base(report.id) + local(site.meaning if site else "Organ")
+    return report_base(report.id) + local(site.meaning if site else "Organ")
+
+
+def _findings(report: Report, series: str) -> Triples:
+    site, organ = site_of(report), organ_iri(report)
     lesions = [finding for finding in report.kept_lesions if not is_whole_image(report, finding)]
     if site or lesions:
         yield series, f"{VST}hasOrgan", organ
