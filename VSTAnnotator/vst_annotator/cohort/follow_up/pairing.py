@@ -10,18 +10,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
-from vst_annotator.case.geometry import as_vector
-from vst_annotator.case.matching import match_lesions
-from vst_annotator.case.placement import place
+from vst_annotator.cohort.follow_up.merging import Body, is_part_of
 from vst_annotator.errors import InputError
-from vst_annotator.reports.report import Finding, Pair, Report
+from vst_annotator.reports.over_time.timeline import time_point, timeline, unseen_lesions
+from vst_annotator.reports.report import Pair, Report
 
 MOST_LESIONS = 1000
 ORGAN_SHIFT_MM = 25.0  # How far a lesion may move against the organ's centre.
 REACHES_MM = (16.0, 13.0, 10.0, 10.0, 8.0, 8.0)  # How far from its expected place, round by round.
 SMOOTHNESS_MM = 60.0
 SIZE_TOLERANCE = np.log(3)  # Of the ratio of diameters.
+RETURN_REACH_MM = 12.0  # How far from its expected place a lesion may be seen again, besides its radius.
 _FEW_LESIONS = 10
 _FEW_LESIONS_SLACK = 2.5  # Times the reach.
 _LEAST_PAIRS = 3  # For a deformation, or to trust an alignment without the organ.
@@ -34,13 +35,12 @@ _NOISE = 0.04  # The variance of a centre's position, as a share of the deformat
 @dataclass(frozen=True)
 class Alignment:
     pairs: tuple[Pair, ...]
-    shift_mm: np.ndarray  # From the earlier study to the current one, on average.
     well_founded: bool  # An organ mask in both, or three lesions that agree.
 
 
 @dataclass(frozen=True)
 class _Study:
-    findings: Sequence[Finding]
+    bodies: Sequence[Body]
     centres: np.ndarray
     radii: np.ndarray  # Of balls of the same volume.
 
@@ -49,11 +49,9 @@ class _Study:
         findings = [each for each in report.kept_lesions if each.measurements.centroid_mm]
         if len(findings) > MOST_LESIONS:
             raise InputError(f"Follow-up takes {MOST_LESIONS:,} lesions at most, not {len(findings):,}.")
-        centres = np.reshape([each.measurements.centroid_mm or () for each in findings], (-1, 3))
-        volumes = (
-            np.array([each.measurements.voxel_count for each in findings]) * report.grid.voxel_volume_mm3
-        )
-        return cls(findings, centres, np.cbrt(volumes * 3 / (4 * np.pi)))
+        bodies = [Body(finding, report.grid) for finding in findings]
+        centres = np.reshape([body.centre_mm for body in bodies], (-1, 3))
+        return cls(bodies, centres, np.array([body.radius_mm for body in bodies]))
 
 
 def propose_pairs(earlier: Report, current: Report) -> Alignment:
@@ -61,21 +59,21 @@ def propose_pairs(earlier: Report, current: Report) -> Alignment:
     organ_shift = None
     if earlier.organ_centre_mm and current.organ_centre_mm:
         organ_shift = np.subtract(current.organ_centre_mm, earlier.organ_centre_mm)
-    if not old.findings or not new.findings:
-        shift = np.zeros(3) if organ_shift is None else organ_shift
-        return Alignment(_grouped(earlier, current, set()), shift, organ_shift is not None)
+    if not old.bodies or not new.bodies:
+        return Alignment(
+            _with_returns(earlier, current, _grouped(earlier, current, set())), organ_shift is not None
+        )
     shift = _common_shift(old, new, organ_shift)
-    moves = np.tile(shift, (len(old.findings), 1))
+    moves = np.tile(shift, (len(old.bodies), 1))
     # Few lesions say little of the deformation, and are seldom mistaken for each other.
-    slack = _FEW_LESIONS_SLACK if min(len(old.findings), len(new.findings)) < _FEW_LESIONS else 1
+    slack = _FEW_LESIONS_SLACK if min(len(old.bodies), len(new.bodies)) < _FEW_LESIONS else 1
     for reach_mm in REACHES_MM:
         rows, columns = _assign(old, new, moves, reach_mm * slack)
         moves = shift + _deformation(old, rows, new.centres[columns] - old.centres[rows] - shift)
-    links = {(old.findings[a].id, new.findings[b].id) for a, b in zip(rows, columns, strict=True)}
-    links |= _by_overlap(earlier, current, old, moves, links)
-    return Alignment(
-        _grouped(earlier, current, links), shift, organ_shift is not None or len(rows) >= _LEAST_PAIRS
-    )
+    links = _with_parts(old, new, moves, list(zip(rows.tolist(), columns.tolist(), strict=True)))
+    names = {(old.bodies[row].finding.id, new.bodies[column].finding.id) for row, column in links}
+    pairs = _with_returns(earlier, current, _grouped(earlier, current, names))
+    return Alignment(pairs, organ_shift is not None or len(rows) >= _LEAST_PAIRS)
 
 
 def _common_shift(old: _Study, new: _Study, organ_shift: np.ndarray | None) -> np.ndarray:
@@ -122,22 +120,43 @@ def _deformation(old: _Study, rows: np.ndarray, residuals: np.ndarray) -> np.nda
     return moves
 
 
-def _by_overlap(
-    earlier: Report, current: Report, old: _Study, moves: np.ndarray, links: set[tuple[str, str]]
-) -> set[tuple[str, str]]:
-    """An unpaired lesion that lies in one of the other study has merged into it, or split from it."""
-    before = {}
-    for finding, move in zip(old.findings, moves, strict=True):
-        moved = replace(earlier.grid, origin_mm=as_vector(earlier.grid.origin_mm + move))
-        before[finding.id] = place(finding.outline.region(), moved, current.grid)
-    after = {finding.id: finding.outline.region() for finding in current.kept_lesions}
-    old_left, new_left = before.keys() - {a for a, _ in links}, after.keys() - {b for _, b in links}
-    found = set()
-    for ours, theirs in ((old_left, after.keys()), (before.keys() - old_left, new_left)):
-        sides = {key: before[key] for key in sorted(ours)}, {key: after[key] for key in sorted(theirs)}
-        for match in match_lesions(*sides, least_overlap=0.5):
-            found |= {(a, b) for a in match.before for b in match.after}
-    return found
+def _with_parts(
+    old: _Study, new: _Study, moves: np.ndarray, links: list[tuple[int, int]]
+) -> list[tuple[int, int]]:
+    """Link each lesion that is left over to one that it has merged into, or has split from."""
+    distances = np.linalg.norm((old.centres + moves)[:, None] - new.centres[None], axis=2)
+    near = distances < np.add.outer(*([body.reach_mm for body in side.bodies] for side in (old, new)))
+    nearest_first = np.argwhere(near)[np.argsort(distances[near], kind="stable")]
+    links = list(links)
+    for row, column in nearest_first.tolist():
+        sources = [old.bodies[a] for a, b in links if b == column]
+        successors = [new.bodies[b] for a, b in links if a == row]
+        earlier, later = old.bodies[row], new.bodies[column]
+        has_merged = not successors and is_part_of(earlier, later, moves[row], sources)
+        if has_merged or (not sources and is_part_of(later, earlier, -moves[row], successors)):
+            links.append((row, column))
+    return links
+
+
+def _with_returns(earlier: Report, current: Report, pairs: tuple[Pair, ...]) -> tuple[Pair, ...]:
+    """A lesion that seems new may be one that an older study showed at that place."""
+    points = timeline(earlier)
+    if len(points) == 1:
+        return pairs
+    now = replace(time_point(current), pairs=pairs)
+    before = unseen_lesions(points)
+    unseen = [
+        one for track, one in unseen_lesions([*points, now]).items() if track in before and one.centre_mm
+    ]
+    fresh = [one for pair in pairs if not pair.earlier for one in now.named(pair.current) if one.centre_mm]
+    if not (unseen and fresh):
+        return pairs
+    distances = cdist([one.centre_mm for one in unseen], [one.centre_mm for one in fresh])
+    reach = RETURN_REACH_MM + np.array([[(one.long_axis_mm or 0) / 2] for one in unseen])
+    gains = np.maximum(1 - distances / reach, 0)
+    matched = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
+    tracks = {(fresh[b].id,): unseen[a].track for a, b in matched if gains[a, b] > 0}
+    return tuple(replace(pair, returns=tracks.get(pair.current, "")) for pair in pairs)
 
 
 def _grouped(earlier: Report, current: Report, links: set[tuple[str, str]]) -> tuple[Pair, ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from vst_annotator.reports.over_time.timeline import centres_mm, covers, shift_mm, timeline
+from vst_annotator.reports.over_time.timeline import Displacement, centres_mm, covers, timeline
 from vst_annotator.reports.report import Observation, Pair, Report, TimePoint
 from vst_annotator.reports.study import days_between
 
@@ -70,7 +70,7 @@ def comparison(report: Report) -> Comparison | None:
 
 
 def compare(earlier: TimePoint, current: TimePoint) -> Comparison:
-    shift = shift_mm(earlier, current)
+    displacement = Displacement(earlier, current)
     pixel_mm = max(*earlier.grid.spacing_mm[1:], *current.grid.spacing_mm[1:])
     changes = []
     for pair in current.pairs:
@@ -78,9 +78,11 @@ def compare(earlier: TimePoint, current: TimePoint) -> Comparison:
         if pair.returns:
             course = Course.RETURNED
         elif not new:
-            course = Course.GONE if covers(current, centres_mm(old) + shift) else Course.NOT_COVERED
+            is_covered = covers(current, displacement.forward(centres_mm(old)))
+            course = Course.GONE if is_covered else Course.NOT_COVERED
         elif not old:
-            course = Course.NEW if covers(earlier, centres_mm(new) - shift) else Course.NOT_COVERED
+            was_covered = covers(earlier, displacement.backward(centres_mm(new)))
+            course = Course.NEW if was_covered else Course.NOT_COVERED
         elif len(old) + len(new) > 2:
             course = Course.MERGED if len(old) >= len(new) else Course.SPLIT
         else:

@@ -50,18 +50,34 @@ def time_point(report: Report) -> TimePoint:
     )
 
 
-def shift_mm(earlier: TimePoint, later: TimePoint) -> np.ndarray:
-    """From a place in one study to that place in the next: by the paired lesions, or else by the organ."""
-    moves = []
-    for pair in later.pairs:
-        before, after = centres_mm(earlier.named(pair.earlier)), centres_mm(later.named(pair.current))
-        if len(before) and len(after):
-            moves.append(after.mean(axis=0) - before.mean(axis=0))
-    if moves:
-        return np.median(moves, axis=0)
-    if earlier.organ_centre_mm and later.organ_centre_mm:
-        return np.subtract(later.organ_centre_mm, earlier.organ_centre_mm)
-    return np.zeros(3)
+class Displacement:
+    """From a place in one study to that place in the next: as the paired lesions nearest to it moved.
+
+    Without any pair, it is the move of the organ's centre.
+    """
+
+    def __init__(self, earlier: TimePoint, later: TimePoint) -> None:
+        sides = [
+            (centres_mm(earlier.named(pair.earlier)), centres_mm(later.named(pair.current)))
+            for pair in later.pairs
+        ]
+        landmarks = [(old.mean(axis=0), new.mean(axis=0)) for old, new in sides if len(old) and len(new)]
+        organs = earlier.organ_centre_mm, later.organ_centre_mm
+        self._before, self._after = np.stack(
+            landmarks or [organs if all(organs) else np.zeros((2, 3))], axis=1
+        )
+
+    def forward(self, places_mm: np.ndarray) -> np.ndarray:
+        return _carried(places_mm, self._before, self._after)
+
+    def backward(self, places_mm: np.ndarray) -> np.ndarray:
+        return _carried(places_mm, self._after, self._before)
+
+
+def _carried(places_mm: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """By inverse distance weighting."""
+    weights = 1 / (1 + ((places_mm[:, None] - sources) ** 2).sum(axis=2))
+    return places_mm + weights @ (targets - sources) / weights.sum(axis=1, keepdims=True)
 
 
 def centres_mm(lesions: Sequence[Observation]) -> np.ndarray:
@@ -82,8 +98,8 @@ def unseen_lesions(points: Sequence[TimePoint]) -> dict[str, Observation]:
             unseen.pop(pair.returns, None)
             if not pair.current:
                 unseen |= {lesion.track: lesion for lesion in earlier.named(pair.earlier)}
-        shift = shift_mm(earlier, later)
-        unseen = {track: _moved(lesion, shift) for track, lesion in unseen.items()}
+        displacement = Displacement(earlier, later)
+        unseen = {track: _moved(lesion, displacement) for track, lesion in unseen.items()}
     return unseen
 
 
@@ -97,8 +113,9 @@ def largest_first(pair: Pair, earlier: TimePoint, later: TimePoint) -> Pair:
     return replace(pair, earlier=ordered(earlier, pair.earlier), current=ordered(later, pair.current))
 
 
-def _moved(lesion: Observation, shift: np.ndarray) -> Observation:
-    return replace(lesion, centre_mm=lesion.centre_mm and as_vector(lesion.centre_mm + shift))
+def _moved(lesion: Observation, displacement: Displacement) -> Observation:
+    moved = displacement.forward(centres_mm([lesion]))
+    return replace(lesion, centre_mm=as_vector(moved[0])) if len(moved) else lesion
 
 
 def _observation(report: Report, finding: Finding, number: int) -> Observation:
