@@ -43,7 +43,8 @@ def test_in_a_fatty_liver_the_lesion_must_also_rise_more(arterial_hu, hyperenhan
 
 
 def test_a_greater_rise_that_ends_darker_than_the_liver_is_no_hyperenhancement():
-    check(study({15: (10, 70, 85)})("arterial_hyperenhancement"), "absent")
+    ask = study({15: (10, 55, 85)})
+    assert (ask("arterial_hyperenhancement").value, ask("vascularity").value) == ("absent", "hypovascular")
 
 
 @cases(
@@ -125,7 +126,9 @@ def test_a_rim_must_run_along_much_of_the_border(degrees, expected):
     lesion = scene.ball(18, hu=45)
     in_arc = np.degrees(np.abs(np.arctan2(scene.y, scene.x))) <= degrees / 2
     scene.paint(lesion & ~scene.ball(13.5) & in_arc, 160)
-    check(scene.ask(lesion)("rim"), expected)
+    ask = scene.ask(lesion, phase=Phase.ARTERIAL)
+    check(ask("rim"), expected)
+    check(ask("arterial_hyperenhancement"), expected.replace("thick", "rim"))
 
 
 @cases(("from_centre_mm", "expected"), [(12, "peripheral nodular"), (20, "no answer: one phase cannot tell")])

@@ -12,7 +12,7 @@ from vst_annotator.organs.liver.anatomy.interior import SMOOTHING_MM
 from vst_annotator.organs.liver.anatomy.phases import MARGIN_MM, NODULE_MM, AlignedPhase
 from vst_annotator.organs.liver.anatomy.rim import Rim
 from vst_annotator.organs.liver.rules.phases import aligned_phases, liver_hu, unenhanced_phase, usable_phases
-from vst_annotator.organs.liver.rules.rim import is_maybe_calcium, rim_in, rim_words
+from vst_annotator.organs.liver.rules.rim import borders, is_maybe_calcium, rim_words
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import settings_of
@@ -47,10 +47,10 @@ def vascularity(subject: Subject, term: Term, *, least_share: float) -> Proposal
         raise NotAssessable(f"Does not apply: only its rim hyperenhances. {found.evidence}")
     if found.kind == "non-rim":
         return Proposal.measured("hypervascular", found.evidence)
-    # Rises are compared where they are known, since a fatty liver is dark before any contrast.
+    # A lesser rise counts too, since a fatty liver is dark before any contrast.
     excess_hu = round(arterial.core_hu) - round(liver_hu(arterial))
     if before := unenhanced_phase(subject):
-        excess_hu -= round(before.core_hu) - round(liver_hu(before))
+        excess_hu -= max(round(before.core_hu) - round(liver_hu(before)), 0)
     is_less = excess_hu < -isodense_within_hu(subject) or does_not_enhance(subject)
     return Proposal.measured("hypovascular" if is_less else "isovascular", found.evidence)
 
@@ -63,7 +63,8 @@ def arterial_hyperenhancement(subject: Subject) -> Hyperenhancement:
     if before and does_not_enhance(subject):
         return Hyperenhancement("absent", whole)
 
-    rim = rim_in(subject, Phase.ARTERIAL)
+    border = borders(subject)[Phase.ARTERIAL]
+    rim = border.rim
     inside = _inside_rim(subject, arterial, rim) if rim else np.ones(arterial.core_values.size, bool)
     excess_hu = arterial.core_values - liver_hu(arterial)
     if before:
@@ -82,6 +83,8 @@ def arterial_hyperenhancement(subject: Subject) -> Hyperenhancement:
             extent += f", in areas up to {width_mm:.0f} mm wide,"
         evidence = f"In the arterial phase {extent} {_comparison(arterial, before, part)}{doubt}"
         return Hyperenhancement("non-rim", evidence, part)
+    if border.doubt:
+        raise NotAssessable(border.doubt)
     if not rim:
         return Hyperenhancement("absent", whole)
     if share >= least_share / 2:

@@ -22,7 +22,7 @@ from vst_annotator.packs.vocabulary import Term
 
 
 @dataclass(frozen=True)
-class _Border:
+class Border:
     rim: Rim | None
     nodules_hu: list[float]
     doubt: str = ""  # Why it is not known whether there is a rim.
@@ -31,7 +31,7 @@ class _Border:
 @reads("calcification")
 def rim(subject: Subject, term: Term, *, thick_from_mm: float) -> Proposal:
     if not (seen := clearest_rim(subject)):
-        if doubts := [border.doubt for border in _borders(subject).values() if border.doubt]:
+        if doubts := [border.doubt for border in borders(subject).values() if border.doubt]:
             raise NotAssessable(doubts[0])
         return presence(False, "No band along much of the border outshines both the liver and the centre.")
     phase, found = seen
@@ -46,15 +46,9 @@ def is_maybe_calcium(subject: Subject) -> bool:
     return not unenhanced_phase(subject) and subject.proposal("calcification").value == "present"
 
 
-def rim_in(subject: Subject, phase: Phase) -> Rim | None:
-    with suppress(NotAssessable):
-        return _borders(subject)[phase].rim
-    return None
-
-
 def clearest_rim(subject: Subject) -> tuple[Phase | None, Rim] | None:
     with suppress(NotAssessable):
-        found = [(phase, border.rim) for phase, border in _borders(subject).items() if border.rim]
+        found = [(phase, border.rim) for phase, border in borders(subject).items() if border.rim]
         return max(found, key=lambda pair: pair[1].excess_hu, default=None)
     return None
 
@@ -69,7 +63,7 @@ def rim_words(phase: Phase | None, found: Rim) -> str:
 def nodule_words(subject: Subject) -> str:
     """Empty unless some phase shows several bright nodules along the border, and no rim."""
     with suppress(NotAssessable):
-        for phase, border in _borders(subject).items():
+        for phase, border in borders(subject).items():
             if len(border.nodules_hu) > 1 and not border.rim:
                 return (
                     f"{len(border.nodules_hu)} nodules along the border are up to "
@@ -83,7 +77,7 @@ def _when(phase: Phase | None) -> str:
 
 
 @memoised
-def _borders(subject: Subject) -> dict[Phase | None, _Border]:
+def borders(subject: Subject) -> dict[Phase | None, Border]:
     """For each enhanced phase, or else for the outlined scan, whose phase may be unstated."""
     case, patch = subject.case, subject.features.patch
     window = patch.window(MARGIN_MM)
@@ -97,12 +91,12 @@ def _borders(subject: Subject) -> dict[Phase | None, _Border]:
     return {case.phase: _border(window, excess_hu)}
 
 
-def _border(window: Window, excess_hu: np.ndarray) -> _Border:
+def _border(window: Window, excess_hu: np.ndarray) -> Border:
     nodules_hu = peripheral_nodules(window, excess_hu)
     try:
-        return _Border(find_rim(window, excess_hu), nodules_hu)
+        return Border(find_rim(window, excess_hu), nodules_hu)
     except NotAssessable as reason:
-        return _Border(None, nodules_hu, str(reason))
+        return Border(None, nodules_hu, str(reason))
 
 
 def _excess_hu(scan: AlignedPhase, before: AlignedPhase | None) -> np.ndarray:
