@@ -56,7 +56,7 @@ def test_each_lesion_has_its_earlier_size_and_the_impression_the_change(later):
     assert gone == "No longer seen: a lesion of 9 mm."
     change, response = said["Impression"][1:]
     assert change == (
-        "Since the previous study, lesion 3 is new; lesion 1 is larger; lesion 2 is stable in size; "
+        "Since the previous study, lesion 3 is new; lesion 1 is larger; lesion 2 is little changed; "
         "one earlier lesion is no longer seen. Lesion 1 measures 36 mm, previously 24 mm."
     )
     assert response.startswith(

@@ -103,6 +103,12 @@ def test_the_report_says_what_its_models_learned_from():
     assert "from model-labelled lesions, not from radiologists: shape." in dictate(report_of(labelled))
 
 
+def test_a_close_call_is_told_of_until_a_reader_decides_it():
+    unsure = replace(finding(), answers={"shape": Answer(Proposal(("round",), probability=0.55))})
+    assert "Close calls among the proposals. Shape: lesion 1." in dictate(report_of(unsure))
+    assert "Close calls" not in dictate(report_of(decided(unsure, "shape", "round")))
+
+
 def test_a_signature_does_not_turn_open_proposals_into_the_reader_s_words():
     report = report_of(decided(typical_lesion(), "shape", "round"), signature=Signature("Reader A", TIME))
     text = dictate(report)
@@ -163,11 +169,11 @@ def test_of_many_lesions_the_largest_are_described_and_the_others_summed_up():
     assert [line.partition(".")[0] for line in single] == ["Lesion 1", "Lesion 2", "Lesion 3", "Lesion 4"]
     assert others == (
         "Lesions 5 to 70. 66 hypodense lesions. They measure 3 to 68 mm. "
-        "By place: 33 in segment II and 33 in VI. Calcification in lesion 70."
+        "33 lie in segment II and 33 in VI. Calcification in lesion 70."
     )
     assert lines_of(report, "Impression") == [
-        "70 lesions, bilobar, involving segments II and VI. "
-        "The largest (lesion 1) is a 72 mm hypodense lesion in segment VI."
+        "70 hypodense lesions, bilobar (segments II and VI). "
+        "The largest (lesion 1) is a 72 mm lesion in segment VI."
     ]
 
 
@@ -177,16 +183,16 @@ def test_a_correction_or_a_comment_is_never_lost_in_a_group():
     lesions[59] = decided(lesions[59], "density", "hypodense", comment="Seen in 2019 too.")
     findings = lines_of(report_of(*lesions), "Findings")
     assert any(line.startswith("Lesion 50. ") and "It is round," in line for line in findings)
-    assert findings[-1] == "Comment by Reader A on lesion 60, density: Seen in 2019 too."
+    assert findings[-1] == "Comment by Reader A on lesion 60 (Density): Seen in 2019 too."
 
 
 @pytest.mark.parametrize(
     ("segments", "words"),
     [
-        (("VI", "VII"), "Two lesions, confined to the right lobe, involving segments VI and VII."),
-        (("II", "II"), "Two lesions, confined to the left lobe, involving segment II."),
-        (("II", "VII"), "Two lesions, bilobar, involving segments II and VII."),
-        (("II", ""), "Two lesions, in the left lobe, involving segment II."),
+        (("VI", "VII"), "Two lesions, confined to the right lobe (segments VI and VII)."),
+        (("II", "II"), "Two lesions, confined to the left lobe (segment II)."),
+        (("II", "VII"), "Two lesions, bilobar (segments II and VII)."),
+        (("II", ""), "Two lesions, in the left lobe (segment II)."),
         (("", ""), "Two lesions."),
     ],
 )
@@ -204,7 +210,7 @@ def test_open_candidates_are_told_of_and_never_counted():
     dismissed = replace(candidate, id="C-2", dismissal=Dismissal("Reader A", TIME))
     count, waiting = lines_of(report_of(lesion, candidates=(candidate, dismissed)), "Impression")
     assert count.startswith("One 32 mm")
-    assert "one further place" in waiting
+    assert "one further possible lesion" in waiting
     assert len(lines_of(report_of(lesion, candidates=(dismissed,)), "Impression")) == 1
 
 
@@ -270,7 +276,7 @@ def test_a_user_s_phrases_put_two_adjectives_before_the_noun_and_name_the_case_s
     report = replace(report, pack=replace(report.pack, phrases=book))
     assert lesion_lines(report)[0] == "Lesion 1. 30 × 25 mm dark, firm mass (mean 44 HU). It is round."
     assert lines_of(report, "Impression") == [
-        "Three masses. The largest (lesion 1) is a 30 mm dark, firm mass.",
+        "Three dark, firm masses. The largest (lesion 1) is a 30 mm mass.",
         "Gland size: large.",
     ]
 

@@ -6,8 +6,9 @@ from vst_annotator.packs.proposal import Proposal
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.formats import read_report
 from vst_annotator.reports.report import Judgement, Status
+from vst_annotator.reports.standing import is_doubtful
 from vst_annotator.review.decisions import WHOLE_CASE, SignedError, answer_of, finding_of
-from vst_annotator.review.progress import is_doubtful, next_open, progress
+from vst_annotator.review.progress import next_open, progress
 from vst_annotator.review.session import Reading
 
 

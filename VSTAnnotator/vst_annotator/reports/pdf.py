@@ -56,7 +56,7 @@ def _for_template(value: Any, files: dict[str, bytes]) -> Any:
         files[name] = value
         return name
     if isinstance(value, dict):
-        return {key: _for_template(item, files) for key, item in value.items()}
+        return {one_line(key): _for_template(item, files) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_for_template(item, files) for item in value]
     return one_line(value) if isinstance(value, str) else value

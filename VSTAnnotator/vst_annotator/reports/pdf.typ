@@ -7,7 +7,7 @@
 // The stamp is a keyword too, as only the metadata can be searched in the file's bytes.
 #set document(title: report.title, keywords: if layout.stamp == "" { () } else { layout.stamp })
 // Typst brings this font. Letters that it lacks come from any font on the computer.
-#set text(font: "Libertinus Serif", size: 10.5pt, lang: "en")
+#set text(font: "Libertinus Serif", size: 10pt, lang: "en")
 #set par(leading: 0.5em, spacing: 0.75em)
 #set page(
   paper: "a4",
@@ -25,8 +25,8 @@
 )
 // A long name without spaces must break, or it would run off the sheet.
 #show regex("[!-~]{40,}"): word => word.text.clusters().join(sym.zws)
-// A number stays on one line with its unit.
-#show regex("[0-9*] (mm|HU|mL)"): words => words.text.replace(" ", sym.space.nobreak)
+// A measurement stays on one line.
+#show regex("[0-9*] (mm|HU|mL)| [×=] "): words => words.text.replace(" ", sym.space.nobreak)
 #show heading: set block(above: 1.2em, below: 0.7em)
 #show heading.where(level: 1): set text(size: 10pt, fill: accent, tracking: 0.06em)
 #show heading.where(level: 1): upper
@@ -59,7 +59,7 @@
 
 #text(size: 18pt, weight: "bold", report.title)
 #v(-2pt)
-#report.header.pairs().map(((label, value)) => text(fill: quiet, label) + sym.space.nobreak + value).join(h(1.4em) + " ")
+#report.header.pairs().map(((label, value)) => box(text(fill: quiet, label) + " " + value)).join(h(1.4em) + " ")
 
 #block(
   width: 100%,
@@ -89,8 +89,9 @@
 #if layout.plot != none { block(breakable: false, width: 55%, show-figure(layout.plot)) }
 
 #block(above: 1em, {
-  set par(leading: 0.4em, spacing: 0.45em)
-  for note in report.notes + (layout.stamp,).filter(stamp => stamp != "") { par(small(note)) }
+  set par(leading: 0.4em)
+  set text(size: 8pt, fill: quiet)
+  (..report.notes, layout.stamp).join(h(0.6em) + " ")
 })
 
 #pagebreak()

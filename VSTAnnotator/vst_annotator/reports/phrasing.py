@@ -133,6 +133,10 @@ class Phraser:
         """Where several lesions lie, in words that follow "7 lesions". It is asked of the whole case."""
         return ""
 
+    def burden(self) -> str:
+        """A sentence on how much of the organ several lesions take up."""
+        return ""
+
     def value(self, name: str) -> str:
         """Empty if the term has no standing answer."""
         return self.answers[name].value if name in self.answers else ""

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 
+from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Scale, Term
 from vst_annotator.reports.report import Answer, Status
+
+LEAST_SURE_PROBABILITY = 0.7
 
 Pair = tuple[str, str]  # A term and one of its values.
 
@@ -26,6 +29,12 @@ def standing_answers(answers: Mapping[str, Answer], terms: Mapping[str, Term]) -
         if one.decision
         or all(pair[0] not in settled or pair in confirmed for pair in implied({name: one}, terms))
     }
+
+
+def is_doubtful(proposal: Proposal) -> bool:
+    """Whether another value came close, or the model is unsure."""
+    unsure = proposal.probability is not None and proposal.probability < LEAST_SURE_PROBABILITY
+    return bool(proposal.values) and (unsure or bool(proposal.runner_up))
 
 
 def implied(answers: Mapping[str, Answer], terms: Mapping[str, Term]) -> list[Pair]:

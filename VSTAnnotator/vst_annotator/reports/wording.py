@@ -84,6 +84,12 @@ def size_words(report: Report, lesion: Finding) -> str:
     return f"{' × '.join(sizes)} {'mm' if report.calibrated else 'pixel'}" if sizes else ""
 
 
+def image_words(series: int | None, image: int | None) -> str:
+    if image is None:
+        return ""
+    return f"image {image}" if series is None else f"series {series}, image {image}"
+
+
 def hu_words(hu: float) -> str:
     return f"{round(hu)} HU".replace("-", "−")
 

@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from vst_annotator.packs.proposal import Proposal
 from vst_annotator.reports.report import Answer, Finding, Report, Status
-from vst_annotator.reports.standing import standing_answers
+from vst_annotator.reports.standing import is_doubtful, standing_answers
 from vst_annotator.review.decisions import WHOLE_CASE, answers_of, finding_of
-
-LEAST_SURE_PROBABILITY = 0.7
 
 
 @dataclass(frozen=True)
@@ -55,12 +52,6 @@ def next_open(report: Report, after: str | None = None) -> str | None:
     order = [*(finding.id for finding in report.lesions), WHOLE_CASE]
     start = order.index(after) + 1 if after in order else 0
     return next((each for each in order[start:] + order[:start] if not progress(report, each).done), None)
-
-
-def is_doubtful(proposal: Proposal) -> bool:
-    """Whether another value came close, or the model is unsure."""
-    unsure = proposal.probability is not None and proposal.probability < LEAST_SURE_PROBABILITY
-    return bool(proposal.values) and (unsure or bool(proposal.runner_up))
 
 
 def is_pending(answers: Mapping[str, Answer]) -> bool:

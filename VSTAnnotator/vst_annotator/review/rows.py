@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.report import Answer, Decision, Status
-from vst_annotator.review.progress import is_doubtful
+from vst_annotator.reports.standing import is_doubtful
 
 
 @dataclass(frozen=True)

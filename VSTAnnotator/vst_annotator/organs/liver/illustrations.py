@@ -9,7 +9,7 @@ from vst_annotator.case.geometry import Grid
 from vst_annotator.measure.patch import Patch
 from vst_annotator.organs.liver.anatomy.phases import phase_offsets
 from vst_annotator.organs.liver.anatomy.registration import in_view, resampled
-from vst_annotator.reports.document.figures import Figure, Illustrator
+from vst_annotator.reports.document.figures import AlignedSlice, Figure, Illustrator
 from vst_annotator.reports.document.lesions import Numbered
 from vst_annotator.reports.wording import MARK, with_marks
 
@@ -20,12 +20,13 @@ _SEGMENTS = {
     "VIII": ("M50 20Q74 16 98 22V88H50Z", (74, 38)),
     "IV": ("M98 22Q120 27 142 33V127Q122 139 98 146Z", (120, 56)),
     "II": ("M142 33Q172 38 198 44Q199 64 190 84H142Z", (168, 52)),
-    "III": ("M142 84H190Q178 116 142 127Z", (160, 96)),
+    "III": ("M142 84H190Q178 116 142 127Z", (161, 95)),
     "V": ("M50 88H98V146Q76 154 50 168Z", (74, 104)),
     "VI": ("M3 88H50V168Q26 184 14 178C4 160 2 120 3 88Z", (27, 104)),
     "I": ("M128 170a26 26 0 1 0 52 0a26 26 0 1 0-52 0Z", (154, 163)),
 }
-_MOST_NUMBERS = 4  # More do not fit into a segment, and are counted instead.
+# How many lesions' numbers fit into a segment. More are counted instead.
+_ROOM = dict.fromkeys(_SEGMENTS, 4) | {"I": 2, "II": 2, "III": 2}
 _INVOLVED, _REACHED, _FREE = "#f6c667", "#fbe8bf", "#f1f3f5"
 
 
@@ -42,7 +43,7 @@ def segment_diagram(lesions: Sequence[Numbered]) -> Figure | None:
         numbers = [number for number, answer in placed if answer.value == segment]
         fill = _INVOLVED if numbers else _REACHED if segment in reached else _FREE
         shapes.append(f'<path d="{outline}" fill="{fill}" stroke="#56606d" stroke-linejoin="round"/>')
-        labels += [_text(segment, x, y, 13, "#56606d"), *_lesion_marks(numbers, x, y + 13)]
+        labels += [_text(segment, x, y, 13, "#56606d"), *_lesion_marks(numbers, _ROOM[segment], x, y + 13)]
     svg = (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 200 200" text-anchor="middle" '
         f'font-family="Libertinus Serif, serif">{"".join(shapes + labels)}</svg>'
@@ -52,19 +53,20 @@ def segment_diagram(lesions: Sequence[Numbered]) -> Figure | None:
     return Figure(svg.encode(), "image/svg+xml", caption)
 
 
-def slice_in_phases(case: Case, lesion: Lesion, plane: Grid) -> dict[Phase, np.ndarray]:
+def slice_in_phases(case: Case, lesion: Lesion, plane: Grid) -> dict[Phase, AlignedSlice]:
     """What a phase does not cover is black."""
     points_mm = plane.to_world(np.moveaxis(np.indices(plane.shape), 0, -1))
     planes = {}
     for phase, offset_mm in phase_offsets(Patch(case, lesion)).items():
         image = case.other_phases[phase]
         values = resampled(image, plane, offset_mm)
-        planes[phase] = np.where(in_view(image, points_mm + offset_mm), values, -1000.0)[0]
+        covered = in_view(image, points_mm + offset_mm)
+        planes[phase] = AlignedSlice(np.where(covered, values, -1000.0)[0], offset_mm)
     return planes
 
 
-def _lesion_marks(numbers: Sequence[int], x: int, y: int) -> list[str]:
-    if len(numbers) > _MOST_NUMBERS:
+def _lesion_marks(numbers: Sequence[int], room: int, x: int, y: int) -> list[str]:
+    if len(numbers) > room:
         return [_text(str(len(numbers)), x, y + 3, 15, "black"), _text("lesions", x, y + 13, 11, "black")]
     marks = []
     for position, number in enumerate(numbers):

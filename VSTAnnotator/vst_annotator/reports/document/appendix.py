@@ -114,12 +114,18 @@ def _volume(lesion: Numbered) -> str:
 
 
 def _term_tables(report: Report, answers: Mapping[str, Answer], said: Mapping[str, Answer]) -> list[Table]:
-    rows = [_term_row(report, name, answer) for name, answer in answers.items() if _has_row(answer)]
-    table = Table({"Term": 20, "Value": 15, "Evidence": 45, "Status": 20}, rows)
+    deciders = {answer.decision.reader for answer in answers.values() if answer.decision}
+    rows = [
+        _term_row(report, name, answer, len(deciders) > 1)
+        for name, answer in answers.items()
+        if _has_row(answer)
+    ]
+    status = f"Status (reader: {deciders.pop()})" if len(deciders) == 1 else "Status"
+    table = Table({"Term": 20, "Value": 15, "Evidence": 45, status: 20}, rows)
     return [table] * bool(rows) + _unassessed(report, answers, said)
 
 
-def _term_row(report: Report, name: str, answer: Answer) -> list[Cell]:
+def _term_row(report: Report, name: str, answer: Answer, names_reader: bool) -> list[Cell]:
     term, decision, proposal = report.terms[name], answer.decision, answer.proposal
     is_stale = answer.status is Status.OUT_OF_DATE
     evidence = [
@@ -129,12 +135,15 @@ def _term_row(report: Report, name: str, answer: Answer) -> list[Cell]:
         raised(proposal.evidence),
     ]
     value = wording.value_words(term, answer.values) if answer.values else "–"
-    origin = decision.reader if decision else wording.origin_words(answer)
+    origin = decision.reader * names_reader if decision else wording.origin_words(answer)
     return [
         Cell(term.label),
         Cell(value, "struck" if is_stale else "strong" if is_remarkable(report, term, answer) else ""),
         Cell(" ".join(filter(None, evidence))),
-        Cell(f"{answer.standing} · {origin}", "decided" if decision and not is_stale else "proposed"),
+        Cell(
+            " · ".join(filter(None, (answer.standing, origin))),
+            "decided" if decision and not is_stale else "proposed",
+        ),
     ]
 
 

@@ -24,7 +24,7 @@ _COURSES = {
     Course.MERGED: "merged from several",
     Course.SHRUNK: "smaller",
     Course.SPLIT: "split from one",
-    Course.STABLE: "stable in size",
+    Course.STABLE: "little changed",
     Course.NOT_COVERED: "beyond the previous scan",
 }
 _MOST_GONE_PLACED = 6
@@ -140,7 +140,7 @@ def _former(report: Report, lesions: Sequence[Observation]) -> str:
             name: tuple(value.split("|")) for name, value in lesion.place.items() if name in report.terms
         }
         phraser = phraser_for(report, {name: Answer(Proposal(own)) for name, own in values.items()})
-        place = lowered(phraser.place())
+        place = wording.with_marks(lowered(phraser.place()), False)  # As that report stated it.
         described.append(
             f"a lesion of {_sizes(report, [lesion])} {phraser.at(place) if place else ''}".strip()
         )

@@ -59,12 +59,14 @@ def examination(report: Report) -> Iterator[Draft]:
     outlined, modality = series[0], _modality(report)
     in_order = sorted(series, key=lambda one: list(Phase).index(one.phase) if one.phase else -1)
     phases = [_numbered(PHASE_WORDS[one.phase], one) for one in in_order if one.phase]
-    technique = (
-        f"{modality or 'images'} in the {listed(phases)} phase{'s' * (len(phases) > 1)}" if phases else ""
-    )
-    if not technique:
-        technique = _numbered(modality, outlined) if modality else _images(report)
-        technique += ", phase not stated" * (modality == "CT")
+    if len(phases) > 1:
+        technique = f"{modality or 'images'} in the {listed(phases)} phases"
+    elif outlined.phase:
+        technique = _numbered(f"{modality or 'images'} in the {PHASE_WORDS[outlined.phase]} phase", outlined)
+    else:
+        technique = _numbered(modality or _images(report), outlined) + ", phase not stated" * (
+            modality == "CT"
+        )
     thickness_mm = outlined.slice_thickness_mm
     if thickness_mm:
         technique += f", with {thickness_mm:.3g} mm slices"

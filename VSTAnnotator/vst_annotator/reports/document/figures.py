@@ -28,12 +28,19 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class AlignedSlice:
+    """A further phase, on a slice of the outlined scan."""
+
+    values: np.ndarray
+    offset_mm: np.ndarray  # From the lesion in the outlined scan to the lesion in this phase.
+
+
+@dataclass(frozen=True)
 class Illustrator:
     """An organ's own figures."""
 
     diagram: Callable[[Sequence[Numbered]], Figure | None]  # Of where the lesions lie.
-    # A slice's values in each further phase that can be aligned at the lesion.
-    phases: Callable[[Case, Lesion, Grid], dict[Phase, np.ndarray]]
+    phases: Callable[[Case, Lesion, Grid], dict[Phase, AlignedSlice]]  # Those that can be aligned.
 
 
 def figure_rows(report: Report, lesions: Sequence[Numbered], case: Case | None) -> list[list[Figure]]:
@@ -71,14 +78,17 @@ def key_images(lesion: Numbered, case: Case, illustrator: Illustrator | None = N
     others = _other_phases(lesion, case, illustrator, key.index) if illustrator and case.other_phases else {}
     phase = PHASE_WORDS[case.phase] if case.phase and case.other_phases else ""
     figures = {case.phase: _jpeg(key.outlined(), name, phase, lesion.image_words)}
-    for other, plane in others.items():
-        figures[other] = _jpeg(key.bare(plane), name, PHASE_WORDS[other], "aligned")
+    for other, aligned in others.items():
+        origin, ends = case.other_phases[other].origin, axes[0] or finding.measurements.long_axis
+        number = origin.slices.number_at(ends[0] + aligned.offset_mm) if origin.slices and ends else None
+        place = wording.image_words(origin.series_number, number)
+        figures[other] = _jpeg(key.bare(aligned.values), name, PHASE_WORDS[other], place)
     return [figures[phase] for phase in (None, *Phase) if phase in figures]
 
 
 def _other_phases(
     lesion: Numbered, case: Case, illustrator: Illustrator, index: int
-) -> dict[Phase, np.ndarray]:
+) -> dict[Phase, AlignedSlice]:
     outlined = next((one for one in case.lesions if one.region.digest == lesion.finding.mask_hash), None)
     grid = case.image.grid
     plane = grid.cropped(box_between((index, 0, 0), (index + 1, *grid.shape[1:])))

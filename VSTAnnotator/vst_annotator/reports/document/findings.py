@@ -8,7 +8,15 @@ from vst_annotator.reports import wording
 from vst_annotator.reports.document import comparison
 from vst_annotator.reports.document.lesions import Numbered, grouped, shared_answers
 from vst_annotator.reports.document.model import FINDINGS, Draft
-from vst_annotator.reports.phrasing import Answers, describe, phraser_for, size_doubt, why_undescribed
+from vst_annotator.reports.hanging import position_words
+from vst_annotator.reports.phrasing import (
+    TOO_SMALL,
+    Answers,
+    describe,
+    phraser_for,
+    size_doubt,
+    why_undescribed,
+)
 from vst_annotator.reports.report import Report, Status
 from vst_annotator.reports.standing import standing_answers
 from vst_annotator.reports.wording import (
@@ -39,6 +47,8 @@ def findings(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
         words = lesion_paragraph(group[0]) if len(group) == 1 else _group_paragraph(report, group)
         members = tuple(one.finding for one in group)
         yield Draft(FINDINGS, f"lesion.{members[0].id}", words, _label(group), members)
+    if report.open_candidates:
+        yield Draft(FINDINGS, "candidates", _candidate_words(report), "Possible lesions:")
     if gone := comparison.gone_words(report):
         yield Draft(FINDINGS, "gone", gone)
     yield from of_case[1:]
@@ -48,8 +58,7 @@ def lesion_paragraph(lesion: Numbered) -> str:
     report, finding = lesion.report, lesion.finding
     words = describe(report, finding, lesion.standing, lesion.image_words, comparison.earlier_words(lesion))
     unseen = [name for name, answer in finding.answers.items() if answer.status is Status.CANNOT_ASSESS]
-    labels = [lowered(report.terms[name].label) for name in unseen]
-    cannot = f"{raised(listed(labels))} cannot be assessed." if labels else ""
+    cannot = sentences(f"{report.terms[name].label} cannot be assessed" for name in unseen)
     return " ".join(filter(None, (words, cannot, *finding.notes)))
 
 
@@ -67,6 +76,18 @@ def where_found(lesions: Sequence[Numbered], features: Callable[[Numbered], list
     for words, numbers in having.items():
         by_lesions.setdefault(tuple(numbers), []).append(words + MARK * (words in unconfirmed))
     return [f"{listed(words)} in {some_lesions(numbers)}" for numbers, words in by_lesions.items()]
+
+
+def _candidate_words(report: Report) -> str:
+    """The best come first. They have no numbers, as they are no lesions."""
+    candidates, unit = report.open_candidates, wording.length_unit(report)
+    places = [
+        f"{wording.length_words(measured.long_axis_mm or 0)} {unit} at {position_words(report.grid, centre)}"
+        for measured in (candidate.measurements for candidate in candidates[:MOST_PLACED])
+        if (centre := measured.centroid_mm)
+    ]
+    places += [f"{spelled(more)} more"] if (more := len(candidates) - len(places)) else []
+    return f"Marked by an automatic search, and not judged by a reader: {'; '.join(places)}."
 
 
 def _label(group: Sequence[Numbered]) -> str:
@@ -87,8 +108,10 @@ def _group_paragraph(report: Report, group: Sequence[Numbered]) -> str:
     else:
         places = [_size_range(group), comparison.courses(group)]
     exceptions = where_found(group, lambda lesion: _own_features(lesion, shared))
-    said = [why_undescribed(group[0].finding), *places, *_counts(group, shared), "; ".join(exceptions)]
-    return f"{common} {sentences([*said, *_doubts(group)])}"
+    if reason := why_undescribed(group[0].finding):
+        common = f"{common[:-1]}, {lowered(reason)}." if reason == TOO_SMALL else f"{common} {reason}."
+    said = [*places, *_counts(group, shared), "; ".join(exceptions), *_doubts(group)]
+    return f"{common} {sentences(said)}"
 
 
 def _member_words(lesion: Numbered) -> str:
@@ -127,14 +150,15 @@ def _counts(group: Sequence[Numbered], shared: Answers) -> Iterator[str]:
             continue
         counter = Counter(value for answer in answers for value in answer.values)
         counts = {value: spelled(counter[value]) for value in term.value_names if value in counter}
+        missing = len(group) - len(answers)
         if isinstance(place, str):
-            parts = [f"{count} in {place.replace('{}', value)}" for value, count in list(counts.items())[:1]]
-            parts += [f"{count} in {value}" for value, count in list(counts.items())[1:]]
+            (value, count), *others = counts.items()
+            parts = [f"{count} {'lies' if count == 'one' else 'lie'} in {place.replace('{}', value)}"]
+            words = listed(parts + [f"{count} in {value}" for value, count in others])
         else:
-            parts = [f"{count} {value}" for value, count in counts.items()]
-        if missing := len(group) - len(answers):
-            parts.append(f"{spelled(missing)} not assessed")
-        yield wording.marked(f"{'by place' if place else term.label}: {listed(parts)}", *answers)
+            words = f"{term.label}: {listed(f'{count} {value}' for value, count in counts.items())}"
+        unknown = f"; {spelled(missing)} could not be {'placed' if place else 'assessed'}" * bool(missing)
+        yield wording.marked(words, *answers) + unknown
 
 
 def _own_features(lesion: Numbered, shared: Answers) -> list[str]:
@@ -153,11 +177,10 @@ def comments(report: Report) -> Iterator[Draft]:
     """Each is a passage of its own, so that no rewording or grouping can lose it."""
     subjects = [("", "", report.answers)]
     for number, lesion in enumerate(report.lesions, 1):
-        subjects.append(
-            (lesion.id, f"{'outline' if lesion.dismissed else 'lesion'} {number}, ", lesion.answers)
-        )
+        noun = "outline" if lesion.dismissed else "lesion"
+        subjects.append((lesion.id, f" on {noun} {number}", lesion.answers))
     for lesion_id, subject, answers in subjects:
         for name, answer in answers.items():
             if (decision := answer.decision) and decision.comment and not decision.out_of_date:
-                label = f"Comment by {decision.reader} on {subject}{lowered(report.terms[name].label)}:"
+                label = f"Comment by {decision.reader}{subject} ({report.terms[name].label}):"
                 yield Draft(FINDINGS, f"comment.{lesion_id}.{name}", decision.comment, label)

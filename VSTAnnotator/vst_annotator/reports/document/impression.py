@@ -1,12 +1,12 @@
 """The impression, from facts alone: number, distribution, the largest, change. It gives no diagnosis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from vst_annotator.reports import wording
 from vst_annotator.reports.document import comparison
 from vst_annotator.reports.document.examination import organ_of
 from vst_annotator.reports.document.findings import where_found
-from vst_annotator.reports.document.lesions import Numbered, largest_of
+from vst_annotator.reports.document.lesions import Numbered, largest_of, shared_answers
 from vst_annotator.reports.document.model import IMPRESSION, Draft
 from vst_annotator.reports.phrasing import (
     TOO_SMALL,
@@ -30,10 +30,10 @@ def impression(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
         "lesions": _lesion_point(report, lesions, whole_case),
         "features": sentences(features) if len(lesions) > 1 else "",
         "categories": sentences(where_found(lesions, lambda lesion: lesion.phraser().categories())),
-        "candidates": _open_candidates(report),
         "change": comparison.change_words(report, lesions),
         "response": comparison.response_words(report, lesions),
         "case": sentences(whole_case.conclusions()),
+        "candidates": _open_candidates(report),
     }
     findings = tuple(lesion.finding for lesion in lesions)
     for name, words in points.items():
@@ -52,17 +52,20 @@ def _lesion_point(report: Report, lesions: Sequence[Numbered], whole_case: Phras
         features = largest.phraser().key_findings()
         having = f", with {listed(features)}" if features else ""
         return sentences([f"one {_summary(largest)}{having}", *caveats(largest.finding)])
+    shared = shared_answers(lesions)
+    adjectives, _ = phraser_for(report, shared).adjectives()
     noun = whole_case.noun(plural=True)
     organ = organ_of(report) if noun == "lesions" else ""
-    count = " ".join(filter(None, (spelled(len(lesions)), organ, noun)))
+    count = " ".join(filter(None, (spelled(len(lesions)), ", ".join(adjectives.values()), organ, noun)))
     distribution = whole_case.distribution([lesion.standing for lesion in lesions])
     doubt = lowered(size_doubt(largest.finding).partition(";")[0])
+    summary = _with_article(_summary(largest, unsaid=adjectives))
     return sentences(
         [
             f"{count}, {distribution}" if distribution else count,
-            f"the largest (lesion {largest.number}) is {_with_article(_summary(largest))}"
-            + (f"; it is {doubt}" if doubt else ""),
+            f"the largest (lesion {largest.number}) is {summary}" + (f"; it is {doubt}" if doubt else ""),
             _too_small(lesions),
+            whole_case.burden(),
         ]
     )
 
@@ -72,11 +75,8 @@ def _open_candidates(report: Report) -> str:
     count = len(report.open_candidates)
     if not count:
         return ""
-    places = f"{spelled(count)} {'further ' * bool(report.kept_lesions)}{'place' if count == 1 else 'places'}"
-    return (
-        f"An automatic search marked {places} as a possible lesion, which no reader has confirmed or "
-        f"dismissed. {'It is' if count == 1 else 'They are'} not counted."
-    )
+    possible = f"{spelled(count)} {'further ' * bool(report.kept_lesions)}possible lesion{'s' * (count > 1)}"
+    return sentences([f"not counted: {possible} from an automatic search, which no reader has judged"])
 
 
 def _too_small(lesions: Sequence[Numbered]) -> str:
@@ -85,14 +85,15 @@ def _too_small(lesions: Sequence[Numbered]) -> str:
     return f"{subject} {'is' if count == 1 else 'are'} {lowered(TOO_SMALL)}" if count else ""
 
 
-def _summary(lesion: Numbered) -> str:
+def _summary(lesion: Numbered, unsaid: Collection[str] = ()) -> str:
     """Such as "24 mm hypodense, solid lesion in segment VII"."""
     phraser = lesion.phraser()
     place = lowered(phraser.place())
     before, _ = phraser.adjectives()
+    adjectives = ", ".join(words for name, words in before.items() if name not in unsaid)
     size = lesion.length_words.replace("pixels", "pixel") if lesion.length else ""
-    words = " ".join(filter(None, (size, ", ".join(before.values()), phraser.noun(plural=False))))
-    return f"{words} {phraser.at(place)}" if place else words
+    parts = size, adjectives, phraser.noun(plural=False), place and phraser.at(place)
+    return " ".join(filter(None, parts))
 
 
 def _with_article(words: str) -> str:

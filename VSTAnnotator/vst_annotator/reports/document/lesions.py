@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from vst_annotator.measure.axes import Line
 from vst_annotator.reports import wording
 from vst_annotator.reports.hanging import position_words
 from vst_annotator.reports.over_time.comparison import Change, Comparison, comparison
@@ -49,13 +50,9 @@ class Numbered:
 
     @property
     def image_words(self) -> str:
-        """Where a viewer shows its long axis. Only DICOM numbers its images."""
-        study, number = self.report.study, self.finding.image_number
-        if number is not None:
-            series = study.series[0].number if study and study.series else None
-            return f"image {number}" if series is None else f"series {series}, image {number}"
-        ends = self.long_axis.ends or self.finding.measurements.long_axis
-        return position_words(self.report.grid, ends[0]) if ends and self.report.grid.shape[0] > 1 else ""
+        return where_shown(
+            self.report, self.finding.image_number, self.long_axis.ends or self.finding.measurements.long_axis
+        )
 
     def phraser(self) -> Phraser:
         return phraser_for(self.report, self.standing, self.length)
@@ -66,6 +63,13 @@ class Numbered:
         corrections = (one.decision for one in self.standing.values() if is_readers_own(one))
         is_corrected = any(decision and not decision.bulk for decision in corrections)
         return is_corrected or self.role is Role.TARGET or bool(self.phraser().categories())
+
+
+def where_shown(report: Report, image_number: int | None, long_axis: Line | None) -> str:
+    """Where a viewer shows a long axis. Only DICOM numbers its images."""
+    series = report.study.series[0].number if report.study and report.study.series else None
+    position = position_words(report.grid, long_axis[0]) if long_axis and report.grid.shape[0] > 1 else ""
+    return wording.image_words(series, image_number) or position
 
 
 def numbered_lesions(report: Report) -> list[Numbered]:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from vst_annotator.reports import wording
 from vst_annotator.reports.document.drafting import Entry
-from vst_annotator.reports.report import Finding, Passage, Report
-from vst_annotator.reports.wording import UNCONFIRMED, lesion_numbers
+from vst_annotator.reports.phrasing import phrase_book
+from vst_annotator.reports.report import Finding, Passage, Report, Status
+from vst_annotator.reports.standing import is_doubtful
+from vst_annotator.reports.wording import UNCONFIRMED, lesion_numbers, sentences, some_lesions
 from vst_annotator.words import listed
 
 LEGEND = f"{UNCONFIRMED} An automatic proposal that no reader has confirmed, or a sentence that rests on one."
@@ -21,6 +23,7 @@ def notes(report: Report, passages: Sequence[Passage], entries: Sequence[Entry])
         if entry.rewording and entry.out_of_date:
             written = f"“{entry.rewording.text}”" if entry.rewording.text else "the removal of a passage"
             yield f"Left out, as the findings have changed since {entry.rewording.reader} wrote it: {written}"
+    yield _unsure(report)
     yield from _outline_notes(report)
     yield from report.notes
     yield from wording.model_notes(report)
@@ -32,6 +35,22 @@ def doubts(lesion: Finding) -> tuple[str, ...]:
     """The flags on an outline, until a reader has looked at it and given a verdict."""
     is_settled = lesion.verdict and not lesion.verdict.bulk
     return () if is_settled else lesion.flags
+
+
+def _unsure(report: Report) -> str:
+    """The close calls that no reader has decided."""
+    numbers: dict[str, list[int]] = {}
+    for number, lesion in enumerate(report.lesions, 1):
+        for name, answer in lesion.answers.items():
+            if not lesion.dismissed and answer.status is Status.PROPOSED and is_doubtful(answer.proposal):
+                numbers.setdefault(name, []).append(number)
+    unspoken = phrase_book(report).unspoken
+    parts = [
+        f"{term.label}: {some_lesions(numbers[name])}"
+        for name, term in report.terms.items()
+        if name in numbers and name not in unspoken
+    ]
+    return sentences(["close calls among the proposals", *parts]) if parts else ""
 
 
 def _outline_notes(report: Report) -> Iterator[str]:

@@ -109,7 +109,10 @@ class LiverPhraser(Phraser):
         return whole_liver.conclusions(self)
 
     def distribution(self, lesions: Sequence[Answers]) -> str:
-        return whole_liver.distribution(self, lesions)
+        return whole_liver.distribution(lesions)
+
+    def burden(self) -> str:
+        return whole_liver.burden(self)
 
     def _is_own(self, name: str) -> bool:
         return is_readers_own(self.answers.get(name))

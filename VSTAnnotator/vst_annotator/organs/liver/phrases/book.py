@@ -33,13 +33,6 @@ _COMPOSITIONS = {
 # Each is what the lesion does, and follows "It".
 ENHANCEMENT: dict[str, Phrase] = {
     "enhancement": {"nonenhancing": "does not enhance", "enhancing": "enhances"},
-    "enhancement_pattern": {
-        "none seen": "",
-        "homogeneous": "enhances homogeneously",
-        "heterogeneous": "enhances heterogeneously",
-        "rim": "enhances at its rim",
-        "peripheral nodular": "enhances in peripheral nodules",
-    },
     "arterial_hyperenhancement": {
         "absent": "shows no arterial hyperenhancement",
         "non-rim": "shows non-rim arterial hyperenhancement",
@@ -47,6 +40,13 @@ ENHANCEMENT: dict[str, Phrase] = {
     },
     "vascularity": {
         kind: f"is {kind} in the arterial phase" for kind in ("hypovascular", "isovascular", "hypervascular")
+    },
+    "enhancement_pattern": {
+        "none seen": "",
+        "homogeneous": "enhances homogeneously",
+        "heterogeneous": "enhances heterogeneously",
+        "rim": "enhances at its rim",
+        "peripheral nodular": "enhances in peripheral nodules",
     },
     "washout": {
         "absent": "does not wash out",
@@ -115,7 +115,7 @@ BOOK = PhraseBook(
         | {"perfusion alteration": "altered perfusion around it", "steatosis": "steatosis around it"},
         "capsular_retraction": {"present": "retraction of the liver's capsule"},
         "tumour_in_vein": {"present": "tumour in a vein"},
-        "threshold_growth": {"present": "threshold growth"},
+        "threshold_growth": {"present": "threshold growth", "absent": ""},
     },
     relations={
         "capsule_distance": "lies {} from the capsule",

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from vst_annotator.organs.liver.phrases.book import as_they_are
-from vst_annotator.packs.vocabulary import Scope
+from vst_annotator.packs.vocabulary import Scale, Scope
 from vst_annotator.reports.phrasing import Answers, Phraser, labelled, phraser_for
 from vst_annotator.reports.wording import PHASE_WORDS, marked, runs, sentences
 from vst_annotator.words import listed, with_article
 
 SEGMENTS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII")
+LEAST_BURDEN_PERCENT = 5
 _LOBE_OF = dict(zip(SEGMENTS, ("caudate", *["left"] * 3, *["right"] * 4), strict=True))
 _VESSELS = {
     "portal_vein": "portal vein",
@@ -48,7 +49,11 @@ def paragraphs(phraser: Phraser) -> dict[str, str]:
         words = sentences([*known.get(group, ()), *phraser.rest(group)])
         if group in known or words:
             found[group] = words or "Not assessed."
-    if "bile_ducts" in phraser.terms:
+    if "liver_size" in phraser.terms and not phraser.value("liver_size") and any(known["Liver"]):
+        found["Liver"] = f"Size not assessed. {found.get('Liver', '')}".strip()
+    if "bile_ducts" in phraser.terms and not ducts and found.get("Vessels") == "Not assessed.":
+        found["Vessels and bile ducts"] = found.pop("Vessels")
+    elif "bile_ducts" in phraser.terms:
         found["Bile ducts"] = sentences([ducts or "not assessed"])
     return found | ({"Risk": sentences([risk])} if risk else {})
 
@@ -78,14 +83,13 @@ def conclusions(whole: Phraser) -> list[str]:
     return [f"the liver is {listed(states)}" if states else "", *said, *others]
 
 
-def distribution(phraser: Phraser, lesions: Sequence[Answers]) -> str:
+def distribution(lesions: Sequence[Answers]) -> str:
     """By every segment that a lesion reaches, as a surgeon asks which ones are free."""
     places = [[one[name] for name in ("segment", "segments_reached") if name in one] for one in lesions]
     reached = {value for answers in places for answer in answers for value in answer.values}
     involved = [segment for segment in SEGMENTS if segment in reached]
-    burden = phraser.take("tumour_burden", "occupying {} of the liver")
     if not involved:
-        return burden
+        return ""
     lobes = [lobe for lobe in ("right", "left", "caudate") if lobe in map(_LOBE_OF.get, involved)]
     all_placed = all(places)
     if lobes[:2] == ["right", "left"]:
@@ -94,8 +98,16 @@ def distribution(phraser: Phraser, lesions: Sequence[Answers]) -> str:
         spread = f"{'confined to' if all_placed else 'in'} the {listed(lobes)} lobe{'s' * (len(lobes) > 1)}"
     names = runs([SEGMENTS.index(segment) for segment in involved], SEGMENTS.__getitem__)
     segments = "all segments" if involved == list(SEGMENTS) else f"segment{'s' * (len(involved) > 1)} {names}"
-    words = marked(f"{spread}, involving {segments}", *(answer for answers in places for answer in answers))
-    return " and ".join(filter(None, (words, burden)))
+    return marked(f"{spread} ({segments})", *(answer for answers in places for answer in answers))
+
+
+def burden(phraser: Phraser) -> str:
+    """A small share tells a clinician nothing that the sizes do not."""
+    percent = phraser.value("tumour_burden")
+    is_number = percent and phraser.terms["tumour_burden"].scale is Scale.NUMBER
+    if not is_number or float(percent) < LEAST_BURDEN_PERCENT:
+        return ""
+    return marked(f"the lesions occupy {float(percent):.0f}% of the liver", phraser.answers["tumour_burden"])
 
 
 def _size(phraser: Phraser) -> list[str]:
