@@ -105,7 +105,7 @@ def test_the_report_says_what_its_models_learned_from():
 
 def test_a_close_call_is_told_of_until_a_reader_decides_it():
     unsure = replace(finding(), answers={"shape": Answer(Proposal(("round",), probability=0.55))})
-    assert "Close calls among the proposals. Shape: lesion 1." in dictate(report_of(unsure))
+    assert "Close calls among the proposals: Shape." in dictate(report_of(unsure))
     assert "Close calls" not in dictate(report_of(decided(unsure, "shape", "round")))
 
 

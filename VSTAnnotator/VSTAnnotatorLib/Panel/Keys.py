@@ -15,7 +15,7 @@ class Keys:
     def __init__(self) -> None:
         self._shortcuts: list[qt.QShortcut] = []
         self._lists: list[qt.QWidget] = []
-        self._onLeaving: list[tuple[qt.QWidget, Callable[[], object]]] = []
+        self._onLeaving: list[tuple[qt.QWidget, Callable[[], None]]] = []
         Desktop.application().connect(_FOCUS_CHANGED, self._onFocus)
 
     def add(self, key: str, scope: qt.QWidget, action: Callable[[], None]) -> None:
@@ -31,7 +31,7 @@ class Keys:
         """For the lists in which the reading is done."""
         self._lists.append(ownList)
 
-    def onLeaving(self, field: qt.QWidget, action: Callable[[], object]) -> None:
+    def onLeaving(self, field: qt.QWidget, action: Callable[[], None]) -> None:
         """For a text of several lines, which has no signal that its editing is finished."""
         self._onLeaving.append((field, action))
 

@@ -52,7 +52,7 @@ class ReportTab(Section):
         tabs.connect("currentChanged(int)", lambda _index: self.refresh())
         # What was typed is stored as the editor is left, and before any action, such as signing.
         controller.beforeActions.append(self._store)
-        controller.keys.onLeaving(self.editor, lambda: self._isModified and controller.attempt(self._store))
+        controller.keys.onLeaving(self.editor, self._onLeaving)
 
     @property
     def _entry(self) -> Entry | None:
@@ -117,6 +117,10 @@ class ReportTab(Section):
         self._load()
         if len(lesions) == 1:
             self.controller.select(lesions[0].id)
+
+    def _onLeaving(self) -> None:
+        if self._isModified:
+            self.controller.attempt(self._store)
 
     def _store(self) -> None:
         """After a refusal the text stays in the editor, to be corrected."""

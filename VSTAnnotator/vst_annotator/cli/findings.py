@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 import textwrap
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import click
@@ -17,19 +18,21 @@ if TYPE_CHECKING:
 def print_findings(report: Report, most_lesions: int = 3) -> None:
     """The document, and under the first `most_lesions` that it describes singly, their terms' evidence."""
     from vst_annotator.reports.document.compose import compose
+    from vst_annotator.reports.document.drafting import entries
+    from vst_annotator.reports.document.model import FINDINGS
 
-    document = compose(report)
+    written = entries(report)
+    document = compose(report, written)
+    of_one = (one.draft for one in written if one.draft.section == FINDINGS and len(one.draft.lesions) == 1)
+    explained = {draft.label: draft.lesions[0] for draft in islice(of_one, most_lesions)}
     _say(document.standing, fg="yellow")
     _say(f"{document.title}. Case: {report.case_id}")
-    explained = {
-        f"Lesion {number}.": lesion for number, lesion in enumerate(report.lesions[:most_lesions], 1)
-    }
     for section in document.sections:
         click.echo()
         _say(section.heading.upper(), bold=True)
         for passage, line in zip(section.passages, section.lines, strict=True):
             _say(line)
-            if lesion := explained.get(passage.label):
+            if section.heading == FINDINGS and (lesion := explained.pop(passage.label, None)):
                 _print_terms(report, lesion)
     click.echo()
     for note in document.notes:

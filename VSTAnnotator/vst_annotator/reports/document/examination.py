@@ -8,7 +8,7 @@ from vst_annotator.reports.document.model import EXAMINATION, Draft
 from vst_annotator.reports.over_time.timeline import why_out_of_date
 from vst_annotator.reports.report import Report, Series, Study
 from vst_annotator.reports.study import shown_date
-from vst_annotator.reports.wording import PHASE_WORDS, lowered, sentences
+from vst_annotator.reports.wording import PHASE_WORDS, is_whole_image, lowered, sentences
 from vst_annotator.words import listed, raised
 
 _MODALITIES = {"MR": "MRI", "US": "ultrasound", "CR": "radiograph", "DX": "radiograph", "MG": "mammogram"}
@@ -75,8 +75,15 @@ def examination(report: Report) -> Iterator[Draft]:
     measured_in = ""
     if len(series) > 1 and outlined.phase and report.lesions:
         measured_in = f"sizes and positions are those of the {PHASE_WORDS[outlined.phase]} phase"
-    scope = f"only the {organ} is reported" if (organ := organ_of(report)) else ""
-    yield Draft(EXAMINATION, "examination", sentences([technique, measured_in, scope]))
+    yield Draft(EXAMINATION, "examination", sentences([technique, measured_in, _scope(report)]))
+
+
+def _scope(report: Report) -> str:
+    """A clinician must not take silence on the rest of the image for a normal finding."""
+    if report.answers and (organ := organ_of(report)):
+        return f"only the {organ} is reported"
+    is_whole = any(is_whole_image(report, lesion) for lesion in report.lesions)
+    return "" if report.answers or is_whole else "only the outlined lesions are reported"
 
 
 def _images(report: Report) -> str:

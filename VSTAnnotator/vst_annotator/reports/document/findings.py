@@ -178,7 +178,9 @@ def comments(report: Report) -> Iterator[Draft]:
     subjects = [("", "", report.answers)]
     for number, lesion in enumerate(report.lesions, 1):
         noun = "outline" if lesion.dismissed else "lesion"
-        subjects.append((lesion.id, f" on {noun} {number}", lesion.answers))
+        subjects.append(
+            (lesion.id, f" on {noun} {number}" * (not wording.is_whole_image(report, lesion)), lesion.answers)
+        )
     for lesion_id, subject, answers in subjects:
         for name, answer in answers.items():
             if (decision := answer.decision) and decision.comment and not decision.out_of_date:

@@ -92,7 +92,8 @@ def _summary(lesion: Numbered, unsaid: Collection[str] = ()) -> str:
     before, _ = phraser.adjectives()
     adjectives = ", ".join(words for name, words in before.items() if name not in unsaid)
     size = lesion.length_words.replace("pixels", "pixel") if lesion.length else ""
-    parts = size, adjectives, phraser.noun(plural=False), place and phraser.at(place)
+    where = phraser.at(place) if place else lesion.image_words and f"({lesion.image_words})"
+    parts = size, adjectives, phraser.noun(plural=False), where
     return " ".join(filter(None, parts))
 
 

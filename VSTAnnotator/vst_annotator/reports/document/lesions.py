@@ -76,7 +76,9 @@ def numbered_lesions(report: Report) -> list[Numbered]:
     compared, course = over_time(report)
     roles = course[-1].roles if course else {}
     return [
-        Numbered(report, finding, number, compared and compared.of(finding.id), roles.get(finding.id))
+        Numbered(
+            report, finding, number, compared.of(finding.id) if compared else None, roles.get(finding.id)
+        )
         for number, finding in enumerate(report.lesions, 1)
         if not finding.dismissed
     ]

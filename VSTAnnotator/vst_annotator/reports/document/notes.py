@@ -7,7 +7,7 @@ from vst_annotator.reports.document.drafting import Entry
 from vst_annotator.reports.phrasing import phrase_book
 from vst_annotator.reports.report import Finding, Passage, Report, Status
 from vst_annotator.reports.standing import is_doubtful
-from vst_annotator.reports.wording import UNCONFIRMED, lesion_numbers, sentences, some_lesions
+from vst_annotator.reports.wording import UNCONFIRMED, lesion_numbers, some_lesions
 from vst_annotator.words import listed
 
 LEGEND = f"{UNCONFIRMED} An automatic proposal that no reader has confirmed, or a sentence that rests on one."
@@ -45,12 +45,10 @@ def _unsure(report: Report) -> str:
             if not lesion.dismissed and answer.status is Status.PROPOSED and is_doubtful(answer.proposal):
                 numbers.setdefault(name, []).append(number)
     unspoken = phrase_book(report).unspoken
-    parts = [
-        f"{term.label}: {some_lesions(numbers[name])}"
-        for name, term in report.terms.items()
-        if name in numbers and name not in unspoken
-    ]
-    return sentences(["close calls among the proposals", *parts]) if parts else ""
+    doubted = [term for name, term in report.terms.items() if name in numbers and name not in unspoken]
+    is_several = len(report.kept_lesions) > 1
+    parts = [term.label + f" ({some_lesions(numbers[term.name])})" * is_several for term in doubted]
+    return f"Close calls among the proposals: {'; '.join(parts)}." if parts else ""
 
 
 def _outline_notes(report: Report) -> Iterator[str]:
