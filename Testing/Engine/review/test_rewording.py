@@ -168,7 +168,8 @@ def test_accepting_changes_no_word_whatever_was_proposed(pack, seed):
     }
 
     def proposed():
-        asked = [term for term in terms.values() if chance.random() < 0.6]
+        # LI-RADS is left out: its category follows from what is confirmed, and is then proposed in turn.
+        asked = [term for term in terms.values() if term.group != "LI-RADS" and chance.random() < 0.6]
         return {t.name: "12" if t.scale is Scale.NUMBER else chance.choice(t.value_names) for t in asked}
 
     lesions = [finding(f"L-{n}", 40 - n, terms=terms, **proposed()) for n in range(chance.randint(1, 12))]

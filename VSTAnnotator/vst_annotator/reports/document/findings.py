@@ -177,10 +177,8 @@ def comments(report: Report) -> Iterator[Draft]:
     """Each is a passage of its own, so that no rewording or grouping can lose it."""
     subjects = [("", "", report.answers)]
     for number, lesion in enumerate(report.lesions, 1):
-        noun = "outline" if lesion.dismissed else "lesion"
-        subjects.append(
-            (lesion.id, f" on {noun} {number}" * (not wording.is_whole_image(report, lesion)), lesion.answers)
-        )
+        name = f" on {'outline' if lesion.dismissed else 'lesion'} {number}"
+        subjects.append((lesion.id, "" if wording.is_whole_image(report, lesion) else name, lesion.answers))
     for lesion_id, subject, answers in subjects:
         for name, answer in answers.items():
             if (decision := answer.decision) and decision.comment and not decision.out_of_date:
