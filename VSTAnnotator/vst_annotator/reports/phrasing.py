@@ -273,7 +273,9 @@ def why_undescribed(lesion: Finding) -> str:
     """The reason that most of its terms give for having no answer, if they do."""
     unassessed = (one for one in lesion.answers.values() if one.status is Status.NOT_ASSESSED)
     reasons = Counter(_brief(one.proposal.reason) for one in unassessed)
-    return next((why for why, count in reasons.items() if count > len(lesion.answers) / 2), "")
+    commonest, count = next(iter(reasons.most_common(1)), ("", 0))
+    # That a term waits for a reader says nothing of the lesion.
+    return commonest if count > len(lesion.answers) / 2 and not commonest.startswith("Needs a reader") else ""
 
 
 def size_doubt(lesion: Finding) -> str:

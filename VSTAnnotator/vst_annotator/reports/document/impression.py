@@ -63,7 +63,8 @@ def _lesion_point(report: Report, lesions: Sequence[Numbered], whole_case: Phras
     return sentences(
         [
             f"{count}, {distribution}" if distribution else count,
-            f"the largest (lesion {largest.number}) is {summary}" + (f"; it is {doubt}" if doubt else ""),
+            f"the largest (lesion {largest.number}) is {summary}",
+            doubt and f"its size is in doubt: {doubt}",
             _too_small(lesions),
             whole_case.burden(),
         ]

@@ -55,7 +55,7 @@ ENHANCEMENT: dict[str, Phrase] = {
     },
     "temporal_pattern": {
         "unremarkable": "",
-        "early uptake then washout": "takes up contrast early and washes out",
+        "early uptake then washout": "washes out after early uptake",
         "late retention": "retains contrast late",
     },
 }
