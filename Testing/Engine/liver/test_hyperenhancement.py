@@ -70,7 +70,7 @@ def test_an_arterial_rim_is_read_on_its_own_phase_wherever_the_outline_runs(
     check(ask("enhancement"), "enhancing")
     check(ask("enhancement_pattern"), "rim")
     check(ask("washout"), "no answer: Needs a reader")
-    assert "in the arterial phase" in ask("rim").evidence
+    check(ask("rim_phase"), "arterial")
 
 
 def test_a_lesion_that_hyperenhances_inside_its_rim_too_is_non_rim():
@@ -167,4 +167,5 @@ def test_the_real_hcc_hyperenhances_has_a_rim_and_washes_out_however_it_is_outli
     ask = asking(real_hcc(data, outlined, scale))
     check(ask("arterial_hyperenhancement"), "non-rim")
     check(ask("washout"), "present")
+    check(ask("density"), "hypodense" if outlined == "portal" else "isodense")
     assert ask("rim").value != "absent"

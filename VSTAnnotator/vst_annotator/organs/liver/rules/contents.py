@@ -46,7 +46,7 @@ def composition(
         return Proposal.measured("solid", evidence)
     if not _holds_pool(inside, water_hu):
         return Proposal.measured(
-            "solid", f"No part {POOL_MM:g} mm wide is fluid, at {water_hu:g} HU or less."
+            "solid", f"No part {POOL_MM:g} mm wide is as dark as water, up to {water_hu:g} HU."
         )
     return Proposal.measured("predominantly solid", evidence)
 

@@ -8,6 +8,7 @@ from vst_annotator.measure.filters import bounded
 from vst_annotator.measure.measurements import measure
 from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.organs.liver.anatomy.interior import interior
+from vst_annotator.organs.liver.rules.phases import nearby_liver_hu
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules.answers import number
 from vst_annotator.packs.subject import Subject
@@ -21,7 +22,7 @@ HOMOGENEOUS_SPREAD_HU = 40  # Between the 10th and 90th percentiles of the smoot
 
 def density(subject: Subject, term: Term, *, isodense_within_hu: float) -> Proposal:
     patch = subject.features.patch
-    core_hu, reference_hu = round(lesion_core(patch).hu), round(reference_tissue(patch).mean_hu)
+    core_hu, reference_hu = round(lesion_core(patch).hu), round(nearby_liver_hu(subject))
     difference = core_hu - reference_hu
     against = f"nearby {subject.case.organ_type.reference_tissue} ({core_hu} against {reference_hu} HU)"
     mean_hu = round(float(bounded(patch.values).mean()))
@@ -46,7 +47,7 @@ def core_attenuation(subject: Subject, term: Term) -> Proposal:
 
 
 def reference_attenuation(subject: Subject, term: Term) -> Proposal:
-    reference_hu = reference_tissue(subject.features.patch).mean_hu
+    reference_hu = nearby_liver_hu(subject)
     return number(reference_hu, "The commonest tissue around the lesion, without vessels or other lesions.")
 
 

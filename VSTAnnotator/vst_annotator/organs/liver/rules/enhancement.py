@@ -8,7 +8,6 @@ import numpy as np
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.core import lesion_core
-from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.organs.liver.anatomy.interior import interior
 from vst_annotator.organs.liver.anatomy.phases import NODULE_MM, AlignedPhase
 from vst_annotator.organs.liver.rules.phases import (
@@ -16,6 +15,7 @@ from vst_annotator.organs.liver.rules.phases import (
     aligned_phases,
     course,
     given_phases,
+    nearby_liver_hu,
     require_given,
     usable_phases,
 )
@@ -110,7 +110,7 @@ def _bright_part(subject: Subject, inferred_from_hu: float) -> str:
     """Words for the core, or a part of it, that is brighter than the liver and than unenhanced tissue."""
     patch = subject.features.patch
     try:
-        liver_hu = round(reference_tissue(patch).mean_hu)
+        liver_hu = round(nearby_liver_hu(subject))
     except NotAssessable:
         return ""
     core_hu = round(lesion_core(patch).hu)

@@ -2,6 +2,7 @@
 
 from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
+from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.phases import AlignedPhase, align_phases
 from vst_annotator.packs.subject import Subject
@@ -47,6 +48,19 @@ def liver_hu(scan: AlignedPhase) -> float:
             "There is no clear liver beside the lesion to compare it with. Give a liver mask."
         )
     return scan.liver_hu
+
+
+def nearby_liver_hu(subject: Subject) -> float:
+    """On the outlined scan. Without a mask, it is the liver with which the phases are compared."""
+    try:
+        return reference_tissue(subject.features.patch).mean_hu
+    except NotAssessable:
+        case = subject.case
+        if not (case.phase and case.other_phases):
+            raise
+        if (found_hu := usable_phases(subject, case.phase)[case.phase].liver_hu) is None:
+            raise
+        return found_hu
 
 
 def course(phases: dict[Phase, AlignedPhase]) -> str:

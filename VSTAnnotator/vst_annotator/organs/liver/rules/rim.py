@@ -9,14 +9,19 @@ from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import bounded
 from vst_annotator.measure.patch import Window
-from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.phases import MARGIN_MM, AlignedPhase
 from vst_annotator.organs.liver.anatomy.rim import Rim, find_rim, peripheral_nodules
-from vst_annotator.organs.liver.rules.phases import ENHANCED, liver_hu, unenhanced_phase, usable_phases
+from vst_annotator.organs.liver.rules.phases import (
+    ENHANCED,
+    liver_hu,
+    nearby_liver_hu,
+    unenhanced_phase,
+    usable_phases,
+)
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import reads
-from vst_annotator.packs.rules.answers import presence
+from vst_annotator.packs.rules.answers import presence, require_present
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Term
 
@@ -39,6 +44,16 @@ def rim(subject: Subject, term: Term, *, thick_from_mm: float) -> Proposal:
         raise NotAssessable("The bright band at the border may be calcium. Needs the unenhanced phase.")
     is_thick = round(found.width_mm, 1) >= thick_from_mm
     return Proposal.measured("thick" if is_thick else "thin", rim_words(phase, found))
+
+
+@reads("rim")
+def rim_phase(subject: Subject, term: Term) -> Proposal:
+    """An arterial rim means something else than a later one, which may be a capsule."""
+    require_present(subject, "rim")
+    phase, found = clearest_rim(subject) or (None, None)
+    if not (phase and found):
+        raise NotAssessable("Needs a measured rim, in a phase that is stated.")
+    return Proposal.measured(phase.value, rim_words(phase, found))
 
 
 def is_maybe_calcium(subject: Subject) -> bool:
@@ -87,7 +102,7 @@ def borders(subject: Subject) -> dict[Phase | None, Border]:
     if case.phase is Phase.UNENHANCED:
         raise NotAssessable("Needs an enhanced phase.")
     excess_hu = bounded(case.image.voxels[window.box])
-    excess_hu -= reference_tissue(patch).mean_hu
+    excess_hu -= nearby_liver_hu(subject)
     return {case.phase: _border(window, excess_hu)}
 
 
@@ -107,4 +122,4 @@ def _excess_hu(scan: AlignedPhase, before: AlignedPhase | None) -> np.ndarray:
     return excess_hu
 
 
-RULES = (rim,)
+RULES = (rim, rim_phase)
