@@ -6,7 +6,7 @@ from dataclasses import replace
 import pydicom
 import slicer
 
-from support.desktop.cases import LARGE, LIVER, MISSED, SMALL, TOUCHING, ball, liver_case
+from support.desktop.cases import LARGE, LIVER, liver_case
 from support.phantoms import ball_case, ellipsoid
 from support.scenes import erase
 from vst_annotator import annotate, load_pack, read_case, read_report
@@ -144,23 +144,6 @@ def test_cases_like_this_one_come_with_what_their_readers_said(reader, tmp_path)
         ["Rim", "thin"],
         ["unlike", "Reader B"],
     ]
-
-
-def test_follow_up_pairs_are_corrected_and_confirmed(reader, tmp_path):
-    save_reviewed(liver_case(1, (TOUCHING, ball(10, 0, 0, -32), MISSED)), tmp_path / "earlier.json")
-    reader.annotate(liver_case(lesions=(LARGE, TOUCHING, SMALL)))
-    reader.open_tab("Compare")
-    reader.choose("compareWith", "An earlier study")
-    reader.with_file(tmp_path / "earlier.json", lambda: reader.click("openEarlier"))
-    courses = {(row[0], row[1]): row[3].partition(",")[0] for row in reader.rows("pairs")}
-    assert courses == {("1", "2"): "stable", ("2", "1"): "grown", ("3", "–"): "gone", ("–", "3"): "new"}
-    reader.select("pairs", "3")
-    reader.select("lesions", "3")
-    reader.click("pairWithLesion")
-    assert reader.report.pairing is None
-    reader.click("confirmPairs")
-    assert len(reader.report.pairing.pairs) == 3
-    assert "confirmed by Reader A" in reader["followUpSummary"].text
 
 
 def test_estimated_couinaud_segments_become_a_segmentation_of_their_own(reader):

@@ -71,7 +71,7 @@ def isPlainClick(interactor: Any) -> bool:
 
 
 def _onSlice(view: slicer.vtkMRMLSliceNode, x: int, y: int) -> np.ndarray:
-    return Views.pointAt(view, x, y)[None]
+    return np.empty((0, 3)) if Views.isAside(view) else Views.pointAt(view, x, y)[None]
 
 
 def _alongRay(window: vtk.vtkRenderWindow, x: int, y: int) -> np.ndarray:

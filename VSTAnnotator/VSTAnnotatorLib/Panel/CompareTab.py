@@ -163,7 +163,7 @@ class CompareTab:
             SegmentationComparison(controller, display),
             Precedents(controller),
         )
-        self.followUp = FollowUpSection(controller)
+        self.followUp = FollowUpSection(controller, display)
         self.pages = qt.QStackedWidget()
         choice = Widgets.comboBox("compareWith", lambda index: self.pages.setCurrentIndex(index))
         for text, section in (

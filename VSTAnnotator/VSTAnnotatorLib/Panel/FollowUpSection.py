@@ -1,133 +1,247 @@
 """This study's lesions paired with an earlier report's, for the reader to correct and confirm."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
+import qt
+import slicer
 from slicer.i18n import tr as _
 
-from vst_annotator.cohort.follow_up import table as follow_up_table
-from vst_annotator.cohort.follow_up.changes import FollowUp, follow_up, with_pair
+from vst_annotator.case.geometry import as_vector
+from vst_annotator.cohort.follow_up import table
+from vst_annotator.cohort.follow_up.changes import FollowUp, follow_up, with_pair, with_part
 from vst_annotator.errors import VSTError
 from vst_annotator.reports.formats import READABLE, read_report
 from vst_annotator.reports.over_time.comparison import Change, Course
-from vst_annotator.reports.report import Report
-from VSTAnnotatorLib import Widgets
+from vst_annotator.reports.over_time.timeline import Displacement, centres_mm, time_point
+from vst_annotator.reports.report import Pair, Report
+from vst_annotator.review.decisions import finding_of
+from vst_annotator.review.over_time import require_comparable
+from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.ResponseSection import ResponseSection
 from VSTAnnotatorLib.Panel.Section import Section
+from VSTAnnotatorLib.Scene import EarlierView, ReportNodes, Views
+from VSTAnnotatorLib.Scene.Display import Display
+
+ALARMING = (Course.NEW, Course.GROWN, Course.RETURNED)
 
 
 class FollowUpSection(Section):
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, display: Display) -> None:
         super().__init__(controller)
+        self._display = display
         self._earlier: Report | None = None
+        self._image: EarlierView.EarlierImage | None = None
+        self._corrected: Sequence[Pair] | None = None  # The reader's pairs, until they are confirmed.
         self._result: FollowUp | None = None
-        self._about: object = None
+        self._nodes: list[slicer.vtkMRMLTextNode] = []
+        # What the section was last set up for, so that each step is done only when it is due.
+        self._session = self._lesions = self._about = self._lesionId = None
+        self.response = ResponseSection(controller)
+
         why = controller.why
         choose = self.button("openEarlier", _("Earlier report…"), self._open, why.stale, why.hidden)
+        self.inScene = Widgets.comboBox("earlierInScene", self._onSceneReport)
+        tip = _("Show the earlier study beside this one, on the same lesion.")
+        self.beside = self.button("showEarlier", _("Beside"), self._toggleImage, self._whyNoEarlier, tip=tip)
+        self.beside.checkable = True
+        self.date = qt.QLineEdit()
+        self.date.objectName, self.date.placeholderText = "studyDate", _("This study's date, as 2024-03-31")
+        self.date.connect("returnPressed()", partial(self.act, self._setDate, why.locked))
+        self.summary = Widgets.label()
+        self.summary.objectName = "followUpSummary"
+        headers = [_("Earlier"), _("Now"), _("Long axis"), _("Course")]
+        self.tree = Widgets.tree("pairs", headers, 2, 3)
+        self.tree.connect("itemSelectionChanged()", self._onSelection)
         confirm = self.button(
             "confirmPairs", _("Confirm the pairs"), self._confirm, why.noDecision, self._whyNoPairs
         )
-        self.summary = Widgets.label()
-        self.summary.objectName = "followUpSummary"
-        self.tree = Widgets.tree("pairs", [_("Earlier"), _("Now"), _("Long axis"), _("Course")], 2, 3)
-        self.tree.connect("itemSelectionChanged()", self._onSelection)
-        tip = _("Select a pair here, then the right lesion in the list above, and click this.")
-        pair = self.button(
-            "pairWithLesion",
-            _("It is the lesion in view"),
-            lambda: self._repair(controller.lesionId),
-            self._whyNoEarlier,
-            why.noLesion,
-            tip=tip,
-        )
-        gone = self.button("pairGone", _("It is gone"), lambda: self._repair(None), self._whyNoEarlier)
-        self.add(Widgets.row(choose, confirm), self.summary)
+        self.add(Widgets.row(choose, self.inScene, self.beside), self.date, self.summary)
         self.add(self.tree, stretch=1)
-        self.add(Widgets.row(pair, gone))
+        self.add(Widgets.row(self._corrections(), confirm), self.response.widget)
+
+    def _corrections(self) -> qt.QPushButton:
+        button, menu = self.menuButton("correctPairs", _("Correct"))
+        controller, noLesion, noRow = self.controller, self.controller.why.noLesion, self._whyNoEarlierLesion
+        tip = _("Select the earlier lesion's row here, and then the right lesion in the list above.")
+
+        def item(
+            name: str, text: str, repair: Callable[..., Sequence[Pair]], earlier: bool, now: bool
+        ) -> None:
+            def correct() -> None:
+                earlierId = self._change.pair.earlier[-1] if earlier else None
+                self._corrected = repair(self._result.pairs, earlierId, controller.lesionId if now else None)
+                self._compare()
+
+            whys = [self._whyNoEarlier, *[noRow] * earlier, *[noLesion] * now]
+            self.menuItem(menu, name, text, correct, *whys, tip=tip if earlier and now else "")
+
+        item("pairWithLesion", _("The selected earlier lesion is the one in view"), with_pair, True, True)
+        item("pairSplit", _("The lesion in view has split off the selected one"), with_part, True, True)
+        item("pairGone", _("The selected earlier lesion is gone"), with_pair, True, False)
+        item("pairNew", _("The lesion in view is new"), with_part, False, True)
+        return button
 
     def refresh(self) -> None:
         controller = self.controller
-        about = (
-            controller.hasReport
-            and not controller.why.hidden()
-            and (
-                controller.session,
-                [finding.mask_hash for finding in controller.report.kept_lesions],
-                controller.report.pairing,
-            )
-        )
+        isOpen = controller.hasReport and not controller.why.hidden()
+        session, report = (controller.session, controller.report) if isOpen else (None, None)
+        if session is not self._session:
+            self._session, self._earlier, self._image = session, None, None
+        lesions = report and ([each.mask_hash for each in report.kept_lesions], report.pairing)
+        if lesions != self._lesions:
+            self._lesions, self._corrected = lesions, None
+        about = report and (session, lesions, time_point(report))
         if about != self._about:
-            if not (about and isinstance(self._about, tuple) and about[0] is self._about[0]):
-                self._earlier = None
             self._about = about
-            self._show(follow_up([self._earlier, controller.report]) if self._earlier else None)
+            self._compare()
+            self.response.show()
+        self.date.visible = bool(report and not (report.study and report.study.date))
+        self._listSceneReports(report)
+        self._showImage()
         super().refresh()
 
     @property
     def _change(self) -> Change | None:
+        """That of the selected row."""
         index = self.tree.indexOfTopLevelItem(self.tree.currentItem())
         return self._result.changes[index] if self._result and index >= 0 else None
 
     def _open(self) -> None:
         if path := Dialogs.openFile(self.widget, _("Earlier report"), READABLE):
-            self.controller.sideJob.run(_("Opening"), partial(read_report, path), self._pair)
+            self.controller.sideJob.run(_("Opening"), partial(read_report, path), self._take)
 
-    def _pair(self, earlier: Report) -> None:
-        if earlier.id == self.controller.report.id:
-            raise VSTError(_("That is this very report. Choose one of an earlier study."))
-        result, self._earlier = follow_up([earlier, self.controller.report]), earlier
-        self._show(result)
+    def _listSceneReports(self, report: Report | None) -> None:
+        scene = Desktop.scene()
+        own = ReportNodes.versionsOf(scene, report) if report else []
+        nodes = [node for node in ReportNodes.reportNodes(scene) if report and node not in own]
+        if nodes != self._nodes:
+            self._nodes = nodes
+            self.inScene.clear()
+            self.inScene.addItem(_("In the scene…"))
+            for node in nodes:
+                self.inScene.addItem((node.GetNodeReference(ReportNodes.VOLUME) or node).GetName())
+        self.inScene.visible = bool(nodes)
 
-    def _show(self, result: FollowUp | None) -> None:
-        self._result = None
+    def _onSceneReport(self, index: int) -> None:
+        self.inScene.currentIndex = 0
+        if index:
+            node = self._nodes[index - 1]
+            self.act(lambda: self._take(ReportNodes.reportOf(node)), self.controller.why.stale)
+
+    def _take(self, earlier: Report) -> None:
+        require_comparable(earlier, self.controller.report)
+        self._earlier, self._corrected = earlier, None
+        self._image = EarlierView.findImage(Desktop.scene(), earlier)
+        self._compare()
+
+    def _setDate(self) -> None:
+        self.controller.reading.set_study_date(self.date.text)
+        self.date.text = ""
+
+    def _compare(self) -> None:
+        """With the earlier report, if one is open. Otherwise show the comparison that the report stores."""
+        self._result, self.summary.text = None, ""
         self.tree.clear()
-        self._result = result
-        self.summary.text = (
-            " ".join([follow_up_table.summary(result.steps[-1]), *result.notes]) if result else ""
-        )
-        if not (result and self._earlier):
+        if not self._session:
             return
+        report = self.controller.report
+        try:
+            if self._earlier:
+                require_comparable(self._earlier, report)
+            corrected = None if self._corrected is None else {report.id: self._corrected}
+            result = follow_up([*filter(None, [self._earlier]), report], corrected)
+        except VSTError as error:  # As when the study has since been given a date that comes first.
+            self._earlier, self._image, self.summary.text = None, None, str(error)
+            return
+        self._result = result
+        self.summary.text = " ".join([*map(table.summary, result.steps[-1:]), *result.notes])
+        roles = result.assessments[-1].roles if result.assessments else {}
         for change in result.changes:
-            lengths = " → ".join(
-                "–" if mm is None else f"{mm:.0f}" for mm in (change.earlier_mm, change.current_mm)
-            )
-            changed = result.changed_terms(result.steps[-1], change)
-            terms = _(", terms changed: {count}").format(count=len(changed)) if changed else ""
-            course = f"{change.course}{terms}"
+            lengths = ("–" if mm is None else f"{mm:.0f}" for mm in (change.earlier_mm, change.current_mm))
+            terms = result.changed_terms(result.steps[-1], change)
+            words = [str(change.course)]
+            words += [_("target")] * any(roles.get(name) == "target" for name in change.pair.current)
+            words += [_("terms changed: {count}").format(count=len(terms))] * bool(terms)
             cells = [
-                _numbers(self._earlier, change.pair.earlier),
-                _numbers(self.controller.report, change.pair.current),
-                f"{lengths} mm",
-                course,
+                table.numbers(change.earlier) or "–",
+                table.numbers(change.current) or "–",
+                f"{' → '.join(lengths)} mm",
+                ", ".join(words),
             ]
-            tint = Widgets.AMBER if change.course in (Course.NEW, Course.GROWN) else None
-            Widgets.setCells(
-                Widgets.addItem(self.tree.invisibleRootItem()), cells, tint, "\n".join(map(str, changed))
-            )
+            tint = Widgets.AMBER if change.course in ALARMING else None
+            item = Widgets.addItem(self.tree.invisibleRootItem())
+            Widgets.setCells(item, cells, tint, "\n".join(map(str, terms)))
 
     def _onSelection(self) -> None:
         if change := self._change:
-            self.act(partial(self.controller.select, (*change.pair.current, self.controller.lesionId)[0]))
+            self.act(partial(self._goTo, change))
 
-    def _repair(self, currentId: str | None) -> None:
-        if self._earlier and self._result and (change := self._change):
-            pairs = with_pair(self._result.pairs, change.pair.earlier[-1], currentId)
-            self._show(follow_up(self._result.reports, {self.controller.report.id: pairs}))
+    def _goTo(self, change: Change) -> None:
+        controller = self.controller
+        if change.pair.current:
+            controller.select(change.pair.current[0])
+            return
+        step = self._result.steps[-1]
+        self._lesionId = controller.lesionId
+        for place in Displacement(step.earlier, step.current).forward(centres_mm(change.earlier[:1])):
+            Views.centre(Desktop.scene(), controller.snapshot.motion.ofPoints(place))
+
+    def _toggleImage(self) -> None:
+        self._image = None if self._image else EarlierView.findImage(Desktop.scene(), self._earlier)
+        if self.beside.checked and not self._image:
+            raise VSTError(_("Load the earlier study's image into the scene first."))
+
+    def _showImage(self) -> None:
+        if self._image and not self._image.volume.GetScene():
+            self._image = None
+        isShown = bool(self._image and self._result and self.controller.snapshot)
+        self.beside.checked = bool(self._image)
+        self._display.showEarlier(self._focus() if isShown else None)
+
+    def _focus(self) -> EarlierView.Focus:
+        """On the lesion in view, or on a lesion that is gone, from when its row is selected."""
+        controller, step, change = self.controller, self._result.steps[-1], self._change
+        if not (change and not change.pair.current and self._lesionId == controller.lesionId):
+            change = next((each for each in step.changes if controller.lesionId in each.pair.current), None)
+        displacement = Displacement(step.earlier, step.current)
+        if change and change.earlier and change.current:
+            now = _middle(controller.report, controller.lesionId)
+            before = _middle(self._earlier, change.pair.earlier[0])
+        elif change and change.earlier:
+            before = _middle(self._earlier, change.pair.earlier[0])
+            now = displacement.forward(before)
+        else:
+            now = _middle(controller.report, controller.lesionId if change else "")
+            before = displacement.backward(now)
+        shift = self._image.motion.ofPoints(before[0]) - controller.snapshot.motion.ofPoints(now[0])
+        return EarlierView.Focus(self._image, change.pair.earlier if change else (), as_vector(shift))
 
     def _confirm(self) -> None:
-        if self._earlier and self._result:
-            self.controller.reading.confirm_pairs(self._earlier, self._result.pairs)
-
-    def _whyNoPairs(self) -> str:
-        if not self._result:
-            return _("Open the earlier report first.")
-        return _("The pairs are confirmed.") if self._result.confirmed else ""
+        self.controller.reading.confirm_pairs(self._earlier, self._result.pairs)
 
     def _whyNoEarlier(self) -> str:
+        return "" if self._earlier and self._result else _("Open the earlier report first.")
+
+    def _whyNoPairs(self) -> str:
+        if reason := self._whyNoEarlier():
+            return reason
+        pairing = self.controller.report.pairing
+        isStored = (
+            self._result.confirmed and pairing and pairing.earlier == self._result.compared.pairing.earlier
+        )
+        return _("The pairs are confirmed.") if isStored else ""
+
+    def _whyNoEarlierLesion(self) -> str:
         return "" if self._change and self._change.pair.earlier else _("Select a row with an earlier lesion.")
 
 
-def _numbers(report: Report, ids: tuple[str, ...]) -> str:
-    return (
-        ", ".join(str(number) for number, finding in enumerate(report.lesions, 1) if finding.id in ids) or "–"
-    )
+def _middle(report: Report, lesionId: str) -> np.ndarray:
+    """Of the widest slice, on which the views are centred. Without a lesion, of the organ or the image."""
+    if not lesionId:
+        return np.array([report.organ_centre_mm or report.grid.to_world(np.divide(report.grid.shape, 2))])
+    measured = finding_of(report, lesionId).measurements
+    return np.mean(measured.long_axis or [measured.centroid_mm], axis=0, keepdims=True)

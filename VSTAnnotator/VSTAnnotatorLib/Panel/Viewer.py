@@ -81,6 +81,10 @@ class Viewer(Section):
             self.giveBack()
         elif session and session.applied:
             self._follow(session.applied)
+        isDrawing = (
+            self.editor.active or controller.addingLesions
+        )  # In any view, so all must show this study.
+        self.display.earlier.allow(self._shown.volume if self._shown and not isDrawing else None)
         reason = controller.why.notInView()
         self._seen = self._circumstances()
         self.warning.text, self.widget.visible = reason, bool(reason and controller.isCurrent)

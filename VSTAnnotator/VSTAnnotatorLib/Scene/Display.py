@@ -5,6 +5,7 @@ import slicer
 from vst_annotator.case.case import Phase
 from VSTAnnotatorLib.Scene import Pairing, Views
 from VSTAnnotatorLib.Scene.Borrowed import Borrowed
+from VSTAnnotatorLib.Scene.EarlierView import EarlierView, Focus
 from VSTAnnotatorLib.Scene.Inputs import Inputs
 
 # By the number of phases: a layout of Slicer's own, and its slice views in reading order.
@@ -21,7 +22,6 @@ PHASE_LABELS = {
     Phase.PORTAL: "PV",
     Phase.DELAYED: "DP",
 }
-OVERLAYS = ("vtkMRMLSegmentationDisplayNode", "vtkMRMLMarkupsDisplayNode", "vtkMRMLModelDisplayNode")
 
 
 class Display:
@@ -29,6 +29,7 @@ class Display:
         self.scene = scene
         self._unfilled: set[slicer.vtkMRMLSegmentationNode] = set()
         self.views, self.nodes, self._hidden = Borrowed(), Borrowed(), Borrowed()
+        self.earlier = EarlierView(scene)
 
     @property
     def overlaysHidden(self) -> bool:
@@ -50,6 +51,11 @@ class Display:
                 self.outline(segmentation)
             elif Pairing.sourceOf(segmentation) is not inputs.volume:  # It may be another patient's.
                 self.nodes.set(segmentation.GetDisplayNode(), Visibility=False)
+
+    def showEarlier(self, focus: Focus | None) -> None:
+        self.earlier.want(focus)
+        if focus and self.overlaysHidden:  # Its outline is new.
+            self.hideOverlays(True)
 
     def removeFills(self) -> None:
         """A fill would tint the very tissue that the reader is judging. Each segmentation is changed once."""
@@ -75,12 +81,13 @@ class Display:
         if not hide:
             self._hidden.giveBack()
             return
-        for display in Views.nodesOf(self.scene, *OVERLAYS):
+        for display in Views.nodesOf(self.scene, *Views.OVERLAYS):
             self._hidden.set(display, Visibility2D=False)
         for view in Views.sliceViews(self.scene):
             self._hidden.set(Views.layersOf(view), LabelOpacity=0, ForegroundOpacity=0)
 
     def giveBack(self) -> None:
+        self.earlier.allow(None)
         self._unfilled.clear()
         for borrowed in (self._hidden, self.nodes, self.views):
             borrowed.giveBack()

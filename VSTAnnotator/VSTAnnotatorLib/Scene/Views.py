@@ -15,6 +15,8 @@ from VSTAnnotatorLib.Scene.Borrowed import Borrowed
 HIDING_OPACITY = 0.5  # From here on, the foreground is what the reader sees.
 LESION_FIELD_RATIO = 2.2
 LEAST_FIELD_MM = 120  # With less, a small lesion cannot be placed.
+OVERLAYS = ("vtkMRMLSegmentationDisplayNode", "vtkMRMLMarkupsDisplayNode", "vtkMRMLModelDisplayNode")
+_ASIDE = "VSTAnnotator.Aside"
 _LAYERS = ("BackgroundVolumeID", "ForegroundVolumeID", "LabelVolumeID")
 
 
@@ -23,7 +25,18 @@ def nodesOf(scene: slicer.vtkMRMLScene, *kinds: str) -> list[slicer.vtkMRMLNode]
 
 
 def sliceViews(scene: slicer.vtkMRMLScene) -> list[slicer.vtkMRMLSliceNode]:
-    return [view for view in nodesOf(scene, "vtkMRMLSliceNode") if layersOf(view)]
+    """All but one that is set aside for another study."""
+    return [view for view in nodesOf(scene, "vtkMRMLSliceNode") if layersOf(view) and not isAside(view)]
+
+
+def setAside(view: slicer.vtkMRMLSliceNode, borrowed: Borrowed) -> None:
+    """Its positions are not the current study's, so nothing here moves it or reads from it."""
+    borrowed.rememberWith((view, _ASIDE), lambda: _ASIDE, view.RemoveAttribute)
+    view.SetAttribute(_ASIDE, "1")
+
+
+def isAside(view: slicer.vtkMRMLSliceNode) -> bool:
+    return bool(view.GetAttribute(_ASIDE))
 
 
 def layersOf(view: slicer.vtkMRMLSliceNode) -> slicer.vtkMRMLSliceCompositeNode:
@@ -80,7 +93,7 @@ def zoom(scene: slicer.vtkMRMLScene, field_mm: float) -> None:
     """Make the shorter side of each view show this length."""
     for view in sliceViews(scene):
         width, height, _depth = view.GetDimensions()
-        _setHeight(view, field_mm * height / min(width, height))
+        setHeight(view, field_mm * height / min(width, height))
 
 
 def fieldAround(size_mm: float, grid: Grid) -> float:
@@ -101,7 +114,7 @@ def rememberPlace(view: slicer.vtkMRMLSliceNode, borrowed: Borrowed) -> None:
         plane, panning, height_mm = place
         view.GetSliceToRAS().DeepCopy(plane)
         view.SetXYZOrigin(*panning)
-        _setHeight(view, height_mm)
+        setHeight(view, height_mm)
         view.UpdateMatrices()
 
     borrowed.rememberWith((view, "place"), read, write)
@@ -112,7 +125,7 @@ def pointAt(view: slicer.vtkMRMLSliceNode, x: float, y: float) -> np.ndarray:
     return Geometry.flipped(view.GetXYToRAS().MultiplyDoublePoint([x, y, 0, 1])[:3])
 
 
-def _setHeight(view: slicer.vtkMRMLSliceNode, height_mm: float) -> None:
+def setHeight(view: slicer.vtkMRMLSliceNode, height_mm: float) -> None:
     """Slicer keeps a view's height in mm when the view is resized, and lets its width follow."""
     width, height, _depth = view.GetDimensions()
     view.SetFieldOfView(height_mm * width / height, height_mm, view.GetFieldOfView()[2])

@@ -78,17 +78,22 @@ def checked_pairs(earlier: Report, current: Report, pairs: Sequence[Pair]) -> tu
     return tuple(pair for pair in pairs if pair.earlier or pair.current)
 
 
-def choose_targets(report: Report, reader: str, lesion_ids: Sequence[str], baseline_id: str = "") -> Report:
+def choose_targets(
+    report: Report, reader: str, lesion_ids: Sequence[str] | None, baseline_id: str = ""
+) -> Report:
     """Name the RECIST targets among the lesions of the baseline, which is the report with `baseline_id`.
 
     By default that is this report. It may be an earlier study of its confirmed comparison.
+    None takes back the choice that was made in this report.
     """
     require_unsigned(report)
+    if lesion_ids is None:
+        return replace(report, targets=None)
     points = {point.report_id: point for point in timeline(report)}
     baseline = points.get(baseline_id or report.id)
     if not baseline:
         raise InputError("The baseline is not among this report's earlier studies. Confirm the pairs first.")
-    chosen = tuple(dict.fromkeys(lesion_ids))
+    chosen = tuple(dict.fromkeys([lesion_ids] if isinstance(lesion_ids, str) else lesion_ids))
     require_targets(baseline, chosen)
     return replace(report, targets=Targets(reader_name(reader), now(), baseline.report_id, chosen))
 

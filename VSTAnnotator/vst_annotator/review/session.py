@@ -205,8 +205,8 @@ class Reading:
         """Record which lesions of an earlier report these are."""
         self._edit(over_time.confirm_pairs(self.report, self.reader, earlier, pairs))
 
-    def choose_targets(self, lesion_ids: Sequence[str], baseline_id: str = "") -> None:
-        """Name the RECIST targets: lesions of this report, or of the earlier report that has this ID."""
+    def choose_targets(self, lesion_ids: Sequence[str] | None, baseline_id: str = "") -> None:
+        """Name the RECIST targets, in this report or the earlier one with this ID. None takes that back."""
         self._edit(over_time.choose_targets(self.report, self.reader, lesion_ids, baseline_id))
 
     def mark_lesion(self, lesion_id: str, mark: str | None) -> None:

@@ -8,7 +8,8 @@ from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.io.tables.csv_files import Record, read_csv, tidy
 from vst_annotator.reports.over_time.comparison import Comparison
-from vst_annotator.reports.report import Observation, Pair, TimePoint
+from vst_annotator.reports.over_time.response import Assessment
+from vst_annotator.reports.report import Observation, Pair, Report, TimePoint
 from vst_annotator.reports.study import days_between
 from vst_annotator.words import counted
 
@@ -116,7 +117,7 @@ def sentences(result: FollowUp) -> list[str]:
     lines = [summary(step) for step in result.steps]
     if len(lines) > 1:
         lines = [f"Study {number}. {line}" for number, line in enumerate(lines, 2)]
-    lines += filter(None, [response_summary(result)])
+    lines += filter(None, [response_summary(result.assessments, result.compared)])
     return lines or ["This report has neither a confirmed comparison nor targets. Give an earlier one too."]
 
 
@@ -133,16 +134,16 @@ def summary(step: Comparison) -> str:
     )
 
 
-def response_summary(result: FollowUp) -> str:
-    """Empty until targets are chosen."""
-    if not result.assessments:
+def response_summary(course: Sequence[Assessment], report: Report) -> str:
+    """Of the last study. Empty until targets are chosen."""
+    if not course:
         return ""
-    last, site = result.assessments[-1], result.compared.pack.site
+    last, site = course[-1], report.pack.site
     if not last.response:
-        targets = f"lesions {numbers(last.targets)}, {last.sum_mm:g} mm in all" if last.sum_mm else "none"
-        return f"RECIST 1.1 baseline. Targets: {targets}."
+        targets = f"{numbers(last.targets)}, with a sum of {last.sum_mm:g} mm" if last.sum_mm else "none"
+        return f"RECIST 1.1 baseline. Target lesions: {targets}."
     lesions = f"the lesions of the {site.meaning.lower()}" if site else "these lesions"
-    caveat = "" if response_rows(result)[-1]["status"] == "confirmed" else ", if the pairs are right"
+    caveat = "" if all(one.point.paired_by for one in course[1:]) else ", if the pairs are right"
     return f"RECIST 1.1, for {lesions} alone: {last.response}{caveat}. {last.reason}"
 
 
