@@ -10,6 +10,7 @@ from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.reports.report import Finding
 
 LEAST_SHARE = 0.5  # Of a lesion, inside the other study's outline, for it to be a part of that.
+LEAST_FITTING_SHARE = 0.25  # The same, where it also makes the shapes more alike.
 _MOST_POINTS = 2000
 
 
@@ -59,13 +60,20 @@ def is_part_of(part: Body, whole: Body, shift_mm: np.ndarray, other_parts: Seque
     """
     if part.share_inside(whole, shift_mm) >= LEAST_SHARE:
         return True
-    return bool(other_parts) and _dice([*other_parts, part], whole) > _dice(other_parts, whole)
+    if not other_parts:
+        return False
+    parts = [*other_parts, part]
+    is_within = part.share_inside(whole, _centring_shift(parts, whole)) >= LEAST_FITTING_SHARE
+    return is_within and _dice(parts, whole) > _dice(other_parts, whole)
+
+
+def _centring_shift(parts: Sequence[Body], whole: Body) -> np.ndarray:
+    """It lays the centre of the parts on that of the whole."""
+    volumes = [part.volume_mm3 for part in parts]
+    return whole.centre_mm - np.average([part.centre_mm for part in parts], axis=0, weights=volumes)
 
 
 def _dice(parts: Sequence[Body], whole: Body) -> float:
-    """With the centre of the parts laid on that of the whole."""
-    volumes = np.array([part.volume_mm3 for part in parts])
-    shift_mm = whole.centre_mm - np.average([part.centre_mm for part in parts], axis=0, weights=volumes)
-    shares = [part.share_inside(whole, shift_mm) for part in parts]
-    shared = min(float(volumes @ shares), whole.volume_mm3)
-    return float(2 * shared / (volumes.sum() + whole.volume_mm3))
+    shift_mm = _centring_shift(parts, whole)
+    shared = sum(part.volume_mm3 * part.share_inside(whole, shift_mm) for part in parts)
+    return 2 * min(shared, whole.volume_mm3) / sum(body.volume_mm3 for body in (*parts, whole))
