@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
+from typing import NamedTuple
 
 from vst_annotator.errors import InputError
 from vst_annotator.io.tables.csv_files import tidy
@@ -23,10 +24,21 @@ class ValueChoice:
     values: tuple[str, ...]
 
 
+class _Fit(NamedTuple):
+    """How well a phrase names a value. Fits compare as tuples, so the weightiest reason comes first."""
+
+    spelled_out: bool  # As "shape=round".
+    names_whole_term: bool  # Beside the value, it has just the words of the term's name or label.
+    of_lesion: bool  # The term describes a lesion, and not the whole case.
+    named_and_coded: bool
+    coded: bool  # It is the value's RadLex name or ID.
+
+
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> frozenset[str]:
-    text = tidy(text)
-    text = re.sub(r"\b(segment\W+)([1-8])\b", lambda found: found[1] + _SEGMENTS[found[2]], text.casefold())
+    """In lower case, without fillers, and with a segment's number in Roman numerals."""
+    text = tidy(text).casefold()
+    text = re.sub(r"\b(segment\W+)([1-8])\b", lambda found: found[1] + _SEGMENTS[found[2]], text)
     words = frozenset(re.findall(r"[^\W_]+|[<>+]", text))
     return words - _FILLERS or words
 
@@ -59,22 +71,29 @@ def number_term(name: str, terms: Iterable[Term]) -> Term:
     raise InputError(f'No number in the store is "{name}". There are: {", ".join(numbers) or "none"}.')
 
 
-def _fit(phrase: str, term: Term, value: Value) -> tuple[bool, ...] | None:
-    """How well the phrase names the value, best reason first; None if it does not."""
-    words, name, label, own = map(words_of, (phrase, term.name, term.label, value.name))
-    codes = [code for code in value.codes if code.scheme == "RADLEX"]
-    coded = any(words in (words_of(code.meaning), words_of(code.value)) for code in codes)
-    if own <= _YES | _NO:  # The term's name alone means yes; with "no" or "without" it means no.
-        if bool(words & _NO) != (own <= _NO) or not words - _YES - _NO:
+def _fit(phrase: str, term: Term, value: Value) -> _Fit | None:
+    """None if the phrase does not name the value."""
+    words, value_words = words_of(phrase), words_of(value.name)
+    radlex = [code for code in value.codes if code.scheme == "RADLEX"]
+    coded = any(words in (words_of(code.meaning), words_of(code.value)) for code in radlex)
+    if value_words <= _YES | _NO:
+        # The term's name alone means yes; with "no" or "without" it means no.
+        says_no, is_no = bool(words & _NO), value_words <= _NO
+        words, value_words = words - _YES - _NO, frozenset()
+        if says_no != is_no or not words:
             return None
-        words, own = words - _YES - _NO, frozenset()
-    rest = words - own
-    named = own <= words and rest <= name | label
+    name_words, label_words = words_of(term.name), words_of(term.label)
+    other_words = words - value_words
+    named = value_words <= words and other_words <= name_words | label_words
     if not (named or coded):
         return None
-    exact = named and rest in (name - own, label - own)
-    spelled_out = _squeezed(phrase) == _squeezed(f"{term.name}={value.name}")
-    return spelled_out, exact, term.scope is Scope.LESION, named and coded, coded
+    return _Fit(
+        spelled_out=_squeezed(phrase) == _squeezed(f"{term.name}={value.name}"),
+        names_whole_term=named and other_words in (name_words - value_words, label_words - value_words),
+        of_lesion=term.scope is Scope.LESION,
+        named_and_coded=named and coded,
+        coded=coded,
+    )
 
 
 def _squeezed(text: str) -> str:

@@ -17,8 +17,14 @@ _OPERATORS = {
 }
 _OPERATOR_OF = {words: operator for operator, spellings in _OPERATORS.items() for words in spellings}
 _NUMBER = r"[-−]?\d{1,9}(?:[.,]\d{1,9})?"
-_BOUND = re.compile(rf"(.*?) ?({'|'.join(_OPERATOR_OF)}) ?({_NUMBER}) ?(\S*)", re.IGNORECASE)
-_RANGE = re.compile(rf"(.*?) ?(?:between |from )?({_NUMBER}) (?:and|to) ({_NUMBER}) ?(\S*)", re.IGNORECASE)
+_QUANTITY, _UNIT = r"(?P<quantity>.*?) ?", r" ?(?P<unit>\S*)"
+_BOUND = re.compile(
+    rf"{_QUANTITY}(?P<operator>{'|'.join(_OPERATOR_OF)}) ?(?P<number>{_NUMBER}){_UNIT}", re.IGNORECASE
+)
+_RANGE = re.compile(
+    rf"{_QUANTITY}(?:between |from )?(?P<low>{_NUMBER}) (?:and|to) (?P<high>{_NUMBER}){_UNIT}", re.IGNORECASE
+)
+_SEPARATOR = re.compile(r";|(?<!\d),|,(?!\d)")  # A comma between digits is a decimal comma.
 _MEASURES = {"mm": "long_axis_mm", "ml": "volume_ml", "hu": "mean_hu"}
 # What may stand before a bound, and the units that it takes.
 _MEASURE_NAMES = {
@@ -37,6 +43,10 @@ class Bound:
     operator: str
     number: float
 
+    def __str__(self) -> str:
+        quantity = self.quantity.label if isinstance(self.quantity, Term) else self.quantity
+        return f"{quantity} {self.operator} {self.number:g}"
+
 
 @dataclass
 class Search:
@@ -51,10 +61,7 @@ class Search:
     def __str__(self) -> str:
         """How the words were understood."""
         parts = [f"{choice.term.label}: {' or '.join(choice.values)}" for choice in self.choices]
-        for bound in self.bounds:
-            parts.append(
-                f"{getattr(bound.quantity, 'label', bound.quantity)} {bound.operator} {bound.number:g}"
-            )
+        parts += map(str, self.bounds)
         parts += [f"case {' or '.join(self.case_ids)}"] if self.case_ids else []
         parts += ["confirmed by a reader"] if self.confirmed else []
         parts += ["in a signed report"] if self.signed else []
@@ -64,13 +71,14 @@ class Search:
 def parse_search(text: str, vocabularies: Iterable[Mapping[str, Term]]) -> Search:
     terms = [term for vocabulary in vocabularies for term in vocabulary.values()]
     search = Search()
-    # A comma between digits is a decimal comma.
-    for phrase in filter(None, (" ".join(part.split()) for part in re.split(r";|(?<!\d),|,(?!\d)", text))):
-        _add(search, phrase, terms)
+    for part in _SEPARATOR.split(text):
+        if phrase := " ".join(part.split()):
+            _add(search, phrase, terms)
     return search
 
 
 def _add(search: Search, phrase: str, terms: list[Term]) -> None:
+    """A value's own name comes before any grammar, as it may hold "over", "and" or "not"."""
     if _CONFIRMED.fullmatch(phrase):
         search.confirmed = True
     elif phrase.casefold() == "signed":
@@ -78,22 +86,23 @@ def _add(search: Search, phrase: str, terms: list[Term]) -> None:
     elif is_known(phrase, terms):
         search.choices.append(choose(phrase, terms))
     elif phrase.casefold().startswith("case "):
-        search.case_ids.append(phrase[5:])
+        search.case_ids.append(phrase[len("case ") :])
     elif found := _BOUND.fullmatch(phrase):
-        search.bounds.append(_bound(found[1], _OPERATOR_OF[found[2].lower()], found[3], found[4], terms))
+        search.bounds.append(_bound(found, _OPERATOR_OF[found["operator"].lower()], found["number"], terms))
     elif found := _RANGE.fullmatch(phrase):
-        search.bounds.append(_bound(found[1], ">=", found[2], found[4], terms))
-        search.bounds.append(_bound(found[1], "<=", found[3], found[4], terms))
+        search.bounds.append(_bound(found, ">=", found["low"], terms))
+        search.bounds.append(_bound(found, "<=", found["high"], terms))
     elif len(parts := re.split(" and ", phrase, flags=re.IGNORECASE)) > 1:
         for part in parts:
             _add(search, part, terms)
     elif phrase.casefold().startswith("not "):
-        search.choices.append(_others(_alternatives(phrase[4:], terms)))
+        search.choices.append(_others(_alternatives(phrase[len("not ") :], terms)))
     else:
         search.choices.append(_alternatives(phrase, terms))
 
 
 def _alternatives(phrase: str, terms: list[Term]) -> ValueChoice:
+    """As in "segment VI or VII", where the first value says which term the others belong to."""
     first, *others = re.split(" or ", phrase, flags=re.IGNORECASE)
     choice = choose(first, terms)
     same = [term for term in terms if term.name == choice.term.name]
@@ -114,7 +123,8 @@ def _others(choice: ValueChoice) -> ValueChoice:
     )
 
 
-def _bound(name: str, operator: str, digits: str, unit: str, terms: list[Term]) -> Bound:
+def _bound(found: re.Match[str], operator: str, digits: str, terms: list[Term]) -> Bound:
+    name, unit = found["quantity"], found["unit"]
     if may_be_thousands(digits):
         meanings = " or ".join(digits.replace(",", mark) for mark in ("", "."))
         raise InputError(f"{digits} may be {meanings}. Write one of those.")

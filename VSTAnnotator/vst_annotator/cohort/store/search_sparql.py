@@ -1,6 +1,8 @@
 """A Search as SPARQL. The user's words reach it only as numbers, IRIs of known values, or quoted strings."""
 
 import json
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from vst_annotator.cohort.store.phrases import ValueChoice
 from vst_annotator.cohort.store.search import Bound, Search
@@ -13,6 +15,14 @@ _LESION, _REPORT = "?_lesion", "?report"
 _IN_REPORT, _IN_CASE = "?_lesion vst:inReport ?report", "?_lesion vst:inCase ?case_id"
 _ORDER = "ORDER BY ?case_id ?lesion_id"
 _CURRENT = '"proposed", "accepted", "changed", "answered"'
+# Guesses at the share of lesions that meet a condition, by which the conditions are put in order.
+_HARDLY_ANY, _FEW, _MOST, _ALL = 0.0, 0.05, 0.9, 1.0
+
+
+class _Condition(NamedTuple):
+    share: float
+    owner: str  # The variable that it is about: the lesion, or its report.
+    pattern: str
 
 
 def to_sparql(search: Search, most_rows: int | None = None) -> str:
@@ -22,17 +32,14 @@ def to_sparql(search: Search, most_rows: int | None = None) -> str:
     each later step is LATERAL: looked up for the rows that are left.
     """
     query = _Query(search.confirmed)
-    found = [*_conditions(search, query), "?_lesion vst:id ?lesion_id"]
+    found = [*_patterns(search, query), "?_lesion vst:id ?lesion_id"]
     if most_rows:
         found = [f"SELECT * {{ {_in_turn(found)} }} {_ORDER} LIMIT {most_rows}"]
     bounded = [bound.quantity for bound in search.bounds]
+    measures = [name for name in _MEASURES if name not in bounded]  # A bound has looked up its own.
     details = [
         _IN_REPORT,
-        *(
-            f"OPTIONAL {{ ?_lesion vst:{_MEASURES[name]} ?{name} }}"
-            for name in _MEASURES
-            if name not in bounded
-        ),
+        *(f"OPTIONAL {{ ?_lesion vst:{_MEASURES[name]} ?{name} }}" for name in measures),
         "OPTIONAL { ?_lesion vst:longAxisBy ?_by }",
         *query.statuses,
     ]
@@ -43,31 +50,34 @@ def to_sparql(search: Search, most_rows: int | None = None) -> str:
 
 
 def count_sparql(search: Search) -> str:
-    return f"SELECT (COUNT(*) AS ?rows) {{ {_in_turn(_conditions(search, _Query(search.confirmed)))} }}"
+    return f"SELECT (COUNT(*) AS ?rows) {{ {_in_turn(_patterns(search, _Query(search.confirmed)))} }}"
 
 
-def _conditions(search: Search, query: "_Query") -> list[str]:
-    choices = [(choice, query.add_columns(choice.term)) for choice in search.choices]
-    steps = [(_share(choice), _owner(choice.term), query.choice(choice, name)) for choice, name in choices]
-    steps += [
-        (0.9, _LESION if isinstance(one.quantity, str) else _owner(one.quantity), query.bound(one))
-        for one in search.bounds
-    ]
-    if search.case_ids:
-        cases = " ".join(map(_quoted, search.case_ids))
-        steps.append((0, _LESION, f"VALUES ?case_id {{ {cases} }} {_IN_CASE}"))
-    if search.signed:
-        steps.append((0.9, _REPORT, "?report vst:signature ?_signature"))
-    if any(bound.quantity in ("volume_ml", "mean_hu") for bound in search.bounds):
-        steps.append((1, _REPORT, "?report vst:calibrated true"))
-    if search.confirmed and not query.term_columns:
-        steps.append((1, _LESION, "SELECT DISTINCT ?_lesion { ?_lesion vst:confirmedAs ?_any }"))
-    steps.sort()
-    first = [step for _, owner, step in steps if owner == steps[0][1]]
-    then = [step for _, owner, step in steps if owner != steps[0][1]]
-    if any(owner == _REPORT for _, owner, _ in steps):
+def _patterns(search: Search, query: "_Query") -> list[str]:
+    """The narrowest condition and the others on its owner, and then those on the other owner."""
+    conditions = sorted(_conditions(search, query))
+    first = [one.pattern for one in conditions if one.owner == conditions[0].owner]
+    then = [one.pattern for one in conditions if one.owner != conditions[0].owner]
+    if any(one.owner == _REPORT for one in conditions):
         first.append(_IN_REPORT)
     return [*first, *then, _IN_CASE]  # A finding that is no lesion now is in no case.
+
+
+def _conditions(search: Search, query: "_Query") -> Iterator[_Condition]:
+    for choice in search.choices:
+        yield _Condition(_share(choice), _owner(choice.term), query.choice(choice))
+    for bound in search.bounds:
+        owner = _owner(bound.quantity) if isinstance(bound.quantity, Term) else _LESION
+        yield _Condition(_MOST, owner, query.bound(bound))
+    if search.case_ids:
+        cases = " ".join(map(_quoted, search.case_ids))
+        yield _Condition(_HARDLY_ANY, _LESION, f"VALUES ?case_id {{ {cases} }} {_IN_CASE}")
+    if search.signed:
+        yield _Condition(_MOST, _REPORT, "?report vst:signature ?_signature")
+    if any(bound.quantity in ("volume_ml", "mean_hu") for bound in search.bounds):
+        yield _Condition(_ALL, _REPORT, "?report vst:calibrated true")
+    if search.confirmed and not query.term_columns:  # No term is asked for, so any decision will do.
+        yield _Condition(_ALL, _LESION, "SELECT DISTINCT ?_lesion { ?_lesion vst:confirmedAs ?_any }")
 
 
 def _in_turn(patterns: list[str]) -> str:
@@ -75,7 +85,10 @@ def _in_turn(patterns: list[str]) -> str:
 
 
 class _Query:
-    """Variables that are no columns begin with an underscore, so no term's name can clash with them."""
+    """Makes the pattern of each condition, and gathers the columns that show its term.
+
+    Variables that are no columns begin with an underscore, so no term's name can clash with them.
+    """
 
     def __init__(self, confirmed: bool) -> None:
         self._confirmed = confirmed
@@ -83,7 +96,8 @@ class _Query:
         self.statuses: list[str] = []
         self.bindings: list[str] = []
 
-    def choice(self, choice: ValueChoice, name: str) -> str:
+    def choice(self, choice: ValueChoice) -> str:
+        name = self._add_columns(choice.term)
         predicate = "vst:confirmedAs" if self._confirmed else "vst:describedAs"
         names = {value: value_iri(choice.term.name, value).removeprefix(VALUE) for value in choice.values}
         branches = [
@@ -94,14 +108,14 @@ class _Query:
 
     def bound(self, bound: Bound) -> str:
         if isinstance(term := bound.quantity, Term):
-            name = self.add_columns(term)
+            name = self._add_columns(term)
             decided = " ; vst:decision []" if self._confirmed else ""
             pattern = f"{_owner(term)} term:{local(term.name)} [ vst:number ?{name}{decided} ]"
         else:
             name, pattern = term, f"?_lesion vst:{_MEASURES[term]} ?{term}"
         return f"{pattern} FILTER (?{name} {bound.operator} {bound.number!r})"
 
-    def add_columns(self, term: Term) -> str:
+    def _add_columns(self, term: Term) -> str:
         """The status is the answer's own, or "implied" where the value only follows from a narrower one."""
         name = local(term.name).replace("-", "_")
         while {*_LEADING, *_TRAILING, *self.term_columns} & {name, f"{name}_status"}:
@@ -120,7 +134,7 @@ class _Query:
 def _share(choice: ValueChoice) -> float:
     """A guess at the share of lesions that meet it."""
     if choice.term.normal:
-        return 0.9 if choice.term.normal in choice.values else 0.05
+        return _MOST if choice.term.normal in choice.values else _FEW
     return len(choice.values) / len(choice.term.values)
 
 

@@ -22,7 +22,8 @@ def choose_stack(stacks: list[list[Frame]], choice: Choice, path: Path) -> list[
     ]
     if len(fitting) == 1:
         return fitting[0]
-    if choice.frame and len({frames[0].header.get("SeriesInstanceUID") for frames in fitting}) == 1:
+    are_one_series = len({frames[0].header.get("SeriesInstanceUID") for frames in fitting}) == 1
+    if choice.frame and are_one_series:
         return fitting[frame_index(len(fitting), choice.frame, path)]
     if len(drawn_on := _drawn_on(fitting, choice.masks)) == 1:
         return drawn_on[0]
@@ -52,11 +53,11 @@ def _named(stacks: list[list[Frame]]) -> dict[str, list[Frame]]:
     by_number = defaultdict(list)
     for frames in stacks:
         by_number[str(frames[0].header.get("SeriesNumber") or 0).strip()].append(frames)
-    return {
-        number if len(group) == 1 else f"{number}.{index}": frames
-        for number, group in sorted(by_number.items(), key=lambda item: item[0].zfill(12))
-        for index, frames in enumerate(group, 1)
-    }
+    named = {}
+    for number in sorted(by_number, key=lambda number: number.zfill(12)):
+        for place, frames in enumerate(by_number[number], 1):
+            named[number if len(by_number[number]) == 1 else f"{number}.{place}"] = frames
+    return named
 
 
 def _aliases(name: str, frame: Frame) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from vst_annotator.case.limits import check_size, out_of_memory
 from vst_annotator.case.patients import patient_key
 from vst_annotator.errors import InputError
 
+SAME_STEP_MM = 2e-3  # How far two frames' steps from pixel to pixel may differ by rounding.
 # pydicom parses lazily, and has no error of its own for a damaged or missing value.
 _DAMAGE = (
     *(InvalidDicomError, BytesLengthException, OSError, EOFError, struct.error, zlib.error, StopIteration),
@@ -99,12 +100,14 @@ def frames_of(path: Path, header: Dataset) -> list[Frame]:
 
 def frame_attribute(header: Dataset, index: int, group: str, keyword: str) -> Any:
     """An attribute of a frame: from its own functional group, the shared one, or the file. None if empty."""
-    own = header.get("PerFrameFunctionalGroupsSequence")
-    for groups in (*([own[index]] if own else []), *header.get("SharedFunctionalGroupsSequence", [])):
+    per_frame = header.get("PerFrameFunctionalGroupsSequence")
+    own = [per_frame[index]] if per_frame else []
+    holder = header
+    for groups in (*own, *header.get("SharedFunctionalGroupsSequence", [])):
         if (items := groups.get(group)) and keyword in items[0]:
-            header = items[0]
+            holder = items[0]
             break
-    value = header.get(keyword)
+    value = holder.get(keyword)
     return None if value in ("", []) else value
 
 
@@ -112,18 +115,17 @@ def _frame(path: Path, header: Dataset, index: int, count: int) -> Frame:
     position = frame_attribute(header, index, "PlanePositionSequence", "ImagePositionPatient")
     cosines = frame_attribute(header, index, "PlaneOrientationSequence", "ImageOrientationPatient")
     spacing = frame_attribute(header, index, "PixelMeasuresSequence", "PixelSpacing")
-    if not (position and cosines and spacing) or (
-        count > 1 and "PerFrameFunctionalGroupsSequence" not in header
-    ):
+    # A classic multi-frame file, such as a cine loop, states one position for all of its frames.
+    has_own_position = count <= 1 or "PerFrameFunctionalGroupsSequence" in header
+    if not (position and cosines and spacing and has_own_position):
         return Frame(path, header, index, None, np.zeros((2, 3)))
-    directions = np.array(cosines, float).reshape(2, 3)[::-1]
-    origin, pixel_steps = (
-        np.array(position, float).reshape(3),
-        directions * np.array(spacing, float).reshape(2, 1),
-    )
-    if not (np.isfinite(origin).all() and np.linalg.norm(np.cross(*pixel_steps)) > 0):
+    origin_mm = np.array(position, float).reshape(3)
+    directions = np.array(cosines, float).reshape(2, 3)[::-1]  # DICOM gives that along a row first.
+    pixel_steps_mm = directions * np.array(spacing, float).reshape(2, 1)
+    pixel_area_mm2 = np.linalg.norm(np.cross(*pixel_steps_mm))
+    if not (np.isfinite(origin_mm).all() and pixel_area_mm2 > 0):
         raise ValueError("its position, orientation or pixel spacing is not valid")
-    return Frame(path, header, index, origin, pixel_steps)
+    return Frame(path, header, index, origin_mm, pixel_steps_mm)
 
 
 def origins_of(frames: list[Frame]) -> np.ndarray:

@@ -46,13 +46,22 @@ def real_values(frame: Frame, stored: np.ndarray) -> np.ndarray:
     # A CT's values are HU however it asks to be shown.
     inverted = header.PhotometricInterpretation == "MONOCHROME1" and header.get("Modality") != "CT"
     if header.get("Modality") in _PROJECTIONS and stored.ndim == 2 and _has_window(header):
-        shown = apply_voi_lut(np.rint(apply_modality_lut(stored, header)).astype(np.int32), header)
-        black, white = apply_voi_lut(np.array([-(2**20), 2**20], np.int32), header).astype(float)
-        return rescaled(np.rint(black + white - shown if inverted else shown).astype(np.int32), 1.0, 0.0)
+        return _through_window(stored, header, inverted)
     if inverted:
-        mirror = -1 if header.PixelRepresentation else 2**header.BitsStored - 1
-        slope, intercept = -slope, intercept + slope * mirror
+        # The stored range is mirrored: each value is subtracted from the sum of the range's two ends.
+        sum_of_ends = -1 if header.PixelRepresentation else 2**header.BitsStored - 1
+        slope, intercept = -slope, intercept + slope * sum_of_ends
     return rescaled(stored, slope, intercept)
+
+
+def _through_window(stored: np.ndarray, header: pydicom.Dataset, inverted: bool) -> np.ndarray:
+    values = np.rint(apply_modality_lut(stored, header)).astype(np.int32)
+    shown = apply_voi_lut(values, header)
+    if inverted:
+        beyond_any_window = np.array([-(2**20), 2**20], np.int32)
+        black, white = apply_voi_lut(beyond_any_window, header).astype(float)
+        shown = black + white - shown
+    return rescaled(np.rint(shown).astype(np.int32), 1.0, 0.0)
 
 
 def _has_window(header: pydicom.Dataset) -> bool:
@@ -82,6 +91,7 @@ def frame_values(frames: list[Frame]) -> np.ndarray:
     """Real values, in 16 bits if all fit."""
     header = frames[0].header
     check_size((header.Columns, header.Rows, len(frames)), 2, str(frames[0].path.parent))
+    # By file and then by its frame's index, so that each file is decoded once: the position in `frames`.
     wanted: dict[Path, dict[int, int]] = defaultdict(dict)
     for position, frame in enumerate(frames):
         wanted[frame.path][frame.index] = position
@@ -92,9 +102,9 @@ def frame_values(frames: list[Frame]) -> np.ndarray:
                 if index in positions:
                     position = positions.pop(index)
                     values = real_values(frames[position], pixels)
-                    voxels = (
-                        np.zeros((len(frames), *values.shape), values.dtype) if voxels is None else voxels
-                    )
+                    if voxels is None:
+                        voxels = np.zeros((len(frames), *values.shape), values.dtype)
+                    # A later frame may have a slope of its own, and need a wider type.
                     voxels = voxels.astype(np.promote_types(voxels.dtype, values.dtype), copy=False)
                     voxels[position] = values
             if positions:

@@ -13,7 +13,7 @@ from vst_annotator.case.labels import label_regions
 from vst_annotator.case.segments import Segment, Terminology
 from vst_annotator.case.slice_masks import Planes
 from vst_annotator.errors import InputError
-from vst_annotator.io.dicom.files import Frame, frames_of, origins_of
+from vst_annotator.io.dicom.files import SAME_STEP_MM, Frame, frames_of, origins_of
 from vst_annotator.io.dicom.pixels import stored_frames
 from vst_annotator.version import PRODUCT
 
@@ -76,17 +76,14 @@ def _only_value(path: Path) -> int:
 
 
 def planes_of(frames: list[Frame], image: Image) -> Planes:
+    """Where the frames of a mask lie. Those of a picture have no position, and lie on it pixel for pixel."""
     first = frames[0]
-    if (
-        image.picture
-        and first.origin_mm is None
-        and (first.header.Rows, first.header.Columns) == image.grid.shape[1:]
-    ):
+    has_image_size = (first.header.Rows, first.header.Columns) == image.grid.shape[1:]
+    if image.picture and first.origin_mm is None and has_image_size:
         return Planes(np.zeros((len(frames), 3)), np.array(image.grid.steps_mm[1:]), None, image, first.path)
-    if any(
-        f.origin_mm is None or not np.allclose(f.pixel_steps_mm, first.pixel_steps_mm, atol=2e-3)
-        for f in frames
-    ):
+    are_placed = all(frame.origin_mm is not None for frame in frames)
+    steps_mm = [frame.pixel_steps_mm for frame in frames]
+    if not (are_placed and np.allclose(steps_mm, first.pixel_steps_mm, atol=SAME_STEP_MM)):
         raise InputError(f"The frames of {first.path} have no position in the patient, or are not parallel.")
     spacing_mm = abs(float(first.get("PixelMeasuresSequence", "SpacingBetweenSlices") or 0))
     return Planes(origins_of(frames), first.pixel_steps_mm, spacing_mm, image, first.path)

@@ -19,9 +19,9 @@ from vst_annotator.io.dicom.seg import terminology_of
 
 # The last is OsiriX's, for the contours that it fills in between those that were drawn.
 _CLOSED_TYPES = ("CLOSED_PLANAR", "CLOSEDPLANAR_XOR", "INTERPOLATED_PLANAR")
-_FLAT_MM = 0.2
-_MOST_ROUNDING_MM = 0.5
-_WIDEST_SPACING_MM = 10
+_FLAT_MM = 0.2  # How far one contour's points may differ in height.
+_MOST_ROUNDING_MM = 0.5  # How far a contour may miss its slice.
+_WIDEST_SPACING_MM = 10  # Contours that lie further apart belong to separate parts.
 
 
 def structure_segments(path: Path, header: Dataset, image: Image) -> list[Segment]:
@@ -51,7 +51,9 @@ def _closed_contours(roi: Dataset) -> list[np.ndarray]:
         for contour in roi.get("ContourSequence", [])
         if contour.get("ContourGeometricType") in _CLOSED_TYPES and contour.get("ContourData")
     ]
-    return list({np.unique(points.round(2) + 0.0, axis=0).tobytes(): points for points in contours}.values())
+    # Known by its set of points, wherever it starts. Adding 0.0 turns −0 into 0.
+    by_points = {np.unique(points.round(2) + 0.0, axis=0).tobytes(): points for points in contours}
+    return list(by_points.values())
 
 
 def _filled(contours: list[np.ndarray], image: Image, path: Path) -> tuple[Region, Grid]:
@@ -71,6 +73,7 @@ def _filled(contours: list[np.ndarray], image: Image, path: Path) -> tuple[Regio
     for plane, points in zip(plane_numbers.tolist(), contours, strict=True):
         polygons[plane].append((points - origins[plane]) @ to_pixels)
     filled = {plane: fill_polygons(each, f"A contour of {path}") for plane, each in polygons.items()}
+    # A slice that was skipped gets a copy of the nearest contour.
     if (skipped := _skipped_slices(heights, slice_heights)).size:
         copies = [filled[plane] for plane in _nearest(slice_heights[skipped], heights)]
         filled |= dict(enumerate(copies, len(heights)))
@@ -93,6 +96,7 @@ def _snapped(heights: np.ndarray, slice_heights: np.ndarray, image: Image) -> np
     """The heights of the slices, if the contours miss them only by rounding."""
     spacing_mm = image.grid.spacing_mm[0]
     snapped = slice_heights[_nearest(heights, slice_heights)]
+    # Beyond the scan, slices are taken to go on at the same spacing.
     beyond = (heights < slice_heights.min()) | (heights > slice_heights.max())
     snapped[beyond] += spacing_mm * np.rint((heights - snapped)[beyond] / spacing_mm)
     is_rounding = np.abs(snapped - heights).max() <= min(_MOST_ROUNDING_MM, spacing_mm / 4)
@@ -114,8 +118,10 @@ def _spacing_mm(heights: np.ndarray) -> float | None:
     """The contours' own spacing, where there are enough of them to tell it from a gap between two parts."""
     gaps = np.diff(heights)
     gaps = gaps[gaps > _FLAT_MM]
-    regular = gaps.size and gaps.min() <= _WIDEST_SPACING_MM and np.sum(gaps < gaps.min() + 0.05) > 1
-    return float(gaps.min()) if regular else None
+    if not gaps.size or (least_mm := float(gaps.min())) > _WIDEST_SPACING_MM:
+        return None
+    is_repeated = np.count_nonzero(gaps < least_mm + 0.05) > 1
+    return least_mm if is_repeated else None
 
 
 def _terminology(observation: Dataset) -> Terminology:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
 
 from vst_annotator.case.geometry import Grid
 from vst_annotator.case.rectify import normal_of
@@ -10,6 +11,7 @@ from vst_annotator.measure.axes import Line
 from vst_annotator.reports.dicom.items import content_item, item
 
 _IN_PLANE_MM = 0.1  # How far the two ends of a line may differ in height, for one image to show it.
+_SOURCE = Code("260753009", "SCT", "Source")
 
 
 class ImageCoordinates:
@@ -55,4 +57,4 @@ def _selected_from(frame: Frame) -> bytes:
     reference = item(
         ReferencedSOPClassUID=header.SOPClassUID, ReferencedSOPInstanceUID=header.SOPInstanceUID, **in_file
     )
-    return content_item("IMAGE", codes.SCT.Source, "SELECTED FROM", ReferencedSOPSequence=reference)
+    return content_item("IMAGE", _SOURCE, "SELECTED FROM", ReferencedSOPSequence=reference)

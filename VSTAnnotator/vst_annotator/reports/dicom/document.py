@@ -28,7 +28,7 @@ def write(report: Report, path: Path, case: Case | None = None) -> None:
     with refusing_invalid():
         lesions = placed_lesions(report, frames)
         seg = segmentation(report, lesions, frames) if lesions else None
-        segments = [finding for finding, _ in lesions]
+        segments = [lesion.finding for lesion in lesions]
         document = structured_report(identified(report, case), segments, seg, frames)
     if seg:
         save_together({path: document, seg_path: seg})

@@ -73,7 +73,9 @@ def item(**attributes: Any) -> bytes:
 
 
 def encoded(*datasets: Dataset) -> bytes:
-    return b"".join(_item((e.tag, e.VR, _hashable(e)) for e in dataset) for dataset in datasets)
+    """Items that pydicom or highdicom has built."""
+    items = (_item((element.tag, element.VR, _hashable(element)) for element in one) for one in datasets)
+    return b"".join(items)
 
 
 def set_sequence(document: Dataset, keyword: str, items: bytes) -> None:
@@ -82,7 +84,7 @@ def set_sequence(document: Dataset, keyword: str, items: bytes) -> None:
     document.pop(tag, None)
     correct_ambiguous_vr(document, is_little_endian=True)
     document[tag] = _sequence(tag, items)
-    document.set_original_encoding(False, True, _ENCODINGS)
+    document.set_original_encoding(is_implicit_vr=False, is_little_endian=True, character_encoding=_ENCODINGS)
 
 
 def _hashable(element: DataElement) -> Any:
@@ -92,7 +94,9 @@ def _hashable(element: DataElement) -> Any:
 
 
 def _item(elements: Iterable[tuple[int, str, Any]]) -> bytes:
-    body = b"".join(_element(*each) for each in sorted((int(tag), vr, value) for tag, vr, value in elements))
+    """From each element's tag, VR and value, which DICOM wants in the order of the tags."""
+    in_order = sorted((int(tag), vr, value) for tag, vr, value in elements)
+    body = b"".join(_element(*element) for element in in_order)
     return struct.pack("<HHL", ItemTag.group, ItemTag.element, len(body)) + body
 
 
@@ -112,11 +116,12 @@ def _element(tag: int, vr: str, value: Any) -> bytes:
     stream = DicomBytesIO()
     stream.is_implicit_VR, stream.is_little_endian = False, True
     value = list(value) if isinstance(value, tuple) else value
-    write_data_element(
-        stream, _sequence(tag, value) if vr == "SQ" else DataElement(tag, vr, value), _ENCODINGS
-    )
+    element = _sequence(tag, value) if vr == "SQ" else DataElement(tag, vr, value)
+    write_data_element(stream, element, _ENCODINGS)
     return stream.getvalue()
 
 
 def _sequence(tag: int, items: bytes) -> RawDataElement:
-    return RawDataElement(BaseTag(tag), "SQ", len(items), items, 0, False, True)
+    return RawDataElement(
+        BaseTag(tag), "SQ", len(items), items, 0, is_implicit_VR=False, is_little_endian=True
+    )

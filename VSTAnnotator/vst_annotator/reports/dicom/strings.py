@@ -72,16 +72,20 @@ def value_code(term: vocabulary.Term, name: str) -> Code:
 def _public_code(
     codes: tuple[vocabulary.Code, ...], others: list[vocabulary.Code], label: str
 ) -> Code | None:
-    """The preferred code that tells this concept from the others. An organ's ontology is no DICOM scheme."""
+    """The preferred code that tells this concept from the others."""
     taken = {(code.scheme, code.value) for code in others}
-    usable = [
-        code
-        for code in codes
-        if code.scheme not in ONTOLOGIES
-        and (code.scheme, code.value) not in taken
-        and re.fullmatch(r"[\w-]{1,16} [\w.-]{1,64}", f"{code.scheme} {code.value}", re.ASCII)
-    ]
+    usable = [code for code in codes if (code.scheme, code.value) not in taken and _fits_dicom(code)]
     if not usable:
         return None
-    best = min(usable, key=lambda code: (*_SCHEMES, code.scheme).index(code.scheme))
+    best = min(usable, key=_preference)
     return Code(best.value, best.scheme, short_text(best.meaning or label) or best.value)
+
+
+def _fits_dicom(code: vocabulary.Code) -> bool:
+    """An organ's ontology is no DICOM scheme, and a user's code may be too long for its attributes."""
+    fits = re.fullmatch(r"[\w-]{1,16} [\w.-]{1,64}", f"{code.scheme} {code.value}", re.ASCII)
+    return bool(fits) and code.scheme not in ONTOLOGIES
+
+
+def _preference(code: vocabulary.Code) -> int:
+    return _SCHEMES.index(code.scheme) if code.scheme in _SCHEMES else len(_SCHEMES)
