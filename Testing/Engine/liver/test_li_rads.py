@@ -10,7 +10,6 @@ import pytest
 import vst_annotator as vst
 from support.liver import Scene
 from vst_annotator.case.case import Phase
-from vst_annotator.errors import InputError
 from vst_annotator.reports.report import Pair, Status
 
 cases = pytest.mark.parametrize
@@ -39,13 +38,18 @@ WITH_HYPERENHANCEMENT = {
 }
 
 
-@cache
-def proposed():
-    """Of a 25 mm lesion that hyperenhances and washes out."""
+def study(outline_mm=12):
+    """A 25 mm lesion that hyperenhances and washes out."""
     arterial, portal = Scene(liver_hu=75), Scene()
     arterial.ball(12, hu=130)
-    case = portal.case(portal.ball(12, hu=80), other_phases={Phase.ARTERIAL: arterial.case().image})
-    return vst.annotate(replace(case, patient_key="p-1"))
+    portal.ball(12, hu=80)
+    case = portal.case(portal.ball(outline_mm), other_phases={Phase.ARTERIAL: arterial.case().image})
+    return replace(case, patient_key="p-1")
+
+
+@cache
+def proposed():
+    return vst.annotate(study())
 
 
 def reading_of(risk="at risk", **decided):
@@ -142,13 +146,27 @@ def test_a_capsule_must_be_decided_where_it_would_change_the_category():
     assert "not counted: threshold growth" in category(reading).proposal.evidence
 
 
-def test_an_accepted_category_cannot_be_signed_once_its_features_have_changed():
+def test_an_accepted_category_is_withdrawn_once_its_features_have_changed():
     reading = reading_of(**major())
     reading.accept(lesion_id(), "li_rads")
     reading.decide(lesion_id(), "washout", "absent")
-    assert (category(reading).proposal.value, category(reading).status) == ("LR-4", Status.OUT_OF_DATE)
-    with pytest.raises(InputError, match="out of date"):
-        reading.sign()
+    assert (category(reading).value, category(reading).status) == ("LR-4", Status.PROPOSED)
+    assert [former.decision.values for former in reading.report.former_decisions] == [("LR-5",)]
+    reading.undo()
+    assert (category(reading).value, category(reading).status) == ("LR-5", Status.ACCEPTED)
+    reading.decide("", "hcc_risk", "not at risk")
+    reading.accept_all(lesion_id())
+    assert not category(reading).values
+
+
+def test_an_edited_outline_has_no_category_until_its_features_are_confirmed_again():
+    reading, pack = reading_of(**major()), vst.load_pack("liver-ct")
+    reading.accept(lesion_id(), "li_rads")
+    reading.update(study(outline_mm=11), pack)
+    reading.finish()
+    assert not category(reading).values
+    reading.accept_all(lesion_id())
+    assert (category(reading).value, category(reading).status) == ("LR-5", Status.PROPOSED)
 
 
 def compared(earlier_mm, current_mm, days):

@@ -22,6 +22,7 @@ TARGETOID_FEATURES = {
     ("washout", "peripheral"): "peripheral washout",
     ("target_appearance", "present"): "a target appearance",
 }
+CYST_FEATURES = {("enhancement", "nonenhancing"), ("composition", "cystic"), ("composition", "purely cystic")}
 # By non-rim hyperenhancement and size: the category with none, one, and more of the additional features.
 DIAGNOSTIC_TABLE = {
     False: {0: (3, 3, 4), 20: (3, 4, 4)},
@@ -85,9 +86,8 @@ def _category(report: Report, lesion: Finding) -> Proposal:
         raise NotAssessable("Needs a reader: a treated lesion gets a category of treatment response.")
     if confirmed.get("arterial_hyperenhancement") == "":
         return Proposal.measured("LR-NC", "Arterial hyperenhancement cannot be assessed.")
-    if targetoid := [
-        words for (term, value), words in TARGETOID_FEATURES.items() if confirmed.get(term) == value
-    ]:
+    targetoid = [words for feature, words in TARGETOID_FEATURES.items() if feature in confirmed.items()]
+    if targetoid:
         return Proposal.measured("LR-M", f"Targetoid, with {listed(targetoid)}.")
     if confirmed.get("arterial_hyperenhancement") != "non-rim" and _may_be_cyst(lesion):
         raise NotAssessable(
@@ -152,6 +152,4 @@ def _may_be_cyst(lesion: Finding) -> bool:
     said = {(name, answer.value) for name, answer in lesion.answers.items()}
     if ("enhancement", "enhancing") in said:
         return False
-    return bool(
-        said & {("enhancement", "nonenhancing"), ("composition", "cystic"), ("composition", "purely cystic")}
-    )
+    return bool(said & CYST_FEATURES)
