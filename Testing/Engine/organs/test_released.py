@@ -29,7 +29,8 @@ SIZE = re.compile(r"\d+ × \d+ mm")
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
-    for name in ("liver-ct", "lung-nodule-ct", "radiograph"):
+    shutil.copytree(SAMPLES.with_name("format-1-packs") / "liver-copy", folder / "liver-ct")
+    for name in ("lung-nodule-ct", "radiograph"):
         shutil.copytree(builtin_folder(name), folder / name)
     with ZipFile(SAMPLES.with_name("format-1-built-in") / "samples.zip") as archive:
         archive.extractall(folder)
