@@ -42,6 +42,7 @@ RUNS = {
     "annotate": each(LIVERS, "--phase portal -o OUT.ttl"),
     "segment": each({n: f"data/liver-ct/{n}_ct.nrrd" for n in ("lits_000", "lits_056")}, "-o OUT.nrrd"),
     "features": each(LIVERS, "-o OUT.csv"),
+    "stability": {f"{n} nodules": f"nodules-{n}.csv --disturb 5 --jobs 1 -o OUT.csv" for n in (FEW, MANY)},
     "couinaud": each({n: f"data/liver-ct/{n}_seg.nrrd" for n in ("lits_117", "lits_056")}, "-o OUT.nrrd"),
     "similar": each(LIVERS, "-o OUT.nrrd"),
     "refine": {

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -80,14 +81,13 @@ def test_a_second_run_measures_only_what_changed(table, tmp_path):
 
 
 @pytest.mark.usefixtures("in_process")
-def test_an_interrupted_run_resumes(table, tmp_path, monkeypatch):
+def test_an_interrupted_run_resumes(table, tmp_path):
     def interrupt(summary):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(run, "_CHUNK_ROWS", 3)
     with pytest.raises(KeyboardInterrupt):
-        api.run_features(table, tmp_path / "out.csv", on_progress=interrupt)
-    assert str(api.run_features(table, tmp_path / "out.csv")) == "4 rows: 1 computed, 3 up to date, 0 failed"
+        api.run_features(table, tmp_path / "out.csv", jobs=1, on_progress=interrupt)
+    assert str(api.run_features(table, tmp_path / "out.csv")) == "4 rows: 2 computed, 2 up to date, 0 failed"
 
 
 def test_a_row_that_kills_its_worker_does_not_take_its_chunk_along(table, tmp_path, monkeypatch):
@@ -96,7 +96,7 @@ def test_a_row_that_kills_its_worker_does_not_take_its_chunk_along(table, tmp_pa
             yield task, Lost.DIED if "001" in [row.case_id for row in task.values()] else work(task)
 
     monkeypatch.setattr(run.parallel, "run", fatal)
-    summary = api.run_features(table, tmp_path / "out.csv")
+    summary = api.run_features(table, tmp_path / "out.csv", jobs=1)
     assert (summary.computed, [case_id for _, case_id, _ in summary.failures]) == (3, ["001"])
 
 
@@ -106,7 +106,7 @@ def test_a_bug_on_one_case_does_not_take_its_chunk_along(table, tmp_path, monkey
         return 1 / 0 if "002" in [case.id for case in cases] else feature_rows(cases, families)
 
     monkeypatch.setattr(worker, "feature_rows", faulty)
-    summary = api.run_features(table, tmp_path / "out.csv")
+    summary = api.run_features(table, tmp_path / "out.csv", jobs=1)
     assert summary.failures == [(4, "002", "Unexpected ZeroDivisionError: division by zero")]
 
 
@@ -187,14 +187,20 @@ def test_disturbed_outlines_follow_the_seed(table):
 def test_a_pack_keeps_its_settings_and_annotates_with_them(tmp_path):
     table, folder = write_nodule_table(tmp_path), tmp_path / "pack"
     options = ("--families", "intensity,ibsi", "--bin-width", 50, "--resample", 1.5, "--seed", 7)
+    options += ("--aggregation", "3d-averaged")
     vst("train", table, "--terms", "density", *options, "-o", folder)
     record, pack = json.loads((folder / "features.json").read_text("utf-8")), api.load_pack(folder)
     assert (record["seed"], record["settings"]["bin_width"]) == (7, 50)
     assert "fixed bin width of 50" in (folder / "card.html").read_text("utf-8")
 
     case = api.read_case(tmp_path / "ct2.nrrd", tmp_path / "mask2.nrrd")
-    settings = api.FeatureSettings(bin_width=50, resample=1.5)
+    settings = api.FeatureSettings(bin_width=50, resample=1.5, aggregation="3d-averaged")
     expected = api.extract_features(case, case.lesions[0], "ibsi", settings)["ibsi_glcm_contrast_ACUI"]
     (name,) = (name for name in model_of(pack, "density").features if name.endswith("ACUI"))
     assert Subject(case, pack).of(case.lesions[0]).features[name] == expected
-    assert api.annotate(case, pack).lesions[0].answers["density"].value == "3"
+    report = api.annotate(case, pack)
+    assert report.lesions[0].answers["density"].value == "3"
+
+    reviewed = replace(report, lesions=(replace(report.lesions[0], features={name: expected}),))
+    api.write_report(reviewed, tmp_path / "report.ttl")
+    assert api.read_report(tmp_path / "report.ttl").lesions[0].features == {name: expected}

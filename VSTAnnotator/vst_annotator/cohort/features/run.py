@@ -1,6 +1,8 @@
 """A TABLE of cases to one feature table. A second run measures only the rows that are new or have changed."""
 
 import hashlib
+import math
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -80,7 +82,7 @@ def run_features(
         stored = done.stored_keys()
         summary.up_to_date = sum(key in stored for key in keys)
         needed = {key: size for key, size in zip(keys, sizes, strict=True) if key not in stored}
-        tasks = [{key: lines[key][0] for key in chunk} for chunk in _chunks(needed)]
+        tasks = [{key: lines[key][0] for key in chunk} for chunk in _chunks(needed, jobs)]
         for outcomes in _outcomes(request, tasks, jobs, scheduler, minutes, causes):
             done.add({key: each for key, each in outcomes.items() if not isinstance(each, str)})
             for key, outcome in outcomes.items():
@@ -107,11 +109,13 @@ def _key_and_size(row: Row, request: Request) -> tuple[str, int]:
     return digest.hexdigest(), sum(size for size, _, _ in stamps)
 
 
-def _chunks(sizes: Mapping[str, int]) -> Iterator[list[str]]:
+def _chunks(sizes: Mapping[str, int], jobs: int | None) -> Iterator[list[str]]:
+    """A short table too is cut into enough of them to keep every worker busy."""
+    most_rows = min(_CHUNK_ROWS, math.ceil(len(sizes) / (2 * (jobs or os.cpu_count() or 1))))
     chunk: list[str] = []
     held = 0
     for key, size in sizes.items():
-        if chunk and (len(chunk) == _CHUNK_ROWS or held + size > _CHUNK_BYTES):
+        if chunk and (len(chunk) == most_rows or held + size > _CHUNK_BYTES):
             yield chunk
             chunk, held = [], 0
         chunk.append(key)

@@ -168,7 +168,7 @@ def _sizes(matrix: str, things: str, size: str, small: str, large: str, codes: s
     features = {}
     for (key, meaning), code in zip(_OF_SIZES.items(), codes.split(), strict=False):
         name = key.replace("small", small).replace("large", large).replace("size", size)
-        words = meaning.format(things=things, size=size, small=small, large=large)
+        words = meaning.format(things=things, size=size, small=small, large=large).replace("_", "-")
         features[key] = Feature(f"{matrix}_{name}_{code}", words, "bits" if key == "entropy" else "")
     return features
 
@@ -184,12 +184,12 @@ _MATRICES = {
         "5QRC 48P8 XMSY 5GN9 5RAI HW1V YH51 J17V JNSA Y1RO 4JP3 VB3A P30P BYLV 3NSA GU8N",
     ),
     "gldzm": _sizes(
-        *("gldzm", "zones", "distance", "shallow", "deep"),
+        *("gldzm", "zones", "distance", "small_distance", "large_distance"),
         "0GBI MB4I S1RA K26C RUVG DKNJ A7WM KLTH VFT7 7HP3 V294 IATH VIWW QK93 7WT1 GBDU",
     ),
     "ngtdm": _TONES,
     "ngldm": _sizes(
-        *("ngldm", "neighbourhoods", "dependence", "mixed", "uniform"),
+        *("ngldm", "neighbourhoods", "dependence", "low_dependence", "high_dependence"),
         "SODN IMOQ TL9H OAE7 EQ3F JA6D NBZI 9QMG FP8K 5SPA Z87G OKJI 6XV8 1PFV DNX2 FCBV CAS9",
     ),
 }
