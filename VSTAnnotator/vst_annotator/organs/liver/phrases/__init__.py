@@ -73,7 +73,7 @@ class LiverPhraser(Phraser):
     def parts(self) -> list[str]:
         rim_enhances = "rim" in (self.value("enhancement_pattern"), self.value("arterial_hyperenhancement"))
         if rim_enhances and not self._is_own("rim"):
-            self.drop("rim")
+            self.drop("rim", "rim_phase")
         return self.take_all(self.book.parts | self._qualified_parts())
 
     def relations(self) -> list[str]:
@@ -120,6 +120,11 @@ class LiverPhraser(Phraser):
     def _qualified_parts(self) -> dict[str, Phrase]:
         """Phrases that hold a part's qualities, such as "thin, incomplete septa"."""
         phrases: dict[str, Phrase] = {}
+        if self.value("rim") in THICKNESSES and "rim" in self.left:
+            when = self.take(
+                "rim_phase", {str(phase): f" in the {words} phase" for phase, words in PHASE_WORDS.items()}
+            )
+            phrases["rim"] = {kind: f"a {kind} bright rim{when}" for kind in THICKNESSES}
         if self.value("wall") in THICKNESSES and "wall" in self.left:
             uptake = self.take("wall_enhancement", {"present": "enhancing", "absent": "nonenhancing"})
             phrases["wall"] = {kind: with_article(_joined(kind, uptake, "wall")) for kind in THICKNESSES}

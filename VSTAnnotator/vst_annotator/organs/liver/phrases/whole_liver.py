@@ -153,10 +153,15 @@ def _vessels(phraser: Phraser) -> list[str]:
         states = phraser.take_all({f"{name}_lumen": _LUMENS, f"{name}_calibre": _CALIBRES})
         if diameter := phraser.take(f"{name}_diameter", "{} in diameter"):
             states = [*states[:-1], f"{states[-1]} ({diameter})"] if states else [diameter]
-        if states:
-            by_state.setdefault(listed(states), []).append(vessel)
+        alike = by_state.setdefault(listed(states), []) if states else []
+        if not (name.endswith("_hepatic_vein") and "hepatic veins" in alike):
+            alike.append(vessel)
         cavernoma = {"present": f"there is cavernous transformation of the {vessel}", "absent": ""}
         transformed.append(phraser.take(f"{name}_cavernoma", cavernoma))
+    for vessels in by_state.values():
+        if {"right portal vein", "left portal vein"} <= set(vessels):
+            vessels.remove("left portal vein")
+            vessels[vessels.index("right portal vein")] = "main portal branches"
     said = [
         f"the {listed(vessels)} {'are' if len(vessels) > 1 or vessels[0].endswith('s') else 'is'} {state}"
         for state, vessels in by_state.items()
