@@ -141,6 +141,15 @@ def test_words_are_autosaved_and_never_overwritten(reading, tmp_path):
             write_report(other, tmp_path / "a.json")
 
 
+def test_a_comment_is_signed_and_nobody_rewords_it(reading):
+    reading.accept("L-1", "shape")
+    reading.comment("L-1", "shape", "Bilobed.")
+    with pytest.raises(InputError, match="beside its term"):
+        Reading(reading.report, "Reader B").reword("comment.L-1.shape", "Round.")
+    reading.sign()
+    assert "Comment by Reader A on lesion 1 (Shape): Bilobed." in body(reading.report)
+
+
 def test_bad_input_is_refused(reading):
     with pytest.raises(InputError, match=r"no passage 'lesion\.L-9'.*impression\.free"):
         reading.reword("lesion.L-9", WORDS)

@@ -22,9 +22,9 @@ def documentHtml(document: Document, entries: Sequence[Entry], marks: bool, chos
             blocks += [_paragraph(_passage(passage)) for passage in section.passages]
         for position, entry in enumerate(entries):
             if entry.draft.section == section.heading:
-                style = f"color: {ink}; text-decoration: none"
-                link = f'<a name="passage{position}" href="{position}" style="{style}">'
-                blocks.append(_paragraph(f"{link}{_entry(entry, marks)}</a>", _tint(entry, chosen)))
+                content = _entry(entry, marks)
+                content = content if entry.draft.is_comment else _link(content, position, ink)
+                blocks.append(_paragraph(content, _tint(entry, chosen)))
     notes = "<br>".join(map(escape, document.notes))
     return "".join([*blocks, f'<p style="margin: 8px 0 0 0"><small>{notes}</small></p>'])
 
@@ -36,6 +36,11 @@ def _entry(entry: Entry, marks: bool) -> str:
     elif not lines:
         lines.append(_aside(_("Add text…") if entry.is_free_text else _("Removed. Click to bring it back.")))
     return "<br>".join(lines)
+
+
+def _link(content: str, position: int, ink: str) -> str:
+    style = f"color: {ink}; text-decoration: none"
+    return f'<a name="passage{position}" href="{position}" style="{style}">{content}</a>'
 
 
 def _tint(entry: Entry, chosen: str) -> tuple[int, ...] | None:

@@ -15,7 +15,7 @@ from vst_annotator.packs.vocabulary import Scope, Term
 from vst_annotator.registry import PHRASERS
 from vst_annotator.reports import wording
 from vst_annotator.reports.report import Answer, Finding, Report, Status
-from vst_annotator.reports.size import stated_axes
+from vst_annotator.reports.size import AXIS_TERMS, asks_for_axis, stated_axes
 from vst_annotator.reports.standing import standing_answers
 from vst_annotator.reports.wording import lowered, marked, sentences
 from vst_annotator.words import listed, raised, with_article
@@ -115,9 +115,10 @@ class Phraser:
         if not names:
             return "Not assessed."
         known = self.take_all({name: phrase for name, phrase in self.book.of_case.items() if name in names})
-        words = sentences([", ".join(known), *self.rest(group)])
-        normal = listed(lowered(self.terms[name].label) for name in names)
-        return words or sentences([marked(f"unremarkable {normal}", *map(self.answers.__getitem__, names))])
+        normal = [
+            marked(labelled(self.terms[name], self.answers[name]), self.answers[name]) for name in names
+        ]
+        return sentences([", ".join(known), *self.rest(group)]) or sentences(normal)
 
     def paragraphs(self) -> dict[str, str]:
         """The findings on the whole case, by heading."""
@@ -255,6 +256,7 @@ def describe(report: Report, lesion: Finding, standing: Answers, image: str = ""
     if not lesion.measurements.voxel_count:
         return "An empty outline."
     phraser = phraser_for(report, standing, stated_axes(report, lesion)[0].length or 0.0)
+    phraser.drop(*(name for axis, name in AXIS_TERMS.items() if asks_for_axis(report, lesion, axis)))
     place = phraser.exact_place()
     place = f"{place} ({image})" if place and image else place or (image and f"at {image}")
     words = phraser.description(wording.size_words(report, lesion), lesion.measurements.mean_hu)
@@ -274,8 +276,7 @@ def why_undescribed(lesion: Finding) -> str:
     unassessed = (one for one in lesion.answers.values() if one.status is Status.NOT_ASSESSED)
     reasons = Counter(_brief(one.proposal.reason) for one in unassessed)
     commonest, count = next(iter(reasons.most_common(1)), ("", 0))
-    # That a term waits for a reader says nothing of the lesion.
-    return commonest if count > len(lesion.answers) / 2 and not commonest.startswith("Needs a reader") else ""
+    return commonest if count > len(lesion.answers) / 2 else ""
 
 
 def size_doubt(lesion: Finding) -> str:
@@ -285,7 +286,9 @@ def size_doubt(lesion: Finding) -> str:
 
 
 def _brief(reason: str) -> str:
-    """By how much a lesion is too small is left to the evidence."""
+    """A reason as the findings give it. By how much a lesion is too small is left to the evidence."""
+    if reason.startswith("Needs a reader"):  # That says nothing of the lesion.
+        return ""
     return TOO_SMALL if reason.startswith("Too small") else reason.removesuffix(".")
 
 

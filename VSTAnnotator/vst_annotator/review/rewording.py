@@ -23,6 +23,8 @@ def reword(report: Report, reader: str, key: str, text: str) -> Report:
     if draft is None:
         keys = ", ".join(one.key for one in drafts)
         raise InputError(f"The document has no passage {key!r} now. Choose from: {keys}.")
+    if draft.is_comment:
+        raise InputError("A comment is changed beside its term, by the reader who made it.")
     text = "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
     if text == with_marks(draft.words, False):
         return restore(report, key)

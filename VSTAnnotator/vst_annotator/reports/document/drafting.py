@@ -92,7 +92,7 @@ def basis(report: Report, draft: Draft, drafts: Sequence[Draft]) -> str:
     """
     under = [draft]
     if draft.key in (free_text_key(FINDINGS), free_text_key(IMPRESSION)):
-        under = [one for one in drafts if one.section != EXAMINATION and not one.key.startswith("comment.")]
+        under = [one for one in drafts if one.section != EXAMINATION and not one.is_comment]
     elif draft.key == free_text_key(draft.section) and draft.section != EXAMINATION:
         under = [one for one in drafts if one.section == draft.section]
     words = [(one.label, with_marks(one.words, False)) for one in under]

@@ -183,4 +183,4 @@ def comments(report: Report) -> Iterator[Draft]:
         for name, answer in answers.items():
             if (decision := answer.decision) and decision.comment and not decision.out_of_date:
                 label = f"Comment by {decision.reader}{subject} ({report.terms[name].label}):"
-                yield Draft(FINDINGS, f"comment.{lesion_id}.{name}", decision.comment, label)
+                yield Draft(FINDINGS, f"comment.{lesion_id}.{name}", decision.comment, label, is_comment=True)

@@ -21,6 +21,7 @@ class Draft:
     words: str  # With `wording.MARK` after each proposal. Empty for a section's free text.
     label: str = ""  # Such as "Lesion 2."; it is no part of what a reader rewords.
     lesions: tuple[Finding, ...] = ()  # Those that it speaks of.
+    is_comment: bool = False  # It bears its author's name, so nobody rewords it.
 
 
 @dataclass(frozen=True)

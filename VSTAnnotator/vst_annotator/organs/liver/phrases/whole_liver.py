@@ -44,11 +44,13 @@ def paragraphs(phraser: Phraser) -> dict[str, str]:
     }
     ducts = phraser.take("bile_ducts", as_they_are("dilated", "not dilated"))
     risk = phraser.take("hcc_risk", _RISKS)
-    found = {}
-    for group in groups:
-        words = sentences([*known.get(group, ()), *phraser.rest(group)])
-        if group in known or words:
-            found[group] = words or "Not assessed."
+    phraser.drop(*phraser.book.unspoken)
+    found = {"Liver": ""} if any(known["Liver"]) else {}
+    for group in (*groups, *(group for group, said in known.items() if any(said) and group not in groups)):
+        if group in known:
+            found[group] = sentences([*known[group], *phraser.rest(group)]) or "Not assessed."
+        elif any(phraser.terms[name].group == group for name in phraser.left):
+            found[group] = phraser.paragraph(group)
     if "liver_size" in phraser.terms and not phraser.value("liver_size") and any(known["Liver"]):
         found["Liver"] = f"Size not assessed. {found.get('Liver', '')}".strip()
     if "bile_ducts" in phraser.terms and not ducts and found.get("Vessels") == "Not assessed.":
