@@ -13,6 +13,7 @@ from support.phantoms import case_of
 from support.reports import answers_of, decided, finding, report_of
 from vst_annotator.case.case import Phase
 from vst_annotator.organs.liver.phrases.book import BOOK
+from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.packs.vocabulary import Scale, Scope
 from vst_annotator.reports.annotation import annotate
@@ -20,6 +21,7 @@ from vst_annotator.reports.document.compose import compose
 from vst_annotator.reports.document.figures import figure_rows
 from vst_annotator.reports.document.lesions import numbered_lesions
 from vst_annotator.reports.phrasing import lesion_words
+from vst_annotator.reports.report import Answer
 
 PACK = load_pack("liver-ct")
 
@@ -77,6 +79,15 @@ def test_a_reader_s_own_value_is_said_even_where_a_proposal_would_not_be():
     assert (
         words(decided(proposed, "margin_contour", "smooth")) == "lesion with a poorly defined, smooth margin."
     )
+
+
+def test_what_a_reader_has_overruled_is_not_said_beside_the_reader_s_word():
+    dark = lesion(density="hypodense", core_hu="45", reference_hu="110")
+    assert words(decided(dark, "density", "hyperdense")) == "hyperdense lesion."
+    too_small = Answer(Proposal.not_assessed("Too small to characterise: the long axis is 8 mm."))
+    speck = replace(dark, answers=dict.fromkeys(dark.answers, too_small))
+    assert words(speck) == "lesion. Too small to characterise."
+    assert words(decided(speck, "composition", "cystic")) == "cystic lesion."
 
 
 def test_every_term_that_stands_by_itself_has_a_phrase():

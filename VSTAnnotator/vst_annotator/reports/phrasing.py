@@ -7,14 +7,14 @@ Accepting a proposal changes no word: it only takes the proposal's mark away. So
 whether an answer is decided, only on its value or on `is_readers_own`.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from vst_annotator.packs.phrase_book import Phrase, PhraseBook
 from vst_annotator.packs.vocabulary import Scope, Term
 from vst_annotator.registry import PHRASERS
 from vst_annotator.reports import wording
-from vst_annotator.reports.report import Answer, Finding, Report, Status
+from vst_annotator.reports.caveats import caveats
+from vst_annotator.reports.report import Answer, Finding, Report
 from vst_annotator.reports.size import AXIS_TERMS, asks_for_axis, stated_axes
 from vst_annotator.reports.standing import standing_answers
 from vst_annotator.reports.wording import lowered, marked, sentences
@@ -22,7 +22,6 @@ from vst_annotator.words import listed, raised, with_article
 
 Answers = Mapping[str, Answer]
 
-TOO_SMALL = "Too small to characterise"
 _MOST_DICTATED_TERMS = 20
 _MOST_BEFORE_THE_NOUN = 2
 
@@ -250,9 +249,7 @@ def describe(report: Report, lesion: Finding, standing: Answers, image: str = ""
     """A lesion's sentences. `image` says where to find it, and `earlier` what it measured before."""
     if wording.is_whole_image(report, lesion):
         answers = [marked(labelled(report.terms[name], one), one) for name, one in standing.items()]
-        return sentences(
-            [*answers, *caveats(lesion)] if answers else ["no term could be assessed", *caveats(lesion)]
-        )
+        return sentences([*(answers or ["no term could be assessed"]), *caveats(lesion)])
     if not lesion.measurements.voxel_count:
         return "An empty outline."
     phraser = phraser_for(report, standing, stated_axes(report, lesion)[0].length or 0.0)
@@ -262,34 +259,6 @@ def describe(report: Report, lesion: Finding, standing: Answers, image: str = ""
     words = phraser.description(wording.size_words(report, lesion), lesion.measurements.mean_hu)
     first = f"{place}: {words}" if place else words
     return f"{raised(first)} {sentences([earlier, *caveats(lesion)])}".strip()
-
-
-def caveats(lesion: Finding) -> list[str]:
-    """Why the size is in doubt, or why most terms are missing."""
-    is_stale = any(answer.status is Status.OUT_OF_DATE for answer in lesion.answers.values())
-    found = size_doubt(lesion), why_undescribed(lesion), "Terms that are out of date are left out" * is_stale
-    return list(filter(None, found))
-
-
-def why_undescribed(lesion: Finding) -> str:
-    """The reason that most of its terms give for having no answer, if they do."""
-    unassessed = (one for one in lesion.answers.values() if one.status is Status.NOT_ASSESSED)
-    reasons = Counter(_brief(one.proposal.reason) for one in unassessed)
-    commonest, count = next(iter(reasons.most_common(1)), ("", 0))
-    return commonest if count > len(lesion.answers) / 2 else ""
-
-
-def size_doubt(lesion: Finding) -> str:
-    size = lesion.answers.get("size")
-    reason = _brief(size.proposal.reason) if size and size.status is Status.NOT_ASSESSED else ""
-    return "" if reason and reason == why_undescribed(lesion) else reason
-
-
-def _brief(reason: str) -> str:
-    """A reason as the findings give it. By how much a lesion is too small is left to the evidence."""
-    if reason.startswith("Needs a reader"):  # That says nothing of the lesion.
-        return ""
-    return TOO_SMALL if reason.startswith("Too small") else reason.removesuffix(".")
 
 
 def labelled(term: Term, answer: Answer) -> str:

@@ -5,18 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports import wording
+from vst_annotator.reports.caveats import TOO_SMALL, has_stale_terms, size_doubt, why_undescribed
 from vst_annotator.reports.document import comparison
 from vst_annotator.reports.document.lesions import Numbered, grouped, shared_answers
 from vst_annotator.reports.document.model import FINDINGS, Draft
 from vst_annotator.reports.hanging import position_words
-from vst_annotator.reports.phrasing import (
-    TOO_SMALL,
-    Answers,
-    describe,
-    phraser_for,
-    size_doubt,
-    why_undescribed,
-)
+from vst_annotator.reports.phrasing import Answers, describe, phraser_for
 from vst_annotator.reports.report import Report, Status
 from vst_annotator.reports.standing import standing_answers
 from vst_annotator.reports.wording import (
@@ -125,8 +119,12 @@ def _doubts(group: Sequence[Numbered]) -> list[str]:
     """Such as "cut by the edge of the image: lesions 17 and 26"."""
     numbers: dict[str, list[int]] = {}
     for lesion in group:
-        is_stale = any(one.status is Status.OUT_OF_DATE for one in lesion.finding.answers.values())
-        doubts = size_doubt(lesion.finding).partition(";")[0], "out of date" * is_stale, *lesion.finding.notes
+        finding = lesion.finding
+        doubts = (
+            size_doubt(finding).partition(";")[0],
+            "out of date" * has_stale_terms(finding),
+            *finding.notes,
+        )
         for doubt in filter(None, doubts):
             numbers.setdefault(doubt.removesuffix("."), []).append(lesion.number)
     return [f"{doubt}: {some_lesions(some)}" for doubt, some in numbers.items()]

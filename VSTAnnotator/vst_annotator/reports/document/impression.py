@@ -3,20 +3,13 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from vst_annotator.reports import wording
+from vst_annotator.reports.caveats import TOO_SMALL, caveats, size_doubt, why_undescribed
 from vst_annotator.reports.document import comparison
 from vst_annotator.reports.document.examination import organ_of
 from vst_annotator.reports.document.findings import where_found
 from vst_annotator.reports.document.lesions import Numbered, largest_of, shared_answers
 from vst_annotator.reports.document.model import IMPRESSION, Draft
-from vst_annotator.reports.phrasing import (
-    TOO_SMALL,
-    Phraser,
-    caveats,
-    describe,
-    phraser_for,
-    size_doubt,
-    why_undescribed,
-)
+from vst_annotator.reports.phrasing import Phraser, describe, phraser_for
 from vst_annotator.reports.report import Report
 from vst_annotator.reports.standing import standing_answers
 from vst_annotator.reports.wording import lowered, sentences, spelled

@@ -6,10 +6,11 @@ from functools import cached_property
 
 from vst_annotator.measure.axes import Line
 from vst_annotator.reports import wording
+from vst_annotator.reports.caveats import why_undescribed
 from vst_annotator.reports.hanging import position_words
 from vst_annotator.reports.over_time.comparison import Change, Comparison, comparison
 from vst_annotator.reports.over_time.response import Assessment, Role, assessments
-from vst_annotator.reports.phrasing import Answers, Phraser, is_readers_own, phraser_for, why_undescribed
+from vst_annotator.reports.phrasing import Answers, Phraser, is_readers_own, phraser_for
 from vst_annotator.reports.report import Finding, Report
 from vst_annotator.reports.size import Axis, stated_axes
 from vst_annotator.reports.standing import standing_answers

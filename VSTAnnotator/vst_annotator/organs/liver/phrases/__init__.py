@@ -56,6 +56,8 @@ class LiverPhraser(Phraser):
         """The two values that `density` compares. The outline's mean could seem to contradict that word."""
         if "core_hu" not in self.terms:
             return super().attenuation(mean_hu)
+        if self._is_own("density") and not self._is_own("core_hu"):  # The reader has overruled them.
+            return ""
         core, reference = self.take("core_hu"), self.take("reference_hu", "adjacent liver {}")
         if not core:
             return ""
