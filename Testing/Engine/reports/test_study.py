@@ -14,7 +14,8 @@ from vst_annotator.case.patients import SECRET_VARIABLE, date_shift, patient_key
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.io.dicom.origin import origin_of
 from vst_annotator.reports.formats import FORMATS
-from vst_annotator.reports.study import days_between, identified, shown_date
+from vst_annotator.reports.report import Candidate
+from vst_annotator.reports.study import days_between, identified, shown_date, with_image_numbers
 
 SERIES = "1.2.826.0.1.3680043.8.498.77"
 HEADER = {
@@ -81,6 +82,13 @@ def test_the_image_number_follows_a_readers_calliper(case, report):
     assert reading.report.lesions[0].image_number == measured_on.InstanceNumber
     reading.decide(lesion.id, "size", "9")
     assert reading.report.lesions[0].image_number == lesion.image_number
+
+
+def test_a_candidate_has_an_image_number_too(case, report):
+    (lesion,) = report.lesions
+    candidate = Candidate("C-1", lesion.outline, lesion.measurements, 0.5)
+    numbered = with_image_numbers(replace(report, candidates=(candidate,)), case.image)
+    assert numbered.candidates[0].image_number == lesion.image_number
 
 
 def test_a_table_gives_the_date_unless_it_could_be_read_in_two_ways(tmp_path, report):
@@ -186,7 +194,8 @@ def test_a_date_that_cannot_be_a_studys_is_refused(text):
     [
         ({"PatientBirthDate": "19500401", "StudyDate": "20190331"}, 68),
         ({"PatientBirthDate": "19500331", "StudyDate": "20190331"}, 69),
-        ({"PatientBirthDate": "19000101", "StudyDate": "20190331", "PatientAge": "045Y"}, 45),
+        ({"PatientBirthDate": "19500101", "StudyDate": "20190331", "PatientAge": "045Y"}, 45),
+        ({"PatientBirthDate": "19000101", "StudyDate": "20190331"}, None),
         ({"PatientBirthDate": "00000000", "PatientAge": "000Y"}, None),
     ],
 )

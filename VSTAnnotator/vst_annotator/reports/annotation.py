@@ -37,7 +37,7 @@ def annotate(case: Case, pack: Pack) -> Report:
     subject = Subject(case, pack)
     report = replace(empty_report(case, pack), answers=answers(subject))
     report = replace(report, lesions=tuple(describe(subject.of(lesion)) for lesion in case.lesions))
-    return with_candidates(with_image_numbers(report, case.image), find_candidates(case, pack))
+    return with_image_numbers(with_candidates(report, find_candidates(case, pack)), case.image)
 
 
 def empty_report(case: Case, pack: Pack) -> Report:

@@ -143,6 +143,7 @@ class Candidate:
     score: float  # From 0 to 1. It ranks candidates, and is no clinical probability.
     lesion_id: str = ""  # Of the lesion that has since been outlined there.
     dismissal: Dismissal | None = None
+    image_number: int | None = None
 
     @property
     def is_open(self) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from vst_annotator.case.image import Image
 from vst_annotator.case.origin import given_date
 from vst_annotator.case.patients import date_shift, pseudonym
 from vst_annotator.errors import InputError, OutputError
-from vst_annotator.reports.report import Identity, Report, Series, Study
+from vst_annotator.measure.axes import Line
+from vst_annotator.reports.report import Candidate, Finding, Identity, Report, Series, Study
 from vst_annotator.reports.size import stated_axes
 
+Outlined = TypeVar("Outlined", Finding, Candidate)
 _OLDEST_AGE_YEARS = 90  # Greater ages are rare enough to identify a patient.
 
 
@@ -46,15 +49,17 @@ def days_between(earlier: Study | None, later: Study | None) -> int | None:
 
 
 def with_image_numbers(report: Report, image: Image) -> Report:
-    """Each lesion with the number of the image that holds its long axis, which may be a reader's calliper."""
+    """Each lesion and candidate with the number of the image that holds its long axis, or the reader's."""
     if (slices := image.origin.slices) is None:
         return report
-    lesions = []
-    for lesion in report.lesions:
-        ends_mm = stated_axes(report, lesion)[0].ends or lesion.measurements.long_axis
+
+    def numbered(outlined: Outlined, calliper: Line | None = None) -> Outlined:
+        ends_mm = calliper or outlined.measurements.long_axis
         number = slices.number_at(np.mean(ends_mm, axis=0)) if ends_mm else None
-        lesions.append(lesion if number == lesion.image_number else replace(lesion, image_number=number))
-    return replace(report, lesions=tuple(lesions))
+        return outlined if number == outlined.image_number else replace(outlined, image_number=number)
+
+    lesions = tuple(numbered(lesion, stated_axes(report, lesion)[0].ends) for lesion in report.lesions)
+    return replace(report, lesions=lesions, candidates=tuple(map(numbered, report.candidates)))
 
 
 def identified(report: Report, case: Case | None) -> Report:

@@ -72,8 +72,11 @@ def _readable_name(text: str) -> str:
 
 
 def _age_years(age: str, birth_date: date | None, study_date: date | None) -> int | None:
+    """The stated age comes first, as anonymisers often change one of the two dates and leave the age."""
+    stated = re.fullmatch(r"([0-9]{1,3})Y", age)
+    if stated and int(stated[1]):  # Anonymisers write 000Y.
+        return int(stated[1])
     if birth_date and study_date and birth_date < study_date:
         is_before_birthday = (study_date.month, study_date.day) < (birth_date.month, birth_date.day)
         return study_date.year - birth_date.year - is_before_birthday
-    stated = re.fullmatch(r"([0-9]{1,3})Y", age)
-    return (int(stated[1]) or None) if stated else None  # Anonymisers write 000Y.
+    return None
