@@ -206,10 +206,11 @@ def test_the_impression_gives_the_distribution_and_claims_no_more_than_is_known(
 
 def test_open_candidates_are_told_of_and_never_counted():
     lesion = typical_lesion()
-    candidate = Candidate("C-1", lesion.outline, lesion.measurements, 0.9)
+    candidate = Candidate("C-1", lesion.outline, lesion.measurements, 0.9, image_number=7)
     dismissed = replace(candidate, id="C-2", dismissal=Dismissal("Reader A", TIME))
     count, waiting = lines_of(report_of(lesion, candidates=(candidate, dismissed)), "Impression")
     assert count.startswith("One 32 mm")
+    assert "not judged by a reader: 32 mm (image 7)." in dictate(report_of(lesion, candidates=(candidate,)))
     assert "one further possible lesion" in waiting
     assert len(lines_of(report_of(lesion, candidates=(dismissed,)), "Impression")) == 1
 

@@ -7,9 +7,8 @@ from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports import wording
 from vst_annotator.reports.caveats import TOO_SMALL, has_stale_terms, size_doubt, why_undescribed
 from vst_annotator.reports.document import comparison
-from vst_annotator.reports.document.lesions import Numbered, grouped, shared_answers
+from vst_annotator.reports.document.lesions import Numbered, grouped, shared_answers, where_shown
 from vst_annotator.reports.document.model import FINDINGS, Draft
-from vst_annotator.reports.hanging import position_words
 from vst_annotator.reports.phrasing import Answers, describe, phraser_for
 from vst_annotator.reports.report import Report, Status
 from vst_annotator.reports.standing import standing_answers
@@ -75,11 +74,13 @@ def where_found(lesions: Sequence[Numbered], features: Callable[[Numbered], list
 def _candidate_words(report: Report) -> str:
     """The best come first. They have no numbers, as they are no lesions."""
     candidates, unit = report.open_candidates, wording.length_unit(report)
-    places = [
-        f"{wording.length_words(measured.long_axis_mm or 0)} {unit} at {position_words(report.grid, centre)}"
-        for measured in (candidate.measurements for candidate in candidates[:MOST_PLACED])
-        if (centre := measured.centroid_mm)
-    ]
+    places = []
+    for candidate in candidates[:MOST_PLACED]:
+        measured = candidate.measurements
+        where = where_shown(report, candidate.image_number, measured.long_axis)
+        places.append(
+            f"{wording.length_words(measured.long_axis_mm or 0)} {unit}" + f" ({where})" * bool(where)
+        )
     places += [f"{spelled(more)} more"] if (more := len(candidates) - len(places)) else []
     return f"Marked by an automatic search, and not judged by a reader: {'; '.join(places)}."
 
