@@ -186,6 +186,14 @@ def test_one_voxel_has_all_that_needs_no_neighbour():
     assert "no texture" in found.missing["ibsi_glcm_contrast_ACUI"]
 
 
+def test_a_crop_of_one_slice_has_the_shape_that_the_whole_scan_gives():
+    whole = values_of(case_of(RAMP, RAMP < 20, spacing=(2.5, 1, 1)))
+    crop = values_of(case_of(RAMP[:1], WHOLE[:1], spacing=(2.5, 1, 1)))
+    assert crop["morph_mesh_volume_mm3"] == whole["morph_mesh_volume_mm3"]
+    assert crop["glrlm_percentage"] == whole["glrlm_percentage"]
+    assert "morph_mesh_volume_mm3" not in values_of(case_of(RAMP[:1], WHOLE[:1], spacing=(1, 0.5, 0.5)))
+
+
 def test_a_picture_has_textures_in_its_plane_and_no_volume():
     case = case_of(RAMP[:1], WHOLE[:1])
     case = replace(case, image=image_from_picture(RAMP[0], None))

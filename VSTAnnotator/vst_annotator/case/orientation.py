@@ -1,11 +1,12 @@
 """Bringing voxels into the one axis order of an Image, whichever of the 48 orders they were stored in."""
 
 import math
+from functools import lru_cache
 from itertools import permutations
 
 import numpy as np
 
-from vst_annotator.case.geometry import Grid, as_index, as_vector
+from vst_annotator.case.geometry import Grid, Vector, as_index, as_vector
 from vst_annotator.errors import InputError
 
 _THICK_SLICE_RATIO = 1.2
@@ -15,10 +16,19 @@ _LAYOUTS = {2: (2, 1, 0), 1: (1, 2, 0), 0: (0, 2, 1)}
 
 def grid_of(shape: tuple[int, ...], origin_mm: np.ndarray, steps_mm: np.ndarray) -> Grid:
     """A Grid from arrays, checked to span a volume."""
-    if not (np.isfinite(origin_mm).all() and np.isfinite(steps_mm).all() and np.linalg.det(steps_mm)):
+    origin, (first, second, third) = as_vector(origin_mm), map(as_vector, steps_mm)
+    if not (all(map(math.isfinite, origin + first + second + third)) and _determinant(first, second, third)):
         raise InputError(f"The geometry is not valid: the voxel steps are {np.round(steps_mm, 4).tolist()}.")
-    first, second, third = map(as_vector, steps_mm)
-    return Grid(as_index(shape), as_vector(origin_mm), (first, second, third))
+    return Grid(as_index(shape), origin, (first, second, third))
+
+
+def _determinant(a: Vector, b: Vector, c: Vector) -> float:
+    """NumPy's takes ten times as long, which shows in a cohort of small files."""
+    return (
+        a[0] * (b[1] * c[2] - b[2] * c[1])
+        - a[1] * (b[0] * c[2] - b[2] * c[0])
+        + a[2] * (b[0] * c[1] - b[1] * c[0])
+    )
 
 
 def grid_from_affine(shape: tuple[int, ...], ijk_to_world: np.ndarray, *, ras: bool = False) -> Grid:
@@ -29,7 +39,7 @@ def grid_from_affine(shape: tuple[int, ...], ijk_to_world: np.ndarray, *, ras: b
 
 def upright(voxels: np.ndarray, grid: Grid) -> tuple[np.ndarray, Grid]:
     """A view of the voxels in an Image's axis order, and its grid. Axes beyond the third are kept."""
-    if _is_upright_axial(grid):
+    if is_upright_axial(grid):
         return voxels, grid
     steps = np.array(grid.steps_mm)
     nearest = _nearest_axes(steps)
@@ -42,18 +52,25 @@ def upright(voxels: np.ndarray, grid: Grid) -> tuple[np.ndarray, Grid]:
     return turned, grid_of(tuple(shape), origin, np.where(backward[:, None], -steps, steps))
 
 
-def _is_upright_axial(grid: Grid) -> bool:
+def is_upright_axial(grid: Grid) -> bool:
     """The usual case, in which there is nothing to turn."""
-    is_axial = grid.steps_mm == Grid.axial(grid.shape, grid.spacing_mm).steps_mm
+    thickness, height, width = grid.spacing_mm
+    is_axial = grid.steps_mm == ((0, 0, thickness), (0, height, 0), (width, 0, 0))
     return is_axial and _acquisition_normal(grid, _LAYOUTS[2]) == 2
 
 
 def tidy(grid: Grid) -> Grid:
     """The grid without the digits that differ between file formats, some of which store single precision."""
-    steps, spacing = np.array(grid.steps_mm), np.array(grid.spacing_mm)
-    steps[np.abs(steps) < 1e-6 * spacing[:, None]] = 0
-    decimals = max(3, 2 - math.floor(math.log10(spacing.min())))
-    return grid_of(grid.shape, _single(np.array(grid.origin_mm)).round(decimals) + 0.0, _single(steps))
+    steps, decimals = _tidy_steps(grid.steps_mm, grid.spacing_mm)
+    return grid_of(grid.shape, _single(np.array(grid.origin_mm)).round(decimals) + 0.0, steps)
+
+
+@lru_cache(maxsize=64)
+def _tidy_steps(steps_mm: tuple[Vector, ...], spacing_mm: Vector) -> tuple[np.ndarray, int]:
+    """The steps, and how many decimals the origin keeps."""
+    steps = np.array(steps_mm)
+    steps[np.abs(steps) < 1e-6 * np.array(spacing_mm)[:, None]] = 0
+    return _single(steps), max(3, 2 - math.floor(math.log10(min(spacing_mm))))
 
 
 def _single(values: np.ndarray) -> np.ndarray:

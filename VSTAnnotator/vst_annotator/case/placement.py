@@ -1,8 +1,9 @@
 """Moving a Region from one grid to another by where its voxels lie in the patient."""
 
+import math
 from functools import lru_cache
 from itertools import product
-from operator import le
+from operator import le, mul
 
 import numpy as np
 
@@ -88,7 +89,10 @@ def _shifted(region: Region, source: Grid, target: Grid) -> Region | None:
 
 @lru_cache(maxsize=16)
 def _shift(source: Grid, target: Grid) -> Index | None:
-    if source == target:
+    # The usual case: no corner moves further than the origin and each axis do together.
+    moves = map(math.dist, source.steps_mm, target.steps_mm)
+    furthest_mm = math.dist(source.origin_mm, target.origin_mm) + sum(map(mul, moves, source.shape))
+    if furthest_mm < _TIE * min(target.spacing_mm):
         return 0, 0, 0
     corners = np.array(list(product(*((0, length) for length in source.shape))))
     offsets = target.to_index(source.to_world(corners)) - corners

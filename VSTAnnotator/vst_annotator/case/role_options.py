@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from vst_annotator.case.names import words_of
@@ -61,6 +62,7 @@ def parse_role(name: str, organ: OrganType | None = None) -> str:
     return role
 
 
+@lru_cache(maxsize=64)
 def mask_stem(source: str) -> str:
     return Path(Path(source).name.removesuffix(".gz")).stem.removesuffix(".seg")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from vst_annotator.case.geometry import Grid
 from vst_annotator.case.image import Image, Stack
-from vst_annotator.case.orientation import grid_of, tidy, upright
+from vst_annotator.case.orientation import grid_of, is_upright_axial, tidy, upright
 from vst_annotator.case.rectify import even_grid, is_orthogonal, normal_of, rectified
 from vst_annotator.errors import InputError
 
@@ -29,7 +29,7 @@ def image_from_array(voxels: np.ndarray, grid: Grid, *, modality: str = "") -> I
     if colour is not None and _is_nearly_grey(colour):
         return replace(image_from_array(grey, grid, modality=modality), stray_colour=True)
     steps = np.array(grid.steps_mm)
-    if is_orthogonal(steps):
+    if is_upright_axial(grid) or is_orthogonal(steps):
         turned, upright_grid = upright(grey, grid)
         colour = None if colour is None else np.ascontiguousarray(upright(colour, grid)[0])
         return Image(np.ascontiguousarray(turned), tidy(upright_grid), grid, colour, modality=modality)

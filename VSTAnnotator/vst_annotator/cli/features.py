@@ -88,7 +88,6 @@ def _of_image(
     image: Path, masks: tuple[Path, ...], output: Path, families: tuple[str, ...], **reading: Any
 ) -> None:
     from vst_annotator.case.assembly import whole_image
-    from vst_annotator.features.methods import Extraction
     from vst_annotator.features.table import (
         NO_LESION,
         feature_columns,
@@ -104,8 +103,6 @@ def _of_image(
         case = whole_image(case)
     if not case.lesions:
         raise InputError(NO_LESION)
-    write_feature_table(
-        output, feature_columns(families), feature_rows([case], families), Extraction.of(families)
-    )
+    write_feature_table(output, feature_columns(families), feature_rows([case], families), families)
     for note in case.notes:
         print(f"vst: {note}", file=sys.stderr)

@@ -43,14 +43,16 @@ def stability(
     from vst_annotator.cohort.features.worker import Request
     from vst_annotator.cohort.running import FAILURE_COLUMNS, write_list
     from vst_annotator.features.family import asked_families, with_settings
-    from vst_annotator.features.table import require_output, write_feature_table
+    from vst_annotator.features.table import require_output
     from vst_annotator.files import require_other_file
+    from vst_annotator.io.tables.csv_files import write_rows
 
     require_output(output, [table])
     require_other_file(failures_path(output), [table])
     request = Request(with_settings(asked_families(families), settings), role, not no_split)
     found = feature_stability(table, request, disturb, seed, jobs, scheduler, track)
-    write_feature_table(output, COLUMNS, found.rows, found.extraction)
+    write_rows(output, COLUMNS, found.rows)
+    found.extraction.write_beside(output)
     stable = sum(isinstance(low, float) and low >= _STABLE_ICC for _, _, low, *_ in found.rows)
     print(f"{stable} of {len(found.rows)} ICCs lie above {_STABLE_ICC} with 95% confidence. Wrote {output}.")
     failures = [(line, case_id, in_command_terms(cause)) for line, case_id, cause in found.failures]

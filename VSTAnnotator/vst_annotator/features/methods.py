@@ -10,7 +10,7 @@ import msgspec
 from vst_annotator.errors import InputError
 from vst_annotator.features.family import family
 from vst_annotator.features.settings import DEFAULT_BINS, DEFAULT_SETTINGS, FeatureSettings, without_tag
-from vst_annotator.files import PathLike
+from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.version import __version__
 
 IN_PACK = "features.json"
@@ -46,9 +46,8 @@ class Extraction:
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
-
-def record_path(table: Path) -> Path:
-    return table.with_suffix(".settings.json")
+    def write_beside(self, table: Path) -> None:
+        write_bytes(table.with_suffix(".settings.json"), self.to_json())
 
 
 def read_settings(path: PathLike) -> FeatureSettings:

@@ -8,8 +8,8 @@ from vst_annotator.errors import OutputError
 from vst_annotator.features.cache import compute_cached
 from vst_annotator.features.extraction import Features
 from vst_annotator.features.family import family
-from vst_annotator.features.methods import Extraction, record_path
-from vst_annotator.files import require_other_file, write_bytes
+from vst_annotator.features.methods import Extraction
+from vst_annotator.files import require_other_file
 from vst_annotator.io.tables.csv_files import write_rows
 
 Cell = str | int | float | None
@@ -50,11 +50,13 @@ def require_output(path: Path, inputs: Sequence[Path] = ()) -> None:
 
 
 def write_feature_table(
-    path: Path, columns: Sequence[str], rows: Iterable[Sequence[Cell]], extraction: Extraction
+    path: Path, columns: Sequence[str], rows: Iterable[Sequence[Cell]], families: Sequence[str]
 ) -> None:
     """The table, and beside it the record of its settings."""
-    write_rows(path, columns, rows)
-    write_bytes(record_path(path), extraction.to_json())
+    names = feature_names(families)
+    first = columns.index(names[0])
+    write_rows(path, columns, rows, numbers=slice(first, first + len(names)))
+    Extraction.of(families).write_beside(path)
 
 
 def _row(features: Features, names: Sequence[str]) -> list[Cell]:

@@ -14,7 +14,6 @@ from vst_annotator.arguments import require_within
 from vst_annotator.cohort.features.done import DoneRows, done_rows
 from vst_annotator.cohort.features.worker import Outcome, Request, measure_rows
 from vst_annotator.cohort.running import FAILURE_COLUMNS, causes_of_loss, file_stamps, write_list
-from vst_annotator.features.methods import Extraction
 from vst_annotator.features.table import LEADING, Cell, feature_columns, require_output, write_feature_table
 from vst_annotator.files import require_other_file
 from vst_annotator.io.tables.csv_files import column_key
@@ -92,7 +91,7 @@ def run_features(
                     summary.computed += len(lines[key])
             on_progress(summary)
         columns = _joined_columns(feature_columns(request.families), headers)
-        write_feature_table(output, columns, _lesions(done, keys, carried), Extraction.of(request.families))
+        write_feature_table(output, columns, _lesions(done, keys, carried), request.families)
         done.keep_only(keys)
     summary.failures.sort()
     write_list(failures_path(output), FAILURE_COLUMNS, summary.failures)

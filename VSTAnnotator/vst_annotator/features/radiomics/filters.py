@@ -62,7 +62,7 @@ def reach_mm(settings: FeatureSettings, spacing_mm: np.ndarray) -> np.ndarray:
 
 def _laplacian_of_gaussian(sigma_mm: float, image: np.ndarray, roi: Roi) -> np.ndarray:
     """Scaled by σ², as ITK's is, so that it keeps the image's unit and one bin width suits every σ."""
-    axes = (0, 1, 2) if roi.settings.is_3d and not roi.is_picture else (1, 2)
+    axes = (0, 1, 2) if roi.settings.is_3d and not roi.is_one_slice else (1, 2)
     sigmas = {axis: sigma_mm / roi.spacing_mm[axis] for axis in axes}
     if max(sigmas.values()) > _WIDEST_SIGMA:
         raise NotAssessable(f"A LoG filter of {sigma_mm:g} mm is over {_WIDEST_SIGMA} voxels wide.")
@@ -92,10 +92,10 @@ def _gaussian_kernels(sigma: float) -> tuple[np.ndarray, np.ndarray]:
 
 def _band(wavelet: str, letters: str, image: np.ndarray, roi: Roi) -> np.ndarray:
     """Undecimated. The letters say which filter runs along x, y and z."""
-    if roi.is_picture and letters[2:] == "H":
-        raise NotAssessable("A picture has no wavelet band across slices.")
+    if roi.is_one_slice and letters[2:] == "H":
+        raise NotAssessable("An image of one slice has no wavelet band across slices.")
     low = _LOW_PASS[wavelet]
     high = low[::-1] * np.resize([-1, 1], low.size)
-    for axis, letter in zip((2, 1) if roi.is_picture else (2, 1, 0), letters, strict=False):
+    for axis, letter in zip((2, 1) if roi.is_one_slice else (2, 1, 0), letters, strict=False):
         image = ndimage.convolve1d(image, low if letter == "L" else high, axis)
     return image

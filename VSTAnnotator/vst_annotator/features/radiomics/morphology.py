@@ -17,7 +17,7 @@ _FLAT_SHARE = 1e-6  # Of the longest principal axis: a shorter one is a rounding
 
 
 def require_volume(roi: Roi) -> None:
-    if roi.is_picture:
+    if not roi.has_thickness:
         raise NotAssessable(FLAT)
 
 

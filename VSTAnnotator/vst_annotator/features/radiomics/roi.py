@@ -29,7 +29,8 @@ class Roi:
     mask: np.ndarray  # IBSI's intensity mask, over the outline's box: what resegmentation leaves.
     spacing_mm: Vector
     settings: FeatureSettings
-    is_picture: bool  # The image has one slice, so it has no third dimension.
+    is_one_slice: bool  # The whole image is.
+    has_thickness: bool  # If not, the spacing across slices is a stand-in.
 
     @property
     def is_flat(self) -> bool:
@@ -106,7 +107,13 @@ def _prepared(patch: Patch, settings: FeatureSettings) -> Roi:
     if settings.normalise or settings.resample or settings.log_sigma or settings.wavelet:
         voxels, outline, spacing_mm = _processed_crop(image, outline, settings)
     mask = _resegmented(voxels[outline.box], outline.voxels, settings)
-    return Roi(voxels, outline, mask, spacing_mm, settings, is_picture=len(image.voxels) == 1)
+    return Roi(voxels, outline, mask, spacing_mm, settings, len(image.voxels) == 1, _has_thickness(image))
+
+
+def _has_thickness(image: Image) -> bool:
+    """A picture has none. Nor has a file of two dimensions, which is read as a slice of 1 mm at height 0."""
+    grid = image.grid
+    return not image.picture and (grid.shape[0], grid.spacing_mm[0], grid.origin_mm[2]) != (1, 1, 0)
 
 
 def _processed_crop(

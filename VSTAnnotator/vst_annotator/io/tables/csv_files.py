@@ -14,10 +14,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
+import msgspec
+
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike, atomic_path
 
 MOST_BYTES = 256 * 2**20
+_END = csv.excel.lineterminator
 _HEADER_WITHIN = 20  # Rows; a title may stand above it.
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _INVISIBLE = re.compile(
@@ -98,10 +101,23 @@ def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Mapping[str
     write_rows(path, columns, ([row.get(column) for column in columns] for row in rows))
 
 
-def write_rows(path: PathLike, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """The same, from rows that are in the order of the columns."""
+def write_rows(
+    path: PathLike, columns: Sequence[str], rows: Iterable[Sequence[object]], numbers: slice | None = None
+) -> None:
+    """The same, from rows that are in the order of the columns.
+
+    The columns `numbers`, with others on both sides, hold only floats and None. In a wide table it saves
+    most of the time to write them in one call, as JSON, whose numbers are as exact.
+    """
+
+    def line(row: Sequence[object]) -> str:
+        if not numbers:
+            return _line(row)
+        middle = msgspec.json.encode(row[numbers])[1:-1].decode().replace("null", "")
+        return f"{_line(row[: numbers.start]).removesuffix(_END)},{middle},{_line(row[numbers.stop :])}"
+
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(map(_guarded, row) for row in chain([columns], rows))
+        file.writelines(chain([_line(columns)], map(line, rows)))
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
