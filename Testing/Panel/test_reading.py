@@ -145,10 +145,10 @@ def test_terms_that_were_not_assessed_are_folded_away_with_their_reason(reader, 
     assert answer(reader, missing[0]).proposal.reason in reader["why"].text
 
 
-def test_a_model_that_learned_from_simulation_says_so_and_shows_no_percentage(reader, inputs):
+def test_a_model_that_learned_from_model_labels_says_so(reader, inputs):
     go_to(reader, "shape")
-    assert "simulation" in reader["terms"].currentItem().text(2)
-    assert "no clinical confidence" in reader["why"].text
+    assert "%" in reader["terms"].currentItem().text(2)
+    assert "model-labelled lesions, not from radiologists" in reader["why"].text
 
 
 def test_blind_mode_shows_no_proposal_until_the_reader_has_answered(reader, tmp_path):

@@ -270,8 +270,8 @@ def answer_table(reports: Report | Iterable[Report]) -> "pandas.DataFrame":
 
     Returns:
         The standing `value`, its `status` and any `reader`; then what was `proposed`, with that proposal's
-        `probability`, `score`, `source`, whether its model is `simulated`, and the `evidence` or the
-        `reason` that there is no value. A term of the whole case has no `lesion_id`.
+        `probability`, `score`, `source`, whether its model is `simulated` or `model_labelled`, and the
+        `evidence` or the `reason` that there is no value. A term of the whole case has no `lesion_id`.
 
     Example:
         >>> answers = vst.answer_table(report)

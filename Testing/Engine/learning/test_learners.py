@@ -69,7 +69,10 @@ def either():
 def test_the_evidence_is_the_feature_that_drove_this_answer(either):
     assert drivers(either, np.array([2, -0.3, 1.5, 0]), 1, 0)[0].tolist() == [0]
     assert drivers(either, np.array([-0.3, 2, 1.5, 0]), 1, 0)[0].tolist() == [1]
-    assert explain(either, np.array([2, -0.3, 1.5, 0]), 1, 0) == "It measures 2 HU on average."
+    assert (
+        explain(either, np.array([2, -0.3, 1.5, 0]), 1, 0)
+        == "It measures 2 HU on average (no: typically 0 HU)."
+    )
 
 
 def test_a_feature_without_plain_words_is_quoted_only_if_no_driver_has_them():
@@ -77,7 +80,7 @@ def test_a_feature_without_plain_words_is_quoted_only_if_no_driver_has_them():
     model = fit_model(INPUTS[:, :2], ["intensity_mean", "intensity_energy"], targets, "kernel")
     both = np.array([1.0, 1.0])
     assert len(drivers(model, both, 1, 0)[0]) == 2
-    assert explain(model, both, 1, 0) == "It measures 1 HU on average."
+    assert explain(model, both, 1, 0) == "It measures 1 HU on average (no: typically 0 HU)."
     assert explain(model, np.array([-0.7, 2.0]), 1, 0).startswith("Sum of the squared intensities")
 
 
@@ -85,7 +88,7 @@ def test_evidence_from_a_normalised_image_keeps_its_decimals_and_claims_no_hu(ei
     image = case_of(np.random.default_rng(0).random((2, 9, 9))).image
     assert (
         explain(either, np.array([1.75, -0.3, 0, 0]), 1, 0, image)
-        == "It measures 1.8 grey values on average."
+        == "It measures 1.8 grey values on average (no: typically 0 grey values)."
     )
 
 

@@ -8,20 +8,22 @@ from pathlib import Path
 
 import pytest
 
+from support.damage import SAMPLES
 from support.liver import liver_pack
 from vst_annotator.features.extraction import extract_features
 from vst_annotator.features.family import family_name
 from vst_annotator.organs.liver.simulation.phantom import demo_case
-from vst_annotator.packs.models import MODEL_RULE, model_of
+from vst_annotator.packs.models import learned_terms, model_of
+from vst_annotator.packs.storage import load_pack
 
 STORED = Path(__file__).with_name("model_features.json")
 
 
 def measured():
-    """By lesion of the demo phantom, each feature of a model."""
-    pack, case = liver_pack(), demo_case()
-    terms = [term for term, step in pack.manifest.predictors.items() if step.rule == MODEL_RULE]
-    names = sorted({name for term in terms for name in model_of(pack, term).features})
+    """By lesion of the demo phantom, each feature of a model of today's pack or of the first release's."""
+    packs, case = (liver_pack(), load_pack(SAMPLES.with_name("format-1-packs") / "liver-copy")), demo_case()
+    models = [model_of(pack, term) for pack in packs for term in learned_terms(pack)]
+    names = sorted({name for model in models for name in model.features})
     families = sorted(set(map(family_name, names)))
     found = {lesion.name: extract_features(case, lesion, families).values for lesion in case.lesions}
     return {

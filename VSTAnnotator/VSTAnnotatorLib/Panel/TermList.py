@@ -140,6 +140,8 @@ def whyText(row: TermRow) -> str:
         parts.append(_("Close second: {value}.").format(value=proposal.runner_up))
     if proposal.simulated:
         parts.append(_("This model learned from simulated lesions; it gives no clinical confidence."))
+    if proposal.model_labelled:
+        parts.append(_("This model learned from model-labelled lesions, not from radiologists."))
     if row.decision and row.decision.out_of_date:
         parts.insert(0, _("Decided before a change: accept it again, or change it."))
     return " ".join(part if part.endswith(".") else f"{part}." for part in parts if part)

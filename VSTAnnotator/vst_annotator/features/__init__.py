@@ -10,6 +10,7 @@ FAMILIES.add(
         "glcm": "radiomics.glcm:FAMILY",
         "ibsi": "radiomics.ibsi:FAMILY",
         "contrast": "contrast:FAMILY",
+        "appearance": "appearance:FAMILY",
         "interior": "interior:FAMILY",
         "contour": "margin.contour:FAMILY",
         "edge": "margin.edge:FAMILY",

@@ -33,6 +33,7 @@ class Feature:
     # False for what only the file's header says: a label that differs by site would be learned from it.
     learnable: bool = True
     optional: bool = False  # A lesion may lack it by its nature, so a model answers without it.
+    quoted_after: str = ""  # For a ratio, the feature of its family that evidence gives first, in HU or mm.
     stored_as: str = ""  # The full name that a retired definition has in stored models and reports.
 
     def describe(self, value: float, tissue: str = "tissue") -> str:

@@ -1,12 +1,14 @@
 """Why a model gave an answer, or none, in words that a reader can check against the image."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from vst_annotator.case.hounsfield import is_hounsfield
 from vst_annotator.case.image import Image
-from vst_annotator.features.family import feature
+from vst_annotator.features.family import family_name, feature
 from vst_annotator.features.units import in_units_of
 from vst_annotator.learning.model import Model
 from vst_annotator.learning.precedents import by_precedent
@@ -15,19 +17,66 @@ MOST_TRIED = 16
 MOST_QUOTED = 3
 _LEAST_SHARE = 0.25  # Of the strongest feature's effect; weaker ones would pad the sentence.
 _COPY = 0.9  # The correlation above which two features say the same thing.
+_NUMBER = re.compile(
+    r"\{:\+?\.\d[f%]\}(?: (?:HU per mm|HU|mm)\b[²³]?)?"
+)  # In a feature's phrase, with its unit.
 
 
 def explain(
-    model: Model, row: np.ndarray, answer: int, rival: int, image: Image | None = None, tissue: str = "tissue"
+    model: Model,
+    row: np.ndarray,
+    answer: int,
+    rival: int,
+    image: Image | None = None,
+    tissue: str = "tissue",
+    measured: Mapping[str, float] | None = None,
 ) -> str:
-    """What speaks for the value `answer`, and against the value `rival`, in one lesion's features."""
+    """What speaks for the value `answer`, and against the value `rival`, in one lesion's features.
+
+    `measured` holds all its features, among them those that give a ratio's size in HU or mm.
+    """
     if sentence := by_precedent(model, row, answer):
         return sentence
-    phrases = [_phrase(model.features[i], row[i], image, tissue) for i in _quoted(model, row, answer, rival)]
+    phrases = []
+    for column, against in _reasons(model, row, answer, rival).items():
+        name = model.features[column]
+        phrase = _phrase(name, row[column], image, tissue)
+        if measured and (first := f"{family_name(name)}_{feature(name).quoted_after}") in measured:
+            phrase = f"{_phrase(first, measured[first], image, tissue)}, {phrase}"
+        if against is not None and not model.multiple:
+            phrase += in_units_of(image, _beside_rival(model, column, row[column], against))
+        phrases.append(phrase)
     if not phrases:
         return "No single feature speaks for it; it was the likeliest value among lesions like this one."
     sentence = "; ".join(phrases)
     return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _reasons(model: Model, row: np.ndarray, answer: int, rival: int) -> dict[int, int | None]:
+    """The columns to quote. The strongest against a value comes with that value.
+
+    Of three values without an order, the third needs a reason too: "ovoid" is neither round nor irregular.
+    """
+    columns = _quoted(model, row, answer, rival)
+    reasons: dict[int, int | None] = dict.fromkeys(columns[:1], rival)
+    if len(model.values) == 3 and model.grades is None and not model.multiple:
+        (third,) = {0, 1, 2} - {answer, rival}
+        for column in _quoted(model, row, answer, third)[:1]:
+            reasons.setdefault(column, third)
+    for column in columns:
+        if len(reasons) < MOST_QUOTED:
+            reasons.setdefault(column, None)
+    return reasons
+
+
+def _beside_rival(model: Model, column: int, value: float, rival: int) -> str:
+    """What is typical of the rival value, without which a reader cannot tell that a number is high or low."""
+    number = _NUMBER.search(feature(model.features[column]).phrase)
+    if not number:
+        return ""
+    template = number[0].replace(".", "z.", 1)  # No "-0".
+    typical = template.format(model.typical[rival, column])
+    return "" if typical == template.format(value) else f" ({model.values[rival]}: typically {typical})"
 
 
 def _phrase(name: str, value: float, image: Image | None, tissue: str) -> str:

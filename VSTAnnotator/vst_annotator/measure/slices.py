@@ -5,7 +5,7 @@ import numpy as np
 from vst_annotator.case.geometry import Grid, Region
 
 SPREAD_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
-WIDE_SHARE = 0.6  # Of the largest area.
+WIDE_SHARE, WIDEST_SHARE = 0.6, 0.8  # Of the largest area.
 # The standard deviation of the averaging around the middle: a share of the radius, up to a limit.
 AVERAGING_PER_RADIUS = 0.22
 MOST_AVERAGING_MM = 1.6
@@ -29,11 +29,8 @@ def middle_position(region: Region) -> float:
 
     The largest slice can jump when the outline changes by a pixel. This moves smoothly.
     """
-    areas = region.profiles[0]
-    excess = areas - WIDE_SHARE * areas.max()
-    narrow_before = np.cumsum(excess <= 0)
-    in_run = (excess > 0) & (narrow_before == narrow_before[largest_slice(region) - region.start[0]])
-    return region.start[0] + float(np.average(np.arange(areas.size), weights=excess * in_run))
+    excess = _excess_areas(region, WIDE_SHARE)
+    return region.start[0] + float(np.average(np.arange(excess.size), weights=excess))
 
 
 def middle_weights(region: Region, grid: Grid) -> np.ndarray:
@@ -48,7 +45,25 @@ def middle_weights(region: Region, grid: Grid) -> np.ndarray:
 
 def spread_slices(region: Region) -> tuple[np.ndarray, np.ndarray]:
     """Up to five slices at quantiles of the squared area, which favours wide ones, and their weights."""
-    squares = region.profiles[0].astype(float) ** 2
-    picks = np.searchsorted(np.cumsum(squares) / squares.sum(), SPREAD_QUANTILES)
+    return _at_quantiles(region, region.profiles[0].astype(float) ** 2, SPREAD_QUANTILES)
+
+
+def widest_slices(region: Region) -> tuple[np.ndarray, np.ndarray]:
+    """Up to three slices of nearly the largest area, and their weights. A mean over them is steadier."""
+    return _at_quantiles(region, _excess_areas(region, WIDEST_SHARE), (1 / 6, 1 / 2, 5 / 6))
+
+
+def _excess_areas(region: Region, share: float) -> np.ndarray:
+    """By how much each slice exceeds a share of the largest area; 0 outside the run around the largest."""
+    areas = region.profiles[0]
+    excess = areas - share * areas.max()
+    narrow_before = np.cumsum(excess <= 0)
+    return excess.clip(0) * (narrow_before == narrow_before[areas.argmax()])
+
+
+def _at_quantiles(
+    region: Region, weights: np.ndarray, quantiles: tuple[float, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    picks = np.searchsorted(np.cumsum(weights) / weights.sum(), quantiles)
     slices, counts = np.unique(picks, return_counts=True)
     return region.start[0] + slices, counts / counts.sum()

@@ -39,6 +39,7 @@ def render_card(
         models=models,
         account=account,
         simulated=[name for name in models if manifest.predictors[name].settings.get("simulated")],
+        model_labelled=[name for name in models if manifest.predictors[name].settings.get("model_labelled")],
         titles=FIGURE_TITLES,
         plots={name: evaluation_plot(evaluation) for name, evaluation in account.evaluations.items()},
         links=links,

@@ -49,7 +49,7 @@ class Manifest:
     format: int
     name: str
     version: str
-    summary: str  # What the pack describes and what it learned from, simulation first.
+    summary: str  # What the pack describes and what it learned from, simulation and model labels first.
     predictors: dict[str, Predictor]
     checks: dict[str, Step] = field(default_factory=dict)
     limits: tuple[str, ...] = ()  # Sentences that every report repeats.

@@ -26,6 +26,7 @@ class Proposal:
     simulated: bool = False  # The model learned from simulation: its probability is no clinical confidence.
     reason: str = ""
     model_labelled: bool = False  # The model learned from lesions that a model labelled, and no radiologist.
+    unsure_below: float | None = None  # The pack's own limit for the probability, if it has one.
 
     @classmethod
     def measured(cls, value: str, evidence: str) -> Proposal:

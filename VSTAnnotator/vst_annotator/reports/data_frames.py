@@ -11,7 +11,7 @@ from vst_annotator.reports.report import Report
 if TYPE_CHECKING:
     import pandas
 
-_PROPOSAL = ("probability", "score", "source", "simulated", "evidence", "reason")
+_PROPOSAL = ("probability", "score", "source", "simulated", "model_labelled", "evidence", "reason")
 ANSWER_COLUMNS = ("case_id", "lesion_id", "term", "value", "status", "reader", "proposed", *_PROPOSAL)
 
 

@@ -33,7 +33,8 @@ def standing_answers(answers: Mapping[str, Answer], terms: Mapping[str, Term]) -
 
 def is_doubtful(proposal: Proposal) -> bool:
     """Whether another value came close, or the model is unsure."""
-    unsure = proposal.probability is not None and proposal.probability < LEAST_SURE_PROBABILITY
+    limit = proposal.unsure_below or LEAST_SURE_PROBABILITY
+    unsure = proposal.probability is not None and proposal.probability < limit
     return bool(proposal.values) and (unsure or bool(proposal.runner_up))
 
 

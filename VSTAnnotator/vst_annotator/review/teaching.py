@@ -137,12 +137,15 @@ def _merged(old: Pack, trained: Trained, lessons: Sequence[TermOutcome]) -> Trai
         needs = (*(name for name in ("hounsfield",) if name in manifest.checks), *predictors[term].needs)
         earlier = predictors[term]
         thresholds = earlier.thresholds if earlier.rule == MODEL_RULE else earlier.all_thresholds
-        predictors[term] = Predictor(MODEL_RULE, needs=tuple(dict.fromkeys(needs)), thresholds=thresholds)
+        settings = {name: value for name, value in earlier.settings.items() if name == "checked_against"}
+        predictors[term] = Predictor(MODEL_RULE, settings, tuple(dict.fromkeys(needs)), thresholds)
     models = {term: model_of(old, term) for term in learned_terms(old) if term not in taught}
     models |= {term: trained.models[term] for term in taught}
     origin = f"{manifest.name} {manifest.version}"
-    simulated = [term for term in models if predictors[term].settings.get("simulated")]
-    summary = f"Models that learned from simulation still answer {', '.join(simulated)}. " * bool(simulated)
+    summary = ""
+    for setting, teacher in (("simulated", "simulation"), ("model_labelled", "model-labelled lesions")):
+        if untaught := [term for term in models if predictors[term].settings.get(setting)]:
+            summary += f"Models that learned from {teacher} still answer {', '.join(untaught)}. "
     summary += f"Learned {', '.join(taught)} from readers' decisions; the other terms are as in {origin}."
     new_manifest = replace(
         manifest,

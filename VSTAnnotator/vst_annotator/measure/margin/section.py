@@ -81,7 +81,7 @@ def middle_section(patch: Patch) -> MiddleSection:
     window = Window(patch.case, patch.lesion, (averaged, rows, columns))
     middle = round(middle_position(region)) - averaged.start
     mask = window.mask[middle]
-    piece = _largest_piece(mask)
+    piece = largest_piece(mask)
 
     reference = None
     with suppress(NotAssessable):
@@ -110,7 +110,7 @@ def middle_section(patch: Patch) -> MiddleSection:
     return MiddleSection(image, usable, frame, outline_mm, cut, scatter, reference)
 
 
-def _largest_piece(mask: np.ndarray) -> np.ndarray:
+def largest_piece(mask: np.ndarray) -> np.ndarray:
     pieces, _ = ndimage.label(mask, np.ones((3, 3)))
     piece = pieces == np.bincount(pieces[mask]).argmax()
     if np.count_nonzero(piece) < LEAST_PIXELS:

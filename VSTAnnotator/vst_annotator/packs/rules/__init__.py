@@ -17,6 +17,7 @@ RULES.add(
     __name__,
     {
         "checks": "checks:RULES",
+        "consistency": "consistency:RULES",
         "derived": "derived:RULES",
         "features": "features:RULES",
         "model": "model:RULES",

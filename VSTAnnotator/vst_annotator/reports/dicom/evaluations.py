@@ -100,10 +100,11 @@ def _in_words(term: Term, answer: Answer) -> str:
 
 
 def _proposal_text(proposal: Proposal) -> str:
+    source = (
+        "model that learned from model-labelled lesions" if proposal.model_labelled else str(proposal.source)
+    )
     if proposal.simulated:
         source = "model that learned from simulation"
     elif proposal.probability is not None:
-        source = f"{proposal.source}, probability {proposal.probability:.2f}"
-    else:
-        source = str(proposal.source)
+        source += f", probability {proposal.probability:.2f}"
     return f"{', '.join(proposal.values)} ({source}). {proposal.evidence}"

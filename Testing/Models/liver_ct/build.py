@@ -1,0 +1,51 @@
+"""Rebuild the four models and the card of the built-in pack liver-ct.
+
+Usage: python Testing/Models/liver_ct/build.py DATA
+"""
+
+import sys
+from pathlib import Path
+
+from vst_annotator.files import write_bytes
+from vst_annotator.learning.arrays import to_npz
+from vst_annotator.packs.card import CardContent, render_card
+from vst_annotator.packs.models import model_file
+from vst_annotator.packs.storage import builtin_folder, load_pack
+
+sys.path.append(str(Path(__file__).parents[2]))
+from Models.liver_ct import training
+from Models.liver_ct.items import TERMS, located, read_items
+
+WRITES = builtin_folder("liver-ct")
+
+
+def main(data):
+    pack = load_pack(WRITES)
+    lesions = list(located(data, [item for item in read_items() if item.in_liver]))
+    examples = list(training.examples_of(pack, lesions))
+    models = training.fit_models(pack, examples)
+    for term, model in models.items():
+        write_bytes(WRITES / model_file(term), to_npz(model))
+
+    scored = [each for each in lesions if training.is_scored(*each)]
+    proposals = training.held_out_proposals(pack, examples, scored)
+    patients = {item.patient for item, _, _ in lesions}
+    account = CardContent(
+        data=(
+            f"The models learned from {len(lesions)} pictures of real liver lesions of {len(patients)} "
+            "patients. These are model-labelled: a vision model described each three times, blind to the "
+            "pack's answers. No radiologist's reading trained or tested them.",
+            *(WRITES / "NOTICE").read_text("utf-8").split("\n\n")[1:-1],
+        ),
+        method=(
+            f"Each of {len(scored)} real liver lesions from {training.LEAST_SCORED_MM} mm was described by "
+            "models fitted without its patient, and compared with what most of the three passes said. "
+            "Features and settings were chosen on two thirds of these patients."
+        ),
+        evaluations={term: training.evaluation(pack.terms[term], proposals) for term in TERMS},
+    )
+    write_bytes(WRITES / "card.html", render_card(pack.manifest, pack.terms, models, account))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,1 +1,0 @@
-"""Simulated liver lesions in real livers, whose terms are known by construction."""
