@@ -67,6 +67,10 @@ def words(one):
             {"arterial_hyperenhancement": "non-rim", "vascularity": "hypervascular", "washout": "present"},
             "lesion. It shows non-rim arterial hyperenhancement and washes out.",
         ),
+        (
+            {"rim": "thick", "rim_phase": "arterial", "arterial_hyperenhancement": "non-rim"},
+            "lesion. It shows non-rim arterial hyperenhancement (inside as well as at its thick rim).",
+        ),
         ({"uniformity": "homogeneous", "enhancement_pattern": "homogeneous"}, "lesion. It is homogeneous."),
     ],
 )

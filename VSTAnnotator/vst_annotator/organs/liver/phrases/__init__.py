@@ -76,6 +76,8 @@ class LiverPhraser(Phraser):
         rim_enhances = "rim" in (self.value("enhancement_pattern"), self.value("arterial_hyperenhancement"))
         if rim_enhances and not self._is_own("rim"):
             self.drop("rim", "rim_phase")
+        if self._has_arterial_rim_and_more():  # `_enhancement` says both.
+            self.drop("rim", "rim_phase")
         return self.take_all(self.book.parts | self._qualified_parts())
 
     def relations(self) -> list[str]:
@@ -167,7 +169,17 @@ class LiverPhraser(Phraser):
             and self.value("washout") in ("present", "peripheral"),
         }
         self.drop(*(name for name, is_repeated in repeated.items() if is_repeated and not self._is_own(name)))
-        return self.take_all(ENHANCEMENT)
+        if not self._has_arterial_rim_and_more():
+            return self.take_all(ENHANCEMENT)
+        self.said.append("rim")
+        rim = marked(f"{self.value('rim')} rim", self.answers["rim"], self.answers["rim_phase"])
+        both = {"non-rim": f"shows non-rim arterial hyperenhancement (inside as well as at its {rim})"}
+        return self.take_all(ENHANCEMENT | {"arterial_hyperenhancement": both})
+
+    def _has_arterial_rim_and_more(self) -> bool:
+        """Said apart, a bright rim and non-rim hyperenhancement would seem to contradict each other."""
+        is_arterial_rim = self.value("rim") in THICKNESSES and self.value("rim_phase") == "arterial"
+        return is_arterial_rim and self.value("arterial_hyperenhancement") == "non-rim"
 
     def _neighbours(self) -> list[str]:
         relations = self.book.relations
