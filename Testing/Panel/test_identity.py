@@ -62,3 +62,14 @@ def test_without_the_database_the_scene_still_knows_its_study(reader, tmp_path):
     slicer.dicomDatabase.files.clear()
     reader.annotate()
     assert reader.report.study == study_of(read_case(tmp_path))
+
+
+def test_the_sr_the_seg_and_the_pdf_go_into_the_database_once(reader, tmp_path):
+    load_from_database(reader, tmp_path)
+    before = set(slicer.dicomDatabase.files)
+    reader.annotate()
+    for item in ("exportToDatabase", "exportPdfToDatabase") * 2:
+        reader.click(item)
+        reader.wait()
+        assert "is in the DICOM database" in reader.notice
+    assert len(set(slicer.dicomDatabase.files) - before) == 3

@@ -8,7 +8,7 @@ import numpy as np
 
 from vst_annotator.case.case import Case, Phase
 from vst_annotator.case.image import Image
-from vst_annotator.case.origin import given_date
+from vst_annotator.case.origin import SourceSlices, given_date
 from vst_annotator.case.patients import date_shift, pseudonym
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.measure.axes import Line
@@ -50,16 +50,12 @@ def days_between(earlier: Study | None, later: Study | None) -> int | None:
 
 def with_image_numbers(report: Report, image: Image) -> Report:
     """Each lesion and candidate with the number of the image that holds its long axis, or the reader's."""
-    if (slices := image.origin.slices) is None:
+    slices = image.origin.slices
+    if slices is None:
         return report
-
-    def numbered(outlined: Outlined, calliper: Line | None = None) -> Outlined:
-        ends_mm = calliper or outlined.measurements.long_axis
-        number = slices.number_at(np.mean(ends_mm, axis=0)) if ends_mm else None
-        return outlined if number == outlined.image_number else replace(outlined, image_number=number)
-
-    lesions = tuple(numbered(lesion, stated_axes(report, lesion)[0].ends) for lesion in report.lesions)
-    return replace(report, lesions=lesions, candidates=tuple(map(numbered, report.candidates)))
+    lesions = [_numbered(lesion, slices, stated_axes(report, lesion)[0].ends) for lesion in report.lesions]
+    candidates = [_numbered(candidate, slices) for candidate in report.candidates]
+    return replace(report, lesions=tuple(lesions), candidates=tuple(candidates))
 
 
 def identified(report: Report, case: Case | None) -> Report:
@@ -94,6 +90,12 @@ def shown_date(report: Report, study: Study | None) -> date | None:
     if not own_date or days_earlier is None:
         return None
     return own_date - timedelta(days_earlier)
+
+
+def _numbered(outlined: Outlined, slices: SourceSlices, calliper: Line | None = None) -> Outlined:
+    ends_mm = calliper or outlined.measurements.long_axis
+    number = slices.number_at(np.mean(ends_mm, axis=0)) if ends_mm else None
+    return outlined if number == outlined.image_number else replace(outlined, image_number=number)
 
 
 def _dated(study: Study, true_date: date, patient_key: str) -> Study:
