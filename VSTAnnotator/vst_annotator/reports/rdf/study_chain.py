@@ -1,4 +1,4 @@
-"""The chain from patient to study, series, organ and lesion, after the Liver Case Ontology (LiCO).
+"""The chain from patient to study, series, organ and lesion, in the style of LiCO (see docs/rdf.md).
 
 A patient, study or series whose pseudonym is known has the same IRI in every report, so graphs join by
 themselves. An unknown one gets a node of the report's own, so that one query serves all reports.
