@@ -6,7 +6,7 @@ from collections import Counter
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports.standing import implied
 
-ROUND_UP_TO, OVOID_FROM = 1.3, 1.1  # The long axis over the short one.
+ROUND_UP_TO, OVOID_FROM = 1.4, 1.1  # The long axis over the short one.
 # A term's values, and what another term may then say, if it says anything.
 REQUIRES = [
     ("attenuation", "water", "composition", "cystic|predominantly cystic|mixed solid and cystic"),
@@ -22,6 +22,7 @@ REQUIRES = [
     ("wall_enhancement", "present", "enhancement", "enhancing"),
     ("contrast_uptake", "minimal", "enhancement", "nonenhancing"),
     ("contrast_uptake", "moderate|dense", "enhancement", "enhancing"),
+    ("shape", "irregular", "margin_contour", "lobulated|irregular"),
     ("central", "yes", "peripheral", "no"),
     ("central", "no", "peripheral", "yes"),
     ("vessel_contact", "none", "nearby_vessels", "none of those outlined"),
