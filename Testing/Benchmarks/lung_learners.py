@@ -37,7 +37,8 @@ def main(data, *runs):
         examples = [one if one.fold == "3" else replace(one, unscored=frozenset(GRADED)) for one in examples]
         recipe, start = lung_recipe(terms=GRADED, learner=learner), time.process_time()
         figures = [
-            found.figures for found in cross_validate(learning_problems(examples, recipe)[0], recipe).values()
+            found.evaluation().figures
+            for found in cross_validate(learning_problems(examples, recipe)[0], recipe).values()
         ]
         row(run, figures, "value", round(time.process_time() - start))
     row("constant", figures, "constant")

@@ -27,7 +27,10 @@ def reported(learner, seed):
     ]
     recipe = Recipe(("t",), learner=learner, seed=seed)
     return (
-        cross_validate(learning_problems(examples, recipe)[0], recipe)["t"].figures["balanced_accuracy"].value
+        cross_validate(learning_problems(examples, recipe)[0], recipe)["t"]
+        .evaluation()
+        .figures["balanced_accuracy"]
+        .value
     )
 
 

@@ -49,7 +49,7 @@ def main(data):
     examples = lung_examples(data)
     trained = train(examples, lung_recipe(), PACK.name, track)
     # A patient's key rests on this site's secret, so it would tell no other site anything.
-    marks = {mark for example in examples for mark in replace(example, patient_key="").marks}
+    marks = {mark for example in examples for mark in replace(example, patient_key="").kept_marks}
     learned = trained.manifest.summary.partition(". ")[2].replace("lesions or images", "nodules")
     checks = trained.manifest.checks | {"lung": Step("checks.in_lung", {"most_hu": -150.0})}
     manifest = replace(

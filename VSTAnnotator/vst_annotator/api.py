@@ -23,11 +23,12 @@ from vst_annotator.cohort.training import (
     Learners,
     Progress,
     gather,
+    recipe_for_pack,
     recipe_of,
     row_mapper,
     table_summary,
 )
-from vst_annotator.errors import ArgumentError
+from vst_annotator.errors import ArgumentError, InputError
 from vst_annotator.features import extraction
 from vst_annotator.features.extraction import DEFAULT_FAMILIES, Features
 from vst_annotator.features.family import asked_families, with_settings
@@ -656,7 +657,10 @@ def train(
     storage.require_replaceable(Path(output))
     paths, track = _paths(sources), progress or _silently
     recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths)
-    map_rows = row_mapper(jobs, scheduler, track)
+    map_rows, table = (
+        row_mapper(jobs, scheduler, track),
+        table_summary(paths, recipe.terms, recipe.vocabulary),
+    )
     examples, recipe = gather(
         paths,
         recipe,
@@ -669,8 +673,8 @@ def train(
         images,
     )
     trained = training.train(examples, recipe, Path(output).resolve().name, track)
-    account, table = trained.account, table_summary(paths, recipe.terms, vocabulary)
-    figures = Figures(account.evaluations, account.left_out, account.method, table)
+    account = trained.account
+    figures = Figures(account.evaluations, account.left_out, account.method, table, trained.scorings)
     return Training(training.write_pack(output, trained), figures)
 
 
@@ -678,7 +682,8 @@ def train(
 def evaluate(
     sources: PathLike | Iterable[PathLike],
     *,
-    terms: Names,
+    terms: Names = (),
+    pack: Pack | PathLike | None = None,
     ordinal: Names = (),
     vocabulary: PathLike | None = None,
     learner: Learners = None,
@@ -694,10 +699,13 @@ def evaluate(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Figures:
-    """Say how well terms can be learned, as `vst evaluate` does, without making a pack.
+    """Say how well terms can be learned, or how good a pack is on other patients, as `vst evaluate` does.
 
     The figures come from nested cross-validation grouped by patient, or from the rows whose `fold` is
     "test". The arguments are those of `train`.
+
+    With a `pack`, nothing is learned. Its answers are scored, and patients that it learned from are left out.
+    `terms` are then by default all of the pack's that have labels.
 
     Returns:
         The Figures.
@@ -709,11 +717,22 @@ def evaluate(
         >>> figures.evaluations["border"].figures["accuracy"].constant
         0.5
     """
-    from vst_annotator.packs import training
+    from vst_annotator.packs import outside, training
 
     paths, track = _paths(sources), progress or _silently
-    recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths)
-    map_rows = row_mapper(jobs, scheduler, track)
+    scored_pack = storage.load_pack(pack) if pack else None
+    if not scored_pack:
+        recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths)
+    elif ordinal or vocabulary or learner or families or keywords or (settings and settings.tag):
+        raise InputError(
+            "A `pack` brings its own vocabulary, learners, features and settings. Give none of them."
+        )
+    else:
+        recipe = recipe_for_pack(scored_pack, terms, least_readers, paths)
+    map_rows, table = (
+        row_mapper(jobs, scheduler, track),
+        table_summary(paths, recipe.terms, recipe.vocabulary),
+    )
     examples, recipe = gather(
         paths,
         recipe,
@@ -724,12 +743,17 @@ def evaluate(
         split,
         settings or DEFAULT_SETTINGS,
         images,
+        scored_pack,
     )
-    problems, left_out = learning_problems(examples, recipe)
-    require_problems(problems, left_out)
-    evaluations = training.cross_validate(problems, recipe, track)
-    method, table = method_of(examples, recipe.least_readers), table_summary(paths, recipe.terms, vocabulary)
-    return Figures(evaluations, left_out | unscored(problems), method, table)
+    if scored_pack:
+        scorings, left_out, method = outside.validate_pack(scored_pack, examples, recipe)
+    else:
+        problems, left_out = learning_problems(examples, recipe)
+        require_problems(problems, left_out)
+        scorings, left_out = training.cross_validate(problems, recipe, track), left_out | unscored(problems)
+        method = method_of(examples, recipe.least_readers)
+    evaluations = {term: scoring.evaluation() for term, scoring in scorings.items()}
+    return Figures(evaluations, left_out, method, table, scorings)
 
 
 def _role_texts(roles: Roles) -> list[str]:

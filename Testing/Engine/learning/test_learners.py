@@ -22,7 +22,7 @@ def figures(examples, learner="kernel", **options):
     recipe = Recipe(
         ("t",), learner=learner, configured=Forest(15) if learner == "forest" else None, **options
     )
-    found = cross_validate(learning_problems(examples, recipe)[0], recipe)["t"].figures
+    found = cross_validate(learning_problems(examples, recipe)[0], recipe)["t"].evaluation().figures
     return {name: figure.value for name, figure in found.items()}
 
 

@@ -29,10 +29,14 @@ def test_renaming_the_values_changes_no_figure(learner):
     recipe = Recipe(("t",), learner=learner)
     problems = [learning_problems(two_readers(names), recipe)[0] for names in ("ab", "zb")]
     assert problems[0]["t"].targets.tied.sum() > 5
-    first, second = (cross_validate(each, recipe)["t"] for each in problems)
+    first, second = (cross_validate(each, recipe)["t"].evaluation() for each in problems)
     assert first.count == 40
+    swapped = {
+        "sensitivity": "specificity",
+        "specificity": "sensitivity",
+    }  # The other value is the positive one.
     for name, figure in first.figures.items():
-        assert second.figures[name].value == pytest.approx(figure.value, abs=0.005), name
+        assert second.figures[swapped.get(name, name)].value == pytest.approx(figure.value, abs=0.005), name
 
 
 def test_a_tie_counts_half_for_each_value():

@@ -12,12 +12,13 @@ from vst_annotator.cli import feature_options, options
 
 if TYPE_CHECKING:
     from vst_annotator.learning.metrics import Evaluation
+    from vst_annotator.packs.vocabulary import Term
 
 _OPTIONS = (
     options.paths(
         "sources", "TABLE|REPORTS...", "A CSV of labelled lesions, reviewed reports, or AIM files."
     ),
-    click.option("--terms", multiple=True, required=True, metavar="A,B", help="The terms to learn."),
+    click.option("--terms", multiple=True, metavar="A,B", help="The terms to learn or score."),
     options.ordinal,
     options.vocabulary,
     click.option(
@@ -59,7 +60,9 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def print_table(sources: Sequence[Path], terms: Sequence[str], vocabulary: Path | None) -> None:
+def print_table(
+    sources: Sequence[Path], terms: Sequence[str], vocabulary: Path | Mapping[str, Term] | None
+) -> None:
     """Before the slow work, so that a misreading shows at once."""
     from vst_annotator.cohort.training import table_summary
 
@@ -73,7 +76,7 @@ def print_figures(
     print(f"{method} In brackets: the 95% interval, and the constant answer's figure.".lstrip())
     for term, evaluation in evaluations.items():
         print(f"{term}: {evaluation.count} cases, {evaluation.figures['answered'].value:.1%} answered")
-        for name in ("accuracy", "balanced_accuracy", "correlation"):
+        for name in ("accuracy", "balanced_accuracy", "kappa", "correlation"):
             if figure := evaluation.figures.get(name):
                 interval = f"{figure.low:.2f} to {figure.high:.2f}; constant {figure.constant:.2f}"
                 print(f"  {name.replace('_', ' '):<18}{figure.value:5.2f}  ({interval})")

@@ -25,7 +25,9 @@ from vst_annotator.learning.learners import (
     find_learner,
 )
 from vst_annotator.packs.examples import Example, Mapper, examples_of_rows
+from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.problems import Recipe
+from vst_annotator.packs.vocabulary import Term
 from vst_annotator.packs.vocabulary_file import listed_values, read_vocabulary
 from vst_annotator.parallel import parallel_map
 from vst_annotator.reports.content import read_content
@@ -62,6 +64,21 @@ def recipe_of(
     if strays := learners.keys() - set(map(column_key, names)):
         raise InputError(f'"{min(strays)}" is given a learner, but is not among the terms.')
     return Recipe(names, names_of(ordinal), listed, common, int(seed), int(least_readers), None, learners)
+
+
+def recipe_for_pack(pack: Pack, terms: Names, least_readers: int, sources: Sequence[Path]) -> Recipe:
+    """For scoring a pack. Without `terms`, they are all of the pack's that a table has a column for."""
+    require_within("least_readers", least_readers, 1)
+    names, known = names_of(terms), set(map(column_key, pack.terms))
+    if stray := next((name for name in names if column_key(name) not in known), ""):
+        raise InputError(f'The pack has no term "{stray}". It has: {", ".join(pack.terms)}.')
+    if not names and _is_table(sources):
+        first = read_table(sources[0], organ=pack.organ)[0]
+        if not (names := tuple(filter(first.has, pack.terms))):
+            raise InputError(
+                f"{sources[0].name} has no column for a term of the pack: {', '.join(pack.terms)}."
+            )
+    return Recipe(names or tuple(pack.terms), vocabulary=pack.terms, least_readers=int(least_readers))
 
 
 def _learners(given: Learners) -> dict[str, str]:
@@ -109,14 +126,18 @@ def gather(
     split: bool = True,
     settings: FeatureSettings = DEFAULT_SETTINGS,
     images: PathLike | None = None,
+    pack: Pack | None = None,
 ) -> tuple[list[Example], Recipe]:
-    """The examples, and the recipe with the vocabulary that reports and annotations bring along."""
+    """The examples, and the recipe with the vocabulary that reports and annotations bring along.
+
+    With a `pack`, the examples hold its features and proposals.
+    """
     from vst_annotator.cohort.labels.reading import (
         rows_of_aim,
         rows_with_files,
     )  # It loads pydicom and rdflib.
 
-    asked, is_aim = names_of(families), _holds_aim(sources)
+    asked, is_aim, organ = names_of(families), _holds_aim(sources), pack and pack.organ
     if images and not is_aim:
         raise InputError("`images` goes with AIM annotations. A table names its own images.")
     if sources and not is_aim and all(map(_holds_reports, sources)):
@@ -131,18 +152,26 @@ def gather(
     if is_aim:
         read = rows_of_aim(sources, Path(images) if images else None, recipe.terms, recipe.vocabulary)
     elif len(sources) == 1:
-        rows = read_table(sources[0], terms=listed_values(recipe.terms, recipe.vocabulary))
+        rows = read_table(sources[0], organ=organ, terms=listed_values(recipe.terms, recipe.vocabulary))
         read = rows_with_files(sources[0].absolute(), rows, recipe.terms, recipe.vocabulary)
     else:
         raise InputError("Give one table, or reports alone.")
-    learners = dict.fromkeys(map(recipe.learner_of, recipe.terms))
+    learners = dict.fromkeys(() if pack else map(recipe.learner_of, recipe.terms))
     by_learner = {
         name: with_settings(asked_families(",".join(asked or default_families(name))), settings)
         for name in learners
     }
     chosen = list(dict.fromkeys(family for own in by_learner.values() for family in own))
     examples = examples_of_rows(
-        read.rows, recipe.terms, chosen, roles=roles, split=split, table=sources[0].name, map_rows=map_rows
+        read.rows,
+        recipe.terms,
+        chosen,
+        roles=roles,
+        split=split,
+        organ=organ,
+        table=sources[0].name,
+        map_rows=map_rows,
+        pack=pack,
     )
     recipe = replace(
         recipe,
@@ -157,11 +186,19 @@ def gather(
     return examples, recipe
 
 
-def table_summary(sources: Sequence[Path], terms: Names, vocabulary: PathLike | None) -> TableSummary | None:
+def table_summary(
+    sources: Sequence[Path], terms: Names, vocabulary: PathLike | Mapping[str, Term] | None
+) -> TableSummary | None:
     """How `gather` reads the sources, if they are a table."""
     if not _is_table(sources):
         return None
-    listed = read_vocabulary(Path(vocabulary)) if vocabulary else {}
+    listed = (
+        vocabulary
+        if isinstance(vocabulary, Mapping)
+        else read_vocabulary(Path(vocabulary))
+        if vocabulary
+        else {}
+    )
     return summarise_table(sources[0], listed_values(names_of(terms), listed))
 
 

@@ -12,6 +12,7 @@ FAMILIES.add(
         "contrast": "contrast:FAMILY",
         "appearance": "appearance:FAMILY",
         "interior": "interior:FAMILY",
+        "contents": "contents:FAMILY",
         "contour": "margin.contour:FAMILY",
         "edge": "margin.edge:FAMILY",
         "margin": "margin.profiles:FAMILY",

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 
 from vst_annotator.errors import InputError
 from vst_annotator.learning.calibration import calibrate, probabilities, regress
+from vst_annotator.learning.decision import fit_offsets
 from vst_annotator.learning.learners import AUTOMATIC, CANDIDATES, Learner, find_learner
 from vst_annotator.learning.model import MODEL_FORMAT, Model
 from vst_annotator.learning.novelty import NoveltyDetector
@@ -22,16 +24,31 @@ def fit_model(
     *,
     configured: Learner | None = None,
     seed: int = 0,
+    favour_rare: bool = False,
 ) -> Model:
-    """`inputs` is (lesions, features), NaN where missing. `configured` is the learner with other settings."""
-    if learner != AUTOMATIC:
-        return _fit(inputs, features, targets, learner, configured or find_learner(learner), seed)[0]
+    """`inputs` is (lesions, features), NaN where missing. `configured` is the learner with other settings.
+
+    With `favour_rare`, the model names a rare value before it is the likeliest.
+    """
+    if learner == AUTOMATIC:
+        model, held_out = _fit_best(inputs, features, targets, seed)
+    else:
+        model, held_out = _fit(inputs, features, targets, learner, configured or find_learner(learner), seed)
+    if not favour_rare:
+        return model
+    offsets = fit_offsets(model.calibration(held_out[targets.by_panel]), targets[targets.by_panel])
+    return msgspec.structs.replace(model, decision_offsets=offsets)
+
+
+def _fit_best(
+    inputs: np.ndarray, features: Sequence[str], targets: Targets, seed: int
+) -> tuple[Model, np.ndarray]:
     fits = [_fit(inputs, features, targets, name, find_learner(name), seed) for name in CANDIDATES]
     errors = np.array([_errors_by_patient(model, scores, targets) for model, scores in fits])
     # The one-standard-error rule: with few patients, the lowest error is often mere luck.
     gains = errors[0] - errors
     sure_gains = gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1])
-    return fits[int(sure_gains.argmax())][0]
+    return fits[int(sure_gains.argmax())]
 
 
 def _errors_by_patient(model: Model, held_out_scores: np.ndarray, targets: Targets) -> np.ndarray:
@@ -58,8 +75,7 @@ def _fit(
     fitted = learn(inputs, targets, seed)
     scores = _held_out(learn, inputs, targets, seed) if fitted.held_out is None else fitted.held_out
     inputs, used, consensus = inputs[:, fitted.columns], usable[fitted.columns], targets.consensus
-    # One reader is harder to match than a panel, so mixing the two would understate the probabilities.
-    panel = targets.readers >= np.median(targets.readers)
+    panel = targets.by_panel
     agreed = targets[panel]
     graded = targets.grades is not None and scores.shape[1] == 1 and len(targets.values) > 2
     model = Model(

@@ -15,6 +15,8 @@ CALIBRATION_BINS = 10
 FIGURE_TITLES = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
     "kappa": "Cohen's kappa",
     "auc": "AUC, each value against the rest",
     "correlation": "Correlation of the score with the mean grade",
@@ -35,6 +37,17 @@ class Figure:
 
 
 @dataclass(frozen=True, eq=False)
+class ValueFigures:
+    """How well one value is told from all others."""
+
+    count: float
+    sensitivity: float
+    specificity: float
+    auc: float
+    roc: np.ndarray  # (points, 2): the false and the true positive rate.
+
+
+@dataclass(frozen=True, eq=False)
 class Evaluation:
     values: tuple[str, ...]
     count: int
@@ -42,6 +55,12 @@ class Evaluation:
     figures: dict[str, Figure]  # Only those that are defined for these lesions.
     confusion: np.ndarray  # (true value, answer); the last column counts abstentions.
     reliability: np.ndarray  # (bins, 3): mean probability, share right, and count, of each bin in use.
+    by_value: dict[str, ValueFigures]  # Of the values that some lesions have and others lack.
+
+    @property
+    def positive_value(self) -> str:
+        """Whose sensitivity and specificity `figures` holds. Empty where they are means over the values."""
+        return self.values[-1] if len(self.values) == 2 else ""
 
     def __repr__(self) -> str:
         return (
@@ -76,7 +95,38 @@ def evaluate(targets: Targets, said: Predictions) -> Evaluation:
     reliability = np.column_stack(
         [said.confidence @ bins / counts, _right(truth, said) @ bins / counts, counts]
     )
-    return Evaluation(targets.values, count, sizes.size, figures, (truth.T * parts) @ answers, reliability)
+    confusion, by_value = (
+        (truth.T * parts) @ answers,
+        _by_value(targets, _fill_abstentions(said, constant), parts),
+    )
+    return Evaluation(targets.values, count, sizes.size, figures, confusion, reliability, by_value)
+
+
+def _by_value(targets: Targets, said: Predictions, parts: np.ndarray) -> dict[str, ValueFigures]:
+    with np.errstate(invalid="ignore"):
+        (sensitivities,), (specificities,) = _rates(targets.consensus, said, parts[None])
+    found = {}
+    for column, (value, present) in enumerate(zip(targets.values, targets.consensus.T, strict=True)):
+        if present.any() and not present.all():
+            chances = said.probabilities[:, column]
+            auc, roc = _auc(present, chances, parts[None])[0], _roc(present, chances, parts)
+            rates = float(sensitivities[column]), float(specificities[column])
+            found[value] = ValueFigures(float(parts @ present), *rates, float(auc), roc)
+    return found
+
+
+def _roc(present: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A point for each distinct probability, from the highest down."""
+    ranks = np.unique(-chances, return_inverse=True)[1]
+    counts = np.column_stack([np.bincount(ranks, weights * side) for side in (~present, present)])
+    return np.vstack([(0, 0), counts.cumsum(axis=0) / counts.sum(axis=0)])
+
+
+def _rates(truth: np.ndarray, said: Predictions, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's sensitivity and specificity. An abstention neither finds a value nor rules it out."""
+    answered = said.answered[:, None]
+    found, ruled_out = truth & said.chosen & answered, ~truth & ~said.chosen & answered
+    return weights @ found / (weights @ truth), weights @ ruled_out / (weights @ ~truth)
 
 
 def _split_ties(targets: Targets, said: Predictions) -> tuple[Targets, Predictions, np.ndarray]:
@@ -85,8 +135,7 @@ def _split_ties(targets: Targets, said: Predictions) -> tuple[Targets, Predictio
         return targets, said, np.ones(len(targets))
     rows, columns = np.nonzero(targets.consensus)
     split = replace(targets[rows], shares=np.eye(len(targets.values))[columns])
-    repeated = Predictions(said.probabilities[rows], said.chosen[rows], said.answered[rows])
-    return split, repeated, targets.consensus_shares[rows, columns]
+    return split, replace(said[rows], scores=None), targets.consensus_shares[rows, columns]
 
 
 def _baseline(targets: Targets, parts: np.ndarray) -> Predictions:
@@ -123,17 +172,22 @@ def _figures(targets: Targets, said: Predictions, weights: np.ndarray) -> dict[s
     accuracy, completeness = weights @ right, weights @ said.answered
     prevalence, offered = weights @ truth, weights @ (said.chosen & answered)
     hits = weights @ (truth & said.chosen & answered)
+    sensitivities, specificities = _rates(truth, said, weights)
+    # Of two values the second is the positive one, as "present", "yes" and 1 come second.
+    positive = slice(1, 2) if len(targets.values) == 2 else truth.any(axis=0)
     if targets.multiple:
         denials, denied = weights @ (~truth & ~said.chosen & answered), weights @ (~said.chosen & answered)
-        balanced = _mean((hits / prevalence + denials / (weights @ ~truth)) / 2)
+        balanced = _mean((sensitivities + specificities) / 2)
         kappa = _mean(_kappa(hits + denials, prevalence * offered + (1 - prevalence) * denied))
     else:
-        balanced, kappa = _mean(hits / prevalence), _kappa(accuracy, (prevalence * offered).sum(axis=1))
+        balanced, kappa = _mean(sensitivities), _kappa(accuracy, (prevalence * offered).sum(axis=1))
     areas = [_auc(*pair, weights) for pair in zip(truth.T, said.probabilities.T, strict=True)]
     gaps = weights @ (_bins(said) * (said.confidence - right)[:, None])
     figures = {
         "accuracy": accuracy,
         "balanced_accuracy": balanced,
+        "sensitivity": _mean(sensitivities[:, positive]),
+        "specificity": _mean(specificities[:, positive]),
         "kappa": kappa,
         "auc": _mean(np.column_stack(areas)),
         "brier": weights @ np.square(said.probabilities - truth).sum(axis=1),

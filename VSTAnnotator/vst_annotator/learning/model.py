@@ -12,6 +12,7 @@ import numpy as np
 from vst_annotator.errors import PackError
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.learning.calibration import probabilities
+from vst_annotator.learning.decision import choose
 from vst_annotator.learning.estimators import Estimator, Perceptron
 from vst_annotator.learning.novelty import NoveltyDetector
 
@@ -40,11 +41,17 @@ class Predictions:
             parts[0].multiple,
         )
 
+    def __getitem__(self, rows: np.ndarray) -> Predictions:
+        scores = None if self.scores is None else self.scores[rows]
+        return Predictions(
+            self.probabilities[rows], self.chosen[rows], self.answered[rows], scores, self.multiple
+        )
+
     @property
     def confidence(self) -> np.ndarray:
         """The probability of the answer, taken as a whole if it has several values."""
         if not self.multiple:
-            return self.probabilities.max(axis=1)
+            return (self.probabilities * self.chosen).sum(axis=1)
         return np.where(self.chosen, self.probabilities, 1 - self.probabilities).prod(axis=1)
 
 
@@ -66,14 +73,16 @@ class Model(msgspec.Struct, frozen=True, eq=False, rename=_STORED_NAMES):
     relevance: np.ndarray  # (values or 1, features)
     novelty_detector: NoveltyDetector
     lines: tuple[int, ...] = ()  # Of the training examples in their table, for evidence to point to.
+    decision_offsets: np.ndarray | None = None  # See decision.py. Without them, the likeliest value is named.
 
     def predict(self, inputs: np.ndarray, novelty_limit: float = 1.0) -> Predictions:
         filled = self.filled(inputs)
         scores = self.estimator(filled)
-        chances = probabilities(self.calibration(scores), self.multiple)
-        chosen = np.arange(len(self.values)) == chances.argmax(axis=1)[:, None]
-        if self.multiple:
-            chosen |= chances > 0.5
+        logits = self.calibration(scores)
+        chances, chosen = (
+            probabilities(logits, self.multiple),
+            choose(logits, self.decision_offsets, self.multiple),
+        )
         novelty, _ = self.novelty_detector.novelty(filled, self.ranges)
         answered = ~self.lacking(inputs).any(axis=1) & (novelty <= novelty_limit)
         if self.grades is None:
@@ -118,6 +127,8 @@ def _check_shapes(model: Model) -> None:
     )
     if not all(per_feature):
         raise ValueError("its arrays do not match its features")
-    grades_fit = model.grades is None or model.grades.shape == (count,)
-    if not grades_fit or model.novelty_detector.prototypes.shape[1:] != (width,):
+    per_value = all(
+        array is None or array.shape == (count,) for array in (model.grades, model.decision_offsets)
+    )
+    if not per_value or model.novelty_detector.prototypes.shape[1:] != (width,):
         raise ValueError("its arrays have the wrong axes")

@@ -69,6 +69,14 @@ class Targets:
         return consensus if self.multiple else consensus / consensus.sum(axis=1, keepdims=True)
 
     @property
+    def by_panel(self) -> np.ndarray:
+        """The lesions with at least the usual number of readers.
+
+        One reader is harder to match than a panel, so mixing the two would understate the probabilities.
+        """
+        return self.readers >= np.median(self.readers)
+
+    @property
     def tied(self) -> np.ndarray:
         """The lesions on whose one value the readers are evenly split."""
         return self.consensus_shares.max(axis=1) < 1
@@ -80,18 +88,24 @@ class Targets:
 
     def folds(self, seed: int = 0, count: int = FOLD_COUNT) -> np.ndarray:
         """A fold for each lesion. Patients stay whole, and rare values are spread over the folds."""
-        consensus = self.consensus
-        _, patient, sizes = np.unique(self.patients, return_inverse=True, return_counts=True)
-        held = np.zeros((sizes.size, len(self.values)))
-        np.add.at(held, patient, consensus / np.maximum(consensus.sum(axis=0), 1))
-        order = np.random.default_rng(seed).permutation(sizes.size)
-        filled, fold_sizes = np.zeros((count, len(self.values))), np.zeros(count)
-        fold = np.empty(sizes.size, int)
-        for index in order[np.argsort(-held[order].max(axis=1), kind="stable")]:
-            fold[index] = chosen = np.lexsort((fold_sizes, (filled @ held[index]).round(12)))[0]
-            filled[chosen] += held[index]
-            fold_sizes[chosen] += sizes[index]
-        return fold[patient]
+        return stratified_folds(self.consensus, self.patients, seed, count)
+
+
+def stratified_folds(
+    consensus: np.ndarray, patients: np.ndarray, seed: int, count: int = FOLD_COUNT
+) -> np.ndarray:
+    """`consensus` is (lesions, values), of one term or of several side by side."""
+    _, patient, sizes = np.unique(patients, return_inverse=True, return_counts=True)
+    held = np.zeros((sizes.size, consensus.shape[1]))
+    np.add.at(held, patient, consensus / np.maximum(consensus.sum(axis=0), 1))
+    order = np.random.default_rng(seed).permutation(sizes.size)
+    filled, fold_sizes = np.zeros((count, consensus.shape[1])), np.zeros(count)
+    fold = np.empty(sizes.size, int)
+    for index in order[np.argsort(-held[order].max(axis=1), kind="stable")]:
+        fold[index] = chosen = np.lexsort((fold_sizes, (filled @ held[index]).round(12)))[0]
+        filled[chosen] += held[index]
+        fold_sizes[chosen] += sizes[index]
+    return fold[patient]
 
 
 def splits(folds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -30,20 +30,28 @@ def render_card(
     manifest: Manifest, terms: Mapping[str, Term], models: Mapping[str, Model], account: CardContent
 ) -> bytes:
     """Terms without a model are listed as measured, with their rules and thresholds."""
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    environment.filters["picture"] = lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
     links = feature_map(models)
-    page = environment.from_string(Path(__file__).with_name("card.html.jinja").read_text("utf-8")).render(
+    return _render(
+        account,
         manifest=manifest,
         terms=terms,
         models=models,
-        account=account,
         simulated=[name for name in models if manifest.predictors[name].settings.get("simulated")],
         model_labelled=[name for name in models if manifest.predictors[name].settings.get("model_labelled")],
-        titles=FIGURE_TITLES,
-        plots={name: evaluation_plot(evaluation) for name, evaluation in account.evaluations.items()},
         links=links,
         meanings={link.feature: feature(link.feature).meaning for link in links},
         map_plot=map_plot(links) if links else None,
     )
-    return page.encode()
+
+
+def render_figures(account: CardContent) -> bytes:
+    """The card's figures and plots alone, as `vst evaluate` writes them."""
+    return _render(account, manifest=None, terms={}, models={}, links=())
+
+
+def _render(account: CardContent, **parts: object) -> bytes:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    environment.filters["picture"] = lambda svg: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+    template = environment.from_string(Path(__file__).with_name("card.html.jinja").read_text("utf-8"))
+    plots = {name: evaluation_plot(evaluation) for name, evaluation in account.evaluations.items()}
+    return template.render(account=account, titles=FIGURE_TITLES, plots=plots, **parts).encode()

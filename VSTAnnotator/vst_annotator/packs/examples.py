@@ -1,6 +1,7 @@
 """What training is given: lesions as features, with what a reader said of them."""
 
 import hashlib
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,8 +18,13 @@ from vst_annotator.case.organ_type import OrganType
 from vst_annotator.case.patients import patient_key, without_issuer
 from vst_annotator.errors import InputError, VSTError
 from vst_annotator.features.cache import cached_features
+from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.io.tables.table import NO_MASK, Row, read_row
+from vst_annotator.packs.for_workers import name_for_workers, worker_pack
 from vst_annotator.packs.image_kind import ImageKind
+from vst_annotator.packs.organ_finding import with_found_organ
+from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.subject import Subject
 
 # Like `map`: results come in order, and the function and items can be sent to other processes.
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -43,10 +49,19 @@ class Example:
     organ: str = ""  # The organ that was outlined around the lesion, if any.
     image_hash: str = ""
     patient_key: str = ""  # Empty where no source says who the patient is.
+    case_id: str = ""
+    lesion_id: str = ""
+    # By term, what a pack proposed, if one was asked. It is never a label.
+    proposed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def marks(self) -> set[str]:
         return marks_of(self.outline, self.image_hash, self.patient_key)
+
+    @property
+    def kept_marks(self) -> set[str]:
+        """For a new pack. Small outlines of different patients can be equal, so the image is preferred."""
+        return marks_of("" if self.image_hash else self.outline, self.image_hash, self.patient_key)
 
 
 class Marks(Protocol):
@@ -76,6 +91,25 @@ class _Measured:
     features: dict[str, float]
     kind: ImageKind
     organ: str
+    lesion_id: str
+    proposed: dict[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class _Question:
+    """The terms to ask of a pack, in a form that can be sent to workers."""
+
+    pack: str
+    run: str  # Each run loads the pack anew, as its folder may have changed.
+    terms: tuple[str, ...]
+
+    def put_to(self, case: Case, lesion: Lesion) -> tuple[dict[str, float], dict[str, tuple[str, ...]]]:
+        """The features and the proposals, as `annotate` makes them."""
+        pack = worker_pack(self.pack, self.run)
+        subject = Subject(with_found_organ(case, pack), pack).of(lesion)
+        asked = set(map(column_key, self.terms))
+        proposed = {name: subject.proposal(name).values for name in pack.terms if column_key(name) in asked}
+        return subject.features.values, proposed
 
 
 def examples_of_rows(
@@ -88,10 +122,12 @@ def examples_of_rows(
     organ: OrganType | None = None,
     table: str = "The table",
     map_rows: Mapper = map,
+    pack: Pack | None = None,
 ) -> list[Example]:
     """An example per labelled row of a TABLE. Rows that differ only in their reader are measured once.
 
     A row is one lesion, so a mask that falls into several is refused, unless `split` is false.
+    A `pack` is asked for its proposals, and the features are those that it needs.
     """
     for term in terms:
         if not rows[0].has(term):
@@ -106,9 +142,10 @@ def examples_of_rows(
         for path in row.paths
         if not path.exists()
     )
+    asked = pack and _Question(name_for_workers(pack), uuid.uuid4().hex, tuple(terms))
     distinct = {_source(row): row for row in reversed(rows)}
     results = map_rows(
-        partial(_measure, tuple(families), tuple(roles), split, organ), list(distinct.values())
+        partial(_measure, tuple(families), tuple(roles), split, organ, asked), list(distinct.values())
     )
     measured = dict(zip(distinct, list(results), strict=True))
     faulty = (
@@ -131,6 +168,9 @@ def examples_of_rows(
             organ=one.organ,
             image_hash=one.image_hash,
             patient_key=patient_key(row.patient_id) or one.patient_key,
+            case_id=row.case_id,
+            lesion_id=one.lesion_id,
+            proposed=one.proposed,
         )
         for row, one, patient in zip(rows, found, _patients(rows, found), strict=True)
     ]
@@ -146,7 +186,12 @@ def _origin(table: str, row: Row) -> str:
 
 
 def _measure(
-    families: tuple[str, ...], roles: tuple[str, ...], split: bool, organ: OrganType | None, row: Row
+    families: tuple[str, ...],
+    roles: tuple[str, ...],
+    split: bool,
+    organ: OrganType | None,
+    asked: _Question | None,
+    row: Row,
 ) -> _Measured | str:
     """A fault comes back as its message, so that all are listed together."""
     try:
@@ -155,13 +200,22 @@ def _measure(
         else:
             case = read_row(row, roles=roles, split=False, organ=organ)
         lesion = _only_lesion(case, split)
-        features = cached_features(case, lesion, families).values
+        features, proposed = (
+            asked.put_to(case, lesion) if asked else (cached_features(case, lesion, families).values, {})
+        )
     except VSTError as error:
         return str(error)
     outlined_organ = case.organ_type.name if case.organ else ""
     kind = ImageKind.of(case, lesion)
     return _Measured(
-        lesion.region.digest, image_hash(case.image), case.patient_key, features, kind, outlined_organ
+        lesion.region.digest,
+        image_hash(case.image),
+        case.patient_key,
+        features,
+        kind,
+        outlined_organ,
+        lesion.id,
+        proposed,
     )
 
 

@@ -1,16 +1,17 @@
 """The figures of a cross-validation, as the table that `vst evaluate` writes: a row per term."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from vst_annotator.arguments import checked
-from vst_annotator.files import PathLike
+from vst_annotator.files import PathLike, write_bytes
 from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.io.tables.data_frames import data_frame
 from vst_annotator.io.tables.summary import TableSummary
 from vst_annotator.learning.metrics import FIGURE_TITLES, Evaluation
+from vst_annotator.packs.scoring import Scoring, prediction_table
 from vst_annotator.words import counted
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Figures:
     left_out: Mapping[str, str]
     method: str = ""
     table: TableSummary | None = None
+    scorings: Mapping[str, Scoring] = field(default_factory=dict)
 
     def to_frame(self) -> "pandas.DataFrame":
         """The table of `vst evaluate` as a DataFrame, with a row for each term."""
@@ -43,6 +45,22 @@ class Figures:
     def write_csv(self, path: PathLike) -> None:
         """Write the table of `vst evaluate`. This needs no pandas."""
         write_csv(path, _columns(), self._rows())
+
+    def predictions(self) -> "pandas.DataFrame":
+        """A row for each lesion: its fold, and each term's label, answer and probabilities."""
+        return data_frame(*prediction_table(self.scorings))
+
+    @checked
+    def write_predictions(self, path: PathLike) -> None:
+        """Write the table of `predictions` as CSV."""
+        write_csv(path, *prediction_table(self.scorings))
+
+    @checked
+    def write_plots(self, path: PathLike) -> None:
+        """Write a page with the figures, and each term's confusion matrix, ROC curves and calibration."""
+        from vst_annotator.packs.card import CardContent, render_figures  # It loads Matplotlib.
+
+        write_bytes(path, render_figures(CardContent((), self.method, self.evaluations, self.left_out)))
 
     def __repr__(self) -> str:
         lines = [f"<Figures of {counted(len(self.evaluations), 'term')}, {len(self.left_out)} left out>"]
@@ -63,6 +81,7 @@ class Figures:
                 for suffix, part in _PARTS.items()
             }
             counts = {"term": term, "n": evaluation.count, "patients": evaluation.patients}
+            counts["positive_value"] = evaluation.positive_value
             yield counts | cells | {"majority_accuracy": cells["accuracy_constant"]}
         for term, reason in self.left_out.items():
             yield {"term": term, "n": 0, "left_out": reason}
@@ -71,4 +90,4 @@ class Figures:
 def _columns() -> list[str]:
     columns = [*_FIRST, *FIGURE_TITLES, *(name + suffix for name in FIGURE_TITLES for suffix in _PARTS)]
     columns.remove("accuracy_constant")
-    return [*dict.fromkeys(columns), "patients", "left_out"]
+    return [*dict.fromkeys(columns), "positive_value", "patients", "left_out"]

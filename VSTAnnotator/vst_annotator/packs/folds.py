@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from vst_annotator.errors import InputError
-from vst_annotator.learning.targets import Targets
+from vst_annotator.learning.targets import Targets, stratified_folds
 from vst_annotator.packs.examples import Example
 from vst_annotator.words import listed
 
@@ -35,16 +35,26 @@ def held_out_folds(examples: Sequence[Example]) -> set[str]:
     return tests or validation
 
 
-def folds_of(
-    lesions: Sequence[Example], targets: Targets, held_out: Collection[str], seed: int
-) -> np.ndarray:
+def shared_folds(labelled: Sequence[tuple[Sequence[Example], Targets]], seed: int) -> dict[str, str]:
+    """By lesion, a fold that holds for all terms. `labelled` has each term's lesions and targets."""
+    lesions = {lesion.lesion: lesion for of_term, _ in labelled for lesion in of_term}
+    if any(lesion.fold for lesion in lesions.values()):
+        return {key: lesion.fold for key, lesion in lesions.items()}
+    rows = {key: row for row, key in enumerate(sorted(lesions, key=lambda key: (lesions[key].patient, key)))}
+    blocks = []
+    for of_term, targets in labelled:
+        blocks.append(np.zeros((len(rows), len(targets.values)), bool))
+        blocks[-1][[rows[lesion.lesion] for lesion in of_term]] = targets.consensus
+    folds = stratified_folds(np.hstack(blocks), np.array([lesions[key].patient for key in rows]), seed)
+    return {key: str(folds[row] + 1) for key, row in rows.items()}
+
+
+def fold_numbers(names: Sequence[str], targets: Targets, held_out: Collection[str]) -> np.ndarray:
     """A number for each lesion's fold. With `held_out`, 0 is for training and 1 for testing."""
-    if not any(lesion.fold for lesion in lesions):
-        return targets.folds(seed)
     if held_out:
-        return np.array([lesion.fold in held_out for lesion in lesions], int)
-    names, folds = np.unique([lesion.fold for lesion in lesions], return_inverse=True)
-    if min(np.unique(targets.patients[folds != fold]).size for fold in range(names.size)) < 2:
+        return np.array([name in held_out for name in names], int)
+    distinct, folds = np.unique(names, return_inverse=True)
+    if min(np.unique(targets.patients[folds != fold]).size for fold in range(distinct.size)) < 2:
         raise InputError("The column fold leaves nothing to train on. Give two folds or more, or remove it.")
     return folds
 

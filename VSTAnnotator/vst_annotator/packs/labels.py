@@ -69,8 +69,10 @@ def _doubt(value: str, counts: Mapping[str, int], numbers: Mapping[str, float]) 
     return ""
 
 
-def targets_of(term: Term, name: str, examples: Sequence[Example]) -> tuple[list[Example], Targets]:
-    """One example of each labelled lesion, and what all its readers said, over the values that occur."""
+def targets_of(
+    term: Term, name: str, examples: Sequence[Example], all_values: bool = False
+) -> tuple[list[Example], Targets]:
+    """One example of each labelled lesion, and what its readers said, over the values that occur or all."""
     columns = {key: term.value_names.index(value) for key, value in value_spellings(term).items()}
     lesions: dict[str, Example] = {}
     readings: dict[str, dict[object, list[int]]] = {}
@@ -89,7 +91,7 @@ def targets_of(term: Term, name: str, examples: Sequence[Example]) -> tuple[list
     for row, key in zip(counts, keys, strict=True):
         for said in readings[key].values():
             row[said] += 1
-    seen, readers = counts.any(axis=0), np.array([len(readings[key]) for key in keys], float)
+    seen, readers = counts.any(axis=0) | all_values, np.array([len(readings[key]) for key in keys], float)
     targets = Targets(
         values=tuple(term.value_names[column] for column in np.flatnonzero(seen)),
         shares=counts[:, seen] / readers[:, None],

@@ -17,15 +17,17 @@ from vst_annotator.learning.metrics import Evaluation
 # Users' names are shown as they are, in the browser's own fonts, and the same input gives the same file.
 _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "vst", "font.size": 8}
 _BLUE = "#1f5fa8"
+_MOST_CURVES = 10
 
 
 def evaluation_plot(evaluation: Evaluation) -> bytes:
-    """Answers against the truth, and the probabilities against how often they came true."""
+    """Answers against the truth, ROC curves, and the probabilities against how often they came true."""
     with rc_context(_STYLE):
         side = max(3.2, 1.6 + 0.26 * len(evaluation.values))
-        figure = Figure((side + 4.6, side), layout="constrained")
-        left, right = figure.subplots(1, 2, width_ratios=(side + 0.6, 3))
+        figure = Figure((side + 7.8, side), layout="constrained")
+        left, middle, right = figure.subplots(1, 3, width_ratios=(side + 0.6, 3, 3))
         _confusion(left, evaluation)
+        _roc(middle, evaluation)
         _reliability(right, evaluation)
         return _svg(figure)
 
@@ -66,6 +68,26 @@ def _grid(
             va="center",
             color=colour,
         )
+
+
+def _roc(axes: Axes, evaluation: Evaluation) -> None:
+    """The commonest values, each with a dot where the model's answers lie."""
+    by_value = evaluation.by_value
+    values = [evaluation.positive_value] if evaluation.positive_value in by_value else list(by_value)
+    shown = sorted(values, key=lambda value: -by_value[value].count)[:_MOST_CURVES]
+    axes.plot((0, 1), (0, 1), color="grey", linewidth=0.8)
+    curves, labels = [], []
+    for value in (value for value in values if value in shown):
+        figures = by_value[value]
+        curves += axes.plot(*figures.roc.T, linewidth=1)
+        axes.scatter(
+            1 - figures.specificity, figures.sensitivity, 12, color=curves[-1].get_color(), clip_on=False
+        )
+        labels.append(f"{value[:24]} ({figures.auc:.2f})")
+    if curves:
+        axes.legend(curves, labels, loc="lower right", fontsize=6, frameon=False)
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="1 − specificity", ylabel="Sensitivity")
+    axes.set_aspect("equal")
 
 
 def _reliability(axes: Axes, evaluation: Evaluation) -> None:

@@ -14,7 +14,7 @@ from vst_annotator.learning.learners import DEFAULT_LEARNER, Learner
 from vst_annotator.learning.model import Model
 from vst_annotator.learning.targets import Targets
 from vst_annotator.packs.examples import Example
-from vst_annotator.packs.folds import folds_of, held_out_folds, require_whole_patients
+from vst_annotator.packs.folds import fold_numbers, held_out_folds, require_whole_patients, shared_folds
 from vst_annotator.packs.labels import MOST_VALUES, targets_of, term_of, why_unlearnable
 from vst_annotator.packs.vocabulary import Scale, Term
 
@@ -45,6 +45,7 @@ class Problem:
     lesions: list[Example]
     targets: Targets
     folds: np.ndarray
+    fold_names: list[str]
     scored: np.ndarray  # Which lesions count in the figures.
     learned: np.ndarray  # Which the pack's model learns from: all but a test set.
 
@@ -58,7 +59,9 @@ class Problem:
             names = [name for name in names if family_name(name) in own]
         inputs, targets = matrix(lesions, names), self.targets[rows]
         configured = recipe.configured if learner == recipe.learner else None
-        model = fit_model(inputs, names, targets, learner, configured=configured, seed=recipe.seed)
+        model = fit_model(
+            inputs, names, targets, learner, configured=configured, seed=recipe.seed, favour_rare=True
+        )
         optional = model.optional | [feature(name).optional for name in model.features]
         lines = tuple(lesion.line for lesion in lesions)
         return msgspec.structs.replace(model, optional=optional, lines=lines)
@@ -81,7 +84,7 @@ def learning_problems(
     if strays := ordinal - set(map(column_key, recipe.terms)):
         raise InputError(f'"{min(strays)}" is given as ordinal, but is not among the terms.')
     require_whole_patients(examples)
-    problems, left_out, held_out = {}, dict(recipe.unread), held_out_folds(examples)
+    learnable, left_out, held_out = [], dict(recipe.unread), held_out_folds(examples)
     for name in recipe.terms:
         term = term_of(name, examples, listed.get(column_key(name)), column_key(name) in ordinal)
         if term.scale is Scale.NUMBER or len(term.values) > MOST_VALUES:
@@ -92,13 +95,28 @@ def learning_problems(
         if reason := why_unlearnable(targets[learned]):
             left_out[term.name] = reason
             continue
-        barred = {example.lesion for example in examples if name in example.unscored}
-        scored = (targets.readers >= recipe.least_readers) & [one.lesion not in barred for one in lesions]
+        learnable.append((name, term, lesions, targets, learned))
+    if not learnable:
+        return {}, left_out
+
+    problems = {}
+    fold_of = shared_folds([(lesions, targets) for _, _, lesions, targets, _ in learnable], recipe.seed)
+    for name, term, lesions, targets, learned in learnable:
+        scored = scored_lesions(name, examples, lesions, targets.readers >= recipe.least_readers)
         if held_out:
             scored &= ~learned
-        folds = folds_of(lesions, targets, held_out, recipe.seed)
-        problems[term.name] = Problem(term, lesions, targets, folds, scored, learned)
+        names = [fold_of[lesion.lesion] for lesion in lesions]
+        folds = fold_numbers(names, targets, held_out)
+        problems[term.name] = Problem(term, lesions, targets, folds, names, scored, learned)
     return problems, left_out
+
+
+def scored_lesions(
+    term: str, examples: Sequence[Example], lesions: Sequence[Example], eligible: np.ndarray
+) -> np.ndarray:
+    """Those of the `eligible` lesions whose label may count in a figure."""
+    barred = {example.lesion for example in examples if term in example.unscored}
+    return eligible & np.array([lesion.lesion not in barred for lesion in lesions], bool)
 
 
 def unscored(problems: Mapping[str, Problem]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import msgspec
 import numpy as np
@@ -13,7 +13,6 @@ from vst_annotator.features.family import family_name
 from vst_annotator.features.methods import IN_PACK, Extraction
 from vst_annotator.files import PathLike
 from vst_annotator.learning.arrays import to_npz
-from vst_annotator.learning.metrics import Evaluation, evaluate
 from vst_annotator.learning.model import Model, Predictions
 from vst_annotator.learning.targets import splits
 from vst_annotator.packs.card import CardContent, render_card
@@ -31,6 +30,7 @@ from vst_annotator.packs.problems import (
     require_problems,
     unscored,
 )
+from vst_annotator.packs.scoring import Scoring
 from vst_annotator.packs.storage import CARD, save_pack
 from vst_annotator.packs.vocabulary import Term
 
@@ -48,32 +48,39 @@ class Trained:
     models: dict[str, Model]
     account: CardContent
     seed: int | None = None
+    scorings: Mapping[str, Scoring] = field(default_factory=dict)  # What the card's figures come from.
 
 
 def cross_validate(
     problems: Mapping[str, Problem], recipe: Recipe, track: Tracker = lambda items, _: items
-) -> dict[str, Evaluation]:
-    """Every choice (features, scaling, calibration, abstention) is made again within each fold.
+) -> dict[str, Scoring]:
+    """Every choice (features, scaling, calibration, decision rule, abstention) is made again in each fold.
 
-    A term with no lesion to score has no figures.
+    A term with no lesion to score is left out.
     """
     jobs = [
-        (name, train, scored)
+        (name, train, test)
         for name, problem in problems.items()
         for train, test in splits(problem.folds)
-        if (scored := test[problem.scored[test]]).size
+        if problem.scored[test].any()
     ]
     said = defaultdict(list)
     for name, train, test in track(jobs, "Evaluating"):
         model = problems[name].fit(recipe, train)
         inputs = matrix([problems[name].lesions[row] for row in test], model.features)
         said[name].append((test, model.predict(inputs)))
-    evaluations = {}
+    scorings = {}
     for name, parts in said.items():
-        rows, predictions = zip(*parts, strict=True)
-        truth = problems[name].targets[np.concatenate(rows)]
-        evaluations[name] = evaluate(truth, Predictions.joined(predictions))
-    return evaluations
+        tests, predictions = zip(*parts, strict=True)
+        problem, rows = problems[name], np.concatenate(tests)
+        scorings[name] = Scoring(
+            [problem.lesions[row] for row in rows],
+            problem.targets[rows],
+            Predictions.joined(predictions),
+            problem.scored[rows],
+            [problem.fold_names[row] for row in rows],
+        )
+    return scorings
 
 
 def train(
@@ -84,7 +91,8 @@ def train(
     checks = checks_for([example.kind for example in learned if example.kind])
     problems, left_out = learning_problems(examples, recipe)
     require_problems(problems, left_out)
-    evaluations = cross_validate(problems, recipe, track)
+    scorings = cross_validate(problems, recipe, track)
+    evaluations = {term: scoring.evaluation() for term, scoring in scorings.items()}
     models = {term: problem.fit(recipe) for term, problem in track(list(problems.items()), "Training")}
     left_out |= unscored(problems)
     for term, problem in problems.items():
@@ -101,11 +109,13 @@ def train(
         predictors=dict.fromkeys(models, Predictor(MODEL_RULE, needs=tuple(checks))),
         checks=checks,
         limits=(RESEARCH_ONLY,),
-        learned_from=tuple(sorted({mark for example in learned for mark in example.marks})),
+        learned_from=tuple(sorted({mark for example in learned for mark in example.kept_marks})),
         organ=_organ(examples),
     )
     terms = {term: problem.term for term, problem in problems.items()}
-    return Trained(manifest, terms, models, CardContent((), method, evaluations, left_out), recipe.seed)
+    return Trained(
+        manifest, terms, models, CardContent((), method, evaluations, left_out), recipe.seed, scorings
+    )
 
 
 def write_pack(folder: PathLike, trained: Trained, files: Mapping[str, bytes] | None = None) -> Pack:

@@ -12,6 +12,7 @@ from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.image_kind import ImageKind, cut_edges
 from vst_annotator.packs.labels import LEAST_PATIENTS
+from vst_annotator.packs.proposal import Source
 from vst_annotator.packs.vocabulary import Term
 from vst_annotator.reports.report import Decision, Finding, Report
 from vst_annotator.review.opinions import patients, standing
@@ -57,6 +58,9 @@ def examples_of_reports(
             for name, value in finding.features.items()
             if not families or without_tag(family_name(name)) in families
         }
+        # A model can be run again on the stored features, but a measurement needs the image.
+        proposals = {name: answer.proposal for name, answer in finding.answers.items()}
+        measured = {name: each.values for name, each in proposals.items() if each.source is Source.MEASURED}
         examples += [
             Example(
                 key,
@@ -71,6 +75,9 @@ def examples_of_reports(
                 organ=next((name for name in organs if name in report.mask_hashes), ""),
                 image_hash=report.image_hash,
                 patient_key=report.patient_key,
+                case_id=report.case_id,
+                lesion_id=finding.id,
+                proposed=measured,
             )
             for reader, own in labels.items()
         ]

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 
@@ -11,15 +10,15 @@ from vst_annotator.learning.metrics import Evaluation, evaluate
 from vst_annotator.packs.card import CardContent
 from vst_annotator.packs.examples import Example, marks_of
 from vst_annotator.packs.models import MODEL_RULE, learned_terms, model_file, model_of
+from vst_annotator.packs.outside import predictions_of, seen_patients
 from vst_annotator.packs.pack import Pack, Predictor
-from vst_annotator.packs.problems import Problem, Recipe, learning_problems, matrix
+from vst_annotator.packs.problems import Problem, Recipe, learning_problems
 from vst_annotator.packs.storage import NOTICE, pack_file
 from vst_annotator.packs.training import Tracker, Trained, train
 from vst_annotator.packs.vocabulary import Scale, Scope
 from vst_annotator.reports.report import Report
 from vst_annotator.review.computing import learner_for
 from vst_annotator.review.examples import LEAST_CHECKED_PATIENTS, examples_of_reports
-from vst_annotator.review.old_answers import old_predictions
 from vst_annotator.review.opinions import patients, standing
 
 _SCORED = (
@@ -57,7 +56,7 @@ def teach(
     problems, left_out = learning_problems(examples, recipe)
     lessons |= {term: TermOutcome(term, False, why) for term, why in left_out.items()}
     for term, problem in problems.items():
-        lessons[term] = _compared(problem, trained.account.evaluations[term], reports, old)
+        lessons[term] = _compared(problem, trained.account.evaluations[term], old)
     ordered = [lessons[term] for term in decided]
     return _merged(old, trained, ordered) if any(lesson.taught for lesson in ordered) else None, ordered
 
@@ -70,20 +69,14 @@ def inherited_files(old: Pack) -> dict[str, bytes]:
 
 
 def _unscored_where_seen(examples: list[Example], reports: Sequence[Report], old: Pack) -> list[Example]:
-    """The old pack has seen a patient if it knows their key, an image of theirs, or any of their outlines."""
+    """Lesions that are no examples can show, too, that the old pack has seen a patient."""
     known, patient = set(old.manifest.learned_from), patients(reports)
-    seen = {
+    seen = seen_patients(old, examples) | {
         patient[report.case_id]
         for report in reports
         for finding in (*report.lesions, *report.former_lesions)
         if known & marks_of(finding.mask_hash, report.image_hash, report.patient_key)
     }
-    # Where the pack has only the outlines' hashes, or the image was cropped since, its models may still tell.
-    for model in (model_of(old, term) for term in learned_terms(old)):
-        inputs = matrix(examples, model.features)
-        known_lesions = model.novelty_detector.is_prototype(model.filled(inputs))
-        known_lesions &= ~model.lacking(inputs).any(axis=1)
-        seen |= {example.patient for example in compress(examples, known_lesions)}
     return [
         replace(each, unscored=frozenset(old.terms)) if each.patient in seen else each for each in examples
     ]
@@ -107,12 +100,10 @@ def _too_few(examples: Sequence[Example], recipe: Recipe) -> dict[str, str]:
     return reasons
 
 
-def _compared(problem: Problem, new: Evaluation, reports: Sequence[Report], old: Pack) -> TermOutcome:
+def _compared(problem: Problem, new: Evaluation, old: Pack) -> TermOutcome:
     term = problem.term.name
     rows = np.flatnonzero(problem.scored)
-    said = old_predictions(
-        old, problem.term, [problem.lesions[row] for row in rows], problem.targets, reports
-    )
+    said = predictions_of(old, problem.term, [problem.lesions[row] for row in rows], problem.targets)
     before = evaluate(problem.targets[rows], said)
     # Ordinal terms are judged by their mean absolute error, which is steadier than the share of exact hits.
     name, sign = ("mae", -1) if "mae" in before.figures and "mae" in new.figures else ("accuracy", 1)

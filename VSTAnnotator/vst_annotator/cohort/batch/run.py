@@ -17,12 +17,12 @@ from vst_annotator.case.role_options import RoleOption, parse_role
 from vst_annotator.cohort.batch.case import Outcome, Settings, Task, pack_hash, process, stamp_of
 from vst_annotator.cohort.batch.rows import cases_of
 from vst_annotator.cohort.running import FAILURE_COLUMNS, causes_of_loss, write_list
-from vst_annotator.errors import InputError, OutputError, PackError
+from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, require_other_file, write_bytes
 from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.io.tables.table import Row
+from vst_annotator.packs.for_workers import name_for_workers
 from vst_annotator.packs.pack import Pack
-from vst_annotator.packs.storage import builtin_folder, builtin_packs, load_pack
 from vst_annotator.parallel.processes import Lost
 from vst_annotator.reports import lesion_table
 from vst_annotator.reports.formats import FORMATS, files_of, is_reviewed, read_report
@@ -82,7 +82,7 @@ def run_batch(
     """See `api.run_batch`. `reword` puts the cause of each failure in the caller's terms."""
     output = Path(output)
     settings = Settings(
-        _name_for_workers(pack), pack_hash(pack), tuple(roles), split, modality and parse_modality(modality)
+        name_for_workers(pack), pack_hash(pack), tuple(roles), split, modality and parse_modality(modality)
     )
     require_within("jobs", jobs, 1)
     for text in settings.roles:  # Or every case would fail for it.
@@ -108,18 +108,6 @@ def run_batch(
     write_list(output / FAILURES, FAILURE_COLUMNS, failures)
     write_list(output / WITHOUT_LESION, ("case_id",), [(case_id,) for case_id in summary.without_lesion])
     return summary
-
-
-def _name_for_workers(pack: Pack) -> str:
-    """Workers load the pack themselves. On another machine, a built-in one lies in another folder."""
-    builtin = (name for name in builtin_packs() if builtin_folder(name) == pack.folder)
-    name = next(builtin, str(pack.folder))
-    stored = load_pack(name)
-    if (stored.manifest, stored.terms) != (pack.manifest, pack.terms):
-        raise PackError(
-            f"The pack differs from its folder {pack.folder}, which a batch would use. Load it again."
-        )
-    return name
 
 
 def _extensions(exports: Iterable[str]) -> set[str]:

@@ -37,7 +37,7 @@ DEFAULT_LEARNER = "kernel"
 AUTOMATIC = "auto"  # Stands for whichever of these suits a term best. The first is preferred.
 CANDIDATES = (DEFAULT_LEARNER, "forest", "similar")
 # The feature families that a learner is given unless the user names others.
-DEFAULT_FAMILIES = ("intensity", "shape", "glcm", "margin", "spicules", "lobules", "surround")
+DEFAULT_FAMILIES = ("intensity", "shape", "glcm", "margin", "spicules", "lobules", "surround", "contents")
 PICTURE_LEARNER = "picture"  # The default for a table without masks.
 OWN_FAMILIES = {
     "signature": ("signature",),
