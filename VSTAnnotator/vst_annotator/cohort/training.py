@@ -60,6 +60,8 @@ def recipe_of(
     listed = read_vocabulary(Path(vocabulary)) if vocabulary else {}
     if vocabulary and not set(map(column_key, listed)) & set(map(column_key, names)):
         raise InputError(f"{vocabulary} lists none of the terms. It has: {', '.join(listed) or 'no rows'}.")
+    if "deep" in learners.values() and _is_table(sources) and _usual_learner(sources) != PICTURE_LEARNER:
+        learners = {term: "deep-lesion" if name == "deep" else name for term, name in learners.items()}
     common = learners.pop("", "") or _usual_learner(sources)
     if strays := learners.keys() - set(map(column_key, names)):
         raise InputError(f'"{min(strays)}" is given a learner, but is not among the terms.')

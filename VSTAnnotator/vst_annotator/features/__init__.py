@@ -43,6 +43,7 @@ FAMILIES.add(
         "tissue": "pictures.tissue:FAMILY",
         "inception": "pictures.inception:FAMILY",
         "dino": "pictures.dino:FAMILY",
+        "dinolesion": "pictures.dino_lesion:FAMILY",
     },
 )
 

@@ -9,8 +9,9 @@ from vst_annotator.learning.targets import Targets
 
 # 0 names the likeliest value, and 1 gives the best balanced accuracy.
 POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
-# With few patients the best power is mostly luck, so a prior pulls it towards this one.
-_USUAL_POWER, _PRIOR_PATIENTS = 0.5, 60
+# With few patients the best power is mostly luck, so a prior pulls it towards the usual one.
+# That is higher for grades, where a false alarm is seldom more than one grade off.
+_USUAL_POWER, _USUAL_POWER_OF_GRADES, _PRIOR_PATIENTS = 0.5, 1.0, 60
 
 
 def choose(logits: np.ndarray, offsets: np.ndarray | None, multiple: bool) -> np.ndarray:
@@ -26,9 +27,10 @@ def fit_offsets(logits: np.ndarray, targets: Targets) -> np.ndarray:
     prevalence = (counts + 1) / (len(targets) + 2)
     rarity = -np.log(prevalence / (1 - prevalence) if targets.multiple else prevalence)
     patients = np.unique(targets.patients).size
+    usual = _USUAL_POWER if targets.grades is None else _USUAL_POWER_OF_GRADES
     merits = [
         _merit(choose(logits, power * rarity, targets.multiple), targets)
-        - _PRIOR_PATIENTS / patients * (power - _USUAL_POWER) ** 2
+        - _PRIOR_PATIENTS / patients * (power - usual) ** 2
         for power in POWERS
     ]
     return POWERS[int(np.argmax(merits))] * rarity

@@ -10,6 +10,7 @@ from vst_annotator.case.hounsfield import is_hounsfield
 from vst_annotator.case.image import Image
 from vst_annotator.features.family import family_name, feature
 from vst_annotator.features.units import in_units_of
+from vst_annotator.learning.aspects import features_about
 from vst_annotator.learning.model import Model
 from vst_annotator.learning.precedents import by_precedent
 
@@ -30,15 +31,17 @@ def explain(
     image: Image | None = None,
     tissue: str = "tissue",
     measured: Mapping[str, float] | None = None,
+    term: str = "",
 ) -> str:
     """What speaks for the value `answer`, and against the value `rival`, in one lesion's features.
 
     `measured` holds all its features, among them those that give a ratio's size in HU or mm.
+    Only features that the `term` is about are quoted.
     """
     if sentence := by_precedent(model, row, answer):
         return sentence
-    phrases = []
-    for column, against in _reasons(model, row, answer, rival).items():
+    phrases, about = [], features_about(term, model.values, model.features)
+    for column, against in _reasons(model, row, answer, rival, about).items():
         name = model.features[column]
         phrase = _phrase(name, row[column], image, tissue)
         if measured and (first := f"{family_name(name)}_{feature(name).quoted_after}") in measured:
@@ -47,21 +50,23 @@ def explain(
             phrase += in_units_of(image, _beside_rival(model, column, row[column], against))
         phrases.append(phrase)
     if not phrases:
-        return "No single feature speaks for it; it was the likeliest value among lesions like this one."
+        return "No single measurement speaks for it; the lesion is otherwise like those with this value."
     sentence = "; ".join(phrases)
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def _reasons(model: Model, row: np.ndarray, answer: int, rival: int) -> dict[int, int | None]:
+def _reasons(
+    model: Model, row: np.ndarray, answer: int, rival: int, about: np.ndarray
+) -> dict[int, int | None]:
     """The columns to quote. The strongest against a value comes with that value.
 
     Of three values without an order, the third needs a reason too: "ovoid" is neither round nor irregular.
     """
-    columns = _quoted(model, row, answer, rival)
+    columns = _quoted(model, row, answer, rival, about)
     reasons: dict[int, int | None] = dict.fromkeys(columns[:1], rival)
     if len(model.values) == 3 and model.grades is None and not model.multiple:
         (third,) = {0, 1, 2} - {answer, rival}
-        for column in _quoted(model, row, answer, third)[:1]:
+        for column in _quoted(model, row, answer, third, about)[:1]:
             reasons.setdefault(column, third)
     for column in columns:
         if len(reasons) < MOST_QUOTED:
@@ -86,9 +91,9 @@ def _phrase(name: str, value: float, image: Image | None, tissue: str) -> str:
     return in_units_of(image, declared.describe(value, tissue))
 
 
-def _quoted(model: Model, row: np.ndarray, answer: int, rival: int) -> list[int]:
+def _quoted(model: Model, row: np.ndarray, answer: int, rival: int, about: np.ndarray) -> list[int]:
     """The strongest drivers, less near copies of one another. If any has plain words, only such."""
-    columns, effects = drivers(model, row, answer, rival)
+    columns, effects = drivers(model, row, answer, rival, about)
     worded = np.array([bool(feature(model.features[column]).phrase) for column in columns], bool)
     if worded.any():
         columns, effects = columns[worded], effects[worded]
@@ -104,7 +109,9 @@ def _quoted(model: Model, row: np.ndarray, answer: int, rival: int) -> list[int]
     return columns[kept].tolist()
 
 
-def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> tuple[np.ndarray, np.ndarray]:
+def drivers(
+    model: Model, row: np.ndarray, answer: int, rival: int, among: np.ndarray | bool = True
+) -> tuple[np.ndarray, np.ndarray]:
     """The columns that drove the answer, and the effect of each on its log odds.
 
     Each is set in turn to what is typical of the rival, and the model is run again: a driver is one whose
@@ -112,7 +119,7 @@ def drivers(model: Model, row: np.ndarray, answer: int, rival: int) -> tuple[np.
     """
     filled = model.filled(row[None])
     scaled = model.novelty_detector.scaling(np.vstack([filled, model.typical[rival]]))
-    promise = np.abs(scaled[0] - scaled[1]) * model.relevance.max(axis=0) * ~np.isnan(row)
+    promise = np.abs(scaled[0] - scaled[1]) * model.relevance.max(axis=0) * (among & ~np.isnan(row))
     tried = np.argsort(-promise, kind="stable")[: min(MOST_TRIED, np.count_nonzero(promise))]
     variants = filled.repeat(tried.size + 1, axis=0)
     variants[np.arange(tried.size), tried] = model.typical[rival, tried]

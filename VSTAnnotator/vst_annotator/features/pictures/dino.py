@@ -29,9 +29,9 @@ _PARTS = {
 
 
 def compute(patch: Patch) -> Values:
-    torch, network = deep("torch"), _network()
+    torch, network = deep("torch"), shared_network()
     picture = resized(exposed_field(patch), SIZE, SIZE)
-    views = (np.stack([picture, picture[:, ::-1]])[:, None] - _MEAN) / _SD
+    views = normalised(np.stack([picture, picture[:, ::-1]]))
     with torch.inference_mode():
         found = network(torch.from_numpy(views), output_hidden_states=True)
         last, earlier = found.last_hidden_state, network.layernorm(found.hidden_states[-3])
@@ -41,8 +41,13 @@ def compute(patch: Patch) -> Values:
     return in_order(FAMILY.features, torch.cat(scaled).tolist())
 
 
+def normalised(pictures: np.ndarray) -> np.ndarray:
+    """Grey pictures from 0 to 1, as the colour input that the network was trained on."""
+    return (pictures[:, None] - _MEAN) / _SD
+
+
 @cache
-def _network() -> Any:
+def shared_network() -> Any:
     return deep("transformers").Dinov2Model.from_pretrained(NETWORK.folder(), use_safetensors=True).eval()
 
 

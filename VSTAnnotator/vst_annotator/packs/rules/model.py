@@ -65,12 +65,17 @@ def _predict(subject: Subject, term: Term, novelty_limit: float) -> tuple[Propos
     if not said.answered[0]:
         raise NotAssessable(explain_novelty(model, inputs[0], image, tissue))
     chances, chosen = said.probabilities[0], said.chosen[0]
-    best = int(chances.argmax())
+    best = int(np.where(chosen, chances, -1).argmax())
     rival = int(np.where(chosen, -1 - chances, chances).argmax())
     close = not chosen[rival] and chances[rival] >= _CLOSE * chances[best]
+    evidence = explain(model, inputs[0], best, rival, image, tissue, features.values, term.name)
+    if chances[rival] > chances[best] and not chosen[rival]:
+        evidence += (
+            f" Named as the rarer value, though {model.values[rival]} is likelier ({chances[rival]:.0%})."
+        )
     proposal = Proposal(
         values=tuple(model.values[index] for index in np.flatnonzero(chosen)),
-        evidence=explain(model, inputs[0], best, rival, image, tissue, features.values),
+        evidence=evidence,
         source=Source.MODEL,
         model=model.learner,
         probability=round(float(said.confidence[0]), 3),
