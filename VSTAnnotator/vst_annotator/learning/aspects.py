@@ -19,7 +19,7 @@ class _Aspect:
 
 
 _LEVEL = (
-    "intensity_(mean$|median$|p10|p90)|contrast_|surround_(contrast|to_|conspicuity)|margin_(core$|level_core)"
+    "intensity_(mean$|median$|p10|p90)|contrast_|surround_contrast|margin_(core$|level_core)"
     "|contents_(level|darker|brighter|beside)"
 )
 _MIXTURE = (
