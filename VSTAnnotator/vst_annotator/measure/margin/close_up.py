@@ -64,7 +64,7 @@ def close_up(patch: Patch, index: int) -> CloseUp:
     piece = largest_piece(region.voxels[index - region.start[0]])
     section = Region.of(piece[None], (index, *region.start[1:]))
     radius_mm = float(np.sqrt(section.count * pixel_mm.prod() / np.pi))
-    extent_mm = section.voxels.shape[1:] * pixel_mm
+    extent_mm = np.array(section.voxels.shape[1:]) * pixel_mm
     step_mm = max(radius_mm / STEPS_PER_RADIUS, extent_mm.max() / MOST_STEPS_ACROSS)
     margin_mm = float(np.clip(MARGIN_MM, radius_mm / 2, 2 * radius_mm))
 
