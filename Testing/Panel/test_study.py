@@ -15,6 +15,7 @@ from vst_annotator.case.geometry import Region
 from vst_annotator.io.cases import read_image
 from vst_annotator.io.volumes.writing import write_image, write_labelmap
 from vst_annotator.organs.liver.simulation.phantom import demo_case
+from vst_annotator.reports.study import study_of
 from vst_annotator.review.session import Reading
 from VSTAnnotatorLib.Scene import Drawing, Geometry, ReportNodes, Segments
 
@@ -47,6 +48,17 @@ def test_a_worklist_saved_by_excel_names_a_truncated_case_and_goes_on_to_the_nex
     reader.click("nextCase")
     reader.wait()
     assert (reader.report.case_id, len(reader.report.lesions)) == ("007", 1)
+
+
+def test_a_worklist_gives_a_new_report_the_tables_patient_and_date(reader, tmp_path):
+    image = liver_case().image
+    write_image(tmp_path / "ct.nrrd", image)
+    write_labelmap(tmp_path / "mask.nrrd", image, {1: Region.of(LIVER), 2: Region.of(LARGE)})
+    table = "case_id,image,mask,patient_id,study_date\na,ct.nrrd,mask.nrrd,4711,2024-03-31\n"
+    (tmp_path / "cases.csv").write_text(table)
+    open_worklist(reader, tmp_path)
+    expected = read_case(tmp_path / "ct.nrrd", patient_id="4711", study_date="2024-03-31")
+    assert (reader.report.patient_key, reader.report.study) == (expected.patient_key, study_of(expected))
 
 
 def test_a_worklist_resumes_with_the_reader_s_corrections_and_keeps_readers_apart(readers, tmp_path):

@@ -55,7 +55,12 @@ class Controller(State):
         self.inputs = replace(inputs, lesionsOnly=False)
         if inputs.volume is not before.volume:
             self.inputs = replace(
-                self.inputs, phase=statedPhase(inputs.volume), otherPhases={}, caseId=None, dicomFiles=()
+                self.inputs,
+                phase=statedPhase(inputs.volume),
+                otherPhases={},
+                caseId=None,
+                dicomFiles=(),
+                studyDate=None,
             )
         if inputs.volume and (node := ReportNodes.latestReportNode(inputs.volume, inputs.segmentation)):
             self.openNode(node)

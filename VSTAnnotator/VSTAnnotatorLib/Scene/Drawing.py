@@ -135,7 +135,9 @@ def lesionsOf(report: Report) -> list[Lesion]:
 
 def addCase(scene: slicer.vtkMRMLScene, case: Case, name: str, lesions: Sequence[Lesion]) -> Inputs:
     """Nodes that read back as the case with these lesions."""
-    volume = Volumes.addVolume(scene, replace(case.image, notes=case.notes), name)
+    volume = Volumes.addVolume(
+        scene, replace(case.image, notes=case.notes, patient_key=case.patient_key), name
+    )
     volume.SetAttribute(PHASE, str(case.phase or "-"))
     shapes = shapesOf(case, lesions)
     whole = [lesion.region.count for lesion in lesions] == [case.image.voxels.size]
@@ -144,7 +146,9 @@ def addCase(scene: slicer.vtkMRMLScene, case: Case, name: str, lesions: Sequence
         phase: Volumes.addVolume(scene, image, f"{name} {phase}")
         for phase, image in case.other_phases.items()
     }
-    return Inputs(volume, outlines, phase=case.phase, otherPhases=others)
+    return Inputs(
+        volume, outlines, phase=case.phase, otherPhases=others, studyDate=case.image.origin.study_date
+    )
 
 
 def segmentationFrom(mask: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmentationNode:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 import slicer
@@ -30,6 +31,7 @@ class Inputs:
     dicomFiles: tuple[Path, ...] = ()
     # A report's file holds no outline of the organ. Its answers stand though the scene has none either.
     lesionsOnly: bool = False
+    studyDate: date | None = None  # For a new report, as a table gave it. No scene stores this true date.
 
     @property
     def volumes(self) -> list[slicer.vtkMRMLVolumeNode]:

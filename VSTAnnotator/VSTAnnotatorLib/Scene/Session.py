@@ -15,6 +15,7 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Grid
 from vst_annotator.case.image import Image
 from vst_annotator.errors import InputError
+from vst_annotator.io.cases import with_given_origin
 from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import load_pack
@@ -130,6 +131,8 @@ class Session:
                 case_id=inputs.caseId,
                 organ=pack.organ,
             )
+            if not report:
+                case = with_given_origin(case, None, inputs.studyDate)
             if whole:
                 case = whole_image(case)
             elif not report:
