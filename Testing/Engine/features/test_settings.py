@@ -232,8 +232,9 @@ def test_settings_beyond_the_limits_give_a_reason(chosen, reason):
     ],
 )
 def test_bad_settings_are_refused_by_their_name(chosen):
-    with pytest.raises(InputError, match=f"`{next(iter(chosen))}`"):
+    with pytest.raises(InputError, match=f"`{next(iter(chosen))}`") as refusal:
         FeatureSettings(**chosen)
+    assert set(re.findall("`(.*?)`", str(refusal.value))) <= chosen.keys()  # Each is shown as an option.
 
 
 def test_settings_that_would_change_nothing_are_refused():

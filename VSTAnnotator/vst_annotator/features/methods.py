@@ -58,7 +58,9 @@ def read_settings(path: PathLike) -> FeatureSettings:
             raise InputError(f"{path} is too large to hold settings.")
         content = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, Any])
         given = msgspec.convert(content.get("settings", content), dict[str, Any])
-    except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
+    except OSError as error:
+        raise InputError(f"Cannot read settings from {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"Cannot read settings from {path}: {error}.") from error
     names = [field.name for field in fields(FeatureSettings)]
     if unknown := sorted(given.keys() - names):
@@ -91,7 +93,9 @@ def _preparation(settings: FeatureSettings) -> Iterator[str]:
     else:
         yield "Images were not resampled."
     if settings.range:
-        yield "Masks were resegmented to intensities from {:g} to {:g}.".format(*settings.limits)
+        ends = zip(("from", "up to"), settings.range, strict=True)
+        limits = " ".join(f"{word} {end:g}" for word, end in ends if end is not None)
+        yield f"Masks were resegmented to intensities {limits or 'of any value'}."
     if settings.outliers:
         yield f"Voxels over {settings.outliers:g} standard deviations from the lesion's mean were left out."
     if settings.log_sigma:

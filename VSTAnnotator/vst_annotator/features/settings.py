@@ -18,12 +18,21 @@ MOST_IVH_BINS = 100_000
 AGGREGATIONS = ("3d-merged", "3d-averaged", "2.5d-merged", "2.5d-averaged", "2d-merged", "2d-averaged")
 INTERPOLATIONS = ("linear", "cubic")
 WAVELETS = ("haar", "db2", "coif1")
+# What each setting takes, where that is not any number.
+_FORMS = {
+    "resample": "one number, or three for x, y and z",
+    "range": "two numbers, a lower and an upper limit",
+    "log_sigma": "a list of numbers",
+    "moran_geary": "true or false",
+    **dict.fromkeys(("bins", "ivh_bins"), "a whole number"),
+    **dict.fromkeys(("interpolation", "wavelet", "aggregation"), "a name"),
+}
 _TAG = re.compile(r"\[(.*)]")
 
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureSettings:
-    """The settings of the families `ibsi`, `intensity`, `shape` and `glcm`. docs/features.md explains each.
+    """The settings of the families `ibsi`, `intensity`, `shape` and `glcm`.
 
     They apply in this order: `normalise`, `resample` with its `interpolation`, `range`, `outliers`, the
     filters `log_sigma` and `wavelet`, and then `bins` or `bin_width`. The textures follow `aggregation`.
@@ -50,8 +59,8 @@ class FeatureSettings:
             try:
                 plain = msgspec.to_builtins(given, enc_hook=lambda array: array.tolist())
                 object.__setattr__(self, name, msgspec.convert(plain, kind))
-            except (msgspec.ValidationError, AttributeError) as error:
-                raise InputError(f"`{name}` cannot be {given!r}. {error}.") from None
+            except (msgspec.ValidationError, AttributeError):
+                raise InputError(f"`{name}` must be {_FORMS.get(name, 'a number')}, not {given!r}.") from None
         self._check_numbers()
         self._check_choices()
 
