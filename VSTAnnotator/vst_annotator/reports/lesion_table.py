@@ -65,7 +65,7 @@ def _identity(report: Report) -> dict[str, Cell]:
     """The further columns of an identified export."""
     if not (identity := report.identity):
         return {}
-    study_date = identity.study_date and identity.study_date.isoformat()
+    study_date = identity.study_date.isoformat() if identity.study_date else None
     return {
         "patient_id": identity.patient_id,
         "patient_name": identity.patient_name,
