@@ -26,6 +26,7 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
     "feature_table",
     "run_features",
     "feature_stability",
+    "follow_up",
     "outline_lesion",
     "add_lesions",
     "refine_outline",
@@ -41,6 +42,8 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
     "AxisPrompt",
     "BoxPrompt",
     "PromptedOutline",
+    "FollowUp",
+    "Pair",
     "Features",
     "FeatureSettings",
     "Figures",
@@ -62,6 +65,7 @@ if TYPE_CHECKING:
         extract_features,
         feature_stability,
         feature_table,
+        follow_up,
         lesion_table,
         load_pack,
         outline_lesion,
@@ -76,6 +80,7 @@ if TYPE_CHECKING:
     from vst_annotator.case.case import Case
     from vst_annotator.cohort.batch.run import Summary
     from vst_annotator.cohort.features.run import FeatureSummary
+    from vst_annotator.cohort.follow_up.changes import FollowUp
     from vst_annotator.features.extraction import Features
     from vst_annotator.features.settings import FeatureSettings
     from vst_annotator.io.tables.summary import TableSummary
@@ -83,7 +88,7 @@ if TYPE_CHECKING:
     from vst_annotator.packs.figures import Figures
     from vst_annotator.packs.pack import Pack
     from vst_annotator.packs.prompting import PromptedOutline
-    from vst_annotator.reports.report import Report
+    from vst_annotator.reports.report import Pair, Report
     from vst_annotator.review.session import Reading
 else:
     # Slicer imports this package before its libraries are installed, so the engine loads on first use.

@@ -19,6 +19,9 @@ from vst_annotator.cohort.batch.run import Summary
 from vst_annotator.cohort.features import run as cohort_features
 from vst_annotator.cohort.features.run import FeatureSummary
 from vst_annotator.cohort.features.worker import Request
+from vst_annotator.cohort.follow_up import changes
+from vst_annotator.cohort.follow_up.changes import FollowUp
+from vst_annotator.cohort.follow_up.table import read_pairs
 from vst_annotator.cohort.training import (
     Learners,
     Progress,
@@ -57,7 +60,7 @@ from vst_annotator.packs.prompting import PromptedOutline
 from vst_annotator.registry import default_pack
 from vst_annotator.reports import annotation, formats
 from vst_annotator.reports.data_frames import answer_frame, lesion_frame
-from vst_annotator.reports.report import Report
+from vst_annotator.reports.report import Pair, Report
 from vst_annotator.review.given_axes import with_given_axes
 from vst_annotator.review.session import Reading as Reading  # Public as it is.
 
@@ -426,6 +429,37 @@ def feature_stability(
     frame = _feature_frame(stability.COLUMNS, found.rows, found.extraction)
     frame.attrs["failures"] = found.failures
     return frame
+
+
+@checked
+def follow_up(
+    reports: Iterable[Report | PathLike], *, pairs: PathLike | Mapping[str, Sequence[Pair]] | None = None
+) -> FollowUp:
+    """Follow one patient's lesions from study to study, as `vst follow-up` does.
+
+    Args:
+        reports: One for each study, or their files. Dates put them in order; without dates, give the earliest
+            first. A report that stores a confirmed comparison brings its earlier studies along.
+        pairs: The corrected table of pairs, or by a report's ID its pairs with the study before. Other
+            studies are compared by the pairs that a reader confirmed, or else by proposed ones.
+
+    Returns:
+        The FollowUp.
+
+    Example:
+        >>> baseline = vst.Reading(report, "Dr A")
+        >>> baseline.choose_targets([report.lesions[0].id])
+        >>> result = vst.follow_up([baseline.report, vst.annotate(case)])
+        >>> result.to_frame()["course"].tolist()
+        ['stable', 'stable']
+        >>> earlier, current = result.confirm("Dr A")
+        >>> print(vst.follow_up([current]).assessments[-1].response)
+        stable disease
+    """
+    opened = [one if isinstance(one, Report) else formats.read_report(one) for one in reports]
+    if isinstance(pairs, str | os.PathLike):
+        return changes.follow_up(opened, read_pairs(pairs, changes.follow_up(opened)))
+    return changes.follow_up(opened, pairs)
 
 
 @checked

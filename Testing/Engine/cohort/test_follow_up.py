@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from support.command import vst
 from support.later_study import later_study, share_right
 from support.phantoms import case_of
 from support.reads import LEFT, RIGHT, SHAPE, A, ball, outlined, small_pack
+from support.repeat_scans import FIVE_SCANS, labelled_reports, verdicts
 from support.reports import decided, finding, report_of
 from vst_annotator.cohort.follow_up import changes
 from vst_annotator.cohort.follow_up.changes import with_pair
@@ -127,3 +129,17 @@ def test_a_size_that_a_reader_corrected_is_the_one_that_is_followed():
     (shrunk,) = follow_up(corrected.report, measured.report).changes
     assert (grown.course, grown.current_mm) == (Course.GROWN, 45)
     assert (shrunk.course, shrunk.earlier_mm) == (Course.SHRUNK, 45)
+
+
+def test_five_real_scans_of_one_patient_keep_their_lesions_apart(data):
+    reports = list(labelled_reports(data, FIVE_SCANS).values())
+    result = follow_up(*reports)
+    for step, two in zip(result.steps, pairwise(reports), strict=True):
+        assert all(verdicts(step.current.pairs, *two))
+    assert "seen again" in [change.course for change in result.steps[2].changes]
+
+
+@pytest.mark.parametrize(("neighbour", "expected"), [(ball(-4, 5), ["merged"]), (False, ["stable", "gone"])])
+def test_a_small_neighbour_has_merged_only_if_the_outline_shows_it(neighbour, expected):
+    earlier = outlined(ball(-20, 10), ball(-1, 7))
+    assert courses(earlier, outlined(ball(-19, 11) | neighbour)) == expected

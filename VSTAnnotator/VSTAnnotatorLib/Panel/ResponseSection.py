@@ -10,10 +10,10 @@ from slicer.i18n import tr as _
 
 from vst_annotator.cohort.follow_up.table import response_summary
 from vst_annotator.reports.over_time.recist import MOST_TARGETS
-from vst_annotator.reports.over_time.response import Assessment, assess, chosen_targets
+from vst_annotator.reports.over_time.response import Assessment, assess
+from vst_annotator.reports.over_time.targets import chosen_targets, why_no_target, why_targets_lapsed
 from vst_annotator.reports.over_time.timeline import timeline
 from vst_annotator.reports.report import Mark, TimePoint
-from vst_annotator.review.over_time import why_no_target
 from VSTAnnotatorLib import Widgets
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.Section import Section
@@ -52,7 +52,9 @@ class ResponseSection(Section):
         report = self.controller.report if self.controller.hasReport else None
         self._points = timeline(report) if report and not self.controller.why.hidden() else ()
         self._course = assess(self._points)
-        self.summary.text = response_summary(self._course, report) if report else ""
+        self.summary.text = (
+            response_summary(self._course, report) if self._course else why_targets_lapsed(self._points)
+        )
         self.plot.hide()
         self.baseline.clear()
         for number in range(1, len(self._points) + 1):

@@ -11,6 +11,7 @@ import click
 from vst_annotator.cli import options
 from vst_annotator.cli.results import show_results
 from vst_annotator.errors import InputError, OutputError
+from vst_annotator.files import require_other_file, write_bytes
 
 if TYPE_CHECKING:
     from vst_annotator.cohort.follow_up.changes import FollowUp
@@ -61,12 +62,12 @@ def follow_up(
     """Follow lesions from study to study: new, gone, grown, shrunk, and the RECIST 1.1 response."""
     from vst_annotator.cohort.follow_up import table
     from vst_annotator.cohort.follow_up.changes import follow_up as follow
-    from vst_annotator.files import write_bytes
     from vst_annotator.reports.formats import read_report, write_report
     from vst_annotator.reports.lines import one_line
 
     if baseline and targets is None:
         raise InputError("A baseline is chosen with its targets. Give --targets too.")
+    _check_outputs([(output, ".csv"), (response, ".csv"), (plot, ".png")], reports)
     given = [read_report(path) for path in reports]
     result = follow(given)
     if confirm is not None and not (pairs or result.confirmed):
@@ -78,7 +79,7 @@ def follow_up(
     )
     if (response or plot) and not result.assessments:
         raise InputError("A response needs targets. Choose them with --targets.")
-    picture = _plot(result, plot) if plot else b""
+    picture = result.plot() if plot else b""
 
     if confirm is not None:
         confirmed = {report.id: report for report in result.confirm(confirm)}
@@ -96,6 +97,15 @@ def follow_up(
         show_results(table.COLUMNS if output or as_csv else filled, rows, output, as_csv, most_rows=None)
     for line in (*table.sentences(result), *result.notes):
         click.echo(one_line(line), err=as_csv)
+
+
+def _check_outputs(outputs: list[tuple[Path | None, str]], reports: tuple[Path, ...]) -> None:
+    """Before any report is changed."""
+    for path, suffix in outputs:
+        if path and path.suffix.lower() != suffix:
+            raise OutputError(f"{path} should end in {suffix}.")
+        if path:
+            require_other_file(path, reports)
 
 
 def _with_choices(
@@ -128,15 +138,3 @@ def _lesion_id(point: TimePoint, name: str) -> str:
         if name.strip() in (str(lesion.number), lesion.id):
             return lesion.id
     raise InputError(f"That study has no lesion {name.strip()!r}. Give a lesion's number or its ID.")
-
-
-def _plot(result: FollowUp, path: Path) -> bytes:
-    from vst_annotator.files import require_other_file
-    from vst_annotator.reports.over_time.plot import response_plot
-
-    if path.suffix.lower() != ".png":
-        raise OutputError(f"The plot is a PNG, so {path} should end in .png.")
-    require_other_file(path)
-    if not (picture := response_plot(result.assessments)):
-        raise InputError("A plot needs a target, and a study after the baseline.")
-    return picture

@@ -17,8 +17,8 @@ ANSWER_COLUMNS = ("case_id", "lesion_id", "term", "value", "status", "reader", "
 
 def lesion_frame(reports: Sequence[Report]) -> "pandas.DataFrame":
     terms = {name: term for report in reports for name, term in report.terms.items()}
-    rows = (row for report in reports for row in lesion_table.rows(report))
-    frame = data_frame(lesion_table.columns(terms), rows)
+    rows = [row for one in reports for row in lesion_table.with_follow_up(one, lesion_table.rows(one))]
+    frame = data_frame(lesion_table.header(terms, rows), rows)
     # A report holds a quantity as text.
     quantities = [name for name, term in terms.items() if term.scale is Scale.NUMBER]
     return frame.astype({name: float for name in quantities if f"{name}_status" in frame})

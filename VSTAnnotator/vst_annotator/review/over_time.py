@@ -6,9 +6,15 @@ from dataclasses import replace
 
 from vst_annotator.case.patients import are_different_patients
 from vst_annotator.errors import InputError
-from vst_annotator.reports.over_time import recist
-from vst_annotator.reports.over_time.timeline import largest_first, time_point, timeline, unseen_lesions
-from vst_annotator.reports.report import Mark, Marking, Pair, Pairing, Report, Targets, TimePoint
+from vst_annotator.reports.over_time.targets import why_no_targets
+from vst_annotator.reports.over_time.timeline import (
+    largest_first,
+    time_point,
+    timeline,
+    unseen_lesions,
+    why_out_of_date,
+)
+from vst_annotator.reports.report import Mark, Marking, Pair, Pairing, Report, Targets
 from vst_annotator.reports.study import days_between
 from vst_annotator.review.decisions import finding_of, now, reader_name, require_unsigned
 from vst_annotator.words import counted
@@ -22,7 +28,20 @@ def confirm_pairs(report: Report, reader: str, earlier: Report, pairs: Sequence[
             "This report is compared with a study that came after that one, and would lose it. "
             "Choose the study just before this one."
         )
-    return paired(report, reader_name(reader), earlier, pairs)
+    if reason := why_out_of_date(earlier):
+        raise InputError(f"The earlier report's own comparison is out of date, and would be lost. {reason}")
+    return paired(report, reader_name(reader), with_history(earlier, [report]), pairs)
+
+
+def with_history(report: Report, later: Sequence[Report]) -> Report:
+    """The report with the studies before it, where only a later report stores them, as after a signature."""
+    for pairing in (one.pairing for one in later if one.pairing):
+        for count, point in enumerate(pairing.earlier):
+            if point.report_id == report.id and count >= len(timeline(report)):
+                before = pairing.earlier[:count]
+                own = Pairing(point.paired_by, pairing.time, before[-1].report_id, point.pairs, before)
+                report = replace(report, pairing=own)
+    return report
 
 
 def skips_a_study(earlier: Report, current: Report) -> bool:
@@ -94,32 +113,9 @@ def choose_targets(
     if not baseline:
         raise InputError("The baseline is not among this report's earlier studies. Confirm the pairs first.")
     chosen = tuple(dict.fromkeys([lesion_ids] if isinstance(lesion_ids, str) else lesion_ids))
-    require_targets(baseline, chosen)
+    if reason := why_no_targets(baseline, chosen):
+        raise InputError(reason)
     return replace(report, targets=Targets(reader_name(reader), now(), baseline.report_id, chosen))
-
-
-def require_targets(baseline: TimePoint, lesion_ids: Sequence[str]) -> None:
-    if len(lesion_ids) > recist.MOST_TARGETS:
-        raise InputError(f"RECIST takes {recist.MOST_TARGETS} targets in an organ, not {len(lesion_ids)}.")
-    for name in lesion_ids:
-        if not baseline.named([name]):
-            raise InputError(f"The baseline has no lesion {name!r}.")
-        if reason := why_no_target(baseline, name):
-            raise InputError(reason)
-
-
-def why_no_target(baseline: TimePoint, lesion_id: str) -> str:
-    """Empty if the lesion can be a target."""
-    (lesion,) = baseline.named([lesion_id])
-    if lesion.mark is Mark.BENIGN:
-        return f"Lesion {lesion.number} is marked as benign, so it cannot be a target."
-    length_mm, thickness_mm = lesion.long_axis_mm or 0, baseline.slice_thickness_mm
-    if recist.is_measurable(length_mm, thickness_mm):
-        return ""
-    return (
-        f"Lesion {lesion.number} measures {length_mm:.1f} mm at the baseline. "
-        f"A target needs {recist.least_target_mm(thickness_mm):g} mm or more."
-    )
 
 
 def mark_lesion(report: Report, reader: str, lesion_id: str, mark: Mark | str | None) -> Report:

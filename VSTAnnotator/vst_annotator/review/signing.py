@@ -5,7 +5,8 @@ from dataclasses import replace
 from vst_annotator.errors import InputError
 from vst_annotator.reports.document.compose import passages_of
 from vst_annotator.reports.document.drafting import entries
-from vst_annotator.reports.over_time.timeline import why_out_of_date
+from vst_annotator.reports.over_time.targets import why_targets_lapsed
+from vst_annotator.reports.over_time.timeline import timeline, why_out_of_date
 from vst_annotator.reports.report import Report, Signature
 from vst_annotator.reports.seal import seal_of, sealed
 from vst_annotator.review.decisions import WHOLE_CASE, now, reader_name, require_unsigned
@@ -37,7 +38,7 @@ def why_not_signable(report: Report) -> str:
         return "Some proposals are not computed yet. Update the report first."
     if count := sum(part.out_of_date for part in parts if not part.dismissed):
         return f"Decisions that are out of date: {count}. Confirm or change them first."
-    return why_out_of_date(report)
+    return why_out_of_date(report) or why_targets_lapsed(timeline(report))
 
 
 def amend(report: Report) -> Report:

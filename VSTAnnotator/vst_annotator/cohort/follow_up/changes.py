@@ -1,21 +1,34 @@
 """Following one patient's lesions through any number of reports."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
+from vst_annotator.cohort.follow_up import table
 from vst_annotator.cohort.follow_up.order import in_order
 from vst_annotator.cohort.follow_up.pairing import propose_pairs
 from vst_annotator.errors import InputError
+from vst_annotator.io.tables.data_frames import data_frame
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports.history import following
 from vst_annotator.reports.over_time.comparison import Change, Comparison, compare
 from vst_annotator.reports.over_time.response import Assessment, assessments
+from vst_annotator.reports.over_time.targets import why_targets_lapsed
 from vst_annotator.reports.over_time.timeline import timeline, why_out_of_date
 from vst_annotator.reports.report import Answer, Pair, Report
 from vst_annotator.reports.standing import standing_answers
 from vst_annotator.review.decisions import finding_of, reader_name
-from vst_annotator.review.over_time import confirm_pairs, paired, require_comparable, skips_a_study
+from vst_annotator.review.over_time import (
+    confirm_pairs,
+    paired,
+    require_comparable,
+    skips_a_study,
+    with_history,
+)
+
+if TYPE_CHECKING:
+    import pandas
 
 MOST_STUDIES = 100
 
@@ -31,26 +44,28 @@ class TermChange:
         return f"{self.term}: {' to '.join(sides)}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class FollowUp:
     """One patient's studies, earliest first, with each compared to the one before.
 
-    `steps` holds those comparisons, and `changes` and `pairs` are those of the last. `assessments` holds the
-    RECIST response at each study from the baseline on, once a reader has chosen the targets.
+    `steps` holds those comparisons. `assessments` holds the RECIST `response` at each study from the
+    baseline on, once a reader has chosen the targets.
     """
 
     reports: tuple[Report, ...]  # As they were given, but in order.
     steps: tuple[Comparison, ...]  # Those that the first report stores come first.
     assessments: tuple[Assessment, ...]
     notes: tuple[str, ...]
-    compared: Report = field(repr=False)  # The last report as if all pairs were confirmed. Never saved.
+    compared: Report  # The last report as if all pairs were confirmed. Never saved.
 
     @property
     def changes(self) -> tuple[Change, ...]:
+        """For each pair of the last step, its `course`, `earlier_mm` and `current_mm`."""
         return self.steps[-1].changes if self.steps else ()
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
+        """The pairs of the last step, as `Reading.confirm_pairs` takes them."""
         return tuple(change.pair for change in self.changes)
 
     @property
@@ -58,13 +73,34 @@ class FollowUp:
         """Whether readers have confirmed the pairs of every step."""
         return all(step.current.paired_by for step in self.steps)
 
+    def __repr__(self) -> str:
+        return "\n  ".join(
+            [f"<FollowUp of {len(self.steps) + 1} studies>", *table.sentences(self), *self.notes]
+        )
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """The table of `vst follow-up`, with a row for each pair of each step."""
+        return _frame(table.COLUMNS, table.rows(self))
+
+    def response_frame(self) -> "pandas.DataFrame":
+        """The table of `vst follow-up --response`, with a row for each study from the baseline on."""
+        return _frame(table.RESPONSE_COLUMNS, table.response_rows(self))
+
+    def plot(self) -> bytes:
+        """The sum of the targets over time, as a PNG."""
+        from vst_annotator.reports.over_time.plot import response_plot  # It loads Matplotlib.
+
+        if not (picture := response_plot(self.assessments)):
+            raise InputError("A plot needs a target, and a study after the baseline.")
+        return picture
+
     def confirm(self, reader: str) -> tuple[Report, ...]:
         """The reports, each with its comparison stored as `reader`'s. Write them to keep it.
 
         A signed report stays as it is: its pairs are then stored in the later ones.
         """
         points = {step.current.report_id: step.current for step in self.steps}
-        reports, earlier = [self.reports[0]], self.reports[0]
+        reports, earlier = [self.reports[0]], with_history(self.reports[0], self.reports[1:])
         for report in self.reports[1:]:
             point = points[report.id]
             if point.paired_by and report.pairing and report.pairing.earlier == timeline(earlier):
@@ -77,7 +113,7 @@ class FollowUp:
         return tuple(reports)
 
     def changed_terms(self, step: Comparison, change: Change) -> tuple[TermChange, ...]:
-        """Of a lesion that is one in both studies, if both reports were given."""
+        """The terms that differ, for a lesion that is one in both studies, if both reports were given."""
         reports = {report.id: report for report in self.reports}
         earlier, current = reports.get(step.earlier.report_id), reports.get(step.current.report_id)
         if not (earlier and current and len(change.earlier) == len(change.current) == 1):
@@ -103,7 +139,7 @@ def follow_up(reports: Sequence[Report], pairs: Mapping[str, Sequence[Pair]] | N
     for position, later in enumerate(ordered):
         for earlier in ordered[:position]:
             require_comparable(earlier, later)
-    compared = ordered[0]
+    compared = with_history(ordered[0], ordered[1:])
     notes.append(why_out_of_date(compared))
     for earlier, current in pairwise(ordered):
         notes += _cautions(earlier, current)
@@ -115,6 +151,12 @@ def follow_up(reports: Sequence[Report], pairs: Mapping[str, Sequence[Pair]] | N
         is_confirmed = _as_sets(chosen) == _as_sets(confirmed)
         compared = paired(current, reader if is_confirmed else "", compared, chosen)
     steps = tuple(compare(*points) for points in pairwise(timeline(compared)))
+    stored = ordered[-1].pairing
+    if stored and compared.pairing and compared.pairing.reader and stored.earlier != compared.pairing.earlier:
+        notes.append(
+            "The last report lacks the earlier studies as they are now. Confirm again to store them."
+        )
+    notes.append(why_targets_lapsed(timeline(compared)))
     # A study that is left out may hold the nadir.
     is_whole = not any(skips_a_study(earlier, current) for earlier, current in pairwise(ordered))
     if not is_whole:
@@ -193,6 +235,12 @@ def _completed(
             "Without a mask of the organ in both studies, so few lesions align them poorly. Check each pair."
         )
     return kept, doubts
+
+
+def _frame(columns: Sequence[str], rows: Sequence[Mapping[str, str]]) -> "pandas.DataFrame":
+    numeric = {name: float if name.endswith("_mm") else int for name in columns if name in table.NUMBERS}
+    typed = ({name: numeric.get(name, str)(cell) for name, cell in row.items() if cell} for row in rows)
+    return data_frame(columns, typed)
 
 
 def _as_sets(pairs: Iterable[Pair]) -> set[object]:

@@ -10,7 +10,8 @@ from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.reports.report import Finding
 
 LEAST_SHARE = 0.5  # Of a lesion, inside the other study's outline, for it to be a part of that.
-LEAST_FITTING_SHARE = 0.25  # The same, where it also makes the shapes more alike.
+LEAST_FITTING_SHARE = 0.25  # The same, once the parts are centred on that outline.
+MOST_CORRECTION_MM = 8.0  # How far centring them may depart from the studies' alignment.
 _MOST_POINTS = 2000
 
 
@@ -55,25 +56,15 @@ class Body:
 def is_part_of(part: Body, whole: Body, shift_mm: np.ndarray, other_parts: Sequence[Body]) -> bool:
     """`shift_mm` leads from the part's study to the whole's. `other_parts` are paired with it already.
 
-    That shift is often a few millimetres off, which is much for a small lesion. So a lesion also counts if
-    the parts together have the whole's shape more nearly with it than without it.
+    That shift is often a few millimetres off, which is much for a small lesion, and the lesion may have
+    shrunk. So it is also tried with the centre of all the parts laid on that of the whole.
     """
     if part.share_inside(whole, shift_mm) >= LEAST_SHARE:
         return True
-    if not other_parts:
-        return False
     parts = [*other_parts, part]
-    is_within = part.share_inside(whole, _centring_shift(parts, whole)) >= LEAST_FITTING_SHARE
-    return is_within and _dice(parts, whole) > _dice(other_parts, whole)
-
-
-def _centring_shift(parts: Sequence[Body], whole: Body) -> np.ndarray:
-    """It lays the centre of the parts on that of the whole."""
-    volumes = [part.volume_mm3 for part in parts]
-    return whole.centre_mm - np.average([part.centre_mm for part in parts], axis=0, weights=volumes)
-
-
-def _dice(parts: Sequence[Body], whole: Body) -> float:
-    shift_mm = _centring_shift(parts, whole)
-    shared = sum(part.volume_mm3 * part.share_inside(whole, shift_mm) for part in parts)
-    return 2 * min(shared, whole.volume_mm3) / sum(body.volume_mm3 for body in (*parts, whole))
+    centre_mm = np.average(
+        [one.centre_mm for one in parts], axis=0, weights=[one.volume_mm3 for one in parts]
+    )
+    centring_mm = whole.centre_mm - centre_mm
+    is_plausible = bool(other_parts) and bool(np.linalg.norm(centring_mm - shift_mm) < MOST_CORRECTION_MM)
+    return is_plausible and part.share_inside(whole, centring_mm) >= LEAST_FITTING_SHARE

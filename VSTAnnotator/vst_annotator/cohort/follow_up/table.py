@@ -1,9 +1,11 @@
 """A follow-up as tables, in one of which a reader can correct the pairs, and in sentences."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from vst_annotator.cohort.follow_up.changes import FollowUp
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.io.tables.csv_files import Record, read_csv, tidy
@@ -13,6 +15,10 @@ from vst_annotator.reports.report import Observation, Pair, Report, TimePoint
 from vst_annotator.reports.study import days_between
 from vst_annotator.words import counted
 
+if TYPE_CHECKING:
+    from vst_annotator.cohort.follow_up.changes import FollowUp
+
+NUMBERS = ("study", "days", "earlier_mm", "current_mm", "sum_mm", "baseline_mm", "nadir_mm")
 COLUMNS = (
     "earlier_id",
     "current_id",

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from vst_annotator.reports.over_time import recist
 from vst_annotator.reports.over_time.recist import Response, tenths
+from vst_annotator.reports.over_time.targets import chosen_targets
 from vst_annotator.reports.over_time.timeline import centres_mm, covers, timeline, unseen_lesions
 from vst_annotator.reports.report import Mark, Observation, Report, Targets, TimePoint
 from vst_annotator.words import counted, raised
@@ -42,14 +43,6 @@ class Assessment:
 def assessments(report: Report) -> tuple[Assessment, ...]:
     """From the baseline to the report's own study. Empty until a reader has chosen the targets."""
     return assess(timeline(report))
-
-
-def chosen_targets(points: Sequence[TimePoint]) -> Targets | None:
-    """The latest choice stands, provided that its baseline is among the studies and still has its lesions."""
-    choice = next((point.targets for point in reversed(points) if point.targets), None)
-    baseline = next((point for point in points if choice and point.report_id == choice.baseline_report), None)
-    is_whole = choice and baseline and len(baseline.named(choice.lesions)) == len(choice.lesions)
-    return choice if is_whole else None
 
 
 def assess(points: Sequence[TimePoint]) -> tuple[Assessment, ...]:
