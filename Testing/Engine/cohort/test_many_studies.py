@@ -9,6 +9,7 @@ import pytest
 from support.command import vst
 from support.studies import READER, by_letter, followed, study
 from vst_annotator.cohort.follow_up.changes import follow_up, with_part
+from vst_annotator.cohort.follow_up.table import read_pairs
 from vst_annotator.errors import InputError
 from vst_annotator.reports import json_format
 from vst_annotator.reports.formats import READABLE, read_report, write_report
@@ -173,3 +174,13 @@ def test_the_comparison_and_the_response_reach_each_format_without_the_earlier_f
     text = " ".join(path.read_text("utf-8").split())
     assert "progressive disease" in text.lower()
     assert ("grown,90,20" if extension == ".csv" else "previously 20 mm") in text
+
+
+def test_a_correction_takes_numbers_and_is_never_passed_over(tmp_path):
+    result, path = follow_up(STUDIES[:2]), tmp_path / "pairs.csv"
+    header = "earlier_id,current_id,earlier_lesion,current_lesion\n"
+    path.write_text(header + "a,2,1,1\nc,1,2,2\n")
+    assert read_pairs(path, result) == {STUDIES[1].id: [Pair(("a",), ("c",)), Pair(("c",), ("a",))]}
+    path.write_text(header + "a,a,1,2\nc,c,2,1\n")
+    with pytest.raises(InputError, match="line 2: the lesions' numbers were changed"):
+        read_pairs(path, result)

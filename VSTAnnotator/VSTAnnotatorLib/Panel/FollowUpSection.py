@@ -3,20 +3,17 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import numpy as np
 import qt
 import slicer
 from slicer.i18n import tr as _
 
-from vst_annotator.case.geometry import as_vector
 from vst_annotator.cohort.follow_up import table
 from vst_annotator.cohort.follow_up.changes import FollowUp, follow_up, with_pair, with_part
 from vst_annotator.errors import VSTError
 from vst_annotator.reports.formats import READABLE, read_report
-from vst_annotator.reports.over_time.comparison import Change, Course
-from vst_annotator.reports.over_time.timeline import Displacement, centres_mm, time_point
+from vst_annotator.reports.over_time.comparison import Change, Comparison, Course
+from vst_annotator.reports.over_time.timeline import Displacement, centres_mm, time_point, timeline
 from vst_annotator.reports.report import Pair, Report
-from vst_annotator.review.decisions import finding_of
 from vst_annotator.review.over_time import require_comparable
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
@@ -39,7 +36,10 @@ class FollowUpSection(Section):
         self._result: FollowUp | None = None
         self._nodes: list[slicer.vtkMRMLTextNode] = []
         # What the section was last set up for, so that each step is done only when it is due.
-        self._session = self._lesions = self._about = self._lesionId = None
+        self._session: object = None
+        self._lesions: object = None
+        self._about: object = None
+        self._lesionId: str | None = None  # That in view when a row without a current lesion was selected.
         self.response = ResponseSection(controller)
 
         why = controller.why
@@ -65,24 +65,28 @@ class FollowUpSection(Section):
 
     def _corrections(self) -> qt.QPushButton:
         button, menu = self.menuButton("correctPairs", _("Correct"))
-        controller, noLesion, noRow = self.controller, self.controller.why.noLesion, self._whyNoEarlierLesion
+        onRow, onLesion = self._whyNoEarlierLesion, self.controller.why.noLesion
         tip = _("Select the earlier lesion's row here, and then the right lesion in the list above.")
-
-        def item(
-            name: str, text: str, repair: Callable[..., Sequence[Pair]], earlier: bool, now: bool
-        ) -> None:
-            def correct() -> None:
-                earlierId = self._change.pair.earlier[-1] if earlier else None
-                self._corrected = repair(self._result.pairs, earlierId, controller.lesionId if now else None)
-                self._compare()
-
-            whys = [self._whyNoEarlier, *[noRow] * earlier, *[noLesion] * now]
-            self.menuItem(menu, name, text, correct, *whys, tip=tip if earlier and now else "")
-
-        item("pairWithLesion", _("The selected earlier lesion is the one in view"), with_pair, True, True)
-        item("pairSplit", _("The lesion in view has split off the selected one"), with_part, True, True)
-        item("pairGone", _("The selected earlier lesion is gone"), with_pair, True, False)
-        item("pairNew", _("The lesion in view is new"), with_part, False, True)
+        for name, text, repair, whys in (
+            (
+                "pairWithLesion",
+                _("The selected earlier lesion is the one in view"),
+                with_pair,
+                (onRow, onLesion),
+            ),
+            (
+                "pairSplit",
+                _("The lesion in view has split off the selected one"),
+                with_part,
+                (onRow, onLesion),
+            ),
+            ("pairGone", _("The selected earlier lesion is gone"), with_pair, (onRow,)),
+            ("pairNew", _("The lesion in view is new"), with_part, (onLesion,)),
+        ):
+            correct = partial(self._correct, repair, onRow in whys, onLesion in whys)
+            self.menuItem(
+                menu, name, text, correct, self._whyNoEarlier, *whys, tip=tip if len(whys) > 1 else ""
+            )
         return button
 
     def refresh(self) -> None:
@@ -177,71 +181,61 @@ class FollowUpSection(Section):
             Widgets.setCells(item, cells, tint, "\n".join(map(str, terms)))
 
     def _onSelection(self) -> None:
-        if change := self._change:
-            self.act(partial(self._goTo, change))
+        if self._result and (change := self._change):
+            self.act(partial(self._goTo, self._result.steps[-1], change))
 
-    def _goTo(self, change: Change) -> None:
+    def _goTo(self, step: Comparison, change: Change) -> None:
         controller = self.controller
         if change.pair.current:
             controller.select(change.pair.current[0])
             return
-        step = self._result.steps[-1]
         self._lesionId = controller.lesionId
         for place in Displacement(step.earlier, step.current).forward(centres_mm(change.earlier[:1])):
             Views.centre(Desktop.scene(), controller.snapshot.motion.ofPoints(place))
 
     def _toggleImage(self) -> None:
-        self._image = None if self._image else EarlierView.findImage(Desktop.scene(), self._earlier)
-        if self.beside.checked and not self._image:
-            raise VSTError(_("Load the earlier study's image into the scene first."))
+        if self._image:
+            self._image = None
+        elif self._earlier:
+            self._image = EarlierView.findImage(Desktop.scene(), self._earlier)
+            if not self._image:
+                raise VSTError(_("Load the earlier study's image into the scene first."))
 
     def _showImage(self) -> None:
+        """On the lesion in view, or on a lesion that is gone, from when its row is selected."""
+        controller, result, change = self.controller, self._result, self._change
         if self._image and not self._image.volume.GetScene():
             self._image = None
-        isShown = bool(self._image and self._result and self.controller.snapshot)
         self.beside.checked = bool(self._image)
-        self._display.showEarlier(self._focus() if isShown else None)
-
-    def _focus(self) -> EarlierView.Focus:
-        """On the lesion in view, or on a lesion that is gone, from when its row is selected."""
-        controller, step, change = self.controller, self._result.steps[-1], self._change
+        if not (self._image and result and controller.session and controller.session.applied):
+            self._display.showEarlier(None)
+            return
         if not (change and not change.pair.current and self._lesionId == controller.lesionId):
-            change = next((each for each in step.changes if controller.lesionId in each.pair.current), None)
-        displacement = Displacement(step.earlier, step.current)
-        if change and change.earlier and change.current:
-            now = _middle(controller.report, controller.lesionId)
-            before = _middle(self._earlier, change.pair.earlier[0])
-        elif change and change.earlier:
-            before = _middle(self._earlier, change.pair.earlier[0])
-            now = displacement.forward(before)
-        else:
-            now = _middle(controller.report, controller.lesionId if change else "")
-            before = displacement.backward(now)
-        shift = self._image.motion.ofPoints(before[0]) - controller.snapshot.motion.ofPoints(now[0])
-        return EarlierView.Focus(self._image, change.pair.earlier if change else (), as_vector(shift))
+            change = next((each for each in result.changes if controller.lesionId in each.pair.current), None)
+        current = controller.report, controller.snapshot.motion
+        self._display.showEarlier(EarlierView.focusOn(self._image, result.steps[-1], change, *current))
+
+    def _correct(self, repair: Callable[..., Sequence[Pair]], ofRow: bool, ofLesion: bool) -> None:
+        """`repair` is given the selected row's earlier lesion and the lesion in view, or None for one."""
+        if self._result:
+            earlierId = self._change.pair.earlier[-1] if ofRow and self._change else None
+            currentId = self.controller.lesionId if ofLesion else None
+            self._corrected = repair(self._result.pairs, earlierId, currentId)
+            self._compare()
 
     def _confirm(self) -> None:
-        self.controller.reading.confirm_pairs(self._earlier, self._result.pairs)
+        if self._earlier and self._result:
+            self.controller.reading.confirm_pairs(self._earlier, self._result.pairs)
 
     def _whyNoEarlier(self) -> str:
         return "" if self._earlier and self._result else _("Open the earlier report first.")
 
     def _whyNoPairs(self) -> str:
-        if reason := self._whyNoEarlier():
-            return reason
-        pairing = self.controller.report.pairing
+        result = self._result
         isStored = (
-            self._result.confirmed and pairing and pairing.earlier == self._result.compared.pairing.earlier
+            result and result.confirmed and timeline(self.controller.report) == timeline(result.compared)
         )
-        return _("The pairs are confirmed.") if isStored else ""
+        return self._whyNoEarlier() or (_("The pairs are confirmed.") if isStored else "")
 
     def _whyNoEarlierLesion(self) -> str:
         return "" if self._change and self._change.pair.earlier else _("Select a row with an earlier lesion.")
-
-
-def _middle(report: Report, lesionId: str) -> np.ndarray:
-    """Of the widest slice, on which the views are centred. Without a lesion, of the organ or the image."""
-    if not lesionId:
-        return np.array([report.organ_centre_mm or report.grid.to_world(np.divide(report.grid.shape, 2))])
-    measured = finding_of(report, lesionId).measurements
-    return np.mean(measured.long_axis or [measured.centroid_mm], axis=0, keepdims=True)

@@ -52,9 +52,8 @@ class ResponseSection(Section):
         report = self.controller.report if self.controller.hasReport else None
         self._points = timeline(report) if report and not self.controller.why.hidden() else ()
         self._course = assess(self._points)
-        self.summary.text = (
-            response_summary(self._course, report) if self._course else why_targets_lapsed(self._points)
-        )
+        summary = response_summary(self._course, report) if report else ""
+        self.summary.text = summary or why_targets_lapsed(self._points)
         self.plot.hide()
         self.baseline.clear()
         for number in range(1, len(self._points) + 1):
@@ -72,20 +71,19 @@ class ResponseSection(Section):
             box.enabled = not reason
             box.toolTip = Widgets.tip(reason or _("The RECIST targets, by their numbers at the baseline."))
         self.mark.enabled = not (reason or controller.why.noLesion())
-        marking = controller.report.marks.get(controller.lesionId) if controller.hasReport else None
+        marking = controller.report.marks.get(controller.lesionId or "") if controller.hasReport else None
         self.mark.currentIndex = MARKS.index(marking.mark if marking else None)
         super().refresh()
 
     def _listTargets(self) -> None:
-        baseline = self._points[self.baseline.currentIndex] if self._points else None
-        choice = chosen_targets(self._points)
-        isChosen = bool(choice and baseline and choice.baseline_report == baseline.report_id)
-        chosen = choice.lesions if isChosen else ()
-        lesions = [
-            each
-            for each in (baseline.lesions if baseline else ())
-            if each.id in chosen or not why_no_target(baseline, each.id)
-        ]
+        if not self._points:
+            for box in self.targets:
+                box.clear()
+            return
+        baseline, choice = self._points[self.baseline.currentIndex], chosen_targets(self._points)
+        isChosen = choice is not None and choice.baseline_report == baseline.report_id
+        chosen = choice.lesions if choice and isChosen else ()
+        lesions = [each for each in baseline.lesions if not why_no_target(baseline, each.id)]
         self._candidates = [each.id for each in lesions]
         for position, box in enumerate(self.targets):
             box.clear()
@@ -108,7 +106,7 @@ class ResponseSection(Section):
     def _onMark(self, index: int) -> None:
         controller = self.controller
         self.act(
-            lambda: controller.reading.mark_lesion(controller.lesionId, MARKS[index]),
+            lambda: controller.reading.mark_lesion(controller.lesion.id, MARKS[index]),
             controller.why.noDecision,
             controller.why.noLesion,
         )

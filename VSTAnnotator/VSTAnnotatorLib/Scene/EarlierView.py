@@ -7,9 +7,12 @@ import numpy as np
 import slicer
 
 from vst_annotator.case.assembly import build_case
-from vst_annotator.case.geometry import Region, Vector
+from vst_annotator.case.geometry import Region, Vector, as_vector
 from vst_annotator.errors import InputError
-from vst_annotator.reports.report import Report
+from vst_annotator.reports.over_time.comparison import Change, Comparison
+from vst_annotator.reports.over_time.timeline import Displacement
+from vst_annotator.reports.report import Pair, Report
+from vst_annotator.review.decisions import finding_of
 from vst_annotator.review.updating import require_same_image
 from VSTAnnotatorLib.Scene import Drawing, Geometry, Surfaces, Views, Volumes
 from VSTAnnotatorLib.Scene.Borrowed import Borrowed
@@ -48,6 +51,30 @@ def findImage(scene: slicer.vtkMRMLScene, report: Report) -> EarlierImage | None
     return None
 
 
+def focusOn(
+    image: EarlierImage, step: Comparison, change: Change | None, report: Report, motion: Motion
+) -> Focus:
+    """Both views show a pair's widest slices. Anything else is shown with its place in the other study.
+
+    `report` and `motion` are the current study's.
+    """
+    pair, displacement = change.pair if change else Pair((), ()), Displacement(step.earlier, step.current)
+    before, now = _middle(image.report, pair.earlier), _middle(report, pair.current)
+    if not pair.earlier:
+        before = displacement.backward(now)
+    elif not pair.current:
+        now = displacement.forward(before)
+    return Focus(image, pair.earlier, as_vector(image.motion.ofPoints(before[0]) - motion.ofPoints(now[0])))
+
+
+def _middle(report: Report, lesionIds: tuple[str, ...]) -> np.ndarray:
+    """Of the first lesion's long axis, on which the views are centred. Without one, of the organ or image."""
+    axis = finding_of(report, lesionIds[0]).measurements.long_axis if lesionIds else None
+    if axis:
+        return np.mean(axis, axis=0, keepdims=True)
+    return np.array([report.organ_centre_mm or report.grid.to_world(np.divide(report.grid.shape, 2))])
+
+
 class EarlierView:
     """It is shown while the reader wants it and the panel has the views."""
 
@@ -79,7 +106,7 @@ class EarlierView:
             return
         before, self._shown = self._shown, focus
         if not before:
-            self._arrange(focus.image)
+            self._arrange(focus.image, self._current)
         if focus != before:
             self._draw(focus)
             self._follow()
@@ -90,12 +117,12 @@ class EarlierView:
     def _view(self, name: str) -> slicer.vtkMRMLSliceNode:
         return self._scene.GetSingletonNode(name, "vtkMRMLSliceNode")
 
-    def _arrange(self, image: EarlierImage) -> None:
+    def _arrange(self, image: EarlierImage, current: slicer.vtkMRMLVolumeNode) -> None:
         borrowed, layout = self._borrowed, self._scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
         borrowed.set(layout, ViewArrangement=layout.SlicerLayoutSideBySideView)
         now, earlier = self._view(NOW), self._view(EARLIER)
         Views.rememberPlace(earlier, borrowed)
-        Views.showAlone(now, self._current, borrowed)
+        Views.showAlone(now, current, borrowed)
         for name, label in LABELS.items():
             borrowed.set(self._view(name), LayoutLabel=label)
             borrowed.set(Views.layersOf(self._view(name)), LinkedControl=False, HotLinkedControl=False)
@@ -103,9 +130,9 @@ class EarlierView:
         observer = now.AddObserver("ModifiedEvent", self._follow)
         borrowed.rememberWith("observer", lambda: observer, now.RemoveObserver)
 
-        for volume in (image.volume, self._current):
+        for volume in (image.volume, current):
             volume.CreateDefaultDisplayNodes()
-        own, theirs = self._current.GetDisplayNode(), image.volume.GetDisplayNode()
+        own, theirs = current.GetDisplayNode(), image.volume.GetDisplayNode()
         borrowed.remember(theirs, "AutoWindowLevel", "Window", "Level")
         theirs.AutoWindowLevelOff()
         theirs.SetWindowLevel(own.GetWindow(), own.GetLevel())
@@ -140,12 +167,4 @@ class EarlierView:
         own = self._outline and self._outline.GetDisplayNode()
         for display in Views.nodesOf(self._scene, *Views.OVERLAYS):
             if display is not own and not display.GetNumberOfViewNodeIDs():
-                self._borrowed.rememberWith(
-                    (display, "views"), lambda display=display: display, _showInAllViews
-                )
-                for view in others:
-                    display.AddViewNodeID(view.GetID())
-
-
-def _showInAllViews(display: slicer.vtkMRMLDisplayNode) -> None:
-    display.RemoveAllViewNodeIDs()
+                Views.confine(display, others, self._borrowed)

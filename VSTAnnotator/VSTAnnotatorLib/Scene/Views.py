@@ -35,6 +35,13 @@ def setAside(view: slicer.vtkMRMLSliceNode, borrowed: Borrowed) -> None:
     view.SetAttribute(_ASIDE, "1")
 
 
+def confine(display: slicer.vtkMRMLDisplayNode, views: list[slicer.vtkMRMLNode], borrowed: Borrowed) -> None:
+    """Show in these views alone what was shown in all."""
+    borrowed.rememberWith((display, "views"), lambda: None, lambda _all: display.RemoveAllViewNodeIDs())
+    for view in views:
+        display.AddViewNodeID(view.GetID())
+
+
 def isAside(view: slicer.vtkMRMLSliceNode) -> bool:
     return bool(view.GetAttribute(_ASIDE))
 

@@ -92,7 +92,7 @@ def follow_up(
     if response:
         show_results(table.RESPONSE_COLUMNS, table.response_rows(result), response, as_csv=False)
     rows = table.rows(result)
-    filled = [name for name in table.COLUMNS if any(row[name] for row in rows)]
+    filled = [name for name in table.SHOWN_COLUMNS if any(row[name] for row in rows)]
     if rows or output or as_csv:
         show_results(table.COLUMNS if output or as_csv else filled, rows, output, as_csv, most_rows=None)
     for line in (*table.sentences(result), *result.notes):

@@ -61,7 +61,7 @@ def paired(report: Report, reader: str, earlier: Report, pairs: Sequence[Pair]) 
 def require_comparable(earlier: Report, current: Report) -> None:
     """Both must be of one patient, and of two studies in this order."""
     if are_different_patients(earlier.patient_key, current.patient_key):
-        raise InputError("The reports are of different patients. Choose this patient's earlier report.")
+        raise InputError("The two reports are of different patients. Choose this patient's earlier report.")
     if not (earlier.calibrated and current.calibrated):
         raise InputError("A picture without a pixel size cannot be followed up. Give `pixel_mm`.")
     sites = earlier.pack.site, current.pack.site

@@ -155,7 +155,9 @@ def _with_returns(earlier: Report, current: Report, pairs: tuple[Pair, ...]) -> 
     reach = RETURN_REACH_MM + np.array([[(one.long_axis_mm or 0) / 2] for one in unseen])
     gains = np.maximum(1 - distances / reach, 0)
     matched = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
-    tracks = {(fresh[b].id,): unseen[a].track for a, b in matched if gains[a, b] > 0}
+    tracks: dict[tuple[str, ...], str] = {
+        (fresh[b].id,): unseen[a].track for a, b in matched if gains[a, b] > 0
+    }
     return tuple(replace(pair, returns=tracks.get(pair.current, "")) for pair in pairs)
 
 

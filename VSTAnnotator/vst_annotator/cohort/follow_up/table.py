@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -32,6 +33,10 @@ COLUMNS = (
     "current_lesion",
     "role",
     "returns",
+)
+SHOWN_COLUMNS = (  # In a terminal, which has less room.
+    *("study", "earlier_lesion", "current_lesion", "course"),
+    *("earlier_mm", "current_mm", "role", "terms_changed"),
 )
 RESPONSE_COLUMNS = (
     "study",
@@ -100,7 +105,8 @@ def read_pairs(path: PathLike, result: FollowUp) -> dict[str, list[Pair]]:
     steps = {str(number): step for number, step in enumerate(result.steps, 2)}
 
     def names(row: Record, side: str, point: TimePoint) -> tuple[str, ...]:
-        known = {tidy(lesion.id): lesion.id for lesion in point.lesions}
+        known = {str(lesion.number): lesion.id for lesion in point.lesions}
+        known |= {tidy(lesion.id): lesion.id for lesion in point.lesions}
         typed = list(filter(None, map(tidy, row[f"{side}_id"].split("|"))))
         if unknown := [name for name in typed if name not in known]:
             raise InputError(f"{path}, line {row.line}: the {side} report has no lesion {unknown[0]!r}.")
@@ -114,8 +120,24 @@ def read_pairs(path: PathLike, result: FollowUp) -> dict[str, list[Pair]]:
                 f"{path}, line {row.line}: no study {number!r} follows another in these reports."
             )
         sides = names(row, "earlier", step.earlier), names(row, "current", step.current)
+        if _only_numbers_changed(row, step, Pair(*sides, row["returns"])):
+            raise InputError(
+                f"{path}, line {row.line}: the lesions' numbers were changed, and their IDs were not. "
+                "Correct earlier_id and current_id, which take numbers too."
+            )
         pairs[step.current.report_id].append(Pair(*sides, row["returns"]))
     return pairs
+
+
+def _only_numbers_changed(row: Record, step: Comparison, pair: Pair) -> bool:
+    """Such a correction would be passed over. Where IDs were typed, the numbers may be left as they were."""
+    is_untouched = pair in step.current.pairs and not (row["earlier_id"] + row["current_id"]).isdecimal()
+    own = numbers(step.earlier.named(pair.earlier)), numbers(step.current.named(pair.current))
+    cells = row["earlier_lesion"], row["current_lesion"]
+    typed = (re.findall(r"[1-9]\d*", cell) for cell in cells)
+    return is_untouched and any(
+        found and ", ".join(found) != expected for found, expected in zip(typed, own, strict=True)
+    )
 
 
 def sentences(result: FollowUp) -> list[str]:
@@ -132,7 +154,7 @@ def summary(step: Comparison) -> str:
     courses = ", ".join(f"{count} {course}" for course, count in counts.most_common()) or "no lesions"
     interval = "" if step.days is None else f"After {counted(step.days, 'day')}: "
     before, after = step.sums_mm
-    trend = f" ({after / before - 1:+.0%})" if before else ""
+    trend = f" ({after / before - 1:+z.0%})" if before else ""
     status = _status(step) if step.current.paired_by else "proposed, and not yet confirmed"
     return (
         f"{interval}{courses if interval else courses.capitalize()}. "

@@ -36,8 +36,8 @@ def response_plot(course: Sequence[Assessment]) -> bytes | None:
     axes.plot(*zip(*measured, strict=True), "o-", color=_BLUE, markersize=4, clip_on=False, zorder=3)
     for time, one in zip(times, course, strict=True):
         label = _SHORT_NAMES[one.response] + ("" if one.sum_mm is None else f"\n{one.sum_mm:g}")
-        place = time, one.sum_mm or 0
-        axes.annotate(label, place, (0, 5), textcoords="offset points", ha="center", fontsize=7, zorder=4)
+        # In a row above the lines, which would otherwise cross them.
+        axes.text(time, 1, label, transform=axes.get_xaxis_transform(), ha="center", va="top", fontsize=7)
     axes.set_ylim(0, 1.25 * axes.get_ylim()[1])
     axes.margins(x=0.07)
     axes.set_ylabel("Sum of the targets (mm)", fontsize=8)

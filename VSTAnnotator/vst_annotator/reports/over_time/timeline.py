@@ -62,10 +62,10 @@ class Displacement:
             for pair in later.pairs
         ]
         landmarks = [(old.mean(axis=0), new.mean(axis=0)) for old, new in sides if len(old) and len(new)]
-        organs = earlier.organ_centre_mm, later.organ_centre_mm
-        self._before, self._after = np.stack(
-            landmarks or [organs if all(organs) else np.zeros((2, 3))], axis=1
-        )
+        if not landmarks and earlier.organ_centre_mm and later.organ_centre_mm:
+            landmarks = [(np.array(earlier.organ_centre_mm), np.array(later.organ_centre_mm))]
+        places_mm: np.ndarray = np.array(landmarks) if landmarks else np.zeros((1, 2, 3))
+        self._before, self._after = places_mm[:, 0], places_mm[:, 1]
 
     def forward(self, places_mm: np.ndarray) -> np.ndarray:
         return _carried(places_mm, self._before, self._after)
