@@ -70,6 +70,8 @@ def test_pairs_are_corrected_and_confirmed(reader, earlier, tmp_path):
     reader.click("pairNew")
     assert courses(reader)["–", "3"] == "new"
     assert "not yet confirmed" in reader["followUpSummary"].text
+    reader.click("withdrawPairs")
+    assert (reader.report.pairing, reader.rows("pairs")) == (None, [])
 
 
 def test_targets_and_marks_give_the_response_and_its_plot(reader, earlier, tmp_path):

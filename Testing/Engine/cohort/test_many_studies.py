@@ -17,7 +17,7 @@ from vst_annotator.reports.over_time.comparison import comparison
 from vst_annotator.reports.over_time.response import assessments
 from vst_annotator.reports.report import Pair
 from vst_annotator.reports.tracks import track_of
-from vst_annotator.review.over_time import confirm_pairs
+from vst_annotator.review.over_time import confirm_pairs, withdraw_comparison
 from vst_annotator.review.signing import sign
 
 STUDIES = study(0, a=40, c=20), study(60, a=20, c=10), study(150, a=30, c=10)
@@ -119,6 +119,7 @@ def test_a_comparison_lapses_when_a_lesion_is_added_and_the_readers_pairs_are_ke
     assert comparison(report) is None
     with pytest.raises(InputError, match="Confirm them again"):
         sign(report, READER)
+    assert sign(withdraw_comparison(report), READER).signature
     assert follow_up([STUDIES[0], report]).pairs == (*crossed, Pair((), ("e",)))
     with pytest.raises(InputError, match="own comparison is out of date"):
         follow_up([report, STUDIES[2]]).confirm(READER)

@@ -87,6 +87,7 @@ def test_the_reason_gives_the_figures_and_never_rounds_past_a_limit():
         "Sum of the targets 60 mm: 40% (40 mm) below the baseline of 100 mm, "
         "20% (10 mm) above the nadir of 50 mm."
     )
+    assert assessments(followed("a", study(0, a=30), study(9, a=12, b=5)))[-1].reason.startswith("1 new")
     assert "29.9% (89.9 mm) below" in assessments(of_sums(300, 210.1))[-1].reason
 
 

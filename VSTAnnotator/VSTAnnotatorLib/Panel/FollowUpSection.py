@@ -87,6 +87,8 @@ class FollowUpSection(Section):
             self.menuItem(
                 menu, name, text, correct, self._whyNoEarlier, *whys, tip=tip if len(whys) > 1 else ""
             )
+        whys = self.controller.why.locked, self._whyNotStored
+        self.menuItem(menu, "withdrawPairs", _("Withdraw the comparison"), self._withdraw, *whys)
         return button
 
     def refresh(self) -> None:
@@ -226,6 +228,13 @@ class FollowUpSection(Section):
     def _confirm(self) -> None:
         if self._earlier and self._result:
             self.controller.reading.confirm_pairs(self._earlier, self._result.pairs)
+
+    def _withdraw(self) -> None:
+        self._earlier = self._image = None
+        self.controller.reading.withdraw_comparison()
+
+    def _whyNotStored(self) -> str:
+        return "" if self.controller.report.pairing else _("No pairs are confirmed.")
 
     def _whyNoEarlier(self) -> str:
         return "" if self._earlier and self._result else _("Open the earlier report first.")

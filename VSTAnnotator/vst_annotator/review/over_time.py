@@ -33,6 +33,13 @@ def confirm_pairs(report: Report, reader: str, earlier: Report, pairs: Sequence[
     return paired(report, reader_name(reader), with_history(earlier, [report]), pairs)
 
 
+def withdraw_comparison(report: Report) -> Report:
+    """The report without its earlier studies, and without targets that were chosen in one of them."""
+    require_unsigned(report)
+    is_own = report.targets and report.targets.baseline_report == report.id
+    return replace(report, pairing=None, targets=report.targets if is_own else None)
+
+
 def with_history(report: Report, later: Sequence[Report]) -> Report:
     """The report with the studies before it, where only a later report stores them, as after a signature."""
     for pairing in (one.pairing for one in later if one.pairing):

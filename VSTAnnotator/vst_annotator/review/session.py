@@ -205,6 +205,10 @@ class Reading:
         """Record which lesions of an earlier report these are."""
         self._edit(over_time.confirm_pairs(self.report, self.reader, earlier, pairs))
 
+    def withdraw_comparison(self) -> None:
+        """Remove the confirmed pairs, and with them all that the report says of earlier studies."""
+        self._edit(over_time.withdraw_comparison(self.report))
+
     def choose_targets(self, lesion_ids: Sequence[str] | None, baseline_id: str = "") -> None:
         """Name the RECIST targets, in this report or the earlier one with this ID. None takes that back."""
         self._edit(over_time.choose_targets(self.report, self.reader, lesion_ids, baseline_id))

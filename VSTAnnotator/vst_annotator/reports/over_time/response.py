@@ -125,11 +125,16 @@ def _assessment(points: Sequence[TimePoint], lineage: _Lineage, earlier: Sequenc
     response = recist.combined_response(
         result.target_response, result.non_target_response, bool(new) or has_relapsed
     )
-    sentences = [result.reason, _NON_TARGET_SENTENCES.get(result.non_target_response, "")]
+    of_non_targets = _NON_TARGET_SENTENCES.get(result.non_target_response, "")
+    sentences = [result.reason, of_non_targets]
+    causes = [of_non_targets] if result.non_target_response is Response.PROGRESSIVE else []
     if has_relapsed:
-        sentences.append("A lesion is back after a complete response.")
+        causes.append("A lesion is back after a complete response.")
     if new:
-        sentences.append(f"{counted(len(new), 'new lesion')} since the baseline.")
+        causes.append(f"{counted(len(new), 'new lesion')} since the baseline.")
+    # What makes for progression is said first.
+    is_by_sum = result.target_response is Response.PROGRESSIVE
+    sentences = list(dict.fromkeys(sentences + causes if is_by_sum else causes + sentences))
     if equivocal := len(present[Role.NEW]) - len(new):
         sentences.append(f"{counted(equivocal, 'equivocal new lesion')}, not counted.")
     reason = " ".join(filter(None, sentences)) or "The baseline had no lesion to follow."
