@@ -96,5 +96,5 @@ def test_a_list_of_families_may_repeat_and_vary_in_case():
 
 @pytest.mark.parametrize("text", ["shap", "", "tools", "../errors"])
 def test_an_unknown_family_is_refused_with_the_choices(text):
-    with pytest.raises(InputError, match="Choose from: appearance, contour, contrast"):
+    with pytest.raises(InputError, match=r"Choose from: .*glcm, .*ibsi, .*shape, .*paper1"):
         asked_families(text)
