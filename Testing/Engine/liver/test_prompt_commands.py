@@ -53,6 +53,8 @@ def test_lesions_are_labelled_in_the_order_of_their_prompts_on_the_files_grid(fi
     for label in (2, 3, 4):
         assert dice(Region.of(found == label), Region.of(truth == label)) > 0.85
     assert "Label 1 is empty" in result.stdout  # The phantom is no whole liver.
+    read_back = vst_annotator.read_case(files / "ct.nrrd", files / "out.nrrd")
+    assert [lesion.automatic for lesion in read_back.lesions] == [True] * 3
 
 
 only_upright = pytest.mark.parametrize("files", ["LPS"], indirect=True)

@@ -19,6 +19,7 @@ _SEARCH_SHARE = (
     0.35  # Of scenes, in which the view does not fit the lesion, as it cannot at first after a click.
 )
 _WIDEST_MM = 320.0
+_WIDEST_LESION_MM = 160.0  # The box around a wider one could pass the limit of a prompt.
 _SHUFFLED = 64
 
 
@@ -50,14 +51,15 @@ def examples(
             diameter_mm = float(np.clip(lesion.diameter_mm * np.exp(rng.normal(0.05, 0.25)), 7, 160))
         else:
             source = livers[rng.choice(len(livers), p=room / room.sum())]
-            diameter_mm = _log_uniform(rng, 7, 50) if rng.random() < 0.72 else _log_uniform(rng, 45, 170)
+            diameter_mm = _log_uniform(rng, 7, 50) if rng.random() < 0.6 else rng.uniform(45, 160)
         ratio = _log_uniform(rng, 1.2, min(9, _WIDEST_MM / diameter_mm)) if is_search else WIDTH_IN_DIAMETERS
         width_mm = max(ratio * diameter_mm, LEAST_WIDTH_MM)
         scanner = Scanner(width_mm, diameter_mm, flat, rng)
         scene = real_scene(source, lesion, scanner) if is_real else simulated_scene(source, scanner, is_empty)
 
         region = Region.of(scene.lesion > 0.5)
-        if not is_empty and region.count < 4:
+        is_too_wide = np.multiply(region.voxels.shape, scene.grid.spacing_mm).max() > _WIDEST_LESION_MM
+        if is_too_wide or (region.count < 4 and not is_empty):
             continue
         for _ in range(2):
             view, prompt = (

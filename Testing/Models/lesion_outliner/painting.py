@@ -29,7 +29,7 @@ class Canvas:
 
     def ellipsoid(self, centre_mm: np.ndarray, radius_mm: float) -> np.ndarray:
         """About the depth in mm under the surface of an ellipsoid of random shape, negative outside."""
-        stretch = np.exp(np.abs(self.rng.normal(0, 0.25, 3)))
+        stretch = np.exp(np.abs(self.rng.normal(0, 0.32, 3)))
         matrix = (Rotation.random(rng=self.rng).as_matrix() * stretch / stretch.min()).T.astype(np.float32)
         z, y, x = np.ix_(*(axis - np.float32(at) for axis, at in zip(self.axes_mm, centre_mm, strict=True)))
         return radius_mm - np.sqrt(sum((row[0] * z + row[1] * y + row[2] * x) ** 2 for row in matrix))
@@ -90,14 +90,16 @@ def lesion_look(
     rng, radius_mm = canvas.rng, diameter_mm / 2
     is_large = rng.random() < diameter_mm / 90
     blur_mm = rng.uniform(0.5, 1.3) + rng.random() ** 3 * min(0.25 * radius_mm, 4)
-    dark_hu = max(liver_hu - np.exp(rng.uniform(np.log(14), np.log(90))), rng.uniform(0, 25))
+    dark_hu = max(liver_hu - np.exp(rng.uniform(np.log(17), np.log(90))), rng.uniform(0, 25))
     bright_hu = liver_hu + np.exp(rng.uniform(np.log(16), np.log(100)))
     if liver_hu - dark_hu < 12:  # In a fatty liver, nearly any lesion is the brighter.
         dark_hu = liver_hu + rng.uniform(14, 45)
     uneven = depth + rng.uniform(0.03, 0.25) * radius_mm * canvas.clouds(rng.uniform(0.2, 0.6) * radius_mm)
 
-    kinds = ("dark", "cyst", "bright", "rimmed", "mosaic", "haemangioma")
-    shares = (0.33, 0.05, 0.08, 0.14, 0.35, 0.05) if is_large else (0.53, 0.11, 0.15, 0.11, 0.05, 0.05)
+    kinds = ("dark", "cyst", "bright", "rimmed", "mosaic", "hypervascular", "haemangioma")
+    shares = (
+        (0.25, 0.07, 0.06, 0.13, 0.15, 0.3, 0.04) if is_large else (0.52, 0.11, 0.15, 0.09, 0.04, 0.05, 0.04)
+    )
     kind = rng.choice(kinds, p=shares)
     mottling_hu = rng.uniform(0, 12 if is_large else 6)
     hu: np.ndarray | float = bright_hu if kind == "bright" else dark_hu
@@ -107,22 +109,26 @@ def lesion_look(
     elif kind == "rimmed":
         rim_mm = rng.uniform(1.2, max(0.35 * radius_mm, 2))
         rim = canvas.step(rim_mm - (depth + uneven) / 2, blur_mm)
-        hu = dark_hu + rim * (liver_hu + rng.uniform(10, 55) - dark_hu)
+        hu = dark_hu + rim * (liver_hu + rng.uniform(18, 60) - dark_hu)
     elif kind == "mosaic":  # Nodules that enhance more or less than the liver does, often in a capsule.
         nodules = np.tanh(rng.uniform(0.6, 2) * canvas.clouds(rng.uniform(0.12, 0.45) * radius_mm))
-        hu = liver_hu + rng.uniform(-35, 35) + rng.uniform(8, 26) * nodules
+        hu = liver_hu + rng.choice([-1, 1]) * rng.uniform(12, 40) + rng.uniform(8, 26) * nodules
         if rng.random() < 0.5:
             capsule = canvas.step(rng.uniform(1, 3.5) - depth, 0.8)
             hu = hu + capsule * (liver_hu + rng.choice([-1, 1]) * rng.uniform(8, 30) - hu)
+    elif kind == "hypervascular":  # Patchy enhancement, which fades towards a centre short of blood.
+        patches = 1 + rng.uniform(0.2, 0.8) * canvas.clouds(rng.uniform(0.08, 0.3) * radius_mm)
+        periphery = np.exp(-depth.clip(min=0) / (rng.uniform(0.1, 0.6) * radius_mm))
+        centre_hu = liver_hu - rng.uniform(-5, 30)
+        hu = centre_hu + periphery * (liver_hu - centre_hu + rng.uniform(16, 50) * patches)
     elif kind == "haemangioma":
         puddles = canvas.clouds(0.35 * radius_mm) * radius_mm * 0.25 + rng.uniform(0, 0.3) * radius_mm
         hu = dark_hu + canvas.step(puddles - depth, 1) * (bright_hu + 20 - dark_hu)
 
-    if kind != "cyst" and rng.random() < (0.75 if is_large else 0.3):
+    if kind != "cyst" and rng.random() < (0.6 if is_large else 0.25):
         necrosis = canvas.step(
             uneven - rng.uniform(0.15, 0.65) * radius_mm, rng.uniform(0.03, 0.25) * radius_mm
         )
         hu = hu + necrosis * (min(rng.uniform(10, 55), dark_hu) - hu)
     hu = hu + mottling_hu * canvas.clouds(rng.uniform(2, 3 + 0.2 * radius_mm))
-    # People draw a little beyond the line of half contrast.
-    return hu, canvas.step(depth - 0.2 * blur_mm, blur_mm)
+    return hu, canvas.step(depth, blur_mm)

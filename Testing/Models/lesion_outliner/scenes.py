@@ -11,6 +11,7 @@ from vst_annotator.case.geometry import Grid
 from vst_annotator.outlines.prompt_view import SLICE_SHAPE, VOLUME_SHAPE, WINDOW_HU
 
 _MARGIN = 1.12  # A scene is this much wider than the view that it is made for.
+_CALLIPER_MARGIN_MM = 0.35  # On a single slice, readers measure a little beyond half contrast.
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,10 @@ def simulated_scene(source: Source, scanner: Scanner, empty: bool = False) -> Sc
     """A lesion in the source's liver or, if `empty`, the same place without it."""
     rng, canvas, diameter_mm = scanner.rng, scanner.canvas, scanner.diameter_mm
     zoom = float(np.exp(rng.normal(0, 0.12))) * max(diameter_mm / 110, 1)
-    points_mm = scanner.points_in(source, _site(source, diameter_mm / zoom, rng), zoom)
+    site_mm = _site(source, diameter_mm / zoom, rng)
+    if empty and rng.random() < 0.4:  # Other organs are no lesions either.
+        site_mm = site_mm + rng.normal(0, 45, 3)
+    points_mm = scanner.points_in(source, site_mm, zoom)
     hu, grain, liver = scanner.tissue(source, points_mm, zoom)
     hu, liver_hu = _in_any_phase(hu, liver, source.liver_hu, rng)
     if rng.random() < 0.4:  # Ducts, fissures and veins that have not yet enhanced are dark.
@@ -144,7 +148,7 @@ def simulated_scene(source: Source, scanner: Scanner, empty: bool = False) -> Sc
     lesion_hu, opacity = lesion_look(canvas, depth, diameter_mm, liver_hu)
     within = 1 if rng.random() < 0.12 else liver  # Some lesions bulge from the liver.
     hu = hu + within * opacity * (lesion_hu - hu)
-    return scanner.scan(hu, grain, within * canvas.step(own, 0))
+    return scanner.scan(hu, grain, within * canvas.step(own + scanner.flat * _CALLIPER_MARGIN_MM, 0))
 
 
 def _site(source: Source, diameter_mm: float, rng: np.random.Generator) -> np.ndarray:

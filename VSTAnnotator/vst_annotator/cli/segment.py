@@ -37,6 +37,7 @@ def segment(
 ) -> None:
     """Outline the liver as label 1, and lesions as 2, 3, ... from a point, an axis or a box each."""
     from vst_annotator.case.assembly import with_lesion
+    from vst_annotator.case.organ_type import LESION
     from vst_annotator.files import require_other_file
     from vst_annotator.io.cases import read_case
     from vst_annotator.io.volumes.writing import write_labelmap
@@ -64,8 +65,11 @@ def segment(
     no_organ = f"No {loaded.organ.words if loaded.organ else 'organ'} was found in {image}. {why_no_organ}"
     if case.organ is None and not lesions:
         raise InputError(no_organ)
-    organ = {} if case.organ is None else {1: case.organ}
-    write_labelmap(output, case.image, organ | {label: lesion.region for label, lesion in lesions.items()})
+    regions = {label: lesion.region for label, lesion in lesions.items()}
+    roles = dict.fromkeys(lesions, LESION)
+    if case.organ is not None:
+        regions, roles = {1: case.organ} | regions, {1: case.organ_type.name} | roles
+    write_labelmap(output, case.image, regions, roles)
 
     if case.organ is None:
         print(f"Label 1 is empty. {no_organ}")

@@ -16,7 +16,15 @@ def misfits(region: Region, prompt: Prompt, grid: Grid) -> tuple[str, ...]:
         return _against_axis(region, prompt, grid)
     if isinstance(prompt, BoxPrompt):
         return _against_box(region, prompt.voxels(grid), grid)
-    return ()
+    return _against_point(region, prompt, grid)
+
+
+def _against_point(region: Region, point: Prompt, grid: Grid) -> tuple[str, ...]:
+    if region.contains(point.indices(grid)).all():
+        return ()
+    miss_mm = np.linalg.norm(grid.to_world(region.indices()) - point.positions_mm[0], axis=1).min()
+    is_near = miss_mm <= _SLACK_VOXELS * min(grid.spacing_mm)
+    return () if is_near else (f"The outline lies {miss_mm:.0f} mm from its point.",)
 
 
 def _against_axis(region: Region, axis: AxisPrompt, grid: Grid) -> tuple[str, ...]:

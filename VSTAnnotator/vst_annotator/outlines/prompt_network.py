@@ -1,10 +1,10 @@
 """A lesion from a prompt, by a U-Net that sees it at a standard size.
 
-An axis or a box gives that size. After a click it is searched for, from a wide view to a narrow one, so
-that a large tumour is not taken for the necrosis in it.
+An axis or a box gives that size. After a click it is sought in views of several widths, and the view is
+then fitted to what was found.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,12 +14,14 @@ from vst_annotator.case.geometry import Region
 from vst_annotator.case.image import Image
 from vst_annotator.case.islands import islands
 from vst_annotator.learning.unet import unet_scores
-from vst_annotator.outlines.prompt_view import PromptView
+from vst_annotator.outlines.crisp_edges import sharpened
+from vst_annotator.outlines.prompt_view import WINDOW_HU, PromptView
 from vst_annotator.outlines.prompts import AxisPrompt, BoxPrompt, Prompt
+from vst_annotator.outlines.threshold import fill_holes
 
 SEARCH_WIDTHS_MM = (250.0, 110.0, 48.0)
-LEAST_WIDTH_SHARE = 0.2  # What is smaller in a view is left to the next one.
-LEAST_SEARCH_CONFIDENCE = 0.75
+_WIDTH_BONUS = 0.012  # Of equally sure views the wider wins, as a tumour does over the necrosis in it.
+_FIT_TOLERANCE = 0.1  # Between the width of a view and that of the one that fits what it shows.
 _MOST_REFITS = 3
 _MIRRORS = ((), (0, 1, 2), (1,), (0, 2))
 
@@ -35,6 +37,7 @@ class Prediction:
     """The network's answer in one view."""
 
     view: PromptView
+    hu: np.ndarray
     probabilities: np.ndarray
     prompt: Prompt
 
@@ -59,19 +62,34 @@ class Prediction:
     def fitted_view(self) -> PromptView:
         return self.view.fitted_to(self.lesion)
 
+    @property
+    def fits_its_view(self) -> bool:
+        return (
+            bool(self.lesion.any())
+            and abs(self.fitted_view.width_mm / self.view.width_mm - 1) < _FIT_TOLERANCE
+        )
+
+    @property
+    def contrast_hu(self) -> float:
+        """Between the lesion and the tissue around it."""
+        around = ndimage.binary_dilation(self.lesion, iterations=4) & ~ndimage.binary_dilation(self.lesion)
+        around &= self.hu > WINDOW_HU[0] + 25
+        return (
+            float(abs(np.median(self.hu[self.lesion]) - np.median(self.hu[around])))
+            if around.any()
+            else np.inf
+        )
+
     def region(self) -> Region:
         if not self.lesion.any():
-            return Region.of(self.lesion)
-        with_border = ndimage.binary_dilation(self.lesion, iterations=2)
-        parts = islands(self.view.region(self.probabilities * with_border))
+            return Region.union()
+        voxel_mm = self.view.steps * self.view.grid.spacing_mm
+        crisp = replace(self, probabilities=sharpened(self.probabilities, self.lesion, self.hu, voxel_mm))
+        with_border = ndimage.binary_dilation(crisp.lesion, iterations=2)
+        # Gas or calcium in a lesion is part of it.
+        holes = fill_holes(crisp.lesion) & ~crisp.lesion
+        parts = islands(self.view.region(np.maximum(crisp.probabilities * with_border, holes)))
         return parts[0] if parts else Region.union()
-
-
-def outline_by_network(
-    image: Image, prompt: Prompt, weights: OutlinerWeights
-) -> tuple[Region, float, tuple[str, ...]]:
-    found = NetworkOutliner(image, weights).outline(prompt)
-    return found.region(), found.confidence, ()
 
 
 class NetworkOutliner:
@@ -86,7 +104,7 @@ class NetworkOutliner:
         for mirrored in _MIRRORS[:mirrors]:
             scores = unet_scores(self.weights, view.network_inputs(hu, prompt, mirrored))
             probabilities += np.flip(special.expit(scores).reshape(view.shape), mirrored)
-        return Prediction(view, probabilities / mirrors, prompt)
+        return Prediction(view, hu, probabilities / mirrors, prompt)
 
     def outline(self, prompt: Prompt) -> Prediction:
         if isinstance(prompt, AxisPrompt | BoxPrompt):
@@ -94,19 +112,14 @@ class NetworkOutliner:
         found = self._search(prompt)
         for _ in range(_MOST_REFITS):
             if not found.lesion.any():
-                return found
-            found = self.predict(found.fitted_view, prompt, mirrors=2)
-            if found.lesion.any() and abs(np.log(found.fitted_view.width_mm / found.view.width_mm)) < 0.15:
                 break
-        return found
+            found = self.predict(found.fitted_view, prompt)
+            if found.fits_its_view:
+                break
+        return self.predict(found.fitted_view, prompt, mirrors=4) if found.lesion.any() else found
 
     def _search(self, point: Prompt) -> Prediction:
+        """The view in which the network is surest."""
         grid = self.image.grid
-        for width_mm in SEARCH_WIDTHS_MM:
-            found = self.predict(PromptView(grid, point.indices(grid)[0], width_mm), point)
-            if (
-                found.confidence >= LEAST_SEARCH_CONFIDENCE
-                and found.fitted_view.width_mm / 2 >= LEAST_WIDTH_SHARE * width_mm
-            ):
-                break
-        return found
+        tried = [self.predict(PromptView(grid, point.indices(grid)[0], mm), point) for mm in SEARCH_WIDTHS_MM]
+        return max(tried, key=lambda each: each.confidence + _WIDTH_BONUS * np.log(each.view.width_mm))

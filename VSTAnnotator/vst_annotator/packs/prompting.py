@@ -1,7 +1,7 @@
 """A lesion from a point, its long axis or a box: the one call behind the commands, the API and the panel."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from vst_annotator.case.assembly import with_lesion
 from vst_annotator.case.case import Case, Lesion
@@ -12,28 +12,14 @@ from vst_annotator.errors import InputError, NoLesionError, PackError
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.memo import memoised
 from vst_annotator.outlines.prompt_fit import misfits
-from vst_annotator.outlines.prompt_network import OutlinerWeights, outline_by_network
-from vst_annotator.outlines.prompts import AxisPrompt, Prompt
+from vst_annotator.outlines.prompt_network import OutlinerWeights
+from vst_annotator.outlines.prompted import PromptedOutline as PromptedOutline
+from vst_annotator.outlines.prompted import outline_by_network
+from vst_annotator.outlines.prompts import Prompt
 from vst_annotator.packs.pack import Pack
 from vst_annotator.packs.storage import is_builtin, pack_file
 
 OUTLINER_FILE = "models/lesion.outliner.npz"  # No term's model has a dot in its name.
-LEAST_CONFIDENCE = 0.8
-
-
-@dataclass(frozen=True, eq=False)
-class PromptedOutline:
-    """A lesion's `region`, on the grid of its case's image, and the `doubts` that a reader should see."""
-
-    region: Region
-    prompt: Prompt
-    doubts: tuple[str, ...]  # A sentence each, as when the outline does not fill its prompt.
-    confidence: float | None = None  # From 0 to 1, where a network drew it.
-
-    def lesion(self, name: str = "") -> Lesion:
-        lesion = Lesion.of(self.region, name or self.prompt.kind.capitalize())
-        axis_mm = self.prompt.positions_mm if isinstance(self.prompt, AxisPrompt) else ()
-        return replace(lesion, automatic=True, doubts=self.doubts, axis_mm=axis_mm)
 
 
 def outline_lesion(case: Case, prompt: Prompt, pack: Pack) -> PromptedOutline:
@@ -47,14 +33,13 @@ def outline_lesion(case: Case, prompt: Prompt, pack: Pack) -> PromptedOutline:
         region = outline_by_threshold(case, prompt)
         return PromptedOutline(region, prompt, misfits(region, prompt, image.grid))
     try:
-        region, confidence, doubts = outline_by_network(image, prompt, _weights(pack))
+        return outline_by_network(image, prompt, _weights(pack))
     except (KeyError, ValueError) as error:
         if is_builtin(pack.folder):
             raise  # The fault is ours.
         raise PackError(
             f"The lesion outliner {pack.folder / OUTLINER_FILE} is damaged ({error!r}). Copy the pack again."
         ) from error
-    return PromptedOutline(region, prompt, (*misfits(region, prompt, image.grid), *doubts), confidence)
 
 
 def new_lesion(case: Case, prompt: Prompt, pack: Pack) -> Lesion:
