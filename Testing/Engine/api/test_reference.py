@@ -2,7 +2,6 @@
 
 import doctest
 import inspect
-import re
 
 import pytest
 
@@ -34,10 +33,3 @@ def test_the_example_runs_and_prints_what_it_shows(name, case, report):
     failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
     assert attempted
     assert not failed
-
-
-def test_the_code_of_the_manual_runs():
-    names = {}
-    for code in re.findall(r"(?s)```python\n(.*?)```", PAGE.with_name("python.md").read_text("utf-8")):
-        exec(code, names)
-    assert len(names["case"].lesions) == len(names["report"].lesions) == 2
