@@ -58,7 +58,10 @@ def words(one):
             {"calcification": "present", "calcification_type": "coarse", "wall_calcification": "present"},
             "lesion with coarse calcification of the wall.",
         ),
-        ({"rim": "thick", "rim_phase": "arterial"}, "lesion with a thick bright rim in the arterial phase."),
+        (
+            {"rim": "thick", "rim_phase": "arterial"},
+            "lesion with a thick hyperdense rim in the arterial phase.",
+        ),
         (
             {"rim": "thin", "enhancement": "enhancing", "enhancement_pattern": "rim"},
             "lesion. It enhances at its rim.",
@@ -135,6 +138,19 @@ def test_the_whole_liver_is_described_and_the_impression_repeats_what_is_abnorma
     assert impression.lines[1] == (
         "The liver is nodular in contour. The caudate lobe is enlarged. The portal vein is occluded."
     )
+
+
+def test_the_impression_has_the_category_with_its_provisos_and_what_the_scan_misses():
+    report = liver_report(finding("L-1", 112, terms=PACK.terms, li_rads="LR-5", tumour_in_vein="absent"))
+    missed = Answer(Proposal.not_assessed("The scan misses about 15% of the liver, at the bottom."))
+    _, _, findings, impression = compose(
+        replace(report, answers=report.answers | {"liver_volume": missed})
+    ).sections
+    assert findings.lines[1].startswith("Lesion 1. Segment not determined: 112 × 93 mm mass.")
+    assert impression.lines == [
+        "One 112 mm mass. LI-RADS LR-5 (definitely HCC; target appearance not assessed).",
+        "The scan misses about 15% of the liver, at the bottom. The vessels were not assessed.",
+    ]
 
 
 def test_the_diagram_has_each_lesion_s_number_in_its_segment():

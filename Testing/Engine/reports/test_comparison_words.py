@@ -48,16 +48,16 @@ def test_the_baseline_names_its_targets(baseline):
 def test_each_lesion_has_its_earlier_size_and_the_impression_the_change(later):
     said = lines(later)
     assert compose(later.report).header["Previous study"] == "2024-01-09 (shifted)"
-    assert said["Comparison"] == ["The previous study, 84 days earlier. Reader A matched the lesions."]
+    assert said["Comparison"] == ["The previous study, 84 days earlier."]
     first, second, third, gone = said["Findings"][1:]
     assert "Previously 24 mm; a RECIST target." in first
     assert "Previously 20 mm; a RECIST target." in second
     assert " New." in third
     assert gone == "No longer seen: a lesion of 9 mm."
-    change, response = said["Impression"][1:]
+    response, change, _ = said["Impression"]
     assert change == (
-        "Since the previous study, lesion 3 is new; lesion 1 is larger; lesion 2 is little changed; "
-        "one earlier lesion is no longer seen. Lesion 1 measures 36 mm, previously 24 mm."
+        "Since the previous study, lesion 3 is new; lesion 1 is larger (from 24 to 36 mm); lesion 2 is "
+        "within 20% or 2 mm of the earlier size (from 20 to 21 mm); one earlier lesion is no longer seen."
     )
     assert response.startswith(
         "RECIST 1.1, for the lesions alone: progressive disease. Sum of the targets 57 mm"
@@ -72,6 +72,7 @@ def test_the_page_and_the_pdf_have_the_plot_on_their_first_sheet(later):
 def test_merged_lesions_give_each_earlier_size(baseline):
     reading = study("second", date(2024, 4, 2), X=50)
     reading.confirm_pairs(baseline.report, [Pair(("A", "B", "C"), ("X",))])
+    assert lines(reading)["Impression"][1].endswith("No new lesion is outlined.")
     assert "Previously three lesions of 24, 20 and 9 mm" in lines(reading)["Findings"][1]
 
 

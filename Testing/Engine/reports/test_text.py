@@ -34,7 +34,7 @@ def lines_of(report, heading):
 
 
 def lesion_lines(report):
-    return [line for line in lines_of(report, "Findings") if line.startswith(("Lesion", "Further"))]
+    return [line for line in lines_of(report, "Findings") if line.startswith(("Lesion", "Further", "–"))]
 
 
 def test_a_usual_case_reads_as_a_radiologist_dictates():
@@ -119,6 +119,12 @@ def test_a_signature_does_not_turn_open_proposals_into_the_reader_s_words():
     assert "The signer has not seen this impression." in text  # This signature kept no text.
 
 
+def test_a_lesion_that_no_reader_has_touched_says_so_once():
+    read = decided(typical_lesion(), "shape", "round")
+    unread = lesion_lines(report_of(read, finding("L-2", 20, density="hyperdense")))[1]
+    assert unread == "Lesion 2 (unconfirmed). 20 × 17 mm hyperdense lesion (mean 44 HU)."
+
+
 def test_like_lesions_share_a_paragraph_in_which_each_is_placed():
     def lesion(number, size, segment, shape):
         values = {"segment": segment, "density": "hypodense", "shape": shape, "calcification": "absent"}
@@ -132,9 +138,10 @@ def test_like_lesions_share_a_paragraph_in_which_each_is_placed():
     report = report_of(*lesions, lesion(4, 12, "VII", "round"))
     assert lesion_lines(report) == [
         "Lesion 1. Segment VI (image 1): 40 × 33 mm hypodense lesion (mean 44 HU). It is round.",
+        "Lesions 2 and 4. Two hypodense lesions. Each is round.",
+        "– Lesion 2: 20 × 17 mm, segment II (image 2).",
+        "– Lesion 4: 12 × 10 mm, segment VII (image 4).",
         "Lesion 3. Segment VI (image 3): 15 × 12 mm hypodense lesion (mean 44 HU). It is ovoid.",
-        "Lesions 2 and 4. Two hypodense lesions. Each is round. "
-        "Lesion 2: 20 × 17 mm, segment II (image 2). Lesion 4: 12 × 10 mm, segment VII (image 4).",
     ]
 
 
@@ -168,12 +175,12 @@ def test_of_many_lesions_the_largest_are_described_and_the_others_summed_up():
     *single, others = lesion_lines(report)
     assert [line.partition(".")[0] for line in single] == ["Lesion 1", "Lesion 2", "Lesion 3", "Lesion 4"]
     assert others == (
-        "Lesions 5 to 70. 66 hypodense lesions. They measure 3 to 68 mm. "
+        "Further lesions: 66 hypodense lesions. They measure 3 to 68 mm. "
         "33 lie in segment II and 33 in VI. Calcification in lesion 70."
     )
     assert lines_of(report, "Impression") == [
         "70 hypodense lesions, bilobar (segments II and VI). "
-        "The largest (lesion 1) is a 72 mm lesion in segment VI."
+        "The largest, lesion 1, measures 72 mm in segment VI."
     ]
 
 
@@ -201,7 +208,7 @@ def test_the_impression_gives_the_distribution_and_claims_no_more_than_is_known(
         finding(f"L-{n}", 18 - n, **({"segment": one} if one else {})) for n, one in enumerate(segments)
     ]
     (point,) = lines_of(report_of(*lesions), "Impression")
-    assert point.startswith(f"{words} The largest (lesion 1) is an 18 mm lesion")
+    assert point.startswith(f"{words} The largest, lesion 1, measures 18 mm")
 
 
 def test_open_candidates_are_told_of_and_never_counted():
@@ -210,8 +217,8 @@ def test_open_candidates_are_told_of_and_never_counted():
     dismissed = replace(candidate, id="C-2", dismissal=Dismissal("Reader A", TIME))
     count, waiting = lines_of(report_of(lesion, candidates=(candidate, dismissed)), "Impression")
     assert count.startswith("One 32 mm")
-    assert "not judged by a reader: 32 mm (image 7)." in dictate(report_of(lesion, candidates=(candidate,)))
-    assert "one further possible lesion" in waiting
+    assert "still to be reviewed: 32 mm (image 7)." in dictate(report_of(lesion, candidates=(candidate,)))
+    assert "one further possible lesion of 32 mm" in waiting
     assert len(lines_of(report_of(lesion, candidates=(dismissed,)), "Impression")) == 1
 
 
@@ -277,7 +284,7 @@ def test_a_user_s_phrases_put_two_adjectives_before_the_noun_and_name_the_case_s
     report = replace(report, pack=replace(report.pack, phrases=book))
     assert lesion_lines(report)[0] == "Lesion 1. 30 × 25 mm dark, firm mass (mean 44 HU). It is round."
     assert lines_of(report, "Impression") == [
-        "Three dark, firm masses. The largest (lesion 1) is a 30 mm mass.",
+        "Three dark, firm masses. The largest, lesion 1, measures 30 mm.",
         "Gland size: large.",
     ]
 

@@ -28,6 +28,10 @@ def reading():
     return Reading(report_of(typical_lesion(), finding("L-2", 12, shape="round")), "Reader A")
 
 
+def unmarked(line):
+    return line.replace("*", "").replace(" (unconfirmed)", "")
+
+
 def body(report):
     return [line for section in compose(report).sections for line in section.lines]
 
@@ -46,7 +50,7 @@ def test_free_text_ends_its_section_and_no_text_removes_a_passage(reading):
     reading.reword("impression.lesions", "")
     reading.reword("impression.free", "Metastases.")
     examination, _, _, impression = compose(reading.report).sections
-    assert examination.lines[1:] == ["Colon cancer.", "Staging."]
+    assert examination.lines[1:] == ["Indication: Colon cancer.", "Staging."]
     assert impression.lines == ["Metastases."]
 
 
@@ -92,7 +96,7 @@ def test_a_change_elsewhere_leaves_a_rewording_standing(reading):
     reading.reword(KEY, WORDS)
     reading.reword("examination.free", "Colon cancer.")
     reading.decide("L-2", "shape", "ovoid")
-    assert {f"Lesion 1. {WORDS}*", "Colon cancer."} <= set(body(reading.report))
+    assert {f"Lesion 1. {WORDS}*", "Indication: Colon cancer."} <= set(body(reading.report))
 
 
 def test_an_edited_outline_puts_its_words_out_of_date_and_loses_none():
@@ -189,8 +193,8 @@ def test_accepting_changes_no_word_whatever_was_proposed(pack, seed):
         report = reading.report
         return body(report) + [lesion_words(report, lesion, marks=True) for lesion in report.lesions]
 
-    before = [line.replace("*", "") for line in words()]
+    before = [unmarked(line) for line in words()]
     for lesion_id in ("", *(lesion.id for lesion in lesions)):
         reading.accept_all(lesion_id)
     reading.sign()
-    assert [line.replace("*", "") for line in words()] == before
+    assert [unmarked(line) for line in words()] == before

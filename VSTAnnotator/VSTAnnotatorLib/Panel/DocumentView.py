@@ -33,6 +33,8 @@ def _entry(entry: Entry, marks: bool) -> str:
     lines = [_passage(passage) for passage in entry.passages(marks)]
     if entry.out_of_date:
         lines.append(_aside(_("The findings have changed under your words. Click to keep or discard them.")))
+    elif not lines and entry.is_free_text and entry.draft.label:
+        lines.append(_aside(_("Add the indication…")))
     elif not lines:
         lines.append(_aside(_("Add text…") if entry.is_free_text else _("Removed. Click to bring it back.")))
     return "<br>".join(lines)

@@ -23,8 +23,12 @@ def print_findings(report: Report, most_lesions: int = 3) -> None:
 
     written = entries(report)
     document = compose(report, written)
-    of_one = (one.draft for one in written if one.draft.section == FINDINGS and len(one.draft.lesions) == 1)
-    explained = {draft.label: draft.lesions[0] for draft in islice(of_one, most_lesions)}
+    of_one = (one for one in written if one.draft.section == FINDINGS and len(one.draft.lesions) == 1)
+    explained = {
+        passage.label: one.draft.lesions[0]
+        for one in islice(of_one, most_lesions)
+        for passage in one.passages(bool(report.readers))[:1]
+    }
     _say(document.standing, fg="yellow")
     _say(f"{document.title}. Case: {report.case_id}")
     for section in document.sections:

@@ -33,7 +33,13 @@ def why_undescribed(lesion: Finding) -> str:
 def size_doubt(lesion: Finding) -> str:
     size = lesion.answers.get("size")
     reason = _brief(size.proposal.reason) if size and size.status is Status.NOT_ASSESSED else ""
+    reason = reason.partition(";")[0]  # What follows repeats the size.
     return "" if reason and reason in (TOO_SMALL, why_undescribed(lesion)) else reason
+
+
+def at_least(lesion: Finding) -> str:
+    """The words before the size of a lesion that goes on beyond the image."""
+    return "at least " if size_doubt(lesion).startswith("Cut by") else ""
 
 
 def _brief(reason: str) -> str:

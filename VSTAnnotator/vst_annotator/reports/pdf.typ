@@ -1,7 +1,7 @@
 // The PDF's template. Its input is a Layout; see document/layout.py.
 #let layout = json(bytes(sys.inputs.layout))
 #let report = layout.document
-#let (accent, quiet, draft, reader) = (rgb("1f4e79"), rgb("56606d"), rgb("8a5a00"), rgb("1d6b45"))
+#let (accent, quiet, draft, reader) = (rgb("1f4e79"), rgb("414a55"), rgb("8a5a00"), rgb("1d6b45"))
 #let small(body) = text(size: 8pt, fill: quiet, body)
 
 // The stamp is a keyword too, as only the metadata can be searched in the file's bytes.
@@ -11,7 +11,7 @@
 #set par(leading: 0.5em, spacing: 0.75em)
 #set page(
   paper: "a4",
-  margin: (x: 17mm, top: 16mm, bottom: 19mm),
+  margin: (x: 17mm, top: 13mm, bottom: 17mm),
   footer: context small(grid(
     columns: (auto, 1fr, auto),
     column-gutter: 1em,
@@ -27,7 +27,7 @@
 #show regex("[!-~]{40,}"): word => word.text.clusters().join(sym.zws)
 // A measurement stays on one line.
 #show regex("[0-9*] (mm|HU|mL)| [×=] "): words => words.text.replace(" ", sym.space.nobreak)
-#show heading: set block(above: 1.2em, below: 0.7em)
+#show heading: set block(above: 1em, below: 0.6em)
 #show heading.where(level: 1): set text(size: 10pt, fill: accent, tracking: 0.06em)
 #show heading.where(level: 1): upper
 #show heading.where(level: 2): set text(size: 10.5pt)
@@ -78,21 +78,31 @@
     })
   } else {
     heading(section.heading)
-    passages.map(par).join()
+    for (passage, shown) in section.passages.zip(passages) {
+      // The lesions of a group stand close under it.
+      if passage.text.starts-with("– ") { block(above: 0.5em, inset: (left: 1em), shown) } else { par(shown) }
+    }
   }
+}
+
+#if report.checks.len() > 0 {
+  set text(size: 9pt)
+  set par(leading: 0.4em, spacing: 0.5em)
+  block(inset: (left: 7pt, y: 2pt), stroke: (left: 1.5pt + draft), report.checks.map(par).join())
 }
 
 #let columns = calc.max(3, ..layout.figures.map(array.len))
 #for row in layout.figures {
   block(breakable: false, grid(columns: (1fr,) * columns, column-gutter: 4pt, ..row.map(show-figure)))
 }
-#if layout.plot != none { block(breakable: false, width: 55%, show-figure(layout.plot)) }
-
-#block(above: 1em, {
+#let small-print = {
   set par(leading: 0.4em)
   set text(size: 8pt, fill: quiet)
-  (..report.notes, layout.stamp).join(h(0.6em) + " ")
-})
+  (..report.small_print, layout.stamp).join(h(0.6em) + " ")
+}
+#if layout.plot == none { block(above: 1em, small-print) } else {
+  block(breakable: false, grid(columns: (1fr, 1fr), column-gutter: 1em, align: bottom, show-figure(layout.plot), small-print))
+}
 
 #pagebreak()
 #set text(size: 8.5pt)
@@ -102,7 +112,7 @@
 #for part in layout.appendix {
   heading(level: 2, part.heading)
   let lines = part.lines.map(par).join()
-  if part.figure == none { lines } else {
+  if part.figure == none { block(sticky: part.tables.len() > 0, lines) } else {
     block(breakable: false, sticky: true, grid(columns: (34mm, 1fr), column-gutter: 8pt, show-figure(part.figure), lines))
   }
   part.tables.map(show-table).join()

@@ -13,7 +13,7 @@ from vst_annotator.packs.phrase_book import Phrase, PhraseBook
 from vst_annotator.packs.vocabulary import Scope, Term
 from vst_annotator.registry import PHRASERS
 from vst_annotator.reports import wording
-from vst_annotator.reports.caveats import caveats
+from vst_annotator.reports.caveats import at_least, caveats
 from vst_annotator.reports.report import Answer, Finding, Report
 from vst_annotator.reports.size import AXIS_TERMS, asks_for_axis, stated_axes
 from vst_annotator.reports.standing import standing_answers
@@ -105,7 +105,7 @@ class Phraser:
         return []
 
     def categories(self) -> list[str]:
-        """A lesion's classes in reporting systems. A lesion that has one is never grouped."""
+        """A lesion's classes in reporting systems, for the impression. With one, it is never grouped."""
         return []
 
     def paragraph(self, group: str) -> str:
@@ -136,6 +136,10 @@ class Phraser:
     def burden(self) -> str:
         """A sentence on how much of the organ several lesions take up."""
         return ""
+
+    def notes(self) -> list[str]:
+        """The organ's own small print."""
+        return []
 
     def value(self, name: str) -> str:
         """Empty if the term has no standing answer."""
@@ -256,7 +260,8 @@ def describe(report: Report, lesion: Finding, standing: Answers, image: str = ""
     phraser.drop(*(name for axis, name in AXIS_TERMS.items() if asks_for_axis(report, lesion, axis)))
     place = phraser.exact_place()
     place = f"{place} ({image})" if place and image else place or (image and f"at {image}")
-    words = phraser.description(wording.size_words(report, lesion), lesion.measurements.mean_hu)
+    size = at_least(lesion) + wording.size_words(report, lesion)
+    words = phraser.description(size, lesion.measurements.mean_hu)
     first = f"{place}: {words}" if place else words
     return f"{raised(first)} {sentences([earlier, *caveats(lesion)])}".strip()
 

@@ -14,6 +14,7 @@ UNCONFIRMED = "*"
 # Follows the words of a proposal while a sentence is built. `with_marks` shows or removes it.
 MARK = "\x1a"
 PHASE_WORDS = {phase: str(phase) for phase in Phase} | {Phase.PORTAL: "portal venous"}
+BREAK = "\x1e"  # Begins a new line of a drafted passage, which a line break in a user's text must not.
 _NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _MOST_NAMED = 5
 _UNITS = {"": "", "%": "%", "deg": "°"}
@@ -120,9 +121,9 @@ def all_answers(report: Report) -> list[tuple[str, Answer]]:
     return [*report.answers.items(), *(item for one in report.kept_lesions for item in one.answers.items())]
 
 
-def model_notes(report: Report) -> Iterator[str]:
-    """Which of the report's proposals come from models that no radiologist taught."""
-    proposals = [(name, answer.proposal) for name, answer in all_answers(report) if answer.proposal.values]
+def model_notes(answers: Iterable[tuple[str, Answer]], report: Report) -> Iterator[str]:
+    """Which of these proposals come from models that no radiologist taught."""
+    proposals = [(name, answer.proposal) for name, answer in answers if answer.proposal.values]
     teachers = {
         "simulation": {name for name, proposal in proposals if proposal.simulated},
         "model-labelled lesions, not from radiologists": {

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from vst_annotator.errors import InputError
-from vst_annotator.reports.document.drafting import all_drafts, basis
+from vst_annotator.reports.document.drafting import Entry, all_drafts, basis
 from vst_annotator.reports.report import Report, Rewording
-from vst_annotator.reports.wording import with_marks
 from vst_annotator.review.decisions import now, reader_name, require_unsigned
 
 MOST_CHARACTERS = 20_000
@@ -26,7 +25,7 @@ def reword(report: Report, reader: str, key: str, text: str) -> Report:
     if draft.is_comment:
         raise InputError("A comment is changed beside its term, by the reader who made it.")
     text = "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
-    if text == with_marks(draft.words, False):
+    if text == Entry(draft).drafted:
         return restore(report, key)
     rewording = Rewording(reader_name(reader), now(), key, text, basis(report, draft, drafts))
     earlier = next((one for one in report.rewordings if one.key == key), None)

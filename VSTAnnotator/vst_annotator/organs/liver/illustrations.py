@@ -23,7 +23,7 @@ _SEGMENTS = {
     "III": ("M142 84H190Q178 116 142 127Z", (161, 95)),
     "V": ("M50 88H98V146Q76 154 50 168Z", (74, 104)),
     "VI": ("M3 88H50V168Q26 184 14 178C4 160 2 120 3 88Z", (27, 104)),
-    "I": ("M128 170a26 26 0 1 0 52 0a26 26 0 1 0-52 0Z", (154, 163)),
+    "I": ("M116 171a38 25 0 1 0 76 0a38 25 0 1 0-76 0Z", (154, 165)),
 }
 # How many lesions' numbers fit into a segment. More are counted instead.
 _ROOM = dict.fromkeys(_SEGMENTS, 4) | {"I": 2, "II": 2, "III": 2}
@@ -43,13 +43,18 @@ def segment_diagram(lesions: Sequence[Numbered]) -> Figure | None:
         numbers = [number for number, answer in placed if answer.value == segment]
         fill = _INVOLVED if numbers else _REACHED if segment in reached else _FREE
         shapes.append(f'<path d="{outline}" fill="{fill}" stroke="#56606d" stroke-linejoin="round"/>')
-        labels += [_text(segment, x, y, 13, "#56606d"), *_lesion_marks(numbers, _ROOM[segment], x, y + 13)]
+        labels += [
+            _text("I, behind" if segment == "I" else segment, x, y, 13, "#56606d"),
+            *_lesion_marks(numbers, _ROOM[segment], x, y + 13),
+        ]
     svg = (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 200 200" text-anchor="middle" '
         f'font-family="Libertinus Serif, serif">{"".join(shapes + labels)}</svg>'
     )
     is_open = not all(answer.decision for answer in (*extents, *(answer for _, answer in placed)))
-    caption = with_marks(f"Lesions by segment{MARK * is_open}, schematic", bool(lesions[0].report.readers))
+    is_extended = bool(reached - {answer.value for _, answer in placed})
+    words = f"Lesions by segment{MARK * is_open}" + "; pale where one only extends into it" * is_extended
+    caption = with_marks(words, bool(lesions[0].report.readers))
     return Figure(svg.encode(), "image/svg+xml", caption)
 
 

@@ -54,9 +54,9 @@ def appendix(
             yield _evidence(lesion, common, case if len(lesions) > 1 else None, folded)
     if in_print and len(lesions) > MOST_WITH_EVIDENCE_IN_PRINT and len(printed) < len(lesions):
         yield Part("Grouped lesions", ["The evidence for each of them is in the report’s HTML form."])
-    if common:
-        explanation = "Where a lesion’s entry is silent on a term, this is why."
-        yield Part("Not assessed in most lesions", [explanation], _unassessed(report, common, {}))
+    if tables := _unassessed(report, common, {}):
+        explanation = "Where a lesion’s entry is silent on a term, this is why, or the term does not apply."
+        yield Part("Not assessed in most lesions", [explanation], tables)
     if report.answers:
         yield Part("The whole case", tables=_term_tables(report, report.answers, {}))
     if report.rewordings:
@@ -65,6 +65,8 @@ def appendix(
         "Method",
         [
             report.pack.summary,
+            *wording.model_notes(wording.all_answers(report), report),
+            *_pairing(report),
             *_window(report),
             f"Report {report.id}, version {report.version}.",
             *_former(report),
@@ -93,7 +95,7 @@ def _evidence(lesion: Numbered, common: Mapping[str, Answer], case: Case | None,
     facts = (
         size.replace("pixel", "pixels"),
         _volume(lesion),
-        "" if mean_hu is None else f"mean {wording.hu_words(mean_hu)}",
+        "" if mean_hu is None else f"mean of the whole outline {wording.hu_words(mean_hu)}",
     )
     lines = [
         " · ".join(filter(None, facts)),
@@ -162,7 +164,8 @@ def _unassessed(report: Report, answers: Mapping[str, Answer], said: Mapping[str
     """The terms without a row, by reason, less what is `said` elsewhere."""
     labels: dict[str, list[str]] = {}
     for name, answer in answers.items():
-        if not _has_row(answer) and said.get(name) != answer:
+        applies = not answer.proposal.reason.startswith("Does not apply")
+        if applies and not _has_row(answer) and said.get(name) != answer:
             labels.setdefault(answer.proposal.reason, []).append(report.terms[name].label)
     # One reason for most terms, such as a lesion's being too small, needs no list.
     most = max(len(answers) / 2, _MOST_LISTED_TERMS)
@@ -181,6 +184,11 @@ def _rewordings(report: Report) -> Part:
         for one in report.rewordings
     ]
     return Part("The readers’ own words", tables=[Table({"Drafted": 42, "Written": 42, "By": 16}, rows)])
+
+
+def _pairing(report: Report) -> Iterator[str]:
+    if report.pairing:
+        yield f"{report.pairing.reader} confirmed which lesions are those of the previous study."
 
 
 def _window(report: Report) -> Iterator[str]:

@@ -24,7 +24,7 @@ _COURSES = {
     Course.MERGED: "merged from several",
     Course.SHRUNK: "smaller",
     Course.SPLIT: "split from one",
-    Course.STABLE: "little changed",
+    Course.STABLE: "within 20% or 2 mm of the earlier size",
     Course.NOT_COVERED: "beyond the previous scan",
 }
 _MOST_GONE_PLACED = 6
@@ -48,7 +48,7 @@ def _compared_with(report: Report) -> str:
     if len(course) > 2:
         days = days_between(course[0].point.study, report.study)
         baseline = f"the RECIST baseline is {spelled(len(course) - 1)} studies back{_interval(days)}"
-    return sentences([previous, baseline, f"{compared.current.paired_by} matched the lesions"])
+    return sentences([previous, baseline])
 
 
 def earlier_words(lesion: Numbered) -> str:
@@ -63,16 +63,25 @@ def earlier_words(lesion: Numbered) -> str:
 
 
 def courses(lesions: Sequence[Numbered]) -> str:
-    """Such as "lesion 4 is new and lesions 1 and 2 are larger"."""
+    """Such as "lesion 4 is new; lesion 1 is larger (24 to 36 mm)"."""
     parts = []
     for course, words in _COURSES.items():
         some = [lesion for lesion in lesions if lesion.change and lesion.change.course is course]
-        rests_on_sizes = course in (Course.GROWN, Course.SHRUNK, Course.STABLE)
-        mark = MARK * (rests_on_sizes and any(lesion.long_axis.open for lesion in some))
-        if some:
-            subject = some_lesions([lesion.number for lesion in some])
-            parts.append(f"{subject} {'is' if len(some) == 1 else 'are'} {words}{mark}")
+        if not some:
+            continue
+        if course in (Course.GROWN, Course.SHRUNK, Course.STABLE):
+            words += MARK * any(lesion.long_axis.open for lesion in some) + _size_change(some)
+        subject = some_lesions([lesion.number for lesion in some])
+        parts.append(f"{subject} {'is' if len(some) == 1 else 'are'} {words}")
     return "; ".join(parts)
+
+
+def _size_change(lesions: Sequence[Numbered]) -> str:
+    """Of the largest of them."""
+    lesion = largest_of(lesions)
+    earlier_mm = lesion.change.earlier_mm if lesion.change else None
+    name = f"lesion {lesion.number}: " if len(lesions) > 1 else ""
+    return f" ({name}from {wording.length_words(earlier_mm or 0)} to {lesion.length_words})"
 
 
 def gone_words(report: Report) -> str:
@@ -89,12 +98,9 @@ def change_words(report: Report, lesions: Sequence[Numbered]) -> str:
             parts.append(f"{spelled(count)} earlier {'lesion is' if count == 1 else 'lesions are'} {words}")
     if not any(parts):
         return ""
-    largest = largest_of(lesions) if lesions else None
-    size = ""
-    if largest and largest.change and largest.change.earlier:
-        earlier = _earlier_size(report, largest.change)
-        size = f"lesion {largest.number} measures {largest.length_words}, {earlier}"
-    return sentences([f"since the previous study, {'; '.join(filter(None, parts))}", size])
+    has_new = any(lesion.change and not lesion.change.earlier for lesion in lesions)
+    changes = "; ".join(filter(None, parts))
+    return sentences([f"since the previous study, {changes}", "" if has_new else "no new lesion is outlined"])
 
 
 def response_words(report: Report, lesions: Sequence[Numbered]) -> str:

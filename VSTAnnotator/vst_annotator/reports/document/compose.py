@@ -6,7 +6,7 @@ from vst_annotator.reports import wording
 from vst_annotator.reports.document.drafting import Entry, entries
 from vst_annotator.reports.document.examination import header, title
 from vst_annotator.reports.document.model import HEADINGS, Document, Section
-from vst_annotator.reports.document.notes import notes
+from vst_annotator.reports.document.notes import checks, small_print
 from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.report import Passage, Report
 
@@ -24,7 +24,8 @@ def compose(report: Report, written: Sequence[Entry] = ()) -> Document:
         standing=one_line(wording.standing_words(report)),
         header={label: one_line(value) for label, value in header(report).items()},
         sections=tuple(Section(heading, _under(heading, passages)) for heading in HEADINGS),
-        notes=tuple(one_line(note) for note in notes(report, passages, written) if note),
+        checks=tuple(one_line(note) for note in checks(report, written) if note),
+        small_print=tuple(one_line(note) for note in small_print(report, passages) if note),
     )
 
 

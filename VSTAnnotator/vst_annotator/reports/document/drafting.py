@@ -13,7 +13,7 @@ from vst_annotator.reports.hashes import content_hash
 from vst_annotator.reports.lines import one_line
 from vst_annotator.reports.report import Answer, Passage, Report, Rewording
 from vst_annotator.reports.standing import standing_answers
-from vst_annotator.reports.wording import MARK, UNCONFIRMED, with_marks
+from vst_annotator.reports.wording import BREAK, MARK, UNCONFIRMED, with_marks
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Entry:
 
     @property
     def drafted(self) -> str:
-        return with_marks(self.draft.words, False)
+        return with_marks(self.draft.words, False).replace(BREAK, "\n")
 
     @property
     def is_reworded(self) -> bool:
@@ -43,13 +43,17 @@ class Entry:
 
     def passages(self, marks: bool) -> list[Passage]:
         """One for each line. A reworded sentence keeps a mark while any fact under it is only proposed."""
-        draft = self.draft
+        draft, label = self.draft, self.draft.label
+        is_open = MARK in draft.words
         if self.rewording and self.is_reworded:
-            text = self.rewording.text + UNCONFIRMED * (bool(self.rewording.text) and MARK in draft.words)
+            lines = (self.rewording.text + UNCONFIRMED * (bool(self.rewording.text) and is_open)).split("\n")
+        elif marks and is_open and draft.is_unread and label:  # One word says it, in place of a mark on each.
+            label = f"{label[:-1]} (unconfirmed){label[-1]}"
+            lines = with_marks(draft.words, False).split(BREAK)
         else:
-            text = with_marks(draft.words, marks).replace("\n", " ")
-        lines = [one_line(line) for line in text.split("\n") if line]
-        labels = [one_line(draft.label), *[""] * len(lines)]
+            lines = with_marks(draft.words, marks).split(BREAK)
+        lines = [one_line(line) for line in lines if line]
+        labels = [one_line(label), *[""] * len(lines)]
         return [Passage(draft.section, label, line) for label, line in zip(labels, lines, strict=False)]
 
 
@@ -81,7 +85,10 @@ def all_drafts(report: Report) -> list[Draft]:
         *findings(report, lesions),
         *comments(report),
         *impression(report, lesions),
-        *(Draft(section, free_text_key(section), "") for section in HEADINGS),
+        *(
+            Draft(section, free_text_key(section), "", "Indication:" * (section == EXAMINATION))
+            for section in HEADINGS
+        ),
     ]
 
 

@@ -11,6 +11,7 @@ from vst_annotator.registry import ILLUSTRATORS
 from vst_annotator.reports import wording
 from vst_annotator.reports.document.lesions import Numbered, over_time
 from vst_annotator.reports.key_image import KeyImage
+from vst_annotator.reports.over_time.comparison import Course
 from vst_annotator.reports.phrasing import phraser_name
 from vst_annotator.reports.report import Report
 from vst_annotator.reports.size import stated_axes
@@ -44,19 +45,25 @@ class Illustrator:
 
 
 def figure_rows(report: Report, lesions: Sequence[Numbered], case: Case | None) -> list[list[Figure]]:
-    """The largest lesions, in the order of their numbers. With several phases, each has a row."""
+    """The lesions that matter most, in the order of their numbers. With several phases, each has a row."""
     illustrator = ILLUSTRATORS.get(phraser_name(report))
     diagram = illustrator.diagram(lesions) if illustrator else None
     rows: list[list[Figure]] = []
     if case:
         count = MOST_SHOWN_IN_PHASES if illustrator and case.other_phases else MOST_SHOWN
         visible = [lesion for lesion in lesions if lesion.finding.measurements.voxel_count]
-        largest = sorted(visible, key=lambda lesion: -lesion.length)[:count]
+        largest = sorted(visible, key=_priority)[:count]
         rows = [key_images(lesion, case, illustrator) for lesion in visible if lesion in largest]
         if all(len(row) == 1 for row in rows):
             rows = [[row[0] for row in rows]]
     first, *others = rows or [[]]
     return [row for row in ([*first, diagram] if diagram else first, *others) if row]
+
+
+def _priority(lesion: Numbered) -> tuple[bool, bool, float]:
+    """The first lesion, then those that are new or have grown, then the largest."""
+    is_worse = bool(lesion.change and lesion.change.course in (Course.NEW, Course.RETURNED, Course.GROWN))
+    return lesion.number > 1, not is_worse, -lesion.length
 
 
 def response_figure(report: Report) -> Figure | None:
@@ -66,7 +73,15 @@ def response_figure(report: Report) -> Figure | None:
     from vst_annotator.reports.over_time.plot import response_plot  # Matplotlib is slow to import.
 
     plot = response_plot(course)
-    return Figure(plot, "image/png", "The RECIST targets over time") if plot else None
+    return (
+        Figure(
+            plot,
+            "image/png",
+            "The RECIST targets. CR, PR: complete, partial response. SD, PD: stable, progressive disease.",
+        )
+        if plot
+        else None
+    )
 
 
 def key_images(lesion: Numbered, case: Case, illustrator: Illustrator | None = None) -> list[Figure]:

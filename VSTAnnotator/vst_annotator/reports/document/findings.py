@@ -13,6 +13,7 @@ from vst_annotator.reports.phrasing import Answers, describe, phraser_for
 from vst_annotator.reports.report import Report, Status
 from vst_annotator.reports.standing import standing_answers
 from vst_annotator.reports.wording import (
+    BREAK,
     MARK,
     lesion_numbers,
     lowered,
@@ -24,13 +25,15 @@ from vst_annotator.reports.wording import (
 from vst_annotator.words import listed, raised
 
 MOST_PLACED = 8  # Each lesion of a group this large is given its own place and size.
-_MOST_RUNS_IN_LABEL = 5
+_MOST_CANDIDATES_PLACED = 3
 
 
 def findings(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
     paragraphs = phraser_for(report, standing_answers(report.answers, report.terms)).paragraphs()
+    is_unread = not any(answer.decision for answer in report.answers.values())
     of_case = [
-        Draft(FINDINGS, f"case.{group}", words, group and f"{group}:") for group, words in paragraphs.items()
+        Draft(FINDINGS, f"case.{group}", words, group and f"{group}:", is_unread=is_unread)
+        for group, words in paragraphs.items()
     ]
     # The organ comes before its lesions, and its surroundings after them.
     yield from of_case[:1]
@@ -39,7 +42,8 @@ def findings(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
     for group in grouped(lesions):
         words = lesion_paragraph(group[0]) if len(group) == 1 else _group_paragraph(report, group)
         members = tuple(one.finding for one in group)
-        yield Draft(FINDINGS, f"lesion.{members[0].id}", words, _label(group), members)
+        is_unread = not any(answer.decision for one in members for answer in one.answers.values())
+        yield Draft(FINDINGS, f"lesion.{members[0].id}", words, _label(group), members, is_unread)
     if report.open_candidates:
         yield Draft(FINDINGS, "candidates", _candidate_words(report), "Possible lesions:")
     if gone := comparison.gone_words(report):
@@ -72,41 +76,42 @@ def where_found(lesions: Sequence[Numbered], features: Callable[[Numbered], list
 
 
 def _candidate_words(report: Report) -> str:
-    """The best come first. They have no numbers, as they are no lesions."""
-    candidates, unit = report.open_candidates, wording.length_unit(report)
+    """The largest come first. They have no numbers, as they are no lesions."""
+    candidates = sorted(report.open_candidates, key=lambda one: -(one.measurements.long_axis_mm or 0))
+    unit = wording.length_unit(report)
     places = []
-    for candidate in candidates[:MOST_PLACED]:
+    for candidate in candidates[:_MOST_CANDIDATES_PLACED]:
         measured = candidate.measurements
         where = where_shown(report, candidate.image_number, measured.long_axis)
         places.append(
             f"{wording.length_words(measured.long_axis_mm or 0)} {unit}" + f" ({where})" * bool(where)
         )
-    places += [f"{spelled(more)} more"] if (more := len(candidates) - len(places)) else []
-    return f"Marked by an automatic search, and not judged by a reader: {'; '.join(places)}."
+    places += [f"and {spelled(more)} smaller"] if (more := len(candidates) - len(places)) else []
+    return f"Marked by an automatic search, and still to be reviewed: {'; '.join(places)}."
 
 
 def _label(group: Sequence[Numbered]) -> str:
     if wording.is_whole_image(group[0].report, group[0].finding):
         return ""
-    numbers = lesion_numbers(lesion.number for lesion in group)
-    return f"{raised(numbers)}." if numbers.count(",") < _MOST_RUNS_IN_LABEL else "Further lesions."
+    if len(group) > MOST_PLACED:  # The appendix has their numbers.
+        return "Further lesions:"
+    return f"{raised(lesion_numbers(lesion.number for lesion in group))}."
 
 
 def _group_paragraph(report: Report, group: Sequence[Numbered]) -> str:
-    """What all have in common, then where each lies, then what only some have."""
+    """What all have in common, and what only some have. A few are listed, a line each."""
     shared = shared_answers(group)
     phraser = phraser_for(report, shared, group[0].length)
     phraser.exact_place()
     common = raised(phraser.description(spelled(len(group)), plural=True))
-    if len(group) <= MOST_PLACED:
-        places = [_member_words(lesion) for lesion in group]
-    else:
-        places = [_size_range(group), comparison.courses(group)]
+    is_listed = len(group) <= MOST_PLACED
+    members = [f"– {sentences([_member_words(lesion)])}" for lesion in group if is_listed]
+    places = [] if is_listed else [_size_range(group), comparison.courses(group)]
     exceptions = where_found(group, lambda lesion: _own_features(lesion, shared))
     if reason := why_undescribed(group[0].finding):
         common = f"{common[:-1]}, {lowered(reason)}." if reason == TOO_SMALL else f"{common} {reason}."
     said = [*places, *_counts(group, shared), "; ".join(exceptions), *_doubts(group)]
-    return f"{common} {sentences(said)}"
+    return BREAK.join([f"{common} {sentences(said)}".strip(), *members])
 
 
 def _member_words(lesion: Numbered) -> str:
@@ -122,7 +127,7 @@ def _doubts(group: Sequence[Numbered]) -> list[str]:
     for lesion in group:
         finding = lesion.finding
         doubts = (
-            size_doubt(finding).partition(";")[0],
+            size_doubt(finding),
             "out of date" * has_stale_terms(finding),
             *finding.notes,
         )
@@ -156,7 +161,7 @@ def _counts(group: Sequence[Numbered], shared: Answers) -> Iterator[str]:
             words = listed(parts + [f"{count} in {value}" for value, count in others])
         else:
             words = f"{term.label}: {listed(f'{count} {value}' for value, count in counts.items())}"
-        unknown = f"; {spelled(missing)} could not be {'placed' if place else 'assessed'}" * bool(missing)
+        unknown = f"; {spelled(missing)} could not be placed" * bool(missing and place)
         yield wording.marked(words, *answers) + unknown
 
 

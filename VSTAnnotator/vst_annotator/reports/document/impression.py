@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from vst_annotator.reports import wording
-from vst_annotator.reports.caveats import TOO_SMALL, caveats, size_doubt, why_undescribed
+from vst_annotator.reports.caveats import TOO_SMALL, at_least, caveats, why_undescribed
 from vst_annotator.reports.document import comparison
 from vst_annotator.reports.document.examination import organ_of
 from vst_annotator.reports.document.findings import where_found
@@ -19,15 +19,19 @@ from vst_annotator.words import listed
 def impression(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
     whole_case = phraser_for(report, standing_answers(report.answers, report.terms))
     features = where_found(lesions, lambda lesion: lesion.phraser().key_findings())
+    categories = where_found(lesions, lambda lesion: lesion.phraser().categories())
+    is_several = len(lesions) > 1
     points = {
-        "lesions": _lesion_point(report, lesions, whole_case),
-        "features": sentences(features) if len(lesions) > 1 else "",
-        "categories": sentences(where_found(lesions, lambda lesion: lesion.phraser().categories())),
-        "change": comparison.change_words(report, lesions),
         "response": comparison.response_words(report, lesions),
+        "change": comparison.change_words(report, lesions),
+        "lesions": _lesion_point(report, lesions, whole_case),
+        "features": sentences(features) * is_several,
+        "categories": sentences(categories) * is_several,
         "case": sentences(whole_case.conclusions()),
         "candidates": _open_candidates(report),
     }
+    if not report.pairing:  # A response leads, but a baseline does not.
+        points["response"] = points.pop("response")
     findings = tuple(lesion.finding for lesion in lesions)
     for name, words in points.items():
         if words:
@@ -44,20 +48,21 @@ def _lesion_point(report: Report, lesions: Sequence[Numbered], whole_case: Phras
     if len(lesions) == 1:
         features = largest.phraser().key_findings()
         having = f", with {listed(features)}" if features else ""
-        return sentences([f"one {_summary(largest)}{having}", *caveats(largest.finding)])
+        count = "solitary" if largest.phraser().value("lesion_load") == "solitary" else "one"
+        if count == "solitary":
+            count = wording.marked(count, largest.standing["lesion_load"])
+        summary = f"{count} {_summary(largest)}{having}"
+        return sentences([summary, *largest.phraser().categories(), *caveats(largest.finding)])
     shared = shared_answers(lesions)
     adjectives, _ = phraser_for(report, shared).adjectives()
     noun = whole_case.noun(plural=True)
     organ = organ_of(report) if noun == "lesions" else ""
     count = " ".join(filter(None, (spelled(len(lesions)), ", ".join(adjectives.values()), organ, noun)))
     distribution = whole_case.distribution([lesion.standing for lesion in lesions])
-    doubt = lowered(size_doubt(largest.finding).partition(";")[0])
-    summary = _with_article(_summary(largest, unsaid=adjectives))
     return sentences(
         [
             f"{count}, {distribution}" if distribution else count,
-            f"the largest (lesion {largest.number}) is {summary}",
-            doubt and f"its size is in doubt: {doubt}",
+            _largest(largest, said=adjectives),
             _too_small(lesions),
             whole_case.burden(),
         ]
@@ -70,7 +75,9 @@ def _open_candidates(report: Report) -> str:
     if not count:
         return ""
     possible = f"{spelled(count)} {'further ' * bool(report.kept_lesions)}possible lesion{'s' * (count > 1)}"
-    return sentences([f"not counted: {possible} from an automatic search, which no reader has judged"])
+    largest = max(candidate.measurements.long_axis_mm or 0 for candidate in report.open_candidates)
+    size = f"{'up to ' * (count > 1)}{wording.length_words(largest)} {wording.length_unit(report)}"
+    return sentences([f"still to be reviewed, and not counted: {possible} of {size}"])
 
 
 def _too_small(lesions: Sequence[Numbered]) -> str:
@@ -79,19 +86,26 @@ def _too_small(lesions: Sequence[Numbered]) -> str:
     return f"{subject} {'is' if count == 1 else 'are'} {lowered(TOO_SMALL)}" if count else ""
 
 
-def _summary(lesion: Numbered, unsaid: Collection[str] = ()) -> str:
+def _summary(lesion: Numbered) -> str:
     """Such as "24 mm hypodense, solid lesion in segment VII"."""
     phraser = lesion.phraser()
-    place = lowered(phraser.place())
     before, _ = phraser.adjectives()
-    adjectives = ", ".join(words for name, words in before.items() if name not in unsaid)
     size = lesion.length_words.replace("pixels", "pixel") if lesion.length else ""
-    where = phraser.at(place) if place else lesion.image_words and f"({lesion.image_words})"
-    parts = size, adjectives, phraser.noun(plural=False), where
-    return " ".join(filter(None, parts))
+    return " ".join(
+        filter(None, (size, ", ".join(before.values()), phraser.noun(plural=False), _where(lesion)))
+    )
 
 
-def _with_article(words: str) -> str:
-    """As the number at its start is spoken: "an 18 mm lesion"."""
-    digits = words.split()[0].rstrip(wording.MARK)
-    return f"an {words}" if digits.startswith("8") or digits in ("11", "18") else f"a {words}"
+def _largest(lesion: Numbered, said: Collection[str]) -> str:
+    """`said` names the terms whose adjectives were said of all the lesions."""
+    before, _ = lesion.phraser().adjectives()
+    adjectives = [words for name, words in before.items() if name not in said]
+    facts = [f"is {listed(adjectives)}"] if adjectives else []
+    facts.append(f"measures {at_least(lesion.finding)}{lesion.length_words} {_where(lesion)}".strip())
+    return f"the largest, lesion {lesion.number}, {listed(facts)}"
+
+
+def _where(lesion: Numbered) -> str:
+    phraser = lesion.phraser()
+    place = lowered(phraser.place())
+    return phraser.at(place) if place else lesion.image_words and f"({lesion.image_words})"

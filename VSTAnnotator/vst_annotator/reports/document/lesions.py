@@ -97,7 +97,7 @@ def largest_of(lesions: Sequence[Numbered]) -> Numbered:
 
 
 def grouped(lesions: Sequence[Numbered]) -> list[list[Numbered]]:
-    """Like lesions together, after the single ones. The largest stands alone, as any that must."""
+    """Like lesions together, in the order of their numbers. The largest stands alone, as any that must."""
     by_size = sorted(lesions, key=lambda lesion: -lesion.length)
     largest = (*by_size[:1], *lesions[:1])  # By long axis, and by volume.
     single = [lesion for lesion in lesions if lesion in largest or lesion.is_singled_out]
@@ -108,7 +108,7 @@ def grouped(lesions: Sequence[Numbered]) -> list[list[Numbered]]:
         groups = _by_key([lesion for lesion in others if lesion not in single], _kind)
     groups += [[lesion] for lesion in single]
     in_order = [sorted(group, key=lambda lesion: lesion.number) for group in groups]
-    return sorted(in_order, key=lambda group: (len(group) > 1, group[0].number))
+    return sorted(in_order, key=lambda group: group[0].number)
 
 
 def shared_answers(lesions: Sequence[Numbered]) -> Answers:
@@ -132,7 +132,7 @@ def _kind(lesion: Numbered) -> Hashable:
     """The noun with the words before it, or else why the lesion could not be characterised."""
     phraser = lesion.phraser()
     before, _ = phraser.adjectives()
-    return why_undescribed(lesion.finding) or _unmarked(*before.values(), phraser.noun(plural=False))
+    return why_undescribed(lesion.finding) or _unmarked(*before.values(), phraser.noun(plural=True))
 
 
 def _appearance(lesion: Numbered) -> Hashable:

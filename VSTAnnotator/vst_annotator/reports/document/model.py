@@ -21,6 +21,7 @@ class Draft:
     words: str  # With `wording.MARK` after each proposal. Empty for a section's free text.
     label: str = ""  # Such as "Lesion 2."; it is no part of what a reader rewords.
     lesions: tuple[Finding, ...] = ()  # Those that it speaks of.
+    is_unread: bool = False  # No reader has decided any term under it.
     is_comment: bool = False  # It bears its author's name, so nobody rewords it.
 
 
@@ -42,4 +43,10 @@ class Document:
     standing: str  # Whose words these are: a draft's, or the signer's.
     header: dict[str, str]  # The patient, the study and the case, by label.
     sections: tuple[Section, ...]
-    notes: tuple[str, ...]  # They explain the marks, so they go wherever the sections go.
+    checks: tuple[str, ...]  # What a reader should look at again.
+    small_print: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """They explain the marks, so they go wherever the sections go."""
+        return *self.checks, *self.small_print

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from vst_annotator.reports import wording
 from vst_annotator.reports.document.drafting import Entry
-from vst_annotator.reports.phrasing import phrase_book
+from vst_annotator.reports.phrasing import phrase_book, phraser_for
 from vst_annotator.reports.report import Finding, Passage, Report, Status
 from vst_annotator.reports.standing import is_doubtful
 from vst_annotator.reports.wording import UNCONFIRMED, lesion_numbers, some_lesions
@@ -14,19 +14,29 @@ LEGEND = f"{UNCONFIRMED} An automatic proposal that no reader has confirmed, or 
 _MOST_DOUBTS_SPELLED_OUT = 3
 
 
-def notes(report: Report, passages: Sequence[Passage], entries: Sequence[Entry]) -> Iterator[str]:
-    if report.readers and any(UNCONFIRMED in passage.text for passage in passages):
-        yield LEGEND
-    if report.signature and not report.signature.text:
-        yield "The findings were signed in an earlier wording. The signer has not seen this impression."
+def checks(report: Report, entries: Sequence[Entry]) -> Iterator[str]:
     for entry in entries:
         if entry.rewording and entry.out_of_date:
             written = f"“{entry.rewording.text}”" if entry.rewording.text else "the removal of a passage"
             yield f"Left out, as the findings have changed since {entry.rewording.reader} wrote it: {written}"
+    doubtful = [(number, doubts(lesion)) for number, lesion in enumerate(report.lesions, 1) if doubts(lesion)]
+    for number, flags in doubtful[:_MOST_DOUBTS_SPELLED_OUT]:
+        yield f"Check the outline of lesion {number}. {' '.join(flags)}"
+    if others := [number for number, _ in doubtful[_MOST_DOUBTS_SPELLED_OUT:]]:
+        yield f"Check {lesion_numbers(others)} too."
     yield _unsure(report)
+
+
+def small_print(report: Report, passages: Sequence[Passage]) -> Iterator[str]:
+    if report.readers and any(UNCONFIRMED in passage.text for passage in passages):
+        yield LEGEND
+    if report.signature and not report.signature.text:
+        yield "The findings were signed in an earlier wording. The signer has not seen this impression."
     yield from _outline_notes(report)
     yield from report.notes
-    yield from wording.model_notes(report)
+    yield from phraser_for(report, {}).notes()
+    undecided = [(name, answer) for name, answer in wording.all_answers(report) if not answer.decision]
+    yield from wording.model_notes(undecided, report)
     yield from report.pack.limits
     yield f"VSTAnnotator {report.software}, pack {report.pack.name} {report.pack.version}."
 
@@ -53,11 +63,6 @@ def _unsure(report: Report) -> str:
 
 def _outline_notes(report: Report) -> Iterator[str]:
     numbered = list(enumerate(report.lesions, 1))
-    doubtful = {number: doubts(lesion) for number, lesion in numbered if doubts(lesion)}
-    if len(doubtful) > _MOST_DOUBTS_SPELLED_OUT:
-        yield f"Check the outlines of {lesion_numbers(doubtful)}."
-    else:
-        yield from (f"Check the outline of lesion {n}. {' '.join(flags)}" for n, flags in doubtful.items())
     if automatic := [number for number, lesion in numbered if lesion.automatic and not lesion.dismissed]:
         yield f"Outlined automatically from a reader’s mark: {lesion_numbers(automatic)}."
     if dismissed := [str(number) for number, lesion in numbered if lesion.dismissed]:

@@ -10,6 +10,7 @@ from vst_annotator.reports.wording import PHASE_WORDS, lowered, marked
 from vst_annotator.words import listed, with_article
 
 _BEFORE_THE_NOUN = ("density", "composition")
+_LEAST_MASS_MM = 50
 
 
 class LiverPhraser(Phraser):
@@ -35,7 +36,8 @@ class LiverPhraser(Phraser):
             self.drop("subcapsular")
         else:
             self.drop("capsule_distance")
-        parts = self.place(), self.take("subcapsular", self.book.place["subcapsular"])
+        unplaced = "segment not determined" * bool(whole_liver.missed_part(self.report))
+        parts = self.place() or unplaced, self.take("subcapsular", self.book.place["subcapsular"])
         return ", ".join(filter(None, parts))
 
     def at(self, place: str) -> str:
@@ -48,7 +50,8 @@ class LiverPhraser(Phraser):
 
     def noun(self, plural: bool) -> str:
         if self.value("composition") != "abscess":
-            return super().noun(plural)
+            is_large = self.report.pack.phrases and self.report.calibrated and self.length >= _LEAST_MASS_MM
+            return "mass" if is_large and not plural else super().noun(plural)
         self.drop("composition")
         return marked("abscesses" if plural else "abscess", self.answers["composition"])
 
@@ -103,8 +106,19 @@ class LiverPhraser(Phraser):
         return found
 
     def categories(self) -> list[str]:
-        category = self.value("li_rads")
-        return [marked(f"LI-RADS category {category}", self.answers["li_rads"])] if category else []
+        if not (category := self.value("li_rads")):
+            return []
+        words = marked(f"LI-RADS {category}", self.answers["li_rads"])
+        remarks = [book.LI_RADS_MEANINGS.get(category, "")]
+        unseen = [sign for name, sign in book.LI_RADS_PROVISOS.items() if not self.value(name)]
+        if unseen and category in ("LR-3", "LR-4", "LR-5"):
+            remarks.append(f"{listed(unseen)} not assessed")
+        return [f"{words} ({'; '.join(remarks)})" if any(remarks) else words]
+
+    def notes(self) -> list[str]:
+        segments = (lesion.answers.get("segment") for lesion in self.report.kept_lesions)
+        is_estimated = any(answer and answer.proposal.model and not answer.decision for answer in segments)
+        return ["Segments are estimated from the liver’s outline."] * is_estimated
 
     def paragraphs(self) -> dict[str, str]:
         return whole_liver.paragraphs(self)
@@ -128,7 +142,7 @@ class LiverPhraser(Phraser):
             when = self.take(
                 "rim_phase", {str(phase): f" in the {words} phase" for phase, words in PHASE_WORDS.items()}
             )
-            phrases["rim"] = {kind: f"a {kind} bright rim{when}" for kind in THICKNESSES}
+            phrases["rim"] = {kind: f"a {kind} hyperdense rim{when}" for kind in THICKNESSES}
         if self.value("wall") in THICKNESSES and "wall" in self.left:
             uptake = self.take("wall_enhancement", {"present": "enhancing", "absent": "nonenhancing"})
             phrases["wall"] = {kind: with_article(_joined(kind, uptake, "wall")) for kind in THICKNESSES}

@@ -72,6 +72,18 @@ CONTACT_NOUNS = {
     "encases": "encasement of",
     "invades": "invasion of",
 }
+LI_RADS_MEANINGS = {
+    "LR-1": "definitely benign",
+    "LR-2": "probably benign",
+    "LR-3": "intermediate probability of malignancy",
+    "LR-4": "probably HCC",
+    "LR-5": "definitely HCC",
+    "LR-M": "probably or definitely malignant, not specific for HCC",
+    "LR-TIV": "tumour in vein",
+    "LR-NC": "not categorisable",
+}
+# Either of these would give another category than LR-3 to LR-5.
+LI_RADS_PROVISOS = {"target_appearance": "target appearance", "tumour_in_vein": "tumour in a vein"}
 # What the impression repeats.
 KEY_FINDINGS = {
     "arterial_hyperenhancement": {kind: f"{kind} arterial hyperenhancement" for kind in ("non-rim", "rim")},
@@ -98,7 +110,7 @@ BOOK = PhraseBook(
         "margin_contour": as_they_are("smooth", "lobulated", "irregular"),
     },
     parts={
-        "rim": {"absent": "", "thin": "a thin bright rim", "thick": "a thick bright rim"},
+        "rim": {"absent": "", "thin": "a thin hyperdense rim", "thick": "a thick hyperdense rim"},
         "enhancing_capsule": {"present": "an enhancing capsule"},
         "wall": {"thin": "a thin wall", "thick": "a thick wall"},
         "septa": {"present": "septa"},

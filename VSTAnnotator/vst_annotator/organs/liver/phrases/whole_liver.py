@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from vst_annotator.case.case import Phase
 from vst_annotator.organs.liver.phrases.book import as_they_are
 from vst_annotator.packs.vocabulary import Scale, Scope
 from vst_annotator.reports.phrasing import Answers, Phraser, labelled, phraser_for
-from vst_annotator.reports.wording import PHASE_WORDS, marked, runs, sentences
+from vst_annotator.reports.report import Report
+from vst_annotator.reports.wording import PHASE_WORDS, lowered, marked, runs, sentences
 from vst_annotator.words import listed, with_article
 
 SEGMENTS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII")
 LEAST_BURDEN_PERCENT = 5
+_MOST_SPARED = 3
 _LOBE_OF = dict(zip(SEGMENTS, ("caudate", *["left"] * 3, *["right"] * 4), strict=True))
 _VESSELS = {
     "portal_vein": "portal vein",
@@ -52,16 +55,24 @@ def paragraphs(phraser: Phraser) -> dict[str, str]:
         elif any(phraser.terms[name].group == group for name in phraser.left):
             found[group] = phraser.paragraph(group)
     if "liver_size" in phraser.terms and not phraser.value("liver_size") and any(known["Liver"]):
-        found["Liver"] = f"Size not assessed. {found.get('Liver', '')}".strip()
+        reason = lowered(missed_part(phraser.report))
+        limit = f"size not assessed, as {reason}" if reason else "size not assessed"
+        found["Liver"] = f"{sentences([limit])} {found.get('Liver', '')}".strip()
     if "bile_ducts" in phraser.terms and not ducts and found.get("Vessels") == "Not assessed.":
         found["Vessels and bile ducts"] = found.pop("Vessels")
     elif "bile_ducts" in phraser.terms:
         found["Bile ducts"] = sentences([ducts or "not assessed"])
-    return found | ({"Risk": sentences([risk])} if risk else {})
+    return found | ({"LI-RADS": sentences([risk])} if risk else {})
+
+
+def missed_part(report: Report) -> str:
+    """Such as "The scan misses about 15% of the liver, at the bottom". Empty if it misses none."""
+    reason = report.answers["liver_volume"].proposal.reason if "liver_volume" in report.answers else ""
+    return reason.removesuffix(".") if reason.startswith("The scan misses") else ""
 
 
 def conclusions(whole: Phraser) -> list[str]:
-    """All that is not normal."""
+    """All that is not normal, and what a surgeon would miss."""
     abnormal = {name: answer for name, answer in whole.answers.items() if whole.is_abnormal(name)}
     phraser = phraser_for(whole.report, abnormal)
     phraser.drop("hcc_risk", *["liver_density"] * (phraser.value("steatosis") == "suggested"))
@@ -82,7 +93,13 @@ def conclusions(whole: Phraser) -> list[str]:
     ducts = phraser.take("bile_ducts", {"dilated": "the bile ducts are dilated"})
     said = [steatosis, *lobes, ducts, *_vessels(phraser)]
     others = [marked(labelled(phraser.terms[name], answer), answer) for name, answer in phraser.left.items()]
-    return [f"the liver is {listed(states)}" if states else "", *said, *others]
+    return [f"the liver is {listed(states)}" if states else "", *said, *others, *_gaps(whole)]
+
+
+def _gaps(phraser: Phraser) -> list[str]:
+    lumens = [f"{vessel}_lumen" for vessel in _VESSELS if f"{vessel}_lumen" in phraser.terms]
+    is_unseen = bool(lumens and phraser.report.kept_lesions) and not any(map(phraser.value, lumens))
+    return [missed_part(phraser.report), "the vessels were not assessed" * is_unseen]
 
 
 def distribution(lesions: Sequence[Answers]) -> str:
@@ -100,6 +117,9 @@ def distribution(lesions: Sequence[Answers]) -> str:
         spread = f"{'confined to' if all_placed else 'in'} the {listed(lobes)} lobe{'s' * (len(lobes) > 1)}"
     names = runs([SEGMENTS.index(segment) for segment in involved], SEGMENTS.__getitem__)
     segments = "all segments" if involved == list(SEGMENTS) else f"segment{'s' * (len(involved) > 1)} {names}"
+    spared = [segment for segment in SEGMENTS if segment not in involved]
+    if spread == "bilobar" and all_placed and 0 < len(spared) <= _MOST_SPARED:
+        segments += f"; none in {listed(spared)}"
     return marked(f"{spread} ({segments})", *(answer for answers in places for answer in answers))
 
 
@@ -129,17 +149,22 @@ def _parenchyma(phraser: Phraser) -> list[str]:
     )
     in_phase = f" in the {PHASE_WORDS[phase]} phase" if phase else ""
     values = phraser.take_all({"liver_attenuation": "{}" + in_phase, "liver_unenhanced_hu": "{} unenhanced"})
+    tissue = "the background liver" if phraser.report.kept_lesions else "the parenchyma"
     if states:
-        words = f"the parenchyma is {listed(states)}" + (f" ({'; '.join(values)})" if values else "")
+        words = f"{tissue} is {listed(states)}" + (f" ({'; '.join(values)})" if values else "")
     else:
-        words = f"the parenchyma measures {listed(values)}" if values else ""
-    return [words, phraser.take("steatosis", _STEATOSIS)]
+        words = f"{tissue} measures {listed(values)}" if values else ""
+    steatosis = phraser.take("steatosis", _STEATOSIS)
+    is_weak = phase is Phase.PORTAL and not phraser.value("liver_unenhanced_hu")
+    return [words, steatosis and steatosis + ", though this phase is a weak test of it" * is_weak]
 
 
 def _lobes(phraser: Phraser) -> list[str]:
     """Only those that are not normal."""
     sizes = _SIZES | {"normal": ""}
     taken = {lobe: phraser.take(f"{lobe}_lobe_size", sizes) for lobe in ("right", "left", "caudate")}
+    if {phraser.value(f"{lobe}_lobe_size") for lobe in taken} == {phraser.value("liver_size")}:
+        return []  # The liver's own size says as much.
     by_size = {size: [lobe for lobe in taken if taken[lobe] == size] for size in taken.values() if size}
     return [
         f"the {listed(lobes)} {'lobes are' if len(lobes) > 1 else 'lobe is'} {size}"
