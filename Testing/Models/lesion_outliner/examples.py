@@ -15,10 +15,9 @@ from vst_annotator.outlines.prompts import AxisPrompt, PointPrompt, Prompt
 Example = tuple[np.ndarray, np.ndarray]
 
 _EMPTY_SHARE = 0.05  # Of scenes, in which a click finds nothing.
-_SEARCH_SHARE = (
-    0.35  # Of scenes, in which the view does not fit the lesion, as it cannot at first after a click.
-)
-_WIDEST_MM = 320.0
+_SEARCH_SHARE = 0.35  # Of scenes, whose view does not fit the lesion, as the first ones after a click.
+_OVAL_WEIGHT = 0.35  # An oval through two axes teaches less than a mask.
+_WIDEST_VIEW_MM = 320.0
 _WIDEST_LESION_MM = 160.0  # The box around a wider one could pass the limit of a prompt.
 _SHUFFLED = 64
 
@@ -26,20 +25,13 @@ _SHUFFLED = 64
 def examples(
     sources: list[Source], flat: bool, real_share: float, rng: np.random.Generator
 ) -> Iterator[Example]:
-    """Each scene gives two, since it costs about as much as learning from one."""
     real = [(source, lesion) for source in sources for lesion in source.lesions]
-    # Patients with many lesions count for more, but not in proportion. An oval teaches less than a mask.
     counts = Counter(source.patient for source, _ in real)
-    odds = np.array(
-        [counts[source.patient] ** -0.6 * (1 if len(source.sites_mm) else 0.35) for source, _ in real]
-    )
-    livers = [source for source in sources if len(source.sites_mm)]
-    room = np.array(
-        [
-            np.median(source.site_room_mm).clip(max=50) ** 2 / counts.get(source.patient, 1) ** 0.3
-            for source in livers
-        ]
-    )
+    # Patients with many lesions count for more, but not in proportion.
+    real_odds = [counts[each.patient] ** -0.6 * (1 if each.has_liver else _OVAL_WEIGHT) for each, _ in real]
+    # Livers with room between their own lesions take most of the simulated ones.
+    livers = [source for source in sources if source.has_liver]
+    liver_odds = [min(np.median(each.site_room_mm), 50) ** 2 / counts[each.patient] ** 0.3 for each in livers]
 
     waiting: list[Example] = []
     while True:
@@ -47,13 +39,14 @@ def examples(
         is_real = not is_empty and rng.random() < real_share
         is_search = is_empty or rng.random() < _SEARCH_SHARE
         if is_real:
-            source, lesion = real[rng.choice(len(real), p=odds / odds.sum())]
+            source, lesion = real[_drawn(real_odds, rng)]
             diameter_mm = float(np.clip(lesion.diameter_mm * np.exp(rng.normal(0.05, 0.25)), 7, 160))
         else:
-            source = livers[rng.choice(len(livers), p=room / room.sum())]
+            source = livers[_drawn(liver_odds, rng)]
             diameter_mm = _log_uniform(rng, 7, 50) if rng.random() < 0.6 else rng.uniform(45, 160)
-        ratio = _log_uniform(rng, 1.2, min(9, _WIDEST_MM / diameter_mm)) if is_search else WIDTH_IN_DIAMETERS
-        width_mm = max(ratio * diameter_mm, LEAST_WIDTH_MM)
+        most_diameters = min(9, _WIDEST_VIEW_MM / diameter_mm)
+        diameters = _log_uniform(rng, 1.2, most_diameters) if is_search else WIDTH_IN_DIAMETERS
+        width_mm = max(diameters * diameter_mm, LEAST_WIDTH_MM)
         scanner = Scanner(width_mm, diameter_mm, flat, rng)
         scene = real_scene(source, lesion, scanner) if is_real else simulated_scene(source, scanner, is_empty)
 
@@ -61,16 +54,24 @@ def examples(
         is_too_wide = np.multiply(region.voxels.shape, scene.grid.spacing_mm).max() > _WIDEST_LESION_MM
         if is_too_wide or (region.count < 4 and not is_empty):
             continue
-        for _ in range(2):
-            view, prompt = (
-                _searching(scene, region, width_mm, rng) if is_search else _fitting(scene, region, rng)
-            )
-            mirrored = tuple(np.flatnonzero(rng.random(3) < 0.5))
-            inputs = view.network_inputs(view.sample(scene.hu), prompt, mirrored)
-            truth = view.sample(scene.lesion > 0.5 if scanner.pixel_mm <= 1 else scene.lesion)
-            waiting.append((inputs, view.cells(np.flip(truth, mirrored))))
+        for _ in range(2):  # A scene costs about as much as learning from it once.
+            seen = _searching(scene, region, width_mm, rng) if is_search else _fitting(scene, region, rng)
+            waiting.append(_example(scene, *seen, rng))
         while len(waiting) > _SHUFFLED:
             yield waiting.pop(rng.integers(len(waiting)))
+
+
+def _drawn(odds: list[float], rng: np.random.Generator) -> int:
+    return rng.choice(len(odds), p=np.divide(odds, sum(odds)))
+
+
+def _example(scene: Scene, view: PromptView, prompt: Prompt, rng: np.random.Generator) -> Example:
+    mirrored = tuple(np.flatnonzero(rng.random(3) < 0.5))
+    inputs = view.network_inputs(view.sample(scene.hu), prompt, mirrored)
+    # A mask is whole voxels of a scan, and a coarse scene's voxel holds many of those.
+    is_coarse = scene.grid.spacing_mm[1] > 1
+    truth = view.sample(scene.lesion if is_coarse else scene.lesion > 0.5)
+    return inputs, view.cells(np.flip(truth, mirrored))
 
 
 def _searching(

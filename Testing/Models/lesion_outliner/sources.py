@@ -69,6 +69,10 @@ class Source:
     site_depths_mm: np.ndarray  # Under the capsule.
     site_room_mm: np.ndarray  # To the nearest lesion.
 
+    @property
+    def has_liver(self) -> bool:
+        return bool(len(self.sites_mm))
+
 
 def scan_source(scan: LesionScan) -> Source:
     image, liver_region, regions = scan.read_filled()

@@ -24,9 +24,8 @@ class Block(nn.Module):
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         kernel = self.matrix.view(self.shape).movedim(-1, 1)
         padding = 1 if self.shape[1] == 3 else 0
-        if (
-            min(images.shape[2:]) < 3
-        ):  # In bfloat16, PyTorch 2.13 gets the gradient of so thin an image wrong.
+        # In bfloat16, PyTorch 2.13 gets the gradient wrong if an image is thinner than the kernel.
+        if min(images.shape[2:]) < 3:
             with torch.autocast("cpu", enabled=False):
                 return self.norm(self.convolve(images.float(), kernel, stride=self.stride, padding=padding))
         return self.norm(self.convolve(images, kernel, stride=self.stride, padding=padding))

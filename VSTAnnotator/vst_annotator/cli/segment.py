@@ -78,8 +78,8 @@ def segment(
         print(f"1 {case.organ_type.words}, {volume_ml:,.0f} mL.")
     for label, lesion in lesions.items():
         _print_lesion(case, label, lesion)
-    for label, reason in refusals.items():
-        click.echo(f"Label {label} is empty. {reason}", err=True)
+    for label, refusal in refusals.items():
+        click.echo(f"Label {label} is empty. {refusal}", err=True)
     print("The outlines are automatic: check them before you rely on them.")
 
 

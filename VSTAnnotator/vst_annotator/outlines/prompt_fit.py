@@ -20,11 +20,15 @@ def misfits(region: Region, prompt: Prompt, grid: Grid) -> tuple[str, ...]:
 
 
 def _against_point(region: Region, point: Prompt, grid: Grid) -> tuple[str, ...]:
-    if region.contains(point.indices(grid)).all():
-        return ()
-    miss_mm = np.linalg.norm(grid.to_world(region.indices()) - point.positions_mm[0], axis=1).min()
+    miss_mm = distance_mm(region, point, grid)
     is_near = miss_mm <= _SLACK_VOXELS * min(grid.spacing_mm)
     return () if is_near else (f"The outline lies {miss_mm:.0f} mm from its point.",)
+
+
+def distance_mm(region: Region, point: Prompt, grid: Grid) -> float:
+    if region.contains(point.indices(grid)).all():
+        return 0.0
+    return float(np.linalg.norm(grid.to_world(region.indices()) - point.positions_mm[0], axis=1).min())
 
 
 def _against_axis(region: Region, axis: AxisPrompt, grid: Grid) -> tuple[str, ...]:

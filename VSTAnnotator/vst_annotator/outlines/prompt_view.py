@@ -60,51 +60,44 @@ class PromptView:
         """The size of the view's voxels, in the grid's."""
         return self.width_mm / np.array(self.shape) / self.grid.spacing_mm
 
-    def sample(self, voxels: np.ndarray, window: tuple[float, float] = WINDOW_HU) -> np.ndarray:
+    def sample(self, voxels: np.ndarray) -> np.ndarray:
         """An array on the grid, as the view sees it. Its outermost voxels go on beyond the image."""
         box, matrices = [], []
-        for centre, step, count, length in zip(
-            self.centre, self.steps, self.shape, voxels.shape, strict=True
-        ):
-            positions = centre + step * (np.arange(count) - (count - 1) / 2)
-            first, last = np.clip([positions[0] - step, positions[-1] + step + 1], 0, length - 1).astype(int)
-            skip = max(
-                int(step / 2), 1
-            )  # Averaging every voxel of a wide view would cost more than the network.
+        for axis, (step, count) in enumerate(zip(self.steps, self.shape, strict=True)):
+            positions = self.centre[axis] + step * (np.arange(count) - (count - 1) / 2)
+            reach = [positions[0] - step, positions[-1] + step + 1]
+            first, last = np.clip(reach, 0, voxels.shape[axis] - 1).astype(int)
+            # Averaging every voxel of a wide view would cost more than the network.
+            skip = max(int(step / 2), 1)
             box.append(slice(first, last + 1, skip))
             kept = (last - first) // skip + 1
             matrices.append(interpolation((positions - first) / skip, kept, max(0.75 * step / skip, 1)))
-        values = voxels[tuple(box)].astype(np.float32)
-        values = np.fmin(np.fmax(values, window[0]), window[1])  # Unlike `clip`, this takes NaN for air.
+        values, (lowest, highest) = voxels[tuple(box)].astype(np.float32), WINDOW_HU
+        values = np.fmin(np.fmax(values, lowest), highest)  # Unlike `clip`, this takes NaN for air.
         return along_axes(values, matrices)
 
     def fitted_to(self, lesion: np.ndarray) -> "PromptView":
         """The view that fits a mask of this one's voxels."""
-        extent = Region.of(lesion)
-        low, high = self._on_grid(np.array([extent.start, extent.stop]) - 0.5)
-        # What goes on beyond the image is only its last voxels, repeated.
-        low, high = (
-            low.clip(-0.5, np.subtract(self.grid.shape, 0.5)),
-            high.clip(-0.5, np.subtract(self.grid.shape, 0.5)),
-        )
-        return self.between(self.grid, low, high)
+        return self.between(self.grid, *self._extent(lesion, margin=0))
 
     def region(self, probabilities: np.ndarray) -> Region:
         """The voxels of the grid at which the view's probabilities, interpolated, exceed a half."""
-        extent = Region.of(probabilities > 0.5)
-        low, high = self._on_grid(
-            np.array([np.subtract(extent.start, 1), extent.stop]).clip(-0.5, np.subtract(self.shape, 0.5))
-        )
-        last = np.subtract(self.grid.shape, 1)
-        start, stop = np.rint(low).clip(0, last).astype(int), np.rint(high).clip(0, last).astype(int) + 1
+        corners = np.rint(self._extent(probabilities > 0.5, margin=0.5)).astype(int)
+        start, last = corners.clip(0, np.subtract(self.grid.shape, 1))
         matrices = []
         for axis, count in enumerate(self.shape):
-            offsets = np.arange(start[axis], stop[axis]) - self.centre[axis]
+            offsets = np.arange(start[axis], last[axis] + 1) - self.centre[axis]
             matrices.append(interpolation(offsets / self.steps[axis] + (count - 1) / 2, count))
         return Region.of(along_axes(probabilities, matrices) > 0.5, start)
 
-    def _on_grid(self, voxels: np.ndarray) -> np.ndarray:
-        return self.centre + (voxels - np.subtract(self.shape, 1) / 2) * self.steps
+    def _extent(self, mask: np.ndarray, margin: float) -> np.ndarray:
+        """The corners of a mask of the view's voxels, as indices on the grid, and no farther than it goes."""
+        extent = Region.of(mask)
+        corners = np.array([np.subtract(extent.start, margin), np.add(extent.stop, margin)]).clip(
+            0, self.shape
+        )
+        on_grid = self.centre + (corners - np.divide(self.shape, 2)) * self.steps
+        return on_grid.clip(-0.5, np.subtract(self.grid.shape, 0.5))
 
     def _positions(self, prompt: Prompt) -> np.ndarray:
         """In widths from the view's centre. A box has two: its first and its last corner."""
@@ -155,9 +148,7 @@ class PromptView:
             drawn[..., 2] = spot(positions[0]) + spot(positions[1])
             drawn[..., 3] = np.tanh(3 * (1 - distance(middle) / np.linalg.norm(half).clip(min=0.01)))
         else:
-            slices, rows, columns = (
-                offset / side for offset, side in zip(offsets(middle), half, strict=True)
-            )
+            slices, rows, columns = map(np.divide, offsets(middle), half)
             drawn[..., 4] = np.tanh(5 * (1 - np.maximum(np.maximum(slices, rows), columns)))
             drawn[..., 5] = np.tanh(3 * (1 - np.sqrt(slices**2 + rows**2 + columns**2)))
         drawn[..., 6] = np.log(self.width_mm / 70)

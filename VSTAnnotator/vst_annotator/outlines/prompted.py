@@ -8,7 +8,7 @@ from vst_annotator.case.case import Lesion
 from vst_annotator.case.geometry import Region, box_between
 from vst_annotator.case.image import Image
 from vst_annotator.errors import NoLesionError
-from vst_annotator.outlines.prompt_fit import misfits
+from vst_annotator.outlines.prompt_fit import distance_mm, misfits
 from vst_annotator.outlines.prompt_network import NetworkOutliner, OutlinerWeights, Prediction
 from vst_annotator.outlines.prompts import AxisPrompt, BoxPrompt, PointPrompt, Prompt
 from vst_annotator.outlines.threshold import LEAST_CONTRAST_HU
@@ -16,7 +16,8 @@ from vst_annotator.outlines.threshold import LEAST_CONTRAST_HU
 AIR_BELOW_HU = -400
 _AIR_REACH = np.array([0, 8, 8])  # In voxels. A bubble of gas in a lesion is smaller.
 LEAST_CONFIDENCE = 0.55  # A click that gives less is refused.
-SURE_CONFIDENCE = 0.72
+SURE_CONFIDENCE = 0.7
+MOST_MISS_MM = 5.0  # What lies farther from a click is something else.
 
 UNSURE = "The network is unsure where this lesion ends, or whether it is one."
 GUESSED = "No edge is visible along the axis, so the outline is a guess from its length."
@@ -55,11 +56,10 @@ def outline_by_network(image: Image, prompt: Prompt, weights: OutlinerWeights) -
     region = Region.of(region.voxels, np.add(region.start, (first_slice, 0, 0)))
     if box:
         region = Region.of(region.within(box.box), box.start)
-    if not region.count:
+    is_click = isinstance(prompt, PointPrompt)
+    if not region.count or (is_click and distance_mm(region, prompt, image.grid) > MOST_MISS_MM):
         raise NoLesionError(NOTHING_STANDS_OUT[prompt.kind])
-    doubts = (
-        _doubts_of_click(found) if isinstance(prompt, PointPrompt) else _doubts_of_drawing(found, outliner)
-    )
+    doubts = _doubts_of_click(found) if is_click else _doubts_of_drawing(found, outliner)
     return PromptedOutline(region, prompt, (*misfits(region, prompt, image.grid), *doubts), found.confidence)
 
 

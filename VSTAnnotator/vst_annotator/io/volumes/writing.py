@@ -45,7 +45,7 @@ def write_labelmap(
 
 def _segment_fields(automatic_roles: Mapping[int, str]) -> dict[str, str]:
     """The header of a segmentation, as Slicer writes it."""
-    fields = {}
+    fields: dict[str, str] = {}
     for number, (label, role) in enumerate(automatic_roles.items()):
         segment = {
             "ID": f"Segment_{label}",
