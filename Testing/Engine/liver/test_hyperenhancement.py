@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.liver import Scene, asking, check
+from support.liver import Scene, asking, check, liver_pack
 from support.real_livers import real_hcc
 from vst_annotator.case.case import Phase
+from vst_annotator.outlines.prompts import AxisPrompt, BoxPrompt
+from vst_annotator.packs.prompting import with_prompted_lesions
 
 cases = pytest.mark.parametrize
 NORMAL_LIVER = {"unenhanced": 55, "arterial": 75, "portal": 115}
@@ -169,3 +171,14 @@ def test_the_real_hcc_hyperenhances_has_a_rim_and_washes_out_however_it_is_outli
     check(ask("washout"), "present")
     check(ask("density"), "hypodense" if outlined == "portal" else "isodense")
     assert ask("rim").value != "absent"
+
+
+@cases(
+    ("outlined", "kind", "voxels"),
+    [("portal", AxisPrompt, (85, 12, 36, 52, 168, 36)), ("arterial", BoxPrompt, (4, 12, 10, 137, 168, 56))],
+)
+def test_and_so_it_does_on_our_own_outline(data, outlined, kind, voxels):
+    bare = replace(real_hcc(data, outlined), lesions=())
+    ask = asking(with_prompted_lesions(bare, [kind.at_voxels(bare.image, voxels)], liver_pack()))
+    said = [ask(term).value for term in ("arterial_hyperenhancement", "washout", "rim_phase")]
+    assert said == ["non-rim", "present", "arterial"]
