@@ -10,9 +10,11 @@ import vst_annotator as vst
 from vst_annotator.arguments import type_text
 
 PAGE = Path(__file__).parents[2] / "docs" / "api.md"
-INTRODUCTION = """# Python reference
+INTRODUCTION = """Generated from the docstrings by `python Testing/support/api_reference.py`.
 
-Generated from the docstrings by `python Testing/support/api_reference.py`. Start with [Python](python.md).
+# Python reference
+
+Start with the tutorial, [Python](python.md).
 
 The examples follow `import vst_annotator as vst`. `ct.nrrd` and `seg.nrrd` hold a liver with two lesions,
 and `case` and `report` are made from them. `lesions.csv` lists 30 lung nodules, such as `ct1.nrrd`."""

@@ -18,12 +18,21 @@ from vst_annotator.files import require_other_file
     "TABLE|REPORTS...",
     "Reviewed reports; or a CSV with a row per case and reader, with or without reports.",
 )
-@click.option("--terms", multiple=True, metavar="A,B", help="Default: all.")
+@click.option("--terms", multiple=True, metavar="A,B", help="The terms to compare. Default: all.")
 @options.ordinal
 @options.vocabulary
-@click.option("--unnamed-readers", is_flag=True, help="A reader's name is not one person from case to case.")
-@click.option("--plot", type=options.PATH, metavar="FILE", help="A .png, .svg or .pdf.")
-@click.option("--disagreements", type=options.PATH, metavar="FILE.csv", help="List the lesions to settle.")
+@click.option(
+    "--unnamed-readers",
+    is_flag=True,
+    help="Use this if a name such as reader 1 means different people in different cases.",
+)
+@click.option("--plot", type=options.PATH, metavar="FILE", help="Plot the agreement, as .png, .svg or .pdf.")
+@click.option(
+    "--disagreements",
+    type=options.PATH,
+    metavar="FILE.csv",
+    help="List the lesions on which the readers disagree.",
+)
 @options.csv_file
 @options.as_csv
 def agreement(
@@ -37,7 +46,7 @@ def agreement(
     output: Path | None,
     as_csv: bool,
 ) -> None:
-    """Per term, how well readers agree with each other and with the model."""
+    """Measure, for each term, how well readers agree with each other and with the model."""
     from vst_annotator.cohort.agreement import output as outputs
     from vst_annotator.cohort.agreement.ratings import read_ratings, tables_among
     from vst_annotator.cohort.agreement.statistics import Agreement, agreements

@@ -12,7 +12,12 @@ from vst_annotator.cli.wording import in_command_terms
 @click.command
 @click.argument("table", type=options.PATH, help="A CSV with case_id, image and mask.")
 @click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="DIR", help="Gets reports/ and lesions.csv."
+    "-o",
+    "--output",
+    type=options.PATH,
+    required=True,
+    metavar="DIR",
+    help="The folder in which reports/ and lesions.csv are written.",
 )
 @options.pack()
 @options.role

@@ -13,7 +13,14 @@ from vst_annotator.files import require_other_file
 
 
 @click.command
-@click.option("-o", "--output", type=options.PATH, required=True, metavar="FILE.csv", help="A row per term.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    required=True,
+    metavar="FILE.csv",
+    help="The table to write, with a row per term.",
+)
 @click.option("--pack", metavar="PACK", help="Score this pack on other patients, and learn nothing.")
 @click.option("--predictions", type=options.PATH, metavar="FILE.csv", help="Also write a row per lesion.")
 @click.option("--plots", type=options.PATH, metavar="FILE.html", help="Also write ROC and calibration plots.")

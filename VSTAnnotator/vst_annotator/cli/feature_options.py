@@ -32,14 +32,38 @@ families = click.option(
     help="Feature families, such as ibsi, or the sets paper1, paper2-organ and paper2-lesion.",
 )
 _OPTIONS = (
-    click.option("--bins", type=int, metavar="N", help="Grey levels over each lesion's range. Default: 32."),
-    click.option("--bin-width", type=float, metavar="W", help="Grey levels of this width instead."),
     click.option(
-        "--resample", callback=_numbers, metavar="MM|X,Y,Z", help="A new voxel size; 0 keeps an axis."
+        "--bins",
+        type=int,
+        metavar="N",
+        help="The number of grey levels over each lesion's range. Default: 32.",
     ),
-    click.option("--interpolation", type=click.Choice(INTERPOLATIONS), help="Of the image. Default: linear."),
-    click.option("--range", callback=_numbers, metavar="LOW,HIGH", help="Leave out all other intensities."),
-    click.option("--outliers", type=float, metavar="SD", help="Leave out intensities further from the mean."),
+    click.option(
+        "--bin-width", type=float, metavar="W", help="Use grey levels of this width, in place of --bins."
+    ),
+    click.option(
+        "--resample",
+        callback=_numbers,
+        metavar="MM|X,Y,Z",
+        help="Resample to this voxel size; 0 keeps an axis as it is.",
+    ),
+    click.option(
+        "--interpolation",
+        type=click.Choice(INTERPOLATIONS),
+        help="How the image is resampled. Default: linear.",
+    ),
+    click.option(
+        "--range",
+        callback=_numbers,
+        metavar="LOW,HIGH",
+        help="Leave out voxels whose intensity lies outside this range.",
+    ),
+    click.option(
+        "--outliers",
+        type=float,
+        metavar="SD",
+        help="Leave out voxels that lie over this many SD from the mean.",
+    ),
     click.option(
         "--normalise", type=float, metavar="SD", help="Give each image a mean of 0 and this SD, for MR."
     ),
@@ -50,8 +74,12 @@ _OPTIONS = (
     ),
     click.option("--log-sigma", callback=_numbers, metavar="MM,MM", help="Add features after LoG filters."),
     click.option("--wavelet", type=click.Choice(WAVELETS), help="Add features of this wavelet's bands."),
-    click.option("--ivh-bins", type=int, metavar="N", help="Bins of the intensity-volume histogram."),
-    click.option("--ivh-bin-width", type=float, metavar="W", help="Or their width. Default: none."),
+    click.option(
+        "--ivh-bins", type=int, metavar="N", help="The number of bins of the intensity-volume histogram."
+    ),
+    click.option(
+        "--ivh-bin-width", type=float, metavar="W", help="The width of those bins, in place of --ivh-bins."
+    ),
     click.option("--moran-geary", is_flag=True, default=None, help="Add Moran's I and Geary's C to ibsi."),
     click.option(
         "--settings",

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
     "reports", nargs=-1, required=True, type=options.PATH, help="One report of each of a patient's studies."
 )
 @click.option(
-    "--pairs", type=options.PATH, metavar="FILE.csv", help="This command's table, with its IDs corrected."
+    "--pairs",
+    type=options.PATH,
+    metavar="FILE.csv",
+    help="The table that -o wrote, after you have corrected its pairs of IDs.",
 )
 @click.option(
     "--targets", metavar="1,2", help="The RECIST targets, by their numbers at the baseline; or none."
@@ -32,7 +35,7 @@ if TYPE_CHECKING:
     "--baseline",
     type=click.IntRange(1),
     metavar="N",
-    help="The study of those targets. By default the first.",
+    help="The study in which the targets are chosen. Default: the first.",
 )
 @click.option(
     "--mark",
@@ -42,7 +45,11 @@ if TYPE_CHECKING:
     help="Mark a lesion of the last study: benign, tumour, equivocal, too small to measure, "
     "unequivocal progression or none.",
 )
-@click.option("--confirm", metavar="READER", help="Store pairs, targets and marks as this reader's.")
+@click.option(
+    "--confirm",
+    metavar="READER",
+    help="Save the pairs, targets and marks in the reports, as this reader's decisions.",
+)
 @click.option("--response", type=options.PATH, metavar="FILE.csv", help="Write each study's RECIST response.")
 @click.option("--plot", type=options.PATH, metavar="FILE.png", help="Plot the sum of the targets over time.")
 @options.csv_file

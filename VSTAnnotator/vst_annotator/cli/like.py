@@ -19,12 +19,15 @@ if TYPE_CHECKING:
 @click.option(
     "--store", type=options.PATH, required=True, metavar="DIR", help="A store, or a folder of reports."
 )
-@click.option("--lesion", default="1", help="Its ID, or its number in the report.")
+@click.option("--lesion", default="1", help="The lesion's ID, or its number in the report.")
 @click.option(
-    "--by", type=click.Choice(["features", "terms", "both"]), default="both", help="What to compare."
+    "--by",
+    type=click.Choice(["features", "terms", "both"]),
+    default="both",
+    help="What the lesions are compared by.",
 )
-@click.option("--count", type=click.IntRange(1), default=5, help="How many to list.")
-@click.option("--reviewed", is_flag=True, help="Only lesions that a reader has read.")
+@click.option("--count", type=click.IntRange(1), default=5, help="How many lesions to list.")
+@click.option("--reviewed", is_flag=True, help="List only lesions that a reader has read.")
 @click.option("--image", type=options.PATH, help="The report's image, to compute features that it lacks.")
 @options.pixel_mm
 @options.series
@@ -43,7 +46,7 @@ def like(
     output: Path | None,
     as_csv: bool,
 ) -> None:
-    """Cases like this one: the nearest earlier lesions, with what their readers said."""
+    """List the most similar lesions of other patients, with what their readers said."""
     from vst_annotator.cohort.precedents import lesions_like, read_precedents
     from vst_annotator.reports.formats import read_report
 

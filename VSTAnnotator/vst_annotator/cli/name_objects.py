@@ -10,7 +10,9 @@ from vst_annotator.cli import options
 
 @click.command
 @click.argument("example", type=options.PATH, help="A mask with a label for each object.")
-@click.argument("mask", type=options.PATH, help="The same layout, with any labels or just one.")
+@click.argument(
+    "mask", type=options.PATH, help="The mask to label. Its objects must be laid out as in EXAMPLE."
+)
 @options.labelmap
 def name_objects(example: Path, mask: Path, output: Path) -> None:
     """Give a mask's objects the labels that they have in an example, by where they lie from one another."""

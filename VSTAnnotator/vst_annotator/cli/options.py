@@ -30,13 +30,16 @@ series = click.option("--series", help="Which series of a DICOM folder, if it ho
 frame = click.option("--frame", type=int, help="Which frame of a 4D volume, from 1.")
 modality = click.option(
     "--modality",
-    help="CT, MR, PT, US and so on, where the file does not say and its values mislead. Only CT gets HU.",
+    help="The modality, such as CT or MR, if the file does not say. Only CT is measured in HU.",
 )
 store = click.option("--store", type=PATH, required=True, metavar="DIR", help="The folder of the store.")
 jobs = click.option(
-    "--jobs", type=click.IntRange(1), metavar="N", help="Cases at a time. Default: one per core."
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="How many cases to run at a time. Default: one per core.",
 )
-minutes = click.option("--minutes", default=30.0, help="A case that takes longer is stopped.")
+minutes = click.option("--minutes", default=30.0, help="Stop a case that takes longer than this.")
 scheduler = click.option(
     "--scheduler", metavar="URL", help="Run on this Dask cluster, such as tcp://host:8786."
 )
@@ -48,14 +51,14 @@ labelmap = click.option(
     metavar="LABELMAP",
     help="The label map to write: .nrrd, .nii(.gz) or .mha.",
 )
-csv_file = click.option("-o", "--output", type=PATH, metavar="FILE.csv", help="Write all rows here.")
+csv_file = click.option("-o", "--output", type=PATH, metavar="FILE.csv", help="Write all rows to this file.")
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print all rows as CSV.")
 ordinal = click.option("--ordinal", multiple=True, metavar="A,B", help="The terms whose values are grades.")
 vocabulary = click.option(
     "--vocabulary", type=PATH, metavar="FILE", help="A CSV of the terms' values, meanings and codes."
 )
 seed = click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Fixes the folds and all chance."
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The seed of every random choice."
 )
 
 
@@ -66,5 +69,8 @@ def paths(name: str, metavar: str, text: str) -> Callable[[Any], Any]:
 
 def pack(default: str | None = None) -> Callable[[Any], Any]:
     return click.option(
-        "--pack", default=default or default_pack(), metavar="PACK", help="A built-in name or a path."
+        "--pack",
+        default=default or default_pack(),
+        metavar="PACK",
+        help="A built-in pack's name, or a pack's folder.",
     )

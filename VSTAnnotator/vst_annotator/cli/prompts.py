@@ -17,9 +17,9 @@ _OPTIONS = {
     "point": ("I,J,K", "Outline the lesion at a voxel of IMAGE: column, row and slice, from 0."),
     "axis": ("I,J,K,I,J,K", "Outline a lesion from the two ends of its long axis."),
     "box": ("I,J,K,I,J,K", "Outline a lesion in a box, from two opposite corners."),
-    "point-mm": ("L,P,S", "A point in LPS mm."),
-    "axis-mm": ("L,P,S,L,P,S", "An axis in LPS mm."),
-    "box-mm": ("L,P,S,L,P,S", "A box in LPS mm."),
+    "point-mm": ("L,P,S", "As --point, but in LPS millimetres."),
+    "axis-mm": ("L,P,S,L,P,S", "As --axis, but in LPS millimetres."),
+    "box-mm": ("L,P,S,L,P,S", "As --box, but in LPS millimetres."),
 }
 
 

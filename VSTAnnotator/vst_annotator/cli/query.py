@@ -25,7 +25,11 @@ _WAITING = "Waiting for `vst index` to finish with the store."
     help='Plain words ("hypodense, segment VII, over 20 mm, confirmed by a reader"), SPARQL, or a file '
     "of SPARQL (.rq, .sparql).",
 )
-@click.option("--example", metavar="NAME", help="Run an example; with no QUERY they are listed.")
+@click.option(
+    "--example",
+    metavar="NAME",
+    help="Run an example query. The command lists them if it is given nothing to run.",
+)
 @click.option("--terms", is_flag=True, help="List the terms and values that the store knows.")
 @click.option("--show-sparql", is_flag=True, help="Print the query; do not run it.")
 @options.csv_file

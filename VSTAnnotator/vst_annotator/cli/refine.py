@@ -14,10 +14,14 @@ from vst_annotator.words import counted
     "rough_mask", type=options.PATH, help="Each label is an object, or a class of separate objects."
 )
 @options.labelmap
-@click.option("--pack", metavar="PACK", help="From vst learn-outlines.")
+@click.option("--pack", metavar="PACK", help="A pack that vst learn-outlines has made.")
 @click.option("--liver", type=options.PATH, metavar="FILE", help="A liver mask, to keep lesions within it.")
 @click.option("--in-plane", is_flag=True, help="Do not follow an outline through the slices.")
-@click.option("--method", default="default", help="default, paper, or plain.")
+@click.option(
+    "--method",
+    default="default",
+    help="default; paper, for the published method; or plain, for a snake on edges alone.",
+)
 @click.option(
     "--table", type=options.PATH, metavar="FILE", help="A CSV of each object's class, size and overlap."
 )
@@ -32,7 +36,10 @@ from vst_annotator.words import counted
     help="Outlines to measure overlap with. Default: the rough ones.",
 )
 @click.option(
-    "--pathological", multiple=True, metavar="CLASS", help="Default: each class that is not called normal."
+    "--pathological",
+    multiple=True,
+    metavar="CLASS",
+    help="A class that counts as pathological. Default: all but those called normal or healthy.",
 )
 @options.pixel_mm
 @options.series

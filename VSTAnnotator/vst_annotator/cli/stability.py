@@ -13,9 +13,16 @@ _STABLE_ICC = 0.75
 
 
 @click.command
-@click.argument("table", type=options.PATH, help="With case_id, image and mask, and a row for each reader.")
+@click.argument(
+    "table", type=options.PATH, help="A CSV with case_id, image and mask, and a row for each reader."
+)
 @click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="FILE.csv", help="A row per feature."
+    "-o",
+    "--output",
+    type=options.PATH,
+    required=True,
+    metavar="FILE.csv",
+    help="The table to write, with a row per feature.",
 )
 @click.option("--disturb", default=0, metavar="N", help="Add this many disturbed copies of each outline.")
 @options.role

@@ -32,12 +32,17 @@ COLUMNS = (
 
 
 @click.command
-@options.paths("reports", "REPORTS...", "Reviewed reports, or folders.")
+@options.paths("reports", "REPORTS...", "Reviewed reports, or folders of them.")
 @click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="PACK", help="The new pack's folder."
 )
 @options.pack()
-@click.option("--comparison", type=options.PATH, metavar="FILE.csv", help="Write the figures here too.")
+@click.option(
+    "--comparison",
+    type=options.PATH,
+    metavar="FILE.csv",
+    help="Also write the comparison's figures to this file.",
+)
 def teach(reports: tuple[Path, ...], output: Path, pack: str, comparison: Path | None) -> None:
     """Improve a pack with readers' decisions, and compare old and new on the same unseen lesions."""
     from vst_annotator.io.tables.csv_files import write_csv

@@ -31,7 +31,12 @@ _OPTIONS = (
     click.option(
         "--images", type=options.PATH, metavar="DIR", help="The DICOM files that AIM annotations refer to."
     ),
-    click.option("--families", multiple=True, metavar="A,B", help="Feature families, in place of the usual."),
+    click.option(
+        "--families",
+        multiple=True,
+        metavar="A,B",
+        help="The feature families to learn from, in place of the learner's own.",
+    ),
     click.option(
         "--keywords",
         type=options.PATH,

@@ -15,7 +15,7 @@ from vst_annotator.words import counted
 @options.role
 @click.option("--lesion", metavar="ID", help="The lesion to match. Default: the largest.")
 @click.option("--in-plane", is_flag=True, help="Search only the slice on which the lesion is largest.")
-@click.option("--method", default="default", help="default, or paper.")
+@click.option("--method", default="default", help="default, or paper for the published method.")
 @options.pixel_mm
 @options.series
 @options.frame
