@@ -1,10 +1,12 @@
 import pytest
+import rdflib
 
 from support.command import vst
 from vst_annotator.errors import InputError
 from vst_annotator.packs.vocabulary_file import read_vocabulary, write_vocabulary
 from vst_annotator.reports.rdf.graph import vocabulary_triples
 from vst_annotator.reports.rdf.ontology import term_of_branch
+from vst_annotator.reports.rdf.ontology_files import read_statements
 
 KIDNEY = """
 @prefix : <http://example.org:8080/kidney#> .
@@ -73,3 +75,41 @@ def test_radlex_names_and_classes_that_are_described_in_passing_are_found(tmp_pa
 def test_the_command_reads_a_real_ontology(data, tmp_path):
     vst("vocabulary", data / "terms" / "onlira.owl", "Segment", "--term", "class", "-o", tmp_path / "v.csv")
     assert "SegmentVIII" in read_vocabulary(tmp_path / "v.csv")["class"].value_names
+
+
+EVERY_FORM_OF_RDF_XML = """<!DOCTYPE r:RDF [<!ENTITY x "http://example.org/x#">]>
+<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:s="http://www.w3.org/2000/01/rdf-schema#"
+       xmlns:x="&x;" xml:base="http://example.org/a/b.owl#" xml:lang="de">
+  <s:Class r:ID="A" s:label="an attribute" r:type="Kind"><s:label xml:lang="">no language</s:label></s:Class>
+  <r:Description about="B" xml:base="../c/" xml:lang="en">
+    <s:label>inherited</s:label><s:label/><s:comment>not asked for</s:comment>
+    <s:subClassOf resource="&x;C"/>
+    <s:subClassOf><s:Class r:about="#D" xml:base="d.owl"><s:label>nested</s:label></s:Class></s:subClassOf>
+    <s:subClassOf><x:Blank s:label="unnamed"><x:on><x:Kind r:about="E"/></x:on></x:Blank></s:subClassOf>
+    <s:subClassOf r:nodeID="blank"/>
+    <s:subClassOf r:parseType="Resource"><s:label>b</s:label><x:on><x:Kind r:ID="F"/></x:on></s:subClassOf>
+    <x:oneOf r:parseType="Collection"><x:Kind r:about="G"/><x:Kind r:about=""/></x:oneOf>
+    <x:note r:parseType="Literal"><x:Kind r:about="no-node"/></x:note>
+    <x:see r:resource="H" s:label="of the resource"/>
+  </r:Description>
+</r:RDF>"""
+ONE_NODE = """<s:Class xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" r:about="urn:x:a"
+    xmlns:s="http://www.w3.org/2000/01/rdf-schema#"><s:label>a</s:label><s:label>b</s:label></s:Class>"""
+
+
+def assert_read_as_rdflib_reads_it(path, tmp_path):
+    rdflib.Graph().parse(path, format="xml").serialize(tmp_path / "same.nt", "nt", encoding="utf-8")
+    predicates = {str(rdflib.RDF.type), str(rdflib.RDFS.subClassOf), str(rdflib.RDFS.label)}
+    expected = set(read_statements(tmp_path / "same.nt", predicates))
+    assert len(expected) >= 3
+    assert set(read_statements(path, predicates)) == expected
+
+
+@pytest.mark.parametrize("content", [EVERY_FORM_OF_RDF_XML, ONE_NODE], ids=["every form", "one node"])
+def test_rdf_xml_is_read_as_rdflib_reads_it(content, tmp_path):
+    (tmp_path / "o.owl").write_text(content)
+    assert_read_as_rdflib_reads_it(tmp_path / "o.owl", tmp_path)
+
+
+def test_a_real_ontology_is_read_as_rdflib_reads_it(data, tmp_path):
+    assert_read_as_rdflib_reads_it(data / "terms" / "onlira.owl", tmp_path)
