@@ -68,6 +68,9 @@ def _of_size(lesion):
         float(said["size"]) != round(long_mm) or float(said["short_axis"]) > float(said["size"])
     ):
         yield f"its size is {said['size']} × {said['short_axis']} mm, but it measures {long_mm:.1f} mm"
+    too_small = re.search(r"Too small .* under (\d+) mm", lesion.answers["attenuation"].proposal.reason)
+    if too_small and float(said.get("size", 0)) >= int(too_small[1]):
+        yield f"{said['size']} mm is under {too_small[1]} mm"
     shape = said.get("shape")
     if (shape == "round" and long_mm > ROUND_UP_TO * short_mm) or (
         shape == "ovoid" and long_mm < OVOID_FROM * short_mm

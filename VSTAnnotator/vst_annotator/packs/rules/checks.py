@@ -24,9 +24,10 @@ def characterisable(
     long_axis_mm = round(measure(subject.features.patch).long_axis_mm or 0.0, 1)
     thickness_mm = round(image.slice_thickness_mm, 3) if image.grid.shape[0] > 1 else 0.0
     reason = f"Too small to characterise: the long axis is {long_axis_mm:.1f} mm, under"
-    if long_axis_mm < least_long_axis_mm:
+    stated_mm = round(measure(subject.features.patch).long_axis_mm or 0.0)  # "10 mm" is never under 10 mm.
+    if max(long_axis_mm, stated_mm) < least_long_axis_mm:
         raise NotAssessable(f"{reason} {least_long_axis_mm:g} mm.")
-    if long_axis_mm < least_slice_multiple * thickness_mm:
+    if max(long_axis_mm, stated_mm) < least_slice_multiple * thickness_mm:
         raise NotAssessable(f"{reason} {least_slice_multiple:g} times the {thickness_mm:g} mm slices.")
 
 

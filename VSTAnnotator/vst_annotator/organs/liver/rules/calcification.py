@@ -106,7 +106,7 @@ def calcium(subject: Subject) -> tuple[list[Focus], str]:
         )
     if doubtful and not sure:
         return [], "Its bright foci are vessels: the unenhanced scan does not show them."
-    return sure, f"No focus over {threshold:.0f} HU."
+    return sure, f"No focus over {threshold:.0f} HU, which contrast and noise can reach in this scan."
 
 
 @memoised

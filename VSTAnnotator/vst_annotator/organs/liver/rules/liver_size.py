@@ -7,7 +7,7 @@ from vst_annotator.case.geometry import Region
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import strides
 from vst_annotator.memo import memoised
-from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
+from vst_annotator.organs.liver.anatomy.coverage import cut_off_share, require_whole_liver
 from vst_annotator.organs.liver.couinaud import liver_segments
 from vst_annotator.organs.liver.rules.segments import LOBES, sourced
 from vst_annotator.packs.proposal import Proposal
@@ -29,7 +29,9 @@ def whole_liver(case: Case) -> Region:
 
 def volume(subject: Subject, term: Term) -> Proposal:
     outline = "automatic outline" if subject.case.automatic_organ else "liver mask"
-    return number(_volume_ml(subject), f"The {outline}, with the lesions inside it.")
+    missed = cut_off_share(whole_liver(subject.case), subject.case.image.grid)
+    caveat = f" The scan misses about {missed:.0%} of the liver." if missed >= 0.01 else ""
+    return number(_volume_ml(subject), f"The {outline}, with the lesions inside it.{caveat}")
 
 
 def size_change(subject: Subject, term: Term, *, least_ml: float, most_ml: float) -> Proposal:

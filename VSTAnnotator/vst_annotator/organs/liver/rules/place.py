@@ -29,6 +29,8 @@ def central(subject: Subject, term: Term, *, central_from_depth: float) -> Propo
     depth = liver.depth_mm(subject.case.image.grid.to_world(lesion.centroid))
     least = central_from_depth * liver.depth_mm(liver.centre_mm)
     evidence = f"Its centre lies {depth:.0f} mm deep; in this liver, central starts at {least:.0f} mm."
+    if depth >= least and not liver.clearance_mm(subject.features.patch):
+        evidence += " It still reaches the capsule, by its size or at the hilum or a fissure."
     return yes_no(depth >= least, evidence)
 
 
