@@ -28,6 +28,7 @@ from vst_annotator.io.cases import read_case
 from vst_annotator.io.volumes.writing import write_labelmap
 
 JOBS = Path(__file__).parent / "peer_jobs"
+PEERS_FOLDER = platformdirs.user_cache_path("vst-peers")
 ROLES = ("liver=1", "lesion=2")
 # Each peer's Python, and the arguments of the installs that it needs.
 PEERS = {
@@ -149,7 +150,7 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path)
-    parser.add_argument("--environments", type=Path, default=platformdirs.user_cache_path("vst-peers"))
+    parser.add_argument("--environments", type=Path, default=PEERS_FOLDER)
     parts = ("features", "ibsi", "warm", "annotate")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repeats", type=int, default=5)

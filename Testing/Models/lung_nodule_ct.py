@@ -15,7 +15,7 @@ from vst_annotator.packs.storage import NOTICE
 from vst_annotator.packs.training import train, write_pack
 
 sys.path.append(str(Path(__file__).parents[1]))
-from support.lung import PACK, lung_examples, lung_recipe
+from support.lung import GRADED, PACK, lung_examples, lung_recipe
 
 WRITES = PACK
 CREDIT = (
@@ -41,6 +41,7 @@ DATA = (
 LIMITS = (
     "A probability is that of agreeing with the median of up to four radiologists; a score is their expected "
     "mean grade, from 1 to 5.",
+    "A rare grade is named before it is the likeliest, so look at the probability and the score beside it.",
     "The pack describes a nodule's appearance and says nothing of malignancy.",
 )
 
@@ -71,6 +72,8 @@ def main(data):
         one.figures["correlation"].value for one in account.evaluations.values() if "mae" in one.figures
     ]
     print(f"Mean correlation over the graded terms: {sum(graded) / len(graded):.3f}")
+    balanced = [account.evaluations[term].figures["balanced_accuracy"].value for term in GRADED]
+    print(f"Mean balanced accuracy over them: {sum(balanced) / len(balanced):.3f}")
     for term, evaluation in account.evaluations.items():
         error, brier = evaluation.figures["calibration_error"], evaluation.figures["brier"]
         print(f"{term}: calibration error {error.value:.3f}; Brier {brier.value:.3f} ({brier.constant:.3f})")
