@@ -736,10 +736,11 @@ def evaluate(
     """Say how well terms can be learned, or how good a pack is on other patients, as `vst evaluate` does.
 
     The figures come from nested cross-validation grouped by patient, or from the rows whose `fold` is
-    "test". The arguments are those of `train`.
+    "test". The other arguments are those of `train`.
 
-    With a `pack`, nothing is learned. Its answers are scored, and patients that it learned from are left out.
-    `terms` are then by default all of the pack's that have labels.
+    Args:
+        pack: Score this pack's answers, and learn nothing. Patients that it learned from are left out.
+            `terms` are then by default all of the pack's that have labels.
 
     Returns:
         The Figures.

@@ -18,10 +18,13 @@ def test_the_reference_is_current():
 
 @pytest.mark.parametrize("name", CALLS)
 def test_a_call_explains_each_argument(name):
-    explained = argument_texts(inspect.getdoc(vst.train if name == "evaluate" else PUBLIC[name]))
-    if name == "evaluate":
-        del explained["output"]
-    assert list(explained) == list(inspect.signature(PUBLIC[name]).parameters)
+    explained, arguments = (
+        list(argument_texts(inspect.getdoc(PUBLIC[name]))),
+        inspect.signature(PUBLIC[name]).parameters,
+    )
+    if name == "evaluate":  # It refers to `train` for those that they share.
+        arguments = [each for each in arguments if each not in inspect.signature(vst.train).parameters]
+    assert explained == list(arguments)
 
 
 @pytest.mark.parametrize(

@@ -39,8 +39,13 @@ def fit_offsets(logits: np.ndarray, targets: Targets) -> np.ndarray:
 def _merit(chosen: np.ndarray, targets: Targets) -> float:
     """Kappa plus balanced accuracy: the first falls with false alarms, the second with missed rare values."""
     truth = targets.consensus_shares
-    hits, prevalence, offered = (truth * chosen).mean(axis=0), truth.mean(axis=0), chosen.mean(axis=0)
-    chance = prevalence @ offered
-    kappa = (hits.sum() - chance) / ((prevalence.sum() + offered.sum()) / 2 - chance + 1e-9)
+    confusion = truth.T @ chosen / len(truth)
+    hits, prevalence, offered = confusion.diagonal(), truth.mean(axis=0), chosen.mean(axis=0)
+    if targets.grades is None:
+        chance = prevalence @ offered
+        kappa = (hits.sum() - chance) / ((prevalence.sum() + offered.sum()) / 2 - chance + 1e-9)
+    else:  # With quadratic weights, under which an answer that is one grade off costs little.
+        costs = np.subtract.outer(targets.grades, targets.grades) ** 2
+        kappa = 1 - (costs * confusion).sum() / (prevalence @ costs @ offered + 1e-9)
     seen = prevalence > 0
     return float(kappa + np.mean(hits[seen] / prevalence[seen]))
