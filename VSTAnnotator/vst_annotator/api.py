@@ -41,6 +41,7 @@ from vst_annotator.features.table import feature_columns, feature_rows
 from vst_annotator.files import PathLike
 from vst_annotator.io import cases as case_reader
 from vst_annotator.io.cases import ImageLike
+from vst_annotator.io.tables.columns import Renaming
 from vst_annotator.io.tables.data_frames import data_frame
 from vst_annotator.io.tables.summary import TableSummary
 from vst_annotator.outlines import refining
@@ -344,6 +345,7 @@ def run_features(
     families: Names = DEFAULT_FAMILIES,
     settings: FeatureSettings | None = None,
     *,
+    columns: Renaming = (),
     roles: Roles = (),
     split: bool = True,
     modality: str | None = None,
@@ -361,6 +363,7 @@ def run_features(
         output: The CSV to write. Its settings, its failures and the run's progress are kept beside it.
         families: The names of feature families, such as "ibsi", or of sets such as "paper1".
         settings: Binning, resampling, filters and so on.
+        columns: Headers that are not recognised, such as `{"case_id": "Number", "margin": "Border"}`.
         roles: What each segment is, as in `read_case`.
         split: Whether each island of a lesion segment is a lesion of its own.
         modality: That of every image, as in `read_case`.
@@ -380,6 +383,7 @@ def run_features(
         Path(table),
         Path(output),
         Request(_configured(families, settings), tuple(_role_texts(roles)), split, modality),
+        renaming=columns,
         jobs=jobs,
         scheduler=scheduler,
         minutes=minutes,
@@ -395,6 +399,7 @@ def feature_stability(
     *,
     disturb: int = 0,
     seed: int = 0,
+    columns: Renaming = (),
     roles: Roles = (),
     split: bool = True,
     jobs: int | None = None,
@@ -408,6 +413,7 @@ def feature_stability(
         settings: Binning, resampling, filters and so on.
         disturb: How many disturbed copies of each outline to add. With some, one reader is enough.
         seed: Fixes the disturbances.
+        columns: Headers that are not recognised, such as `{"case_id": "Number", "margin": "Border"}`.
         roles: What each segment is, as in `read_case`.
         split: Whether each island of a lesion segment is a lesion of its own.
         jobs: Processes. By default, one for each core.
@@ -425,7 +431,9 @@ def feature_stability(
     from vst_annotator.cohort.features import stability
 
     request = Request(_configured(families, settings), tuple(_role_texts(roles)), split)
-    found = stability.feature_stability(Path(table), request, disturb, seed, jobs, scheduler)
+    found = stability.feature_stability(
+        Path(table), request, disturb, seed, jobs, scheduler, renaming=columns
+    )
     frame = _feature_frame(stability.COLUMNS, found.rows, found.extraction)
     frame.attrs["failures"] = found.failures
     return frame
@@ -556,6 +564,7 @@ def run_batch(
     output: PathLike,
     pack: PackLike = DEFAULT_PACK,
     *,
+    columns: Renaming = (),
     roles: Roles = (),
     split: bool = True,
     modality: str | None = None,
@@ -570,9 +579,10 @@ def run_batch(
     A case that is bad, crashes or hangs is listed in the Summary and in failures.csv, and the run goes on.
 
     Args:
-        table: A CSV with `case_id`, `image` and `mask`.
+        table: A table with `case_id`, `image` and `mask`.
         output: The folder for reports/ and lesions.csv.
         pack: A name, a path or a Pack.
+        columns: Headers that are not recognised, such as `{"case_id": "Number", "margin": "Border"}`.
         roles: What each segment is, as in `read_case`.
         split: Whether each island of a lesion segment is a lesion of its own.
         modality: That of every image, as in `read_case`.
@@ -593,6 +603,7 @@ def run_batch(
         table,
         output,
         load_pack(pack),
+        renaming=columns,
         roles=_role_texts(roles),
         split=split,
         modality=modality,
@@ -605,13 +616,16 @@ def run_batch(
 
 
 @checked
-def describe_table(table: PathLike, terms: Names = (), vocabulary: PathLike | None = None) -> TableSummary:
+def describe_table(
+    table: PathLike, terms: Names = (), vocabulary: PathLike | None = None, *, columns: Renaming = ()
+) -> TableSummary:
     """Say how a table is read, without opening an image, as `vst train` does before it starts.
 
     Args:
-        table: A CSV with `case_id` and `image`, or a folder with a folder of images for each class.
+        table: A table with `case_id` and `image`, or a folder with a folder of images for each class.
         terms: The columns whose values to count. By default, all that could be terms.
-        vocabulary: A CSV of the terms' values. One that it lists, such as "unknown", is never a blank.
+        vocabulary: A table of the terms' values. One that it lists, such as "unknown", is never a blank.
+        columns: Headers that are not recognised, such as `{"case_id": "Number", "margin": "Border"}`.
 
     Returns:
         The TableSummary.
@@ -623,7 +637,7 @@ def describe_table(table: PathLike, terms: Names = (), vocabulary: PathLike | No
           Columns ignored: density, rare
           border: lobed (15), smooth (15); 0 unlabelled
     """
-    if summary := table_summary([Path(table)], terms, vocabulary):
+    if summary := table_summary([Path(table)], terms, vocabulary, columns):
         return summary
     raise ArgumentError(f"{table} holds reports, and is no table.")
 
@@ -645,6 +659,7 @@ def train(
     settings: FeatureSettings | None = None,
     keywords: PathLike | None = None,
     images: PathLike | None = None,
+    columns: Renaming = (),
     roles: Roles = (),
     split: bool = True,
     least_readers: int = 1,
@@ -661,13 +676,14 @@ def train(
         output: The pack's folder. An earlier pack in it is replaced.
         terms: The terms to learn, which are columns of the table.
         ordinal: Those whose values are in order.
-        vocabulary: A CSV of the terms' values, meanings and codes. Without it, values come from the table.
+        vocabulary: A table of the terms' values, meanings and codes. Without it, values come from the table.
         learner: By default "kernel", or "picture" for a table without masks. "auto" chooses for each term,
             and `["forest", "size=similar"]` or `{"size": "similar"}` gives a term its own.
         families: Feature families, in place of the learner's usual ones.
         settings: Binning, resampling, filters and so on. The pack keeps them, and annotates with them.
         keywords: A table of other images with keywords or captions, for "pca-forest" and "pca-svm".
         images: The folder of the DICOM files that AIM annotations refer to. By default their own.
+        columns: Headers that are not recognised, such as `{"case_id": "Number", "margin": "Border"}`.
         roles: What each segment is, as in `read_case`.
         split: Whether separate islands of a mask are separate lesions. A row is one lesion, so such a mask
             is then refused. With False, they are measured together.
@@ -690,10 +706,10 @@ def train(
 
     storage.require_replaceable(Path(output))
     paths, track = _paths(sources), progress or _silently
-    recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths)
+    recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths, columns)
     map_rows, table = (
         row_mapper(jobs, scheduler, track),
-        table_summary(paths, recipe.terms, recipe.vocabulary),
+        table_summary(paths, recipe.terms, recipe.vocabulary, columns),
     )
     examples, recipe = gather(
         paths,
@@ -705,6 +721,7 @@ def train(
         split,
         settings or DEFAULT_SETTINGS,
         images,
+        renaming=columns,
     )
     trained = training.train(examples, recipe, Path(output).resolve().name, track)
     account = trained.account
@@ -725,6 +742,7 @@ def evaluate(
     settings: FeatureSettings | None = None,
     keywords: PathLike | None = None,
     images: PathLike | None = None,
+    columns: Renaming = (),
     roles: Roles = (),
     split: bool = True,
     least_readers: int = 1,
@@ -757,16 +775,16 @@ def evaluate(
     paths, track = _paths(sources), progress or _silently
     scored_pack = storage.load_pack(pack) if pack else None
     if not scored_pack:
-        recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths)
+        recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths, columns)
     elif ordinal or vocabulary or learner or families or keywords or (settings and settings.tag):
         raise InputError(
             "A `pack` brings its own vocabulary, learners, features and settings. Give none of them."
         )
     else:
-        recipe = recipe_for_pack(scored_pack, terms, least_readers, paths)
+        recipe = recipe_for_pack(scored_pack, terms, least_readers, paths, columns)
     map_rows, table = (
         row_mapper(jobs, scheduler, track),
-        table_summary(paths, recipe.terms, recipe.vocabulary),
+        table_summary(paths, recipe.terms, recipe.vocabulary, columns),
     )
     examples, recipe = gather(
         paths,
@@ -779,6 +797,7 @@ def evaluate(
         settings or DEFAULT_SETTINGS,
         images,
         scored_pack,
+        columns,
     )
     if scored_pack:
         scorings, left_out, method = outside.validate_pack(scored_pack, examples, recipe)

@@ -7,6 +7,7 @@ import qt
 from slicer.i18n import tr as _
 
 from vst_annotator.case.case import Case
+from vst_annotator.io.tables import csv_files
 from vst_annotator.packs.storage import load_pack
 from vst_annotator.reports.report import Report
 from vst_annotator.review.worklist import CaseStatus, Item, Worklist
@@ -66,7 +67,7 @@ class WorklistSection(Section):
         super().refresh()
 
     def _open(self) -> None:
-        if not (table := Dialogs.openFile(self.widget, _("Worklist"), [".csv"])):
+        if not (table := Dialogs.openFile(self.widget, _("Worklist"), csv_files.SUFFIXES)):
             return
         roles = [role.strip() for role in self.roles.text.split(",") if role.strip()]
         inputs = self.controller.inputs

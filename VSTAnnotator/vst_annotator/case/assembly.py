@@ -1,6 +1,7 @@
 """From arrays to a Case: the one path that files and the Slicer scene share. Nothing here touches a file."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -22,6 +23,13 @@ from vst_annotator.memo import memoised
 
 _LEAST_CONTACT = 0.1  # The share of a lesion's surface that must meet the organ for it to lie in the organ.
 _HASHED_VOXELS = 2**20
+# What each phase is called, in letters alone and without the word "phase".
+_PHASE_NAMES = {
+    Phase.UNENHANCED: r"(un|non)enhanced|(no|non|pre|without)contrast|pre|native?|plain|nc|ncct|nect",
+    Phase.ARTERIAL: r"(late|early)?(hepatic)?arterial|art|ap|hap|lap",
+    Phase.PORTAL: r"portal(venous|vein)?|(porto)?venous|pvp?",
+    Phase.DELAYED: r"delay(ed)?|equilibrium|dp",
+}
 
 
 def build_case(
@@ -121,10 +129,11 @@ def whole_image(case: Case) -> Case:
 
 
 def parse_phase(name: str) -> Phase:
-    try:
-        return Phase(name.strip().lower())
-    except ValueError:
-        raise InputError(f'"{name}" is no phase. The phases are: {", ".join(Phase)}.') from None
+    letters = "".join(filter(str.isalnum, name.casefold())).removesuffix("phase")
+    for phase, names in _PHASE_NAMES.items():
+        if re.fullmatch(names, letters):
+            return phase
+    raise InputError(f'"{name}" is no phase. The phases are: {", ".join(Phase)}.')
 
 
 @memoised

@@ -16,11 +16,12 @@ from vst_annotator.files import require_other_file
 @options.paths(
     "sources",
     "TABLE|REPORTS...",
-    "Reviewed reports; or a CSV with a row per case and reader, with or without reports.",
+    "Reviewed reports; or a table with a row per case and reader, with or without reports.",
 )
 @click.option("--terms", multiple=True, metavar="A,B", help="The terms to compare. Default: all.")
 @options.ordinal
 @options.vocabulary
+@options.columns
 @click.option(
     "--unnamed-readers",
     is_flag=True,
@@ -40,6 +41,7 @@ def agreement(
     terms: tuple[str, ...],
     ordinal: tuple[str, ...],
     vocabulary: Path | None,
+    columns: tuple[str, ...],
     unnamed_readers: bool,
     plot: Path | None,
     disagreements: Path | None,
@@ -64,10 +66,12 @@ def agreement(
         require_other_file(path, filter(None, (*sources, vocabulary)))
         outputs_so_far.add(path.resolve())
     listed = read_vocabulary(vocabulary) if vocabulary else {}
-    ratings = read_ratings(sources, names_of(terms), names_of(ordinal), listed)
+    ratings = read_ratings(sources, names_of(terms), names_of(ordinal), listed, columns)
     for table in tables_among(sources):  # Standard output may be a CSV.
         rated = {term.name: term for term in ratings}
-        click.echo(summarise_table(table, listed_values(rated, rated), images=False), err=True)
+        click.echo(
+            summarise_table(table, listed_values(rated, rated), images=False, renaming=columns), err=True
+        )
     found = [each for term, own in ratings.items() for each in agreements(term, own, not unnamed_readers)]
     if not found:
         raise InputError(

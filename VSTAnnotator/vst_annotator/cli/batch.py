@@ -10,7 +10,7 @@ from vst_annotator.cli.wording import in_command_terms
 
 
 @click.command
-@click.argument("table", type=options.PATH, help="A CSV with case_id, image and mask.")
+@click.argument("table", type=options.PATH, help="A CSV or .xlsx with case_id, image and mask.")
 @click.option(
     "-o",
     "--output",
@@ -20,6 +20,7 @@ from vst_annotator.cli.wording import in_command_terms
     help="The folder in which reports/ and lesions.csv are written.",
 )
 @options.pack()
+@options.columns
 @options.role
 @options.no_split
 @options.modality
@@ -33,6 +34,7 @@ def batch(
     table: Path,
     output: Path,
     pack: str,
+    columns: tuple[str, ...],
     role: tuple[str, ...],
     no_split: bool,
     modality: str | None,
@@ -49,13 +51,14 @@ def batch(
     from vst_annotator.review.case_list import KEY
 
     loaded = load_pack(pack)
-    if table.is_file():
-        click.echo(read_columns(table, organ=loaded.organ).text(), err=True)
+    if not table.is_dir():
+        click.echo(read_columns(table, organ=loaded.organ, renaming=columns).text(), err=True)
     with counting("Annotating", "cases") as show:
         summary = run_batch(
             table,
             output,
             loaded,
+            renaming=columns,
             roles=role,
             split=not no_split,
             modality=modality,

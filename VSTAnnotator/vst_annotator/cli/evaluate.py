@@ -48,10 +48,11 @@ def evaluate(
     if predictions and predictions.resolve() == output.resolve():
         raise InputError("The figures and the predictions each need a file of their own.")
     if given["pack"]:
-        recipe = recipe_for_pack(load_pack(given["pack"]), given["terms"], given["least_readers"], sources)
-        shared.print_table(sources, recipe.terms, recipe.vocabulary)
+        pack = load_pack(given["pack"])
+        recipe = recipe_for_pack(pack, given["terms"], given["least_readers"], sources, given["columns"])
+        shared.print_table(sources, recipe.terms, recipe.vocabulary, given["columns"])
     else:
-        shared.print_table(sources, given["terms"], given["vocabulary"])
+        shared.print_table(sources, given["terms"], given["vocabulary"], given["columns"])
     figures = api.evaluate(sources, roles=role, split=not no_split, progress=track, **given)
     figures.write_csv(output)
     if predictions:

@@ -12,8 +12,6 @@ from vst_annotator.cli.wording import in_command_terms
 from vst_annotator.errors import InputError
 from vst_annotator.features.settings import FeatureSettings
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
-
 
 @click.command
 @click.argument(
@@ -26,6 +24,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 @click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="FILE.csv", help="The table to write."
 )
+@options.columns
 @options.role
 @options.no_split
 @feature_options.families
@@ -42,6 +41,7 @@ def features(
     source: Path,
     masks: tuple[Path, ...],
     output: Path,
+    columns: tuple[str, ...],
     role: tuple[str, ...],
     no_split: bool,
     families: str,
@@ -54,9 +54,12 @@ def features(
 ) -> None:
     """Write a row for each lesion and a column for each feature. A second run on a table resumes."""
     from vst_annotator.features.family import asked_families, with_settings
+    from vst_annotator.io.tables.csv_files import is_table_file
 
     chosen = with_settings(asked_families(families), settings)
-    if source.suffix.lower() not in _TABLE_SUFFIXES:
+    if not is_table_file(source):
+        if columns:
+            raise InputError("`columns` goes with a table, not with an image.")
         _of_image(
             source, masks, output, chosen, roles=role, split=not no_split, modality=modality, **of_image
         )
@@ -74,6 +77,7 @@ def features(
             source,
             output,
             request,
+            renaming=columns,
             jobs=jobs,
             scheduler=scheduler,
             minutes=minutes,

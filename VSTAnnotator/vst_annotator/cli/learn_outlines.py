@@ -10,7 +10,7 @@ from vst_annotator.cli.progress import track
 
 
 @click.command
-@click.argument("table", type=options.PATH, help="A CSV with case_id, image and mask.")
+@click.argument("table", type=options.PATH, help="A CSV or .xlsx with case_id, image and mask.")
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="PACK", help="The folder to write.")
 @click.option(
     "--class",
@@ -20,10 +20,17 @@ from vst_annotator.cli.progress import track
     help="The name of a label value, such as 2=sclerosed.",
 )
 @options.vocabulary
+@options.columns
 @click.option("--steps", type=click.IntRange(1), help="How long to train. Default: by the number of objects.")
 @options.seed
 def learn_outlines(
-    table: Path, output: Path, classes: tuple[str, ...], vocabulary: Path | None, steps: int | None, seed: int
+    table: Path,
+    output: Path,
+    classes: tuple[str, ...],
+    vocabulary: Path | None,
+    columns: tuple[str, ...],
+    steps: int | None,
+    seed: int,
 ) -> None:
     """Learn to refine outlines, and to tell classes of object, from images with exact masks."""
     from vst_annotator.cohort.training import recipe_of
@@ -40,9 +47,9 @@ def learn_outlines(
         names[int(value)] = name.strip()
     require_replaceable(output)
     recipe = recipe_of(CLASS_TERM, vocabulary=vocabulary, learner=CLASS_LEARNER, seed=seed)
-    shared.print_table([table], [CLASS_TERM], None)
+    shared.print_table([table], [CLASS_TERM], None, columns)
     training = TrainingSet(names, seed)
-    for row in track(read_table(table, labels=False), "Reading"):
+    for row in track(read_table(table, labels=False, renaming=columns), "Reading"):
         training.add_row(row)
     total = steps or default_steps(len(training.outlines))
     trained = training.classes(recipe, output.resolve().name, track)

@@ -22,6 +22,13 @@ role = click.option(
     help="Say what a segment is, such as liver=1 or lesion=2. SEGMENT is a label value, a name, or * "
     "for every label left, with FILE: in front where there are several masks.",
 )
+columns = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="NAME=HEADER",
+    help="Say which of the table's headers is a column or a term, such as case_id=Number.",
+)
 no_split = click.option(
     "--no-split", is_flag=True, help="Treat a segment as one lesion, even if it has several islands."
 )
@@ -55,7 +62,7 @@ csv_file = click.option("-o", "--output", type=PATH, metavar="FILE.csv", help="W
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print all rows as CSV.")
 ordinal = click.option("--ordinal", multiple=True, metavar="A,B", help="The terms whose values are grades.")
 vocabulary = click.option(
-    "--vocabulary", type=PATH, metavar="FILE", help="A CSV of the terms' values, meanings and codes."
+    "--vocabulary", type=PATH, metavar="FILE", help="A table of the terms' values, meanings and codes."
 )
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The seed of every random choice."

@@ -25,6 +25,7 @@ _STABLE_ICC = 0.75
     help="The table to write, with a row per feature.",
 )
 @click.option("--disturb", default=0, metavar="N", help="Add this many disturbed copies of each outline.")
+@options.columns
 @options.role
 @options.no_split
 @feature_options.families
@@ -36,6 +37,7 @@ def stability(
     table: Path,
     output: Path,
     disturb: int,
+    columns: tuple[str, ...],
     role: tuple[str, ...],
     no_split: bool,
     families: str,
@@ -57,7 +59,7 @@ def stability(
     require_output(output, [table])
     require_other_file(failures_path(output), [table])
     request = Request(with_settings(asked_families(families), settings), role, not no_split)
-    found = feature_stability(table, request, disturb, seed, jobs, scheduler, track)
+    found = feature_stability(table, request, disturb, seed, jobs, scheduler, track, columns)
     write_rows(output, COLUMNS, found.rows)
     found.extraction.write_beside(output)
     stable = sum(isinstance(low, float) and low >= _STABLE_ICC for _, _, low, *_ in found.rows)

@@ -21,7 +21,7 @@ def train(
     from vst_annotator.packs.models import model_of
     from vst_annotator.packs.storage import CARD
 
-    shared.print_table(sources, given["terms"], given["vocabulary"])
+    shared.print_table(sources, given["terms"], given["vocabulary"], given["columns"])
     training = api.train(sources, output, roles=role, split=not no_split, progress=track, **given)
     figures, pack = training.figures, training.pack
     shared.print_figures(figures.evaluations, figures.left_out, figures.method)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _OPTIONS = (
     options.paths(
-        "sources", "TABLE|REPORTS...", "A CSV of labelled lesions, reviewed reports, or AIM files."
+        "sources", "TABLE|REPORTS...", "A table of labelled lesions, reviewed reports, or AIM files."
     ),
     click.option("--terms", multiple=True, metavar="A,B", help="The terms to learn or score."),
     options.ordinal,
@@ -44,6 +44,7 @@ _OPTIONS = (
         help="Other images, with keywords or captions, for pca-forest and pca-svm.",
     ),
     feature_options.with_settings,
+    options.columns,
     options.role,
     options.no_split,
     click.option(
@@ -66,12 +67,15 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def print_table(
-    sources: Sequence[Path], terms: Sequence[str], vocabulary: Path | Mapping[str, Term] | None
+    sources: Sequence[Path],
+    terms: Sequence[str],
+    vocabulary: Path | Mapping[str, Term] | None,
+    columns: Sequence[str],
 ) -> None:
     """Before the slow work, so that a misreading shows at once."""
     from vst_annotator.cohort.training import table_summary
 
-    if summary := table_summary(sources, terms, vocabulary):
+    if summary := table_summary(sources, terms, vocabulary, columns):
         print(summary, flush=True)
 
 

@@ -6,7 +6,7 @@ import shlex
 
 _ARGUMENT = re.compile(r"`(?P<name>[a-z_]+)(?:=(?P<value>[^`\n]+))?`")
 # An option that is repeated for each value is singular.
-_OPTION_NAMES = {"roles": "role", "phase_images": "phase-image", "exports": "also"}
+_OPTION_NAMES = {"roles": "role", "columns": "column", "phase_images": "phase-image", "exports": "also"}
 
 
 def in_command_terms(message: str) -> str:

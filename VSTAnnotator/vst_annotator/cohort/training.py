@@ -12,6 +12,7 @@ from vst_annotator.features.family import asked_families, resolve_families, with
 from vst_annotator.features.settings import DEFAULT_SETTINGS, FeatureSettings
 from vst_annotator.files import PathLike
 from vst_annotator.io.aim import aim_files
+from vst_annotator.io.tables.columns import Renaming
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.io.tables.summary import TableSummary, summarise_table
 from vst_annotator.io.tables.table import read_table
@@ -50,6 +51,7 @@ def recipe_of(
     seed: int = 0,
     least_readers: int = 1,
     sources: Sequence[Path] = (),
+    renaming: Renaming = (),
 ) -> Recipe:
     """Without a `learner` for all terms, it is the usual one for the `sources`."""
     require_within("seed", seed, 0, 2**32 - 1)
@@ -60,22 +62,28 @@ def recipe_of(
     listed = read_vocabulary(Path(vocabulary)) if vocabulary else {}
     if vocabulary and not set(map(column_key, listed)) & set(map(column_key, names)):
         raise InputError(f"{vocabulary} lists none of the terms. It has: {', '.join(listed) or 'no rows'}.")
-    if "deep" in learners.values() and _is_table(sources) and _usual_learner(sources) != PICTURE_LEARNER:
+    if (
+        "deep" in learners.values()
+        and _is_table(sources)
+        and _usual_learner(sources, renaming) != PICTURE_LEARNER
+    ):
         learners = {term: "deep-lesion" if name == "deep" else name for term, name in learners.items()}
-    common = learners.pop("", "") or _usual_learner(sources)
+    common = learners.pop("", "") or _usual_learner(sources, renaming)
     if strays := learners.keys() - set(map(column_key, names)):
         raise InputError(f'"{min(strays)}" is given a learner, but is not among the terms.')
     return Recipe(names, names_of(ordinal), listed, common, int(seed), int(least_readers), None, learners)
 
 
-def recipe_for_pack(pack: Pack, terms: Names, least_readers: int, sources: Sequence[Path]) -> Recipe:
+def recipe_for_pack(
+    pack: Pack, terms: Names, least_readers: int, sources: Sequence[Path], renaming: Renaming = ()
+) -> Recipe:
     """For scoring a pack. Without `terms`, they are all of the pack's that a table has a column for."""
     require_within("least_readers", least_readers, 1)
     names, known = names_of(terms), set(map(column_key, pack.terms))
     if stray := next((name for name in names if column_key(name) not in known), ""):
         raise InputError(f'The pack has no term "{stray}". It has: {", ".join(pack.terms)}.')
     if not names and _is_table(sources):
-        first = read_table(sources[0], organ=pack.organ)[0]
+        first = read_table(sources[0], organ=pack.organ, renaming=renaming)[0]
         if not (names := tuple(filter(first.has, pack.terms))):
             raise InputError(
                 f"{sources[0].name} has no column for a term of the pack: {', '.join(pack.terms)}."
@@ -97,11 +105,11 @@ def _learners(given: Learners) -> dict[str, str]:
     return learners
 
 
-def _usual_learner(sources: Sequence[Path]) -> str:
+def _usual_learner(sources: Sequence[Path], renaming: Renaming) -> str:
     """Whole pictures have a learner of their own."""
     if not _is_table(sources):
         return DEFAULT_LEARNER
-    rows = read_table(sources[0])
+    rows = read_table(sources[0], renaming=renaming)
     has_lesions = any(row.masks or row.role_masks or row.values(BOX_COLUMN) for row in rows)
     return DEFAULT_LEARNER if has_lesions else PICTURE_LEARNER
 
@@ -129,6 +137,7 @@ def gather(
     settings: FeatureSettings = DEFAULT_SETTINGS,
     images: PathLike | None = None,
     pack: Pack | None = None,
+    renaming: Renaming = (),
 ) -> tuple[list[Example], Recipe]:
     """The examples, and the recipe with the vocabulary that reports and annotations bring along.
 
@@ -154,8 +163,9 @@ def gather(
     if is_aim:
         read = rows_of_aim(sources, Path(images) if images else None, recipe.terms, recipe.vocabulary)
     elif len(sources) == 1:
-        rows = read_table(sources[0], organ=organ, terms=listed_values(recipe.terms, recipe.vocabulary))
-        read = rows_with_files(sources[0].absolute(), rows, recipe.terms, recipe.vocabulary)
+        listed = listed_values(recipe.terms, recipe.vocabulary)
+        rows = read_table(sources[0], organ=organ, terms=listed, renaming=renaming)
+        read = rows_with_files(sources[0].absolute(), rows, recipe.terms, recipe.vocabulary, renaming)
     else:
         raise InputError("Give one table, or reports alone.")
     learners = dict.fromkeys(() if pack else map(recipe.learner_of, recipe.terms))
@@ -189,7 +199,10 @@ def gather(
 
 
 def table_summary(
-    sources: Sequence[Path], terms: Names, vocabulary: PathLike | Mapping[str, Term] | None
+    sources: Sequence[Path],
+    terms: Names,
+    vocabulary: PathLike | Mapping[str, Term] | None,
+    renaming: Renaming = (),
 ) -> TableSummary | None:
     """How `gather` reads the sources, if they are a table."""
     if not _is_table(sources):
@@ -201,7 +214,7 @@ def table_summary(
         if vocabulary
         else {}
     )
-    return summarise_table(sources[0], listed_values(names_of(terms), listed))
+    return summarise_table(sources[0], listed_values(names_of(terms), listed), renaming=renaming)
 
 
 def _is_table(sources: Sequence[Path]) -> bool:

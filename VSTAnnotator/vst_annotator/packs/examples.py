@@ -178,7 +178,8 @@ def examples_of_rows(
 
 def _source(row: Row) -> tuple[object, ...]:
     marks = row.marks if isinstance(row, MarkedRow) else None
-    return row.paths, tuple(row.role_masks), row.phase, row.pixel_mm, row.series, row.frame, marks
+    masks = tuple(row.role_masks), row.mask_labels
+    return row.paths, masks, row.phase, row.pixel_mm, row.series, row.frame, marks
 
 
 def _origin(table: str, row: Row) -> str:

@@ -63,7 +63,7 @@ def case_key(case_id: str) -> str:
 
 
 def distinct_cases(rows: Iterable[Row]) -> list[Row]:
-    """The first row of each case. It may be listed again, as for another reader, with the same inputs."""
+    """One row for each case. It may be listed again, for another reader or another label of its mask."""
     cases: dict[str, Row] = {}
     for row in rows:
         first = cases.setdefault(case_key(row.case_id), row)
@@ -72,9 +72,11 @@ def distinct_cases(rows: Iterable[Row]) -> list[Row]:
                 f"Lines {first.line} and {row.line} of the table give the case_id {first.case_id!r} and "
                 f"{row.case_id!r} to different inputs or spellings. Give each case an ID of its own."
             )
+        labels = tuple(sorted({*first.mask_labels, *row.mask_labels}))
+        cases[case_key(row.case_id)] = replace(first, mask_labels=labels)
     return list(cases.values())
 
 
 def _inputs(row: Row) -> Row:
-    """The row without what has no bearing on its Case."""
-    return replace(row, line=0, reader="", fold="", cells={})
+    """What the rows of one case must share. Either all of them pick labels, or none."""
+    return replace(row, line=0, reader="", fold="", cells={}, mask_labels=("any",) if row.mask_labels else ())

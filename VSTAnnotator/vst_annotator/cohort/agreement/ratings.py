@@ -10,7 +10,14 @@ from vst_annotator.case.islands import are_one_lesion
 from vst_annotator.case.matching import match_lesions
 from vst_annotator.case.placement import place
 from vst_annotator.errors import InputError
-from vst_annotator.io.tables.csv_files import column_key, may_be_thousands, parse_number, spelling_key
+from vst_annotator.io.tables.columns import Renaming
+from vst_annotator.io.tables.csv_files import (
+    column_key,
+    is_table_file,
+    may_be_thousands,
+    parse_number,
+    spelling_key,
+)
 from vst_annotator.io.tables.table import Row, read_table
 from vst_annotator.packs.examples import Example
 from vst_annotator.packs.labels import term_of
@@ -38,7 +45,11 @@ Ratings = dict[Term, list[Rating]]
 
 
 def read_ratings(
-    sources: Sequence[Path], names: Sequence[str], ordinal: Sequence[str], vocabulary: Mapping[str, Term]
+    sources: Sequence[Path],
+    names: Sequence[str],
+    ordinal: Sequence[str],
+    vocabulary: Mapping[str, Term],
+    renaming: Renaming = (),
 ) -> Ratings:
     """`names` chooses terms; without any, all are taken."""
     tables = tables_among(sources)
@@ -48,7 +59,11 @@ def read_ratings(
     listed = {column_key(name): term for report in reports for name, term in report.terms.items()}
     listed |= {column_key(name): term for name, term in vocabulary.items()}
     graded = set(map(column_key, ordinal))
-    ratings = _of_table(tables[0], reports, names, graded, listed) if tables else _of_reports(reports, graded)
+    ratings = (
+        _of_table(tables[0], reports, names, graded, listed, renaming)
+        if tables
+        else _of_reports(reports, graded)
+    )
     found = {column_key(term.name): term for term in ratings}
     if unknown := {*map(column_key, names), *graded} - found.keys():
         raise InputError(
@@ -58,7 +73,7 @@ def read_ratings(
 
 
 def tables_among(sources: Sequence[Path]) -> list[Path]:
-    return [path for path in sources if path.suffix.lower() in (".csv", ".tsv", ".txt")]
+    return [path for path in sources if is_table_file(path)]
 
 
 def _of_reports(reports: Sequence[Report], graded: set[str]) -> Ratings:
@@ -106,9 +121,14 @@ def _subjects(reports: Sequence[Report]) -> Iterator[tuple[Report, str, dict[str
 
 
 def _of_table(
-    path: Path, reports: Sequence[Report], names: Sequence[str], graded: set[str], listed: Mapping[str, Term]
+    path: Path,
+    reports: Sequence[Report],
+    names: Sequence[str],
+    graded: set[str],
+    listed: Mapping[str, Term],
+    renaming: Renaming,
 ) -> Ratings:
-    rows = read_table(path, images=False, terms=listed_values(names or listed, listed))
+    rows = read_table(path, images=False, terms=listed_values(names or listed, listed), renaming=renaming)
     _require_readers(path, rows, bool(reports))
     columns = [
         key for key in rows[0].cells if key in {*map(column_key, names), *graded, *(() if names else listed)}

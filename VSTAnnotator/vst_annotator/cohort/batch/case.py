@@ -93,7 +93,8 @@ def _hash(row: Row, settings: Settings, of_files: object) -> str:
     inputs = (row.case_id, patient_key(row.patient_id), row.phase, row.pixel_mm, row.series, row.frame)
     files = ([name for name, _ in input_files(row)], list(row.role_masks), of_files)
     parts = (__version__, settings.pack_hash, settings.roles, settings.split, inputs, files)
-    given = tuple(filter(None, (settings.modality, row.study_date)))  # Hashes made without these still hold.
+    # Hashes made without these still hold.
+    given = tuple(filter(None, (settings.modality, row.study_date, row.mask_labels)))
     return hashlib.sha256(repr(parts + given).encode(errors="replace")).hexdigest()[:24]
 
 

@@ -11,6 +11,7 @@ import msgspec
 
 from vst_annotator.case.organ_type import OrganType
 from vst_annotator.errors import OutputError
+from vst_annotator.io.tables.columns import Renaming
 from vst_annotator.io.tables.table import Row, Spelling, stream_table
 from vst_annotator.review.case_list import case_key, distinct_cases, reported_rows
 
@@ -19,7 +20,7 @@ _DECODE = msgspec.msgpack.Decoder(Row, dec_hook=lambda _, path: Path(os.fsdecode
 
 
 class Cases:
-    """The first row of each case, in the table's order. Saving the table during the run changes nothing."""
+    """One row for each case, in the table's order. Saving the table during the run changes nothing."""
 
     def __init__(self, database: sqlite3.Connection, rows: Iterable[Row]) -> None:
         self._database, self.count = database, 0
@@ -27,7 +28,8 @@ class Cases:
         for row in rows:
             key = case_key(row.case_id)
             if first := database.execute("SELECT row FROM cases WHERE key = ?", [key]).fetchone():
-                distinct_cases([_DECODE(first[0]), row])
+                (joined,) = distinct_cases([_DECODE(first[0]), row])
+                database.execute("UPDATE cases SET row = ? WHERE key = ?", [_ENCODE(joined), key])
             else:
                 database.execute("INSERT INTO cases VALUES (?, ?)", [key, _ENCODE(replace(row, cells={}))])
                 self.count += 1
@@ -37,7 +39,9 @@ class Cases:
 
 
 @contextmanager
-def cases_of(table: Path, key_folder: Path, organ: OrganType | None = None) -> Iterator[Cases]:
+def cases_of(
+    table: Path, key_folder: Path, organ: OrganType | None = None, renaming: Renaming = ()
+) -> Iterator[Cases]:
     """A bad table is refused here, before any work."""
     # A temporary file, which even a killed run does not leave.
     with closing(sqlite3.connect("")) as database:
@@ -49,7 +53,7 @@ def cases_of(table: Path, key_folder: Path, organ: OrganType | None = None) -> I
         rows = (
             reported_rows(table, key_folder=key_folder)
             if table.is_dir()
-            else stream_table(table, first_seen, organ)
+            else stream_table(table, first_seen, organ, renaming)
         )
         try:
             database.execute("PRAGMA cache_size = -256")  # kB

@@ -19,6 +19,7 @@ from vst_annotator.cohort.batch.rows import cases_of
 from vst_annotator.cohort.running import FAILURE_COLUMNS, causes_of_loss, write_list
 from vst_annotator.errors import InputError, OutputError
 from vst_annotator.files import PathLike, require_other_file, write_bytes
+from vst_annotator.io.tables.columns import Renaming
 from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.io.tables.table import Row
 from vst_annotator.packs.for_workers import name_for_workers
@@ -69,6 +70,7 @@ def run_batch(
     output: PathLike,
     pack: Pack,
     *,
+    renaming: Renaming = (),
     roles: Iterable[str] = (),
     split: bool = True,
     modality: str | None = None,
@@ -89,7 +91,7 @@ def run_batch(
         parse_role(RoleOption.parse(text).role, pack.organ)
     extensions = _extensions(exports)
     causes = causes_of_loss(minutes)
-    with cases_of(Path(table), output, pack.organ) as cases:
+    with cases_of(Path(table), output, pack.organ, renaming) as cases:
         _prepare(output, Path(table))
         summary, folder = Summary(cases.count), output / REPORTS
 

@@ -16,6 +16,7 @@ from vst_annotator.cohort.features.worker import Outcome, Request, measure_rows
 from vst_annotator.cohort.running import FAILURE_COLUMNS, causes_of_loss, file_stamps, write_list
 from vst_annotator.features.table import LEADING, Cell, feature_columns, require_output, write_feature_table
 from vst_annotator.files import require_other_file
+from vst_annotator.io.tables.columns import Renaming
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.io.tables.table import CLASS_TERM, Row, read_columns, read_table, table_records
 from vst_annotator.parallel.processes import Lost
@@ -59,6 +60,7 @@ def run_features(
     output: Path,
     request: Request,
     *,
+    renaming: Renaming = (),
     jobs: int | None = None,
     scheduler: str | None = None,
     minutes: float = 30,
@@ -69,8 +71,8 @@ def run_features(
     require_within("jobs", jobs, 1)
     require_output(output, [table])
     require_other_file(failures_path(output), [table])
-    causes, rows = causes_of_loss(minutes), read_table(table, labels=False)
-    headers, carried = _other_columns(table, rows)
+    causes, rows = causes_of_loss(minutes), read_table(table, labels=False, renaming=renaming)
+    headers, carried = _other_columns(table, rows, renaming)
     summary = FeatureSummary(len(rows))
     keys, sizes = zip(*(_key_and_size(row, request) for row in rows), strict=True)
     lines: dict[str, list[Row]] = {}  # Rows that differ only in their reader or labels are measured once.
@@ -146,12 +148,12 @@ def _outcomes(
         tasks = singly
 
 
-def _other_columns(table: Path, rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
+def _other_columns(table: Path, rows: Sequence[Row], renaming: Renaming) -> tuple[list[str], list[list[str]]]:
     """The table's headers and each row's cells, as they are written, less the case's ID."""
     if table.is_dir():
         return [CLASS_TERM], [list(row.values(CLASS_TERM)) for row in rows]
-    records = {record.line: record for record in table_records(table)}
-    case_id = read_columns(table).used["case_id"]
+    records = {record.line: record for record in table_records(table, renaming=renaming)}
+    case_id = read_columns(table, renaming=renaming).used.get("case_id")
     headers = [header for header in records[rows[0].line].headers if header != case_id]
     keys = list(map(column_key, headers))
     return headers, [[records[row.line].cells[key] for key in keys] for row in rows]

@@ -20,6 +20,7 @@ from vst_annotator.cohort.running import cause_of
 from vst_annotator.errors import InputError
 from vst_annotator.features.methods import Extraction
 from vst_annotator.features.table import LEADING, Cell, feature_names, feature_rows
+from vst_annotator.io.tables.columns import Renaming
 from vst_annotator.io.tables.table import Row, read_table
 from vst_annotator.measure.distances import signed_distance
 from vst_annotator.measure.filters import gaussian
@@ -48,12 +49,13 @@ def feature_stability(
     jobs: int | None = None,
     scheduler: str | None = None,
     track: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items,
+    renaming: Renaming = (),
 ) -> Stability:
     """See `api.feature_stability`."""
     require_within("disturb", disturb, 0, MOST_DISTURBED)
     require_within("seed", seed, 0, 2**32 - 1)
     require_within("jobs", jobs, 1)
-    cases = _outlines_by_case(table)
+    cases = _outlines_by_case(table, renaming)
     if not disturb and not (cases := [rows for rows in cases if len(rows) > 1]):
         raise InputError(
             f"No case of {table} has outlines by two readers. Give each a row with the same case_id "
@@ -112,10 +114,10 @@ def disturbed(region: Region, grid: Grid, random: np.random.Generator) -> Region
     return moved if moved.count else region
 
 
-def _outlines_by_case(table: Path) -> list[list[Row]]:
+def _outlines_by_case(table: Path, renaming: Renaming) -> list[list[Row]]:
     """Rows that share their files, as for readers who only rated, are one outline."""
     cases: dict[str, dict[object, Row]] = {}
-    for row in read_table(table, labels=False):
+    for row in read_table(table, labels=False, renaming=renaming):
         source = repr(replace(row, line=0, reader="", fold="", patient_id=""))
         cases.setdefault(row.case_id, {}).setdefault(source, row)
     return [list(rows.values()) for rows in cases.values()]

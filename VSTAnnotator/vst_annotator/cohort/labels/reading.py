@@ -13,6 +13,7 @@ from vst_annotator.cohort.labels.labelled import Labels
 from vst_annotator.cohort.labels.rdf_terms import RDF_SUFFIXES, rdf_labels
 from vst_annotator.errors import InputError
 from vst_annotator.io import aim
+from vst_annotator.io.tables.columns import Renaming
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.io.tables.table import Row, table_records
 from vst_annotator.packs.examples import MarkedRow
@@ -69,7 +70,11 @@ def rows_of_aim(
 
 
 def rows_with_files(
-    table: Path, rows: Sequence[Row], terms: Sequence[str], vocabulary: Mapping[str, Term]
+    table: Path,
+    rows: Sequence[Row],
+    terms: Sequence[str],
+    vocabulary: Mapping[str, Term],
+    renaming: Renaming = (),
 ) -> LabelledRows:
     """A TABLE's rows, with the labels in their files and the lesions in their boxes.
 
@@ -77,7 +82,7 @@ def rows_with_files(
     """
     if table.is_dir():
         return LabelledRows(list(rows), {}, {})
-    records = {record.line: record for record in table_records(table)}
+    records = {record.line: record for record in table_records(table, renaming=renaming)}
     rows = with_boxes(table, rows, records)
     cells = {row.line: _cell(table, records[row.line][COLUMN]) for row in rows}
     files = {line: cell for line, cell in cells.items() if cell}

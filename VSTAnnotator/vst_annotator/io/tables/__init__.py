@@ -1,1 +1,1 @@
-"""CSV files, and the TABLE that lists cases."""
+"""CSV files, workbooks, and the TABLE that lists cases."""

@@ -2,11 +2,15 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from vst_annotator.case.organ_type import LESION, OrganType, known_organs
+from vst_annotator.errors import InputError
 from vst_annotator.io.tables.csv_files import Record, column_key
+
+# What the user says of headers: {"case_id": "Number"}, or the same as "case_id=Number".
+Renaming = Mapping[str, str] | str | Sequence[str]
 
 _ID_ENDINGS = ("id", "", "ids", "no", "nr", "num", "number", "code", "key", "uid", "name")
 _FILE_ENDINGS = ("", "s", "path", "paths", "file", "files", "filename", "filepath", "name", "dir", "folder")
@@ -21,17 +25,18 @@ def _joined(words: Iterable[str], endings: Sequence[str]) -> tuple[str, ...]:
 
 # The headers of each column, in letters and digits alone. Of several in one table, the earliest here serves.
 _HEADERS = {
-    "case_id": _joined(["case"], _ID_ENDINGS),
+    "case_id": (*_joined(["case"], _ID_ENDINGS), "id", "examid", "scanid", "imageid", "sampleid"),
     "image": _joined(["image", "img"], _FILE_ENDINGS),
     "mask": _joined(_MASKS, _FILE_ENDINGS),
+    "mask_label": ("masklabel", "labelvalue"),
     "patient_id": _joined(_PATIENTS, _ID_ENDINGS),
     "reader": _joined(["reader", "rater", "annotator", "observer", "radiologist"], _ID_ENDINGS),
-    "phase": ("phase",),
+    "phase": ("phase", "contrastphase", "ctphase"),
     "fold": (*_joined(["fold", "cvfold", "kfold"], _ID_ENDINGS), "folds"),
     "pixel_mm": ("pixelmm", "pixelsizemm", "pixelspacingmm"),
     "series": ("series",),
     "frame": ("frame",),
-    "study_date": ("studydate",),
+    "study_date": ("studydate", "examdate", "scandate"),
 }
 
 
@@ -42,6 +47,7 @@ class Columns:
     used: dict[str, str]
     others: tuple[str, ...]
     roles: dict[str, str]  # The role of each `mask_ROLE` column among `used`.
+    renamed: dict[str, str] = field(default_factory=dict)  # The written header of each that the user named.
 
     @property
     def outlines_lesions(self) -> bool:
@@ -54,13 +60,48 @@ class Columns:
     def text(self, terms: Sequence[str] = ()) -> str:
         """Two lines, for a user to check: the columns used, `terms` among them, and those ignored."""
         asked = set(map(column_key, terms))
-        used = [
-            header if column_key(header) == column else f"{header} (as {column})"
-            for column, header in self.used.items()
-        ]
-        used += [header for header in self.others if column_key(header) in asked]
+        used = [self._shown(header, column) for column, header in self.used.items()]
+        used += [self._shown(header, header) for header in self.others if column_key(header) in asked]
         ignored = [header for header in self.others if column_key(header) not in asked]
         return f"Columns used: {', '.join(used)}\nColumns ignored: {', '.join(ignored) or 'none'}"
+
+    def _shown(self, header: str, column: str) -> str:
+        written = self.renamed.get(header, header)
+        return written if column_key(written) == column_key(column) else f"{written} (as {column})"
+
+
+def given_headers(renaming: Renaming) -> dict[str, str]:
+    """The header that the user gave for each name, by the name's `column_key`."""
+    if isinstance(renaming, Mapping):
+        renaming = [f"{name}={header}" for name, header in renaming.items()]
+    given: dict[str, str] = {}
+    for text in [renaming] if isinstance(renaming, str) else renaming:
+        name, _, header = (part.strip() for part in text.partition("="))
+        if not (name and header):
+            raise InputError(f'A column is given as NAME=HEADER, such as case_id=Number, not as "{text}".')
+        if given.setdefault(column_key(name), header) != header:
+            raise InputError(f"Two headers are given for the column {name}.")
+    return given
+
+
+def renamed(record: Record, given: Mapping[str, str]) -> Record:
+    """As if the headers were their given names. One that had such a name gets "table_" in front."""
+    cells = {}
+    for header in record.headers:
+        names = [name for name, written in given.items() if column_key(written) == column_key(header)]
+        own = f"table_{header}" if column_key(header) in given else header
+        cells |= dict.fromkeys(names or [own], record[header])
+    return Record(record.line, {column_key(name): cell for name, cell in cells.items()}, tuple(cells))
+
+
+def pyradiomics_label(columns: Columns, terms: Sequence[str]) -> str:
+    """The header `Label`, if the others are those of pyradiomics. Elsewhere it is usually a class."""
+    is_asked = "label" in map(column_key, terms)
+    if "mask" not in columns.used or "mask_label" in columns.used or is_asked:
+        return ""
+    label = next((header for header in columns.others if column_key(header) == "label"), "")
+    is_ours = _letters(columns.used.get("case_id", "")).startswith("case")
+    return "" if is_ours and (columns.used["mask"], label) != ("Mask", "Label") else label
 
 
 def names_column(header: str, column: str) -> bool:

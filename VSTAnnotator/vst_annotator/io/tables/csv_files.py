@@ -1,4 +1,4 @@
-"""Reading CSV files as spreadsheets save them, and writing ones that are safe to open in a spreadsheet."""
+"""Reading tables as spreadsheets save them, and writing CSV files that are safe to open in one."""
 
 import csv
 import io
@@ -18,7 +18,9 @@ import msgspec
 
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike, atomic_path
+from vst_annotator.io.tables import workbooks
 
+SUFFIXES = (".csv", ".tsv", ".txt", *workbooks.SUFFIXES)
 MOST_BYTES = 256 * 2**20
 _END = csv.excel.lineterminator
 _HEADER_WITHIN = 20  # Rows; a title may stand above it.
@@ -30,6 +32,13 @@ _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt(ergebnis)?|ergebnis|totale|totaal|toplam")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 Naming = Callable[[str, str], bool]  # Whether a header names a column.
+_Lacking = Callable[[Sequence[str]], list[str]]  # The required columns that a row does not name.
+
+
+class MissingColumnError(InputError):
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,10 @@ def may_be_thousands(text: str) -> bool:
     return bool(re.fullmatch(r"[-−]?[1-9]\d{0,2},\d{3}", text))
 
 
+def is_table_file(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES or workbooks.is_workbook(path)
+
+
 def read_csv(path: PathLike, required: Sequence[str]) -> list[Record]:
     return list(csv_records(path, required, lambda header, column: column_key(header) == column_key(column)))
 
@@ -83,17 +96,20 @@ def read_csv(path: PathLike, required: Sequence[str]) -> list[Record]:
 def csv_records(path: PathLike, required: Sequence[str], names: Naming) -> Iterator[Record]:
     """The rows below the header, which is the first row that `names` every `required` column.
 
-    Cells may be parted by commas, semicolons or tabs. Empty rows, repeats of the header and a last row of
-    totals are skipped.
+    The file is a workbook, or text with commas, semicolons or tabs between its cells. Empty rows, repeats of
+    the header and a last row of totals are skipped.
     """
-    with _opened(Path(path)) as file:
-        rows = _rows_from_header(file, required, names, path)
-        _, header = next(rows)
-        keys = [column_key(name) for name in header]
-        if repeated := [key for key, count in Counter(keys).items() if key and count > 1]:
-            raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
-        naming = next(index for index, name in enumerate(header) if names(name, required[0]))
-        yield from _records(_without_totals((row for row in rows if row[1] != header), naming), header, path)
+
+    def lacking(cells: Sequence[str]) -> list[str]:
+        return [column for column in required if not any(names(cell, column) for cell in cells)]
+
+    rows = (_sheet_rows if workbooks.is_workbook(Path(path)) else _text_rows)(Path(path), lacking)
+    _, header = next(rows)
+    keys = [column_key(name) for name in header]
+    if repeated := [key for key, count in Counter(keys).items() if key and count > 1]:
+        raise InputError(f'{path} has two columns named "{repeated[0]}". Rename or remove one.')
+    naming = next(index for index, name in enumerate(header) if names(name, required[0]))
+    yield from _records(_without_totals((row for row in rows if row[1] != header), naming), header, path)
 
 
 def write_csv(path: PathLike, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -183,28 +199,57 @@ def _rows(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[tuple[
         raise csv.Error(f"line {line}: {error}") from error
 
 
-def _rows_from_header(
-    file: TextIO, required: Sequence[str], names: Naming, path: PathLike
-) -> Iterator[tuple[int, list[str]]]:
-    def lacking(cells: list[str]) -> list[str]:
-        return [column for column in required if not any(names(cell, column) for cell in cells)]
+def _text_rows(path: Path, lacking: _Lacking) -> Iterator[tuple[int, list[str]]]:
+    """From the header on."""
+    with _opened(path) as file:
+        start = file.read(100_000)
+        candidates = [
+            (-len(lacking(cells)), -index, len(cells), delimiter, cells)
+            for delimiter in ",;\t"
+            for index, (_, cells) in enumerate(
+                islice(_rows(io.StringIO(start), delimiter, False), _HEADER_WITHIN)
+            )
+        ]
+        if not candidates:
+            raise InputError(f"{path} is empty.")
+        _, above, _, delimiter, header = max(candidates)
+        _require_columns(str(path), header, lacking)
+        lines = chain(io.StringIO(start + file.readline()), file)
+        yield from islice(_rows(lines, delimiter, True), -above, None)
 
-    start = file.read(100_000)
-    candidates = [
-        (-len(lacking(cells)), -index, len(cells), delimiter, cells)
-        for delimiter in ",;\t"
-        for index, (_, cells) in enumerate(
-            islice(_rows(io.StringIO(start), delimiter, False), _HEADER_WITHIN)
-        )
-    ]
+
+def _sheet_rows(path: Path, lacking: _Lacking) -> Iterator[tuple[int, list[str]]]:
+    """From the header on, of the one sheet that has the columns."""
+    candidates = []
+    for sheet in workbooks.read_sheets(path):
+        top = {row: list(cells.values()) for row, cells in islice(sheet.rows.items(), _HEADER_WITHIN)}
+        if top:
+            row = min(top, key=lambda row: (len(lacking(top[row])), len(top[row]) < 2))
+            candidates.append((sheet, row, top[row]))
     if not candidates:
         raise InputError(f"{path} is empty.")
-    _, above, _, delimiter, header = max(candidates)
+    if len(fitting := [sheet.name for sheet, _, header in candidates if not lacking(header)]) > 1:
+        raise InputError(
+            f"{path} has such a table on several sheets: {', '.join(fitting)}. "
+            f'Name one, as in "{path.name}#{fitting[0]}", or hide the others.'
+        )
+    sheet, row, _ = min(candidates, key=lambda candidate: len(lacking(candidate[2])))
+    rows, where = sheet.table(row), f'{path}, sheet "{sheet.name}",'
+    _require_columns(where, list(filter(None, rows[0][1])), lacking)
+    if sheet.unsaved:
+        raise InputError(
+            f"{where} holds no result for the formula in {sheet.unsaved[0]}. "
+            "Open it in a spreadsheet program, and save it."
+        )
+    return ((row, list(map(_unguarded, cells))) for row, cells in rows)
+
+
+def _require_columns(where: str, header: Sequence[str], lacking: _Lacking) -> None:
     if missing := lacking(header):
-        lacks = " and no column ".join(missing)
         shown = "".join(filter(str.isprintable, ", ".join(header)[:200]))
-        raise InputError(f"{path} has no column {lacks}. Its header reads: {shown}")
-    return islice(_rows(chain(io.StringIO(start + file.readline()), file), delimiter, True), -above, None)
+        raise MissingColumnError(
+            f"{where} has no column {' and no column '.join(missing)}. Its header reads: {shown}", missing[0]
+        )
 
 
 def _without_totals(rows: Iterable[tuple[int, list[str]]], naming: int) -> Iterator[tuple[int, list[str]]]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vst_annotator.io.tables.columns import Columns
+from vst_annotator.io.tables.columns import Columns, Renaming
 from vst_annotator.io.tables.csv_files import tidy
 from vst_annotator.io.tables.table import CLASS_TERM, Row, Terms, read_columns, read_table, table_records
 from vst_annotator.words import counted
@@ -58,15 +58,15 @@ class TableSummary:
         return f"{self.name}: {counted(self.rows, 'row')}, {counted(self.cases, 'case')}, {patients}"
 
 
-def summarise_table(path: Path, terms: Terms, images: bool = True) -> TableSummary:
+def summarise_table(path: Path, terms: Terms, images: bool = True, renaming: Renaming = ()) -> TableSummary:
     """Without `terms`, each column that could be one is counted."""
-    rows = read_table(path, images=images, terms=terms)
+    rows = read_table(path, images=images, terms=terms, renaming=renaming)
     names = [term for term in terms if rows[0].has(term)] if terms else list(rows[0].cells)
     if path.is_dir():
         columns, records = Columns({"image": "image"}, (CLASS_TERM,), {}), []
     else:
-        columns = read_columns(path, images=images, terms=list(terms))
-        records = list(table_records(path, images))
+        columns = read_columns(path, images=images, terms=list(terms), renaming=renaming)
+        records = list(table_records(path, images, renaming))
     respelt = {
         term: {
             tidy(record[term]): row.values(term)

@@ -10,13 +10,24 @@ from pathlib import Path
 
 from vst_annotator.case.assembly import parse_phase, whole_image
 from vst_annotator.case.case import Case, Phase
-from vst_annotator.case.organ_type import OrganType
+from vst_annotator.case.organ_type import IGNORE, LESION, OrganType
 from vst_annotator.case.origin import read_date
+from vst_annotator.case.patients import pseudonym
+from vst_annotator.case.role_options import RoleOption
 from vst_annotator.errors import InputError
 from vst_annotator.files import PathLike
 from vst_annotator.io.cases import read_case, with_given_origin
-from vst_annotator.io.tables.columns import Columns, columns_of, names_column
+from vst_annotator.io.tables.columns import (
+    Columns,
+    Renaming,
+    columns_of,
+    given_headers,
+    names_column,
+    pyradiomics_label,
+    renamed,
+)
 from vst_annotator.io.tables.csv_files import (
+    MissingColumnError,
     Record,
     column_key,
     csv_records,
@@ -58,6 +69,7 @@ class Row:
     study_date: str = ""
     cells: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Every other column, by `column_key`.
     lacks_mask: bool = False  # Other rows have one, so this is no table of whole images.
+    mask_labels: tuple[str, ...] = ()  # The values or names of the segments of `masks` that are its lesions.
 
     def has(self, term: str) -> bool:
         """Whether the table has a column for the term."""
@@ -80,8 +92,9 @@ def read_table(
     labels: bool = True,
     organ: OrganType | None = None,
     terms: Terms | None = None,
+    renaming: Renaming = (),
 ) -> list[Row]:
-    """The rows of a CSV, or of a folder with a folder of images per class.
+    """The rows of a CSV or a workbook, or of a folder with a folder of images per class.
 
     With `images=False` the table may be of labels alone; with `labels=False` they are dropped.
     `organ` is the pack's, whose roles may have `mask_ROLE` columns. `terms` are those that will be asked for.
@@ -90,8 +103,8 @@ def read_table(
     if path.is_dir():
         return _class_folders(path)
     listed = {column_key(term): values for term, values in (terms or {}).items()}
-    columns = read_columns(path, images=images, organ=organ, terms=list(listed))
-    records = list(table_records(path, images))
+    columns = read_columns(path, images=images, organ=organ, terms=list(listed), renaming=renaming)
+    records = list(table_records(path, images, renaming))
     headers = {column: columns.used[column] for column in _SPELT if column in columns.used}
     headers |= {column_key(header): header for header in columns.others if labels}
     if "reader" in headers:  # Initials such as N.D. are a name, and no mark for an empty cell.
@@ -104,23 +117,69 @@ def read_table(
     return list(_rows(path, lambda: records, columns, spellings, seen.setdefault, images))
 
 
-def stream_table(path: PathLike, first_seen: FirstSeen, organ: OrganType | None = None) -> Iterator[Row]:
-    """The rows of a CSV without their labels, one in memory at a time."""
+def stream_table(
+    path: PathLike, first_seen: FirstSeen, organ: OrganType | None = None, renaming: Renaming = ()
+) -> Iterator[Row]:
+    """The rows without their labels. Of a CSV, one is in memory at a time."""
     path = Path(path).absolute()
-    return _rows(path, partial(table_records, path), read_columns(path, organ=organ), {}, first_seen, True)
+    columns = read_columns(path, organ=organ, renaming=renaming)
+    return _rows(path, partial(table_records, path, renaming=renaming), columns, {}, first_seen, True)
 
 
 def read_columns(
-    path: PathLike, *, images: bool = True, organ: OrganType | None = None, terms: Sequence[str] = ()
+    path: PathLike,
+    *,
+    images: bool = True,
+    organ: OrganType | None = None,
+    terms: Sequence[str] = (),
+    renaming: Renaming = (),
 ) -> Columns:
-    """How a CSV's headers are understood."""
-    if (first := next(table_records(path, images), None)) is None:
+    """How a table's headers are understood."""
+    records = partial(table_records, path, images, renaming)
+    if (first := next(records(), None)) is None:
         raise InputError(f"{path} has a header but no rows.")
-    return columns_of(first, organ, terms)
+    columns = replace(columns_of(first, organ, terms), renamed=given_headers(renaming))
+    if "case_id" not in columns.used and "mask" not in columns.used:
+        raise InputError(f"{path} has no column case_id. {_renaming_hint('case_id')}")
+    label = pyradiomics_label(columns, terms)
+    if label and all(_may_be_label_value(record[label]) for record in records()):
+        others = tuple(header for header in columns.others if header != label)
+        return replace(columns, used=columns.used | {"mask_label": label}, others=others)
+    return columns
 
 
-def table_records(path: PathLike, images: bool = True) -> Iterator[Record]:
-    return csv_records(path, ["case_id", "image"] if images else ["case_id"], names_column)
+def table_records(path: PathLike, images: bool = True, renaming: Renaming = ()) -> Iterator[Record]:
+    given = given_headers(renaming)
+    own = [column for column in ("case_id", "image")[: 1 + images] if column not in given]
+    if images and "mask" in given:
+        own = [column for column in own if column != "case_id"]
+    quoted = {f'"{header}"': column_key(header) for header in given.values()}
+
+    def names(header: str, column: str) -> bool:
+        if column in quoted:
+            return column_key(header) == quoted[column]
+        # A list of images and masks, as pyradiomics takes, needs no IDs.
+        return names_column(header, column) or (
+            images and column == "case_id" and names_column(header, "mask")
+        )
+
+    try:
+        for record in csv_records(path, [*own, *quoted], names):
+            yield renamed(record, given) if given else record
+    except MissingColumnError as error:
+        if error.column in quoted:
+            raise
+        raise InputError(f"{error}\n{_renaming_hint(error.column)}") from error
+
+
+def _renaming_hint(column: str) -> str:
+    return f"If it has another header, rename it or give `columns={ {column: 'HEADER'} }`."
+
+
+def _may_be_label_value(cell: str) -> bool:
+    """A mask's 0 is its background, so a column that has one holds classes."""
+    number = parse_number(cell) or 0.0
+    return is_blank(cell) or (number >= 1 and number.is_integer())
 
 
 def read_row(
@@ -137,6 +196,8 @@ def read_row(
     if row.lacks_mask:
         raise InputError(NO_MASK)
     masked = bool(row.masks or row.role_masks)
+    if row.mask_labels:
+        roles = _with_picked_lesions(roles, row)
     case = read_case(
         row.image,
         row.masks,
@@ -151,7 +212,7 @@ def read_row(
         organ=organ,
         modality=modality,
     )
-    # A workbook's date comes with a time of day. One in another form could be read in two ways.
+    # A date may come with a time of day. One in another form could be read in two ways.
     study_date = read_date(row.study_date[: len("2024-03-31")])
     if row.study_date and not study_date:
         case = replace(
@@ -159,6 +220,13 @@ def read_row(
         )
     case = with_given_origin(case, row.patient_id, study_date)
     return case if masked else whole_image(case)
+
+
+def _with_picked_lesions(roles: Iterable[str], row: Row) -> list[str]:
+    """The masks' other segments are left out, unless `roles` makes them something other than lesions."""
+    kept = [text for text in roles if RoleOption.parse(text).role != LESION]
+    picked = [f"{LESION}={mask}:{label}" for mask in row.masks for label in row.mask_labels]
+    return [*kept, *picked, *(f"{IGNORE}={mask}:*" for mask in row.masks)]
 
 
 def _rows(
@@ -169,7 +237,7 @@ def _rows(
     first_seen: FirstSeen,
     images: bool,
 ) -> Iterator[Row]:
-    mask_headers = [header for column, header in columns.used.items() if column.startswith("mask")]
+    mask_headers = [header for column, header in columns.used.items() if column in ("mask", *columns.roles)]
     has_masks = any(not is_blank(record[header]) for record in records() for header in mask_headers)
     for record in records():
         try:
@@ -207,6 +275,8 @@ def _require_one_spelling(path: Path, row: Row, first_seen: FirstSeen) -> None:
 
 def _row(record: Record, folder: Path, columns: Columns, spellings: Mapping[str, Spellings]) -> Row:
     cells = columns.cells(record)
+    if "case_id" not in cells:
+        cells["case_id"] = _made_up_id(cells)
     if not cells["case_id"]:
         raise InputError("the row has no case_id.")
     for column in ("case_id", "patient_id"):
@@ -230,7 +300,14 @@ def _row(record: Record, folder: Path, columns: Columns, spellings: Mapping[str,
         frame=None if frame is None else int(frame),
         study_date=given.get("study_date", ""),
         cells=values,
+        mask_labels=tuple(map(spelling_key, filter(str.strip, given.get("mask_label", "").split("|")))),
     )
+
+
+def _made_up_id(cells: Mapping[str, str]) -> str:
+    """It outlasts sorting and moving the table, and hides the files' names, which may name a patient."""
+    files = cells["image"], "" if "reader" in cells else cells.get("mask", "")  # Readers share their case.
+    return "case-" + pseudonym("|".join(files).replace("\\", "/").encode())
 
 
 def _positive(cells: Mapping[str, str], column: str) -> float | None:
