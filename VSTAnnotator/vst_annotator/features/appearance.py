@@ -14,6 +14,7 @@ from vst_annotator.measure.slices import widest_slices
 FIRST_RAGGED_HARMONIC = 7  # Fewer waves around the lesion are its shape, or lobes.
 EDGE_REACH = 0.175  # Of the radius, on each side of the border.
 LEAST_DEPARTURE_MM, LEAST_STEP_HU = 0.2, 5.0  # They keep ratios finite, and small where nothing shows.
+FORM_SMOOTHING = 0.1  # In radians around the lesion.
 PATCH_MM = 1.2  # The smoothing that leaves patches, and little noise.
 
 
@@ -42,7 +43,7 @@ def _border(tracing: Tracing) -> dict[str, float]:
 
 def _form(radii_mm: np.ndarray, free: np.ndarray) -> tuple[float, float, float, float]:
     """One border's log elongation, departure from its ellipse, deepest notch and raggedness."""
-    points = DIRECTIONS * smoothed_around(radii_mm, 0.1)[:, None]
+    points = DIRECTIONS * smoothed_around(radii_mm, FORM_SMOOTHING)[:, None]
     semi_axes, directions = border_ellipse(points)
     # Stretched to a circle of the same area, so that an oval's own curve counts as no departure.
     circular = (points - border_centroid(points)) @ directions * np.sqrt(semi_axes.prod()) / semi_axes
