@@ -12,7 +12,9 @@ from vst_annotator.measure.rays import border_centroid, border_ellipse
 from vst_annotator.measure.slices import widest_slices
 
 FIRST_RAGGED_HARMONIC = 7  # Fewer waves around the lesion are its shape, or lobes.
-EDGE_REACH = 0.175  # Of the radius, on each side of the border.
+# An edge is read this share of the radius to each side, as a large lesion is seen from farther away, and
+# over no less than the scan's own blur.
+EDGE_REACH, LEAST_REACH_PIXELS = 0.175, 1.8
 LEAST_DEPARTURE_MM, LEAST_STEP_HU = 0.2, 5.0  # They keep ratios finite, and small where nothing shows.
 FORM_SMOOTHING = 0.1  # In radians around the lesion.
 PATCH_MM = 1.2  # The smoothing that leaves patches, and little noise.
@@ -66,7 +68,7 @@ def _edge(tracing: Tracing) -> dict[str, float]:
         inner, outer = (tracing.along_rays(image, (border_mm + by).clip(0)) for by in (-reach_mm, reach_mm))
         return max(float(np.sign(view.contrast_hu) * np.mean((inner - outer)[free])), 0)
 
-    reach_mm = max(EDGE_REACH * view.radius_mm, 1.0)  # A large lesion is seen from farther away.
+    reach_mm = max(EDGE_REACH * view.radius_mm, LEAST_REACH_PIXELS * view.pixel_mm, 1.0)
     near_hu = step_hu(reach_mm)
     tail_hu = max(step_hu(2.5 * reach_mm) - near_hu, 0)
     return {
@@ -141,7 +143,7 @@ FAMILY = Family(
         ),
         Feature(
             "edge_step_hu",
-            f"Change across the border, over {EDGE_REACH:.1%} of the diameter and at least 2 mm",
+            f"Change across the border, over {EDGE_REACH:.1%} of the diameter, 3.6 pixels or 2 mm if more",
             "HU",
             "attenuation changes by {:.0f} HU at the edge",
         ),

@@ -3,6 +3,7 @@
 It needs no organ mask, and reads nothing above or below the slice.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,9 +24,11 @@ MOST_STEPS_ACROSS = 120  # Bounds the work on a long, thin outline.
 MARGIN_MM = 8.0
 WINDOW_HU = (-200.0, 300.0)  # Lung and bone would outweigh every soft tissue.
 LEAST_SAMPLES = 30
+BORDER_STEPS = 2.5  # To each side of the outline, a point may belong to either.
 CORE_DEPTH = 0.35  # Of the outline's greatest depth.
 # Beyond both the lesion and its background by this much, a tissue is another one: fat below, a vessel above.
 DARKER_HU, BRIGHTER_HU = 35.0, 50.0
+VESSEL_HU = 40.0  # Above the background.
 CLEARANCE_MM = 1.2  # Another tissue's blur reaches this far.
 
 
@@ -35,10 +38,11 @@ class CloseUp:
 
     image: np.ndarray
     outline: np.ndarray
+    step_mm: float
+    pixel_mm: float  # Of the scan; the longer side.
+    radius_mm: float  # Of a disc with the outline's area.
     usable: np.ndarray  # The lesion and the tissue that it lies in, clear of other tissues.
     background: np.ndarray  # That tissue alone, near the lesion.
-    step_mm: float
-    radius_mm: float  # Of a disc with the outline's area.
     background_hu: float
     contrast_hu: float  # The core less the background; at least 1 HU either way.
 
@@ -49,7 +53,7 @@ class CloseUp:
 
     def smoothed(self, sigma_mm: float) -> np.ndarray:
         """The image, without the blur of other tissues. Vessels beside a dark lesion are dimmed."""
-        ceiling_hu = self.background_hu + 40 if self.contrast_hu < 0 else np.inf
+        ceiling_hu = self.background_hu + VESSEL_HU if self.contrast_hu < 0 else np.inf
         return smoothed_over(np.minimum(self.image, ceiling_hu), self.usable, sigma_mm / self.step_mm)
 
 
@@ -76,9 +80,8 @@ def close_up(patch: Patch, index: int) -> CloseUp:
     points = middle[:, None, None] + offsets * (step_mm / pixel_mm)[:, None, None]
 
     def zoomed(mask: np.ndarray) -> np.ndarray:
-        return (
-            ndimage.map_coordinates(mask[0].astype(np.float32), points, order=1, mode="grid-constant") > 0.5
-        )
+        shares = ndimage.map_coordinates(mask[0].astype(np.float32), points, order=1, mode="grid-constant")
+        return shares > 0.5
 
     finite = np.isfinite(window.image)
     plane = np.where(finite, window.image, np.median(patch.values))[0].clip(*WINDOW_HU)
@@ -86,22 +89,22 @@ def close_up(patch: Patch, index: int) -> CloseUp:
     image = ndimage.map_coordinates(ndimage.gaussian_filter(plane, against_aliasing), points, mode="nearest")
     known = zoomed(finite)
     organ = np.ones_like(known) if window.organ is None else zoomed(window.organ | window.mask)
-    return _with_levels(
-        image, zoomed(section.within(window.box)), known, organ, step_mm, radius_mm, margin_mm
-    )
+    outline = zoomed(section.within(window.box))
+    if np.count_nonzero(outline) < LEAST_SAMPLES:
+        raise NotAssessable("The outline is too thin to show a border.")
+    tissues = _tissues(image, outline, known, organ, step_mm, margin_mm)
+    return CloseUp(image, outline, step_mm, float(pixel_mm.max()), radius_mm, *tissues)
 
 
-def _with_levels(
+def _tissues(
     image: np.ndarray,
     outline: np.ndarray,
     known: np.ndarray,
     organ: np.ndarray,
     step_mm: float,
-    radius_mm: float,
     margin_mm: float,
-) -> CloseUp:
-    if np.count_nonzero(outline) < LEAST_SAMPLES:
-        raise NotAssessable("The outline is too thin to show a border.")
+) -> tuple[np.ndarray, np.ndarray, float, float]:
+    """The last four fields of a CloseUp."""
     distance = signed_distance(outline)
     ring = known & (distance > 1) & (distance < margin_mm / step_mm)
     if np.count_nonzero(ring) < LEAST_SAMPLES:
@@ -111,18 +114,16 @@ def _with_levels(
     around_hu = smooth[_narrowed(ring, soft_tissue)]
     background_hu = float(around_hu[commonest_tissue(around_hu)].mean())
     dark_hu, core_hu, bright_hu = np.percentile(smooth[distance < CORE_DEPTH * distance.min()], (10, 50, 90))
-    contrast_hu = (
-        max(core_hu - background_hu, 1) if core_hu > background_hu else min(core_hu - background_hu, -1)
-    )
+    contrast_hu = math.copysign(max(abs(core_hu - background_hu), 1), core_hu - background_hu)
 
     foreign = smooth < min(background_hu, dark_hu) - DARKER_HU
     if contrast_hu > 0:
         foreign |= smooth > max(background_hu, bright_hu) + BRIGHTER_HU
-    foreign &= distance > -2.5  # Deeper in, it is part of the lesion.
+    foreign &= distance > -BORDER_STEPS  # Deeper in, it is part of the lesion.
     usable = known & ~dilate(foreign | ~organ, (step_mm, step_mm), max(CLEARANCE_MM, step_mm))
     alike = _narrowed(ring, np.abs(smooth - background_hu) < DARKER_HU)
-    background = _narrowed(alike, usable & (distance > 2.5))
-    return CloseUp(image, outline, usable, background, step_mm, radius_mm, background_hu, float(contrast_hu))
+    background = _narrowed(alike, usable & (distance > BORDER_STEPS))
+    return usable, background, background_hu, contrast_hu
 
 
 def _narrowed(where: np.ndarray, wanted: np.ndarray) -> np.ndarray:
