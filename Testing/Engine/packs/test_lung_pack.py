@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from support.lung import GRADED, TERMS
 from support.nodules import SPACING, nodule, nodule_case
@@ -39,9 +40,11 @@ def test_each_grade_follows_what_was_drawn(term, look, direction):
 
 def test_spicules_raise_the_grade_and_more_so_once_they_are_outlined():
     voxels, mask = nodule(spicules=11, noise_hu=30)
+    # With all of each spike, the outline would be more ragged than any real one, and get no answer.
+    roots = (voxels > -520) & ndimage.binary_dilation(mask, np.ones((1, 3, 3)), 5)
     cases = (
         nodule_case(noise_hu=30),
-        *(case_of(voxels, m, spacing=SPACING) for m in (mask, mask | (voxels > -520))),
+        *(case_of(voxels, m, spacing=SPACING) for m in (mask, mask | roots)),
     )
     plain, beyond, outlined = (proposals(case)["spiculation"].score for case in cases)
     assert plain + 0.1 < beyond < outlined - 0.5

@@ -12,6 +12,8 @@ from skimage import data as samples
 from skimage.transform import resize
 
 from support.command import vst
+from support.nodules import SPACING, nodule
+from support.phantoms import case_of
 from support.radiographs import drawn, picture_case
 from vst_annotator.errors import InputError, VSTError
 from vst_annotator.features.extraction import extract_features
@@ -107,3 +109,16 @@ def test_pytorch_trains_the_couinaud_network_that_numpy_runs(data):
     surroundings, places, labels, *_ = sample(example, 1000, np.random.default_rng(1))
     scores = scores_by_round(weights, surroundings[None], places[None])[-1][0, :, :8]
     assert np.mean(scores.argmax(axis=1) == labels) > 0.6  # The largest segment holds about a quarter.
+
+
+@needs_deep
+def test_a_lesion_s_deep_features_follow_its_look_and_not_the_gain():
+    def features(gain=1, **look):
+        voxels, mask = nodule(**look)
+        case = case_of(voxels * gain, mask, spacing=SPACING)
+        found = extract_features(case, case.lesions[0], asked_families("dinolesion"))
+        return np.array(list(found.values.values()))
+
+    plain = features()
+    assert features(gain=3) == pytest.approx(plain, abs=1e-2)
+    assert np.linalg.norm(features(seed=1) - plain) < np.linalg.norm(features(lobes=5, spicules=9) - plain)
