@@ -1,3 +1,8 @@
+"""The SR and SEG, as outside readers see them. .ci/run shows how those are installed.
+
+PixelMed is slow, so it runs only if VST_PIXELMED_JAR names its jar, such as /usr/share/java/pixelmed.jar.
+"""
+
 import os
 import shutil
 from dataclasses import replace

@@ -33,6 +33,8 @@ def predict(
     `unsure_below` is the probability under which an answer is marked, where the usual one does not suit.
     `defers_to` names a term that shares some values and chooses among them, so the two never disagree.
     `checked_against` names what an answer must not contradict: "size" or "shape", as in `consistency`.
+    `caveat` is added to the evidence. `simulated` and `model_labelled` say what the model learned from, and
+    reports repeat that.
     """
     proposal, chances = _predict(subject, term, novelty_limit)
     if unsure_below:
