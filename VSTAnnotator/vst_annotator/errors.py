@@ -1,8 +1,13 @@
 """The errors that the engine raises on purpose. Each message names the input, the value and the remedy.
 
 A message names an argument as Python spells it, between backticks, with or without a literal value:
-`pixel_mm`, `split=False`. The command line shows these as its options (see cli/wording.py).
+`pixel_mm`, `split=False`. The command line shows these as its options (see cli/wording.py), and the panel
+in its own words (VSTAnnotatorLib/Panel/Wording.py).
 """
+
+import re
+
+ARGUMENT = re.compile(r"`(?P<name>[a-z_]+)(?:=(?P<value>[^`\n]+))?`")
 
 
 class VSTError(Exception):

@@ -82,6 +82,7 @@ class VSTLesionEffect(AbstractScriptedSegmentEditorEffect):
 
     def _add(self, outliner: Outliner, points: np.ndarray) -> None:
         from vst_annotator.errors import VSTError
+        from VSTAnnotatorLib.Panel.Wording import inPanelTerms
 
         effect = self.scriptedEffect
         settings = effect.parameterSetNode()
@@ -93,7 +94,7 @@ class VSTLesionEffect(AbstractScriptedSegmentEditorEffect):
                     settings.GetSourceVolumeNode(), settings.GetSegmentationNode(), points
                 )
         except VSTError as error:
-            self.message.text = str(error)
+            self.message.text = inPanelTerms(error)
             return
         self.message.text = " ".join(doubts)
         modifier = effect.defaultModifierLabelmap()

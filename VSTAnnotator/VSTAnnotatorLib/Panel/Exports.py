@@ -25,6 +25,7 @@ from vst_annotator.review.session import Reading
 from VSTAnnotatorLib import Desktop, Widgets
 from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
+from VSTAnnotatorLib.Panel.Wording import inPanelTerms
 from VSTAnnotatorLib.Scene import FeatureTable
 
 
@@ -107,7 +108,7 @@ class Exports:
         def finish(done: Any) -> None:
             failure = done if isinstance(done, VSTError) else attempt(partial(then, done))
             if failure:
-                self.failure.text = str(failure)
+                self.failure.text = inPanelTerms(failure)
             elif not self.controller.notice.asking:
                 self.controller.notice.tell(message)
 

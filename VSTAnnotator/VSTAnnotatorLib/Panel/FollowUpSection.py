@@ -20,6 +20,7 @@ from VSTAnnotatorLib.Panel import Dialogs
 from VSTAnnotatorLib.Panel.Controller import Controller
 from VSTAnnotatorLib.Panel.ResponseSection import ResponseSection
 from VSTAnnotatorLib.Panel.Section import Section
+from VSTAnnotatorLib.Panel.Wording import inPanelTerms
 from VSTAnnotatorLib.Scene import EarlierView, ReportNodes, Views
 from VSTAnnotatorLib.Scene.Display import Display
 
@@ -161,7 +162,7 @@ class FollowUpSection(Section):
             corrected = None if self._corrected is None else {report.id: self._corrected}
             result = follow_up([*filter(None, [self._earlier]), report], corrected)
         except VSTError as error:  # As when the study has since been given a date that comes first.
-            self._earlier, self._image, self.summary.text = None, None, str(error)
+            self._earlier, self._image, self.summary.text = None, None, inPanelTerms(error)
             return
         self._result = result
         self.summary.text = " ".join([*map(table.summary, result.steps[-1:]), *result.notes])

@@ -19,6 +19,7 @@ from vst_annotator.review.session import Reading
 from VSTAnnotatorLib import Installation
 from VSTAnnotatorLib.Panel.Job import Job
 from VSTAnnotatorLib.Panel.Notice import Action, Notice
+from VSTAnnotatorLib.Panel.Wording import inPanelTerms
 from VSTAnnotatorLib.Scene.Inputs import Inputs
 from VSTAnnotatorLib.Scene.Session import Session, Snapshot
 
@@ -132,7 +133,7 @@ class State:
             text = _("This needs the optional package {name}.").format(name=error.module.partition(".")[0])
             self.notice.ask(text, {_("Install…"): partial(Installation.ensure, error.extra)})
         except (VSTError, Installation.InstallationError) as error:
-            self.notice.refuse(str(error))
+            self.notice.refuse(inPanelTerms(error))
         except Exception as error:
             self.notice.refuse(
                 _("Unexpected error; see the Python console. {error}").format(error=repr(error))

@@ -4,14 +4,15 @@ import ast
 import re
 import shlex
 
-_ARGUMENT = re.compile(r"`(?P<name>[a-z_]+)(?:=(?P<value>[^`\n]+))?`")
+from vst_annotator.errors import ARGUMENT
+
 # An option that is repeated for each value is singular.
 _OPTION_NAMES = {"roles": "role", "columns": "column", "phase_images": "phase-image", "exports": "also"}
 
 
 def in_command_terms(message: str) -> str:
     """Turn `pixel_mm` into --pixel-mm, `split=False` into --no-split, `roles={'a': 1}` into --role a=1."""
-    return _ARGUMENT.sub(_as_option, message)
+    return ARGUMENT.sub(_as_option, message)
 
 
 def _as_option(argument: re.Match[str]) -> str:
