@@ -1,8 +1,8 @@
-"""Score the liver finder on the patients that its first stage of training left out.
+"""Cross-validate the liver finder by patient.
 
-python Testing/Benchmarks/liver_finder.py DATA HELD_OUT.npz
+python Testing/Benchmarks/liver_finder.py DATA FOLDER
 
-HELD_OUT.npz comes from Models/liver_finder/build.py. The shipped weights have seen these patients.
+FOLDER holds the networks of the folds, from Models/liver_finder/build.py.
 """
 
 import sys
@@ -14,29 +14,26 @@ import numpy as np
 from scipy import ndimage
 
 from vst_annotator.case.geometry import Region, as_vector
+from vst_annotator.case.matching import dice
 from vst_annotator.case.placement import place
 from vst_annotator.errors import NotAssessable
 from vst_annotator.io.cases import read_image
-from vst_annotator.learning.arrays import read_npz
 from vst_annotator.organs.liver.couinaud.segments import estimate_segments
 from vst_annotator.organs.liver.finding.finder import find_liver
-from vst_annotator.organs.liver.finding.sampling import coarse_scan, outline_on
+from vst_annotator.organs.liver.finding.network import VOXEL_MM, WINDOW_HU
+from vst_annotator.organs.liver.sampling import coarse_scan, outline_on
 
 sys.path.append(str(Path(__file__).parents[1]))
-from Models.liver_finder.scans import HELD_OUT, labelled_scans
+from Models.liver_finder.scans import held_out_scans, labelled_scans
 from support.altered_scans import NOT_WHOLE, WHOLE
-
-
-def dice(found, truth):
-    return 2 * found.overlap(truth) / (found.count + truth.count)
 
 
 def by_threshold(image):
     """The baseline: the largest opened island within 20 HU of the commonest tissue on the patient's right."""
-    scan = coarse_scan(image)
-    right = scan.hu[:, :, : scan.hu.shape[2] // 2]
+    scan = coarse_scan(image.voxels, image.grid, VOXEL_MM, WINDOW_HU).upright()
+    right = scan.values[:, :, : scan.values.shape[2] // 2]
     counts, edges = np.histogram(right, bins=np.arange(40, 156, 5))
-    alike = np.abs(scan.hu - edges[counts.argmax()] - 2.5) < 20
+    alike = np.abs(scan.values - edges[counts.argmax()] - 2.5) < 20
     labels, _ = ndimage.label(ndimage.binary_opening(alike, iterations=2))
     largest = labels == np.bincount(labels.ravel())[1:].argmax() + 1
     return outline_on(image.grid, ndimage.binary_fill_holes(largest), scan.grid)
@@ -59,13 +56,11 @@ def segment_agreement(image, given, found, couinaud):
         yield sum(region.overlap(truth[n]) for n, region in regions.items()) / labelled
 
 
-def main(data, weights_path):
-    weights = read_npz(weights_path, dict[str, np.ndarray])
+def main(data, folder):
     figures = defaultdict(lambda: defaultdict(list))  # By name, then by patient; NaN is a refusal.
-    for scan in labelled_scans(data):
-        if scan.patient not in HELD_OUT:
-            continue
-        image, liver = scan.read()
+    for scan, weights in held_out_scans(labelled_scans(data), folder, "liver"):
+        case = scan.case()
+        image, liver = case.image, case.organ
         figures["threshold baseline"][scan.patient].append(dice(by_threshold(image), liver))
         for name, alter in (WHOLE | NOT_WHOLE).items():
             altered, truth = alter(image, liver)

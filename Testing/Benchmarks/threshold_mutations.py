@@ -25,6 +25,7 @@ SOURCES = (
     "organs/liver/anatomy/*.py",
     "organs/liver/couinaud/model.py",
     "organs/liver/couinaud/segments.py",
+    "organs/liver/similar/islands.py",
     "organs/liver/similar/search.py",
     "packs/rules/size.py",
     "measure/clipping.py",

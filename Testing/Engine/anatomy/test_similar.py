@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,12 @@ import SimpleITK as sitk
 from support.command import vst
 from support.liver_scenes import real_case, real_scene
 from support.phantoms import case_of, ellipsoid
-from vst_annotator.case.geometry import Region
+from vst_annotator.case.geometry import Region, box_between
 from vst_annotator.case.matching import dice
 from vst_annotator.errors import InputError, NotAssessable
 from vst_annotator.organs.liver.similar import find_similar
 from vst_annotator.organs.liver.similar.paper import best_threshold, criterion
+from vst_annotator.reports.formats import read_report
 
 SHAPE, SPACING = (45, 120, 120), (2, 1, 1)
 PRIMARY, BESIDE, ABOVE = (
@@ -45,6 +47,37 @@ def test_the_other_lesions_are_outlined_and_nothing_else(contrast_hu, noise_hu):
 
 def test_a_liver_with_one_lesion_yields_nothing():
     assert find_similar(liver_case()) == ()
+
+
+def test_with_no_lesion_outlined_all_are_found():
+    found = find_similar(replace(liver_case(BESIDE, ABOVE), lesions=()))
+    assert len(found) == 3
+    assert min(best_dice(found, mask) for mask in (PRIMARY, BESIDE, ABOVE)) > 0.8
+
+
+def test_a_lesion_of_the_opposite_contrast_is_found_unless_one_to_match_is_named():
+    case = liver_case(BESIDE)
+    case.image.voxels[ABOVE] += 50
+    assert len(find_similar(case)) == 2
+    (alike,) = find_similar(case, case.lesions[0])
+    assert best_dice([alike], BESIDE) > 0.8
+
+
+def test_an_image_that_is_not_in_hu_is_searched_by_the_contrast_of_its_lesion():
+    case = liver_case(BESIDE, ABOVE)
+    scaled = replace(case, image=replace(case.image, voxels=case.image.voxels / 100))
+    assert len(find_similar(scaled)) == 2
+    with pytest.raises(NotAssessable, match="not in Hounsfield units"):
+        find_similar(replace(scaled, lesions=()))
+
+
+def test_only_an_automatic_liver_does_not_cut_a_candidate_off():
+    case = liver_case(BESIDE)
+    liver = case.organ.within(box_between((0, 0, 0), SHAPE))
+    liver[:, 89:] = False  # Through the lesion, 4 mm from its edge.
+    cut = replace(case, anatomy={"liver": Region.of(liver)})
+    (drawn,), (automatic,) = find_similar(cut), find_similar(replace(cut, automatic_organ=True))
+    assert drawn.region.stop[1] == 89 < automatic.region.stop[1]
 
 
 def test_outlined_lesions_are_left_out():
@@ -87,14 +120,15 @@ def test_what_cannot_be_searched_says_why():
     case = liver_case()
     for changed, reason in (
         (replace(case, anatomy={}), "needs a liver mask"),
-        (replace(case, lesions=()), "needs one outlined lesion"),
-        (liver_case(contrast_hu=0), "does not stand out"),
         (case_of(case.image.voxels, PRIMARY, liver=PRIMARY), "too little liver"),
         (case_of(case.image.voxels, PRIMARY, liver=BESIDE), "outside the liver"),
     ):
-        for method in ("default", "paper")[: 1 if "stand out" in reason else 2]:
+        for method in ("default", "paper"):
             with pytest.raises(NotAssessable, match=reason):
-                find_similar(changed, method=method)
+                find_similar(changed, changed.lesions[0], method=method)
+    for options in ({"method": "paper"}, {"in_plane": True}):
+        with pytest.raises(NotAssessable, match="needs one outlined lesion"):
+            find_similar(replace(case, lesions=()), **options)
     with pytest.raises(InputError, match="default, paper"):
         find_similar(case, method="other")
 
@@ -113,3 +147,21 @@ def test_the_command_writes_at_most_two_candidates_for_a_solitary_metastasis(dat
     assert done.stdout.startswith(f"{labels.max()} candidate")
     assert labels.max() <= 2
     assert not labels[given == 2].any()
+
+
+def test_the_commands_find_the_metastasis_on_a_bare_ct(data, tmp_path):
+    image = data / "lits/whole/lits_022_ct.nrrd"
+    done = vst("similar", image, "-o", tmp_path / "out.nrrd")
+    assert "in the automatic liver" in done.stdout
+    labels, truth = (
+        sitk.GetArrayFromImage(sitk.ReadImage(path))
+        for path in (tmp_path / "out.nrrd", image.with_name("lits_022_seg.nrrd"))
+    )
+    assert dice(Region.of(labels == 1), Region.of(truth == 2)) > 0.7
+
+    printed = vst("annotate", image).stdout
+    accept = re.search(r"--axis-mm=\S+", printed)[0]
+    vst("annotate", image, accept, "-o", tmp_path / "report.json")
+    report = read_report(tmp_path / "report.json")
+    assert dice(report.lesions[0].outline.region(), Region.of(truth == 2)) > 0.6
+    assert len(report.open_candidates) == labels.max() - 1

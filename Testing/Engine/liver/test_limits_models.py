@@ -1,4 +1,4 @@
-"""Both sides of the thresholds on what the Couinaud screen and the search's classifier say."""
+"""Both sides of the thresholds on what the Couinaud screen and the search's network say."""
 
 from dataclasses import replace
 
@@ -9,11 +9,11 @@ from scipy.special import logit
 from support.liver import SharpScene
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.errors import NotAssessable
-from vst_annotator.learning.estimators import Pipeline, linear
 from vst_annotator.organs.liver.couinaud import estimate_segments
 from vst_annotator.organs.liver.couinaud.model import shipped_model
 from vst_annotator.organs.liver.similar import find_similar
-from vst_annotator.organs.liver.similar.search import Classifiers
+from vst_annotator.organs.liver.similar.islands import suspects
+from vst_annotator.organs.liver.similar.network import LiverView, mask_on
 
 cases = pytest.mark.parametrize
 
@@ -46,30 +46,29 @@ def test_segments_are_estimated_for_a_liver_of_plausible_shape_and_size(volume_m
     assert words in reason if words else not reason
 
 
-def by_size(score_at_15_mm, slope=0.0):
-    """A classifier that sees only the logarithm of a component's diameter, which is its first descriptor."""
-    classifier = Pipeline((linear(slope * np.eye(19, 1), logit(score_at_15_mm) - slope * np.log(15)),))
-    return Classifiers(classifier, classifier)
-
-
-def two_lesions():
-    """The second is faint, with a small dark centre."""
+def suspected(radius_mm, probability=0.99, beside_mm=None):
+    """How many candidates a ball of likely voxels gives, perhaps that far from an outlined lesion."""
     scene = SharpScene()
-    primary = scene.ball(8, (0, 0, -22), hu=50)
-    scene.ball(12, (0, 0, 12), hu=85)
-    scene.ball(6, (0, 0, 12), hu=40)
-    return scene.case(primary)
+    outlined = [scene.ball(10, (0, 0, -10 - beside_mm))] if beside_mm is not None else []
+    case = scene.case(*outlined)
+    view = LiverView.of(case)
+    ball = mask_on(view.grid, Region.of(scene.ball(radius_mm)), case.image.grid)
+    return len(suspects(probability * ball, view, Region.union(*(each.region for each in case.lesions))))
 
 
-@cases(("score", "count"), [(0.45, 0), (0.55, 1)])
-def test_a_component_is_a_candidate_if_it_is_likelier_than_not(score, count):
-    assert len(find_similar(two_lesions(), classifiers=by_size(score))) == count
+@cases(("probability", "count"), [(0.7, 0), (0.95, 1)])
+def test_a_place_is_a_candidate_only_if_the_network_is_fairly_sure(probability, count):
+    assert suspected(8, probability) == count
 
 
-@cases(("slope", "whole"), [(-0.37, True), (-0.7, False)])
-def test_the_whole_lesion_beats_its_centre_unless_that_scores_clearly_better(slope, whole):
-    (candidate,) = find_similar(two_lesions(), classifiers=by_size(0.6, slope))
-    assert (len(candidate.region.voxels) > 8) == whole
+@cases(("radius_mm", "count"), [(2.2, 0), (4, 1)])
+def test_a_speck_is_no_candidate(radius_mm, count):
+    assert suspected(radius_mm) == count
+
+
+@cases(("radius_mm", "beside_mm", "count"), [(16, -10, 0), (8, 7, 1)])
+def test_a_rim_around_an_outline_is_no_candidate_but_a_nodule_against_it_is(radius_mm, beside_mm, count):
+    assert suspected(radius_mm, beside_mm=beside_mm) == count
 
 
 @cases(("depth_mm", "searched"), [(8, False), (14, True)])

@@ -1,9 +1,7 @@
-"""Rebuild the network that finds the liver, from fixed seeds. Needs PyTorch, and 15 CPU minutes.
+"""Rebuild the network that finds the liver, from fixed seeds. Needs PyTorch.
 
-It learns first without five patients, and those weights are written to HELD_OUT.npz, for
-Benchmarks/liver_finder.py to score. It then goes on with every patient, and those weights ship.
-
-Usage: python Testing/Models/liver_finder/build.py DATA HELD_OUT.npz
+python Testing/Models/liver_finder/build.py DATA           the shipped network, in 15 CPU minutes
+python Testing/Models/liver_finder/build.py DATA FOLDER    a network for each fold, in 30, for the benchmarks
 """
 
 import sys
@@ -15,23 +13,23 @@ from vst_annotator.packs.organ_finding import FINDER_FILE
 from vst_annotator.packs.storage import builtin_folder
 
 sys.path.append(str(Path(__file__).parents[2]))
-from Models.liver_finder.scans import HELD_OUT, labelled_scans
+from Models.liver_finder.scans import folds, labelled_scans
 
 WRITES = builtin_folder("liver-ct") / FINDER_FILE
 
 
-def main(data, held_out_weights):
-    import torch
+def main(data, folder=None):
+    from Models.liver_finder.fitting import fit, fit_further  # Only this needs PyTorch.
 
-    from Models.liver_finder.fitting import fit
-    from Models.networks.unet import UNet
-
-    torch.manual_seed(0)
-    network, scans = UNet(), labelled_scans(Path(data))
-    fit(network, [scan for scan in scans if scan.patient not in HELD_OUT], steps=5650, rate=0.005)
-    write_bytes(held_out_weights, to_npz(network.weights()))
-    fit(network, scans, steps=2900, rate=0.003)
-    write_bytes(WRITES, to_npz(network.weights()))
+    scans = labelled_scans(Path(data))
+    training_sets = [training for training, _ in folds(scans)]
+    if folder:
+        for fold, training in enumerate(training_sets):
+            write_bytes(Path(folder) / f"liver{fold}.npz", to_npz(fit(training).weights()))
+    else:
+        network = fit(training_sets[-1])
+        fit_further(network, scans, steps=2900, rate=0.003)
+        write_bytes(WRITES, to_npz(network.weights()))
 
 
 if __name__ == "__main__":

@@ -38,9 +38,29 @@ def print_findings(report: Report, most_lesions: int = 3) -> None:
             _say(line)
             if section.heading == FINDINGS and (lesion := explained.pop(passage.label, None)):
                 _print_terms(report, lesion)
+    _print_candidates(report)
     click.echo()
     for note in document.notes:
         _say(note, dim=True)
+
+
+def _print_candidates(report: Report, most: int = 10) -> None:
+    """Each with the option that makes a lesion of it."""
+    if not (candidates := report.open_candidates):
+        return
+    click.echo()
+    _say("OPEN CANDIDATES", bold=True)
+    _say("Look at each. To describe one as a lesion, add its option to the command.")
+    unit = "mm" if report.calibrated else "px"
+    for candidate in candidates[:most]:
+        measured = candidate.measurements
+        if measured.long_axis:
+            ends = ",".join(f"{mm:.1f}" for end in measured.long_axis for mm in end)
+            click.echo(
+                f"  {measured.long_axis_mm:4.0f} {unit}  score {candidate.score:.2f}  --axis-mm={ends}"
+            )
+    if len(candidates) > most:
+        _say(f"  And {len(candidates) - most} more, which `vst similar` writes as a label map.")
 
 
 def _print_terms(report: Report, lesion: Finding) -> None:

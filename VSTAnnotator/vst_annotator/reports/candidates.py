@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from vst_annotator.case.case import Case, Lesion
+from vst_annotator.case.geometry import Region
 from vst_annotator.case.matching import match_lesions
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.measurements import measure
@@ -24,15 +25,14 @@ def find_candidates(case: Case, pack: Pack) -> tuple[Candidate, ...] | None:
         found = LESION_SEARCHES[pack.manifest.lesion_search](case)
     except NotAssessable:
         return None
-    return tuple(
-        Candidate(
-            id=f"C-{each.region.digest[:8]}",
-            outline=Outline.of(each.region),
-            measurements=measure(Patch(case, Lesion.of(each.region))),
-            score=round(each.score, 3),
-        )
-        for each in found
-    )
+    return tuple(_candidate(case, each.region, each.score) for each in found)
+
+
+def _candidate(case: Case, region: Region, score: float) -> Candidate:
+    measured = measure(Patch(case, Lesion.of(region)))
+    slices, centre_mm = case.image.origin.slices, measured.centroid_mm
+    number = slices.number_at(centre_mm) if slices and centre_mm else None
+    return Candidate(f"C-{region.digest[:8]}", Outline.of(region), measured, round(score, 3), number)
 
 
 def with_candidates(report: Report, found: tuple[Candidate, ...] | None) -> Report:

@@ -10,11 +10,13 @@ from vst_annotator.words import counted
 
 @click.command
 @options.image
-@options.paths("masks", "MASK...", options.MASKS_HELP)
+@options.masks
 @options.labelmap
 @options.role
-@click.option("--lesion", metavar="ID", help="The lesion to match. Default: the largest.")
-@click.option("--in-plane", is_flag=True, help="Search only the slice on which the lesion is largest.")
+@click.option(
+    "--lesion", metavar="ID", help="Keep only candidates that are dark, or bright, as this lesion is."
+)
+@click.option("--in-plane", is_flag=True, help="Keep to the slice on which the lesion is widest.")
 @click.option("--method", default="default", help="default, or paper for the published method.")
 @options.pixel_mm
 @options.series
@@ -31,21 +33,26 @@ def similar(
     series: str | None,
     frame: int | None,
 ) -> None:
-    """Search the liver for lesions like an outlined one. Writes one label per candidate, the best as 1."""
+    """Search the liver for lesions that are not outlined. Writes one label per candidate, the best as 1."""
     from vst_annotator.errors import InputError
     from vst_annotator.files import require_other_file
     from vst_annotator.io.cases import read_case
     from vst_annotator.io.volumes.writing import write_labelmap
     from vst_annotator.organs.liver.similar import find_similar
+    from vst_annotator.packs.organ_finding import with_found_organ
+    from vst_annotator.packs.storage import load_pack
 
     require_other_file(output, [image, *masks])
     case = read_case(image, masks, roles=role, pixel_mm=pixel_mm, series=series, frame=frame)
+    if case.organ is None:
+        case = with_found_organ(case, load_pack("liver-ct"))
     lesions = {outlined.id: outlined for outlined in case.lesions}
     if lesion and lesion not in lesions:
-        raise InputError(f'There is no lesion "{lesion}". The lesions are: {", ".join(lesions)}.')
+        raise InputError(f'There is no lesion "{lesion}". The lesions are: {", ".join(lesions) or "none"}.')
     candidates = find_similar(case, lesions.get(lesion or ""), method=method, in_plane=in_plane)
     write_labelmap(output, case.image, {label: found.region for label, found in enumerate(candidates, 1)})
-    print(f"{counted(len(candidates), 'candidate')}.")
+    where = " in the automatic liver" if case.automatic_organ else ""
+    print(f"{counted(len(candidates), 'candidate')}{where}.")
     grid = case.image.grid
     for label, found in enumerate(candidates, 1):
         place = ", ".join(f"{mm:.0f}" for mm in grid.to_world(found.region.centroid))

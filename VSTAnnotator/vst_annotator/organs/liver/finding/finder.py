@@ -17,8 +17,8 @@ from vst_annotator.learning.network import Weights
 from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
 from vst_annotator.organs.liver.couinaud.lattice import lattice_of
 from vst_annotator.organs.liver.couinaud.model import MOST_DOUBT, shipped_model
-from vst_annotator.organs.liver.finding.network import liver_scores
-from vst_annotator.organs.liver.finding.sampling import CoarseScan, coarse_scan, outline_on, upright_axes
+from vst_annotator.organs.liver.finding.network import VOXEL_MM, WINDOW_HU, liver_scores
+from vst_annotator.organs.liver.sampling import CoarseScan, coarse_scan, outline_on, upright_axes
 
 LEAST_EXTENT_MM = (90, 120, 140)  # Along S, P and L.
 MOST_EXTENT_MM = (2200, 800, 800)
@@ -47,7 +47,7 @@ class Candidate:
 def find_liver(image: Image, weights: Weights) -> Region:
     """The whole liver with its lesions, on the image's grid. Raises NotAssessable with the reason."""
     _require_room_for_liver(image)
-    scan = _around_body(coarse_scan(image))
+    scan = _around_body(coarse_scan(image.voxels, image.grid, VOXEL_MM, WINDOW_HU).upright())
     candidate = _candidate(scan, weights)
     _require_liver_volume(candidate.region.count * candidate.grid.voxel_volume_mm3 / 1000)
     liver = outline_on(image.grid, candidate.probabilities, candidate.grid)
@@ -66,7 +66,7 @@ def find_liver(image: Image, weights: Weights) -> Region:
 
 
 def _candidate(scan: CoarseScan, weights: Weights) -> Candidate:
-    probabilities = special.expit(liver_scores(weights, scan.hu))
+    probabilities = special.expit(liver_scores(weights, scan.values))
     largest = _largest_island(probabilities > 0.5)
     if not largest.count:
         raise NotAssessable("Nothing in the image looks like a liver.")
@@ -83,7 +83,7 @@ def _has_larger_liver_in_mirror(scan: CoarseScan, candidate: Candidate, weights:
     """In a mirrored scan a large spleen passes every other check, so its slices are searched mirrored too."""
     found = place(candidate.region, candidate.grid, scan.grid)
     slices = found.padded_box(scan.grid, _BODY_MARGIN_MM)[0]
-    in_mirror = _largest_island(liver_scores(weights, scan.hu[slices, :, ::-1]) > 0)
+    in_mirror = _largest_island(liver_scores(weights, scan.values[slices, :, ::-1]) > 0)
     return in_mirror.count > found.count
 
 
@@ -131,7 +131,7 @@ def _require_room_for_liver(image: Image) -> None:
 
 def _around_body(scan: CoarseScan) -> CoarseScan:
     """Without the air around the patient, which would take half of the network's time."""
-    tissue = Region.of(ndimage.binary_erosion(scan.hu > -20))  # Erosion removes the couch.
+    tissue = Region.of(ndimage.binary_erosion(scan.values > -20))  # Erosion removes the couch.
     if tissue.count * scan.grid.voxel_volume_mm3 / 1000 < VOLUMES_ML[0]:
         raise NotAssessable("The image holds too little soft tissue for a whole liver.")
     return scan.cropped(tissue.padded_box(scan.grid, _BODY_MARGIN_MM))

@@ -1,4 +1,4 @@
-"""The search of a liver for lesions like one that is outlined."""
+"""The search of a liver for lesions that are not outlined."""
 
 from vst_annotator.organs.liver.similar.search import Candidate, find_similar
 

@@ -1,14 +1,12 @@
-"""The liver on a coarse grid, where it is searched, and the way back to the image's grid."""
+"""The liver on a coarse grid, where the published method searches it, and the way back."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
-from vst_annotator.case.case import Case
 from vst_annotator.case.geometry import Box, Region, as_index, box_between
+from vst_annotator.case.image import Image
 from vst_annotator.measure.filters import bounded, strides
-from vst_annotator.organs.liver.roles import Role
 
 CELL_MM = 2.0
 MARGIN_MM = 4.0
@@ -26,8 +24,8 @@ class CoarseLiver:
     block: np.ndarray  # A cell's size in voxels.
 
     @classmethod
-    def of(cls, case: Case, liver: Region, only_slice: int | None) -> "CoarseLiver":
-        grid = case.image.grid
+    def of(cls, image: Image, liver: Region, outlined: Region, only_slice: int | None) -> "CoarseLiver":
+        grid = image.grid
         box = liver.padded_box(grid, MARGIN_MM)
         if only_slice is not None:
             box = (slice(only_slice, only_slice + 1), box[1], box[2])
@@ -35,13 +33,10 @@ class CoarseLiver:
         block = np.minimum(strides(grid, CELL_MM), stop - start)
         box = box_between(start, stop - (stop - start) % block)
 
-        outlined = [*(lesion.region for lesion in case.lesions), *case.vessels]
-        if Role.GALLBLADDER in case.anatomy:
-            outlined.append(case.anatomy[Role.GALLBLADDER])
         return cls(
-            hu=_block_means(case.image.voxels[box], block),
+            hu=_block_means(image.voxels[box], block),
             liver=_at_centres(liver, box, block),
-            outlined=_at_centres(Region.union(*outlined), box, block),
+            outlined=_at_centres(outlined, box, block),
             spacing_mm=block * grid.spacing_mm,
             box=box,
             block=block,
@@ -57,12 +52,6 @@ class CoarseLiver:
         for axis, size in enumerate(self.block):
             voxels = voxels.repeat(size, axis)
         return Region(as_index(self.block * cells.start + [axis.start for axis in self.box]), voxels)
-
-    def blur(self, values: np.ndarray, sigma_mm: float) -> np.ndarray:
-        """Not along an axis whose cells are too thick for it to matter."""
-        sigma = sigma_mm / self.spacing_mm
-        matters = (sigma > 0.4) & (np.array(self.hu.shape) > 1)
-        return ndimage.gaussian_filter(values, sigma * matters, output=np.float32, truncate=2.2)
 
 
 def _block_means(voxels: np.ndarray, block: np.ndarray) -> np.ndarray:

@@ -37,15 +37,8 @@ class Components:
         cells = np.flatnonzero(mask)
         return cls(mask.astype(np.int32), cells, np.array([cells.size]), spacing_mm)
 
-    @property
-    def diameters_mm(self) -> np.ndarray:
-        return _diameters_mm(self.sizes, self.labels.shape, self.spacing_mm)
-
     def mean(self, by_cell: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_cell, self._starts, axis=-1, dtype=float) / self.sizes
-
-    def maximum(self, by_cell: np.ndarray) -> np.ndarray:
-        return np.maximum.reduceat(by_cell, self._starts)
 
     def deviation(self, by_cell: np.ndarray) -> np.ndarray:
         variance = self.mean(by_cell**2) - self.mean(by_cell) ** 2

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vst_annotator.case.geometry import Region
+from vst_annotator.case.image import Image
 from vst_annotator.errors import NotAssessable
 from vst_annotator.organs.liver.similar.coarse import CoarseLiver
 from vst_annotator.organs.liver.similar.components import Components
@@ -13,20 +14,26 @@ _NORMAL_SHARE, _NORMAL_TOLERANCE = 0.68, 0.05
 _HOMOGENEOUS_WEIGHT, _HETEROGENEOUS_WEIGHT = 0.75, 0.15
 
 
-def search(coarse: CoarseLiver, primary: Region) -> list[tuple[Region, float]]:
-    """Regions of cells, each with a score that falls from 1 to 0 with the distance."""
+def search(
+    image: Image, liver: Region, outlined: Region, primary: Region, only_slice: int | None
+) -> list[tuple[Region, float]]:
+    """Regions, each with a score that falls from 1 to 0 with the distance."""
+    coarse = CoarseLiver.of(image, liver, outlined, liver.start[0] if len(liver.voxels) == 1 else only_slice)
     inside, searched = coarse.cells(primary), coarse.liver & ~coarse.outlined
     if inside.sum() < 2:
         raise NotAssessable("The lesion is too small for the paper's search.")
-    lesion, liver = coarse.hu[inside], coarse.hu[searched]
-    threshold = best_threshold(lesion, liver)
-    beyond = coarse.hu < threshold if lesion.mean() < liver.mean() else coarse.hu > threshold
+    if not searched.any():
+        raise NotAssessable("There is too little liver to search.")
+    lesion, parenchyma = coarse.hu[inside], coarse.hu[searched]
+    threshold = best_threshold(lesion, parenchyma)
+    beyond = coarse.hu < threshold if lesion.mean() < parenchyma.mean() else coarse.hu > threshold
     components = Components.of(beyond & searched, coarse.spacing_mm)
     own = _properties(coarse, Components.single(inside, coarse.spacing_mm))[:, 0]
     # The paper adds HU to a ratio. Here each difference is a share of the primary lesion's own value.
     units = np.maximum(np.abs(own[[0, 0, 2]]), 1e-6)
     distances = np.linalg.norm((_properties(coarse, components).T - own) / units, axis=1) / GREATEST_DISTANCE
-    return [(components.region(n), 1 - float(distances[n])) for n in np.flatnonzero(distances <= 1).tolist()]
+    near = np.flatnonzero(distances <= 1).tolist()
+    return [(coarse.voxels(components.region(n)), 1 - float(distances[n])) for n in near]
 
 
 def best_threshold(lesion: np.ndarray, liver: np.ndarray) -> float:
