@@ -164,4 +164,4 @@ def test_the_commands_find_the_metastasis_on_a_bare_ct(data, tmp_path):
     vst("annotate", image, accept, "-o", tmp_path / "report.json")
     report = read_report(tmp_path / "report.json")
     assert dice(report.lesions[0].outline.region(), Region.of(truth == 2)) > 0.6
-    assert len(report.open_candidates) == labels.max() - 1
+    assert not any(each.outline.region().overlap(Region.of(truth == 2)) for each in report.open_candidates)

@@ -16,10 +16,15 @@ from vst_annotator.organs.liver.roles import Role
 from vst_annotator.organs.liver.similar import paper
 from vst_annotator.organs.liver.similar.islands import suspects
 from vst_annotator.organs.liver.similar.network import LiverView, lesion_probabilities, median_in
+from vst_annotator.outlines.threshold import Intensities, ThresholdOutliner, ThresholdSettings
 
 MODEL_PATH = Path(__file__).with_name("model.npz")
 METHODS = ("default", "paper")
 LEAST_LIVER_MM3 = 1600
+_SMALL_MM3 = 14_000  # A ball of 30 mm.
+_WELL_INSIDE = 0.95  # Of a candidate in the liver. The threshold outliner never leaves the liver.
+_MOST_VARIATION = 0.15  # The deviation in a lesion's centre, as a share of its contrast.
+_OUTLINING = ThresholdSettings(slack=0.8, pull=1.0, rim=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +55,18 @@ def find_similar(
     if (liver.count - liver.overlap(outlined)) * case.image.grid.voxel_volume_mm3 < LEAST_LIVER_MM3:
         raise NotAssessable("There is too little liver to search.")
     only_slice = largest_slice(primary) if in_plane else None
+    parenchyma = median_in(case.image, liver)
     if method == "paper":
         found = paper.search(case.image, liver, outlined, primary, only_slice)
     else:
         view = LiverView.of(case)
         found = suspects(lesion_probabilities(weights or _shipped_weights(), view), view, outlined)
-        found = [(_trimmed(region, case, only_slice), score) for region, score in found]
+        found = [
+            (_trimmed(_sharpened(region, case, parenchyma), case, only_slice), score)
+            for region, score in found
+        ]
     candidates = _without_overlaps(sorted(found, key=lambda item: -item[1]), outlined)
-    return _alike(candidates, primary, case, liver) if lesion else candidates
+    return _alike(candidates, primary, case, parenchyma) if lesion else candidates
 
 
 @cache
@@ -87,6 +96,23 @@ def _primary(case: Case, lesion: Lesion | None, liver: Region) -> Region:
     return lesion.region
 
 
+def _sharpened(guess: Region, case: Case, parenchyma: float) -> Region:
+    """A small, distinct lesion is outlined by a threshold, in the image's own voxels.
+
+    The network's 2 mm are too coarse for it. For a large, faint or mixed lesion, its outline is the better.
+    """
+    volume_mm3 = guess.count * case.image.grid.voxel_volume_mm3
+    if not 0 < volume_mm3 < _SMALL_MM3 or guess.overlap(_searched_liver(case)) < _WELL_INSIDE * guess.count:
+        return guess
+    outliner = ThresholdOutliner(case, guess, _OUTLINING)
+    centre = outliner.values[outliner.seed]
+    lesion = float(np.median(centre))
+    if not centre.std() < _MOST_VARIATION * abs(lesion - parenchyma):
+        return guess
+    outline = outliner.outline(Intensities(lesion, organ=parenchyma))
+    return outline if outline.overlap(guess) > guess.count / 2 else guess
+
+
 def _trimmed(region: Region, case: Case, only_slice: int | None) -> Region:
     """A drawn liver ends where its reader says. An automatic one may cut through a lesion at its surface."""
     voxels = region.voxels
@@ -108,8 +134,7 @@ def _without_overlaps(found: list[tuple[Region, float]], outlined: Region) -> tu
 
 
 def _alike(
-    candidates: tuple[Candidate, ...], primary: Region, case: Case, liver: Region
+    candidates: tuple[Candidate, ...], primary: Region, case: Case, parenchyma: float
 ) -> tuple[Candidate, ...]:
-    parenchyma = median_in(case.image, liver)
     is_dark = median_in(case.image, primary) < parenchyma
     return tuple(each for each in candidates if (median_in(case.image, each.region) < parenchyma) == is_dark)
