@@ -39,7 +39,7 @@ def train(examples):
     # Whole livers count thrice, so that the screen meets about as many of each kind.
     shapes = [shape for _, own in examples for shape in own for _ in range(1 if shape.labels[0] else 3)]
     members = [
-        fit(segments, seed, classes=SEGMENTS, rounds=3, steps=2200, livers=8, points=192)
+        fit(segments, seed, classes=SEGMENTS, rounds=3, steps=1300, livers=8, points=192)
         for seed in range(MEMBERS)
     ]
     return CouinaudModel(
