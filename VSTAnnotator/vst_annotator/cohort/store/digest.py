@@ -5,10 +5,12 @@ Stores keep the digests of their reports, so a field that is added to a report m
 
 import hashlib
 from dataclasses import is_dataclass
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
 
+from vst_annotator.packs.vocabulary import Term
 from vst_annotator.registry import RENAMED_FIELDS
 from vst_annotator.reports.hashes import field_defaults
 from vst_annotator.reports.report import Report
@@ -33,13 +35,23 @@ _ALWAYS_HASHED = {
 
 def digest(report: Report) -> str:
     fields = msgspec.to_builtins(report, order="deterministic")
-    _drop_unset_additions(report, fields)
+    _drop_from_record(report, fields, skip="terms")
+    fields["terms"] = _hashed_terms(msgspec.json.encode(report.terms))
     fields["pack"] = {name: fields["pack"][name] for name in ("name", "version", "summary", "limits")}
     if report.signature:
         fields["signature"].pop("seal", None)
     former_names = {present: former for former, present in RENAMED_FIELDS.items()}
     released = {former_names.get(name, name): value for name, value in fields.items()}
     return hashlib.sha256(msgspec.json.encode(released)).hexdigest()
+
+
+@lru_cache(maxsize=8)
+def _hashed_terms(encoded: bytes) -> dict[str, Any]:
+    """The vocabulary is the larger part of most reports, and the reports of one pack share it."""
+    terms = msgspec.json.decode(encoded, type=dict[str, Term])
+    plain: dict[str, Any] = msgspec.to_builtins(terms, order="deterministic")
+    _drop_unset_additions(terms, plain)
+    return plain
 
 
 def _drop_unset_additions(value: Any, plain: Any) -> None:
@@ -51,11 +63,21 @@ def _drop_unset_additions(value: Any, plain: Any) -> None:
         for item, plain_item in zip(value, plain, strict=True):
             _drop_unset_additions(item, plain_item)
     elif is_dataclass(value):
-        kind: type = type(value)
-        always_hashed = _ALWAYS_HASHED.get(kind.__name__, "").split()
-        for name, default in field_defaults(kind).items():
-            item = getattr(value, name)
-            if name not in always_hashed and item == default:
-                plain.pop(name, None)
-            elif item and not isinstance(item, str | float):
-                _drop_unset_additions(item, plain[name])
+        _drop_from_record(value, plain)
+
+
+def _drop_from_record(record: Any, plain: dict[str, Any], skip: str = "") -> None:
+    kind: type = type(record)
+    for name, default, is_addition in _fields_of(kind):
+        item = getattr(record, name)
+        if is_addition and item == default:
+            plain.pop(name, None)
+        elif item and name != skip and not isinstance(item, (str, float)):
+            _drop_unset_additions(item, plain[name])
+
+
+@cache
+def _fields_of(kind: type) -> list[tuple[str, Any, bool]]:
+    """Each field's name, its default, and whether it counts only once set."""
+    always_hashed = _ALWAYS_HASHED.get(kind.__name__, "").split()
+    return [(name, default, name not in always_hashed) for name, default in field_defaults(kind).items()]
