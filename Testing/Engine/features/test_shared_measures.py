@@ -84,6 +84,15 @@ def test_distances_along_a_row():
     assert np.isinf(distance_to(np.zeros(3, bool))).all()
 
 
+@pytest.mark.parametrize("share", [0, 0.02, 0.5, 0.95, 1])
+def test_the_signed_distance_is_that_of_both_whole_maps(share):
+    rng = np.random.default_rng(0)
+    for margins in rng.integers(0, 3, (20, 2, 2)):
+        mask = np.pad(rng.random((7, 9)) < share, margins)
+        expected = np.where(mask, 0.5 - distance_to(~mask), distance_to(mask) - 0.5)
+        assert np.array_equal(signed_distance(mask), expected)
+
+
 @pytest.mark.parametrize("offset_mm", [0, 7, 13])
 def test_the_distance_to_a_surface_is_the_least_between_any_two_points(offset_mm):
     shape, spacing = (25, 50, 50), (2, 1, 1)

@@ -22,4 +22,10 @@ def depth_in(mask: np.ndarray, spacing: ArrayLike = 1.0) -> np.ndarray:
 
 def signed_distance(mask: np.ndarray) -> np.ndarray:
     """In voxels from the outline, which runs half a voxel beyond the outermost centres. Negative inside."""
-    return np.where(mask, 0.5 - distance_to(~mask), distance_to(mask) - 0.5)
+    distance = distance_to(mask) - 0.5
+    if mask.any():
+        # The way out of the mask ends within a voxel of its extent.
+        (extent,) = ndimage.find_objects(mask.astype(np.uint8))
+        box = tuple(slice(max(axis.start - 1, 0), axis.stop + 1) for axis in extent)
+        np.copyto(distance[box], 0.5 - distance_to(~mask[box]), where=mask[box])
+    return distance

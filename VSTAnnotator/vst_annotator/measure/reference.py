@@ -39,7 +39,7 @@ class _Samples:
     smooth_hu: np.ndarray  # Each averaged with its four diagonal neighbours in the slice.
 
     def __getitem__(self, kept: np.ndarray) -> "_Samples":
-        return _Samples(self.indices[kept], self.raw_hu[kept], self.smooth_hu[kept])
+        return _Samples(self.indices.compress(kept, axis=0), self.raw_hu[kept], self.smooth_hu[kept])
 
     def __len__(self) -> int:
         return len(self.indices)

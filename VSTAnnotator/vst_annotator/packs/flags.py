@@ -19,8 +19,13 @@ MOST_OUTSIDE = 0.5  # The share of a lesion's volume that may lie outside the or
 
 def flags(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
     """The outliner's own doubts first, as it knew what the reader had drawn."""
-    doubts = (Flag("doubtful", text) for text in lesion.doubts)
-    return (*doubts, *_faults(case, lesion), *_touching_nodules(case, lesion))
+    return flags_of(Patch(case, lesion))
+
+
+def flags_of(patch: Patch) -> tuple[Flag, ...]:
+    """The same, for a caller whose rules share what is measured on the patch."""
+    doubts = (Flag("doubtful", text) for text in patch.lesion.doubts)
+    return (*doubts, *_faults(patch), *_touching_nodules(patch.case, patch.lesion))
 
 
 def _touching_nodules(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
@@ -35,9 +40,10 @@ def _touching_nodules(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
     return (Flag(SPLIT, text),)
 
 
-def _faults(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
+def _faults(patch: Patch) -> tuple[Flag, ...]:
     """Specks, and outlines outside the organ. Any other gets the organ's own checks, if it has any."""
-    region, organ, found = lesion.region, case.organ_type, []
+    case, region = patch.case, patch.lesion.region
+    organ, found = case.organ_type, []
     width_mm = float(np.max(np.multiply(region.voxels.shape, case.image.grid.spacing_mm)[1:]))
     if region.count < SPECK_VOXELS or (width_mm < SPECK_MM and case.image.calibrated):
         found.append(Flag("speck", f"A speck of {counted(region.count, 'voxel')}."))
@@ -46,4 +52,4 @@ def _faults(case: Case, lesion: Lesion) -> tuple[Flag, ...]:
     if (outside := 1 - region.overlap(case.organ) / region.count) > MOST_OUTSIDE:
         where = f"outside the {organ.words}"
         found.append(Flag(where, f"{outside:.0%} of the outline lies {where}."))
-    return tuple(found) or organ_checks(case).outline(Patch(case, lesion))
+    return tuple(found) or organ_checks(case).outline(patch)

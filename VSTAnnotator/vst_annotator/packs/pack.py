@@ -1,6 +1,7 @@
 """A Pack, as it is held in memory."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from vst_annotator.case.organ_type import OrganType, find_organ
@@ -75,7 +76,7 @@ class Pack:
         terms = counted(len(self.terms), "term")
         return f"<Pack {self.manifest.name!r} {self.manifest.version}{organ}: {terms}>"
 
-    @property
+    @cached_property
     def organ(self) -> OrganType | None:
         """The organ whose lesions the pack describes, with its roles. None if it serves any."""
         declared = self.manifest.organ

@@ -11,7 +11,7 @@ from vst_annotator.case.stacking import IN_PIXELS
 from vst_annotator.errors import InputError, NotAssessable
 from vst_annotator.measure.measurements import Measurements, measure
 from vst_annotator.measure.patch import Patch
-from vst_annotator.packs.flags import flags
+from vst_annotator.packs.flags import flags_of
 from vst_annotator.packs.mix_ups import require_no_mix_up
 from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
@@ -95,7 +95,7 @@ def _organ_centre_mm(case: Case) -> Vector | None:
 
 def describe(subject: Subject) -> Finding:
     lesion = subject.lesion
-    doubts = flags(subject.case, lesion)  # Before the answers, whose arrays stay in memory.
+    doubts = flags_of(subject.features.patch)  # Before the answers, whose arrays stay in memory.
     return Finding(
         id=lesion.id,
         name=lesion.name,

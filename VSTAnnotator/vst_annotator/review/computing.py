@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from vst_annotator.case.case import Case
 from vst_annotator.learning.learners import DEFAULT_LEARNER, OWN_FAMILIES, default_families
-from vst_annotator.packs.flags import flags
+from vst_annotator.packs.flags import flags, flags_of
 from vst_annotator.packs.models import learned_terms, model_families, model_of
 from vst_annotator.packs.organ_checks import Flag
 from vst_annotator.packs.pack import Pack
@@ -47,7 +47,8 @@ def compute_proposals(report: Report, case: Case, pack: Pack) -> Iterator[Result
     whole = Subject(case, pack)
     for finding, lesion in zip(report.lesions, case.lesions, strict=True):
         if is_pending(finding.answers):
-            yield Result(case, pack, finding.id, whole.of(lesion).proposals(), flags=flags(case, lesion))
+            subject = whole.of(lesion)
+            yield Result(case, pack, finding.id, subject.proposals(), flags=flags_of(subject.features.patch))
     if is_pending(report.answers):
         yield Result(case, pack, WHOLE_CASE, whole.proposals())
 

@@ -1,9 +1,9 @@
 """The attenuation of the whole liver, away from its lesions, vessels and capsule."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
-from scipy import ndimage
 
 from vst_annotator.case.case import Case, Phase, require_organ
 from vst_annotator.case.geometry import Grid, Region, as_index, as_vector, covered
@@ -83,9 +83,10 @@ def _further_phase_on(lattice: Grid, case: Case, phase: Phase) -> tuple[np.ndarr
 
 def _block_medians(values: np.ndarray, tissue: np.ndarray, size: np.ndarray) -> np.ndarray:
     size = np.minimum(size, values.shape)
-    k, j, i = np.ix_(
-        *(np.arange(length) // across for length, across in zip(values.shape, size, strict=True))
-    )
-    blocks = ((k * (j.max() + 1) + j) * (i.max() + 1) + i)[tissue]
-    full = np.flatnonzero(np.bincount(blocks) >= LEAST_BLOCK_SHARE * size.prod())
-    return np.asarray(ndimage.median(values[tissue], blocks, full))
+    spans = [
+        [slice(start, start + across) for start in range(0, length, across)]
+        for length, across in zip(values.shape, size, strict=True)
+    ]
+    least_count = LEAST_BLOCK_SHARE * size.prod()
+    blocks = (values[box][tissue[box]] for box in product(*spans))
+    return np.array([np.median(block) for block in blocks if block.size >= least_count], values.dtype)
