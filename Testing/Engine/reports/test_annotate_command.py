@@ -30,7 +30,7 @@ def test_one_run_prints_the_findings_and_writes_every_format_without_a_name_or_p
     )
     assert "mm hypodense, " in done.stdout
     assert "darker than nearby liver" in done.stdout
-    assert re.search(r"IMPRESSION\nOne 2\d mm hypodense", done.stdout)
+    assert re.search(r"IMPRESSION\nSolitary 2\d mm hypodense", done.stdout)
     first, *others = map(read_report, paths[:4])
     assert others == [first] * 3
     assert np.isclose(first.lesions[0].measurements.long_axis_mm, 24, atol=1.5)
