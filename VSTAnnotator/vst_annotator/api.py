@@ -551,7 +551,7 @@ def refine_outline(
         rough = rough.region
     shape = case.image.grid.shape
     if min(rough.start) < 0 or any(stop > size for stop, size in zip(rough.stop, shape, strict=True)):
-        raise ArgumentError(f"`rough` reaches beyond the image of {case.id}. Is it another case's?")
+        raise ArgumentError(f"`rough` reaches beyond the image of {case.id}. Does it belong to another case?")
     outliner = outliner_of(None if pack is None else load_pack(pack))
     return refining.refine_outline(
         case, rough, outliner, follow=follow, method=method, forces=forces, settings=settings
@@ -639,7 +639,7 @@ def describe_table(
     """
     if summary := table_summary([Path(table)], terms, vocabulary, columns):
         return summary
-    raise ArgumentError(f"{table} holds reports, and is no table.")
+    raise ArgumentError(f"{table} is not a table: it holds reports.")
 
 
 def _silently(items: Sequence[Any], title: str) -> Iterable[Any]:
@@ -778,7 +778,7 @@ def evaluate(
         recipe = recipe_of(terms, ordinal, vocabulary, learner, seed, least_readers, paths, columns)
     elif ordinal or vocabulary or learner or families or keywords or (settings and settings.tag):
         raise InputError(
-            "A `pack` brings its own vocabulary, learners, features and settings. Give none of them."
+            "A `pack` brings its own vocabulary, learners, features and settings. Leave those out."
         )
     else:
         recipe = recipe_for_pack(scored_pack, terms, least_readers, paths, columns)
@@ -843,4 +843,4 @@ def _paths(sources: PathLike | Iterable[PathLike]) -> list[Path]:
 
 def _require_own(lesion: Lesion, case: Case) -> None:
     if all(lesion.region.digest != own.region.digest for own in case.lesions):
-        raise ArgumentError(f"{lesion.id} is no lesion of {case.id}. Is it another case's?")
+        raise ArgumentError(f"{lesion.id} is not a lesion of {case.id}. Does it belong to another case?")

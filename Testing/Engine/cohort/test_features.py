@@ -145,7 +145,7 @@ def test_mistakes_are_refused_before_any_work(table, tmp_path):
         (["-o", table], "one of the inputs"),
         ([tmp_path / "mask0.nrrd", "-o", tmp_path / "out.csv"], "names its own masks"),
         (["--bins", 8, "--bin-width", 25, "-o", tmp_path / "out.csv"], "--bins or --bin-width"),
-        (["--role", "tumour_x=1", "-o", tmp_path / "out.csv"], "is no role"),
+        (["--role", "tumour_x=1", "-o", tmp_path / "out.csv"], "is not a role"),
     ):
         assert message in vst("features", table, *arguments, ok=False).stderr
     assert sorted(tmp_path.iterdir()) == before

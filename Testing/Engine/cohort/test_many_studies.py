@@ -108,7 +108,7 @@ def test_leaving_out_a_study_gives_no_response_and_cannot_be_confirmed():
     first, last = followed("a", STUDIES[0]), followed("a", *STUDIES)
     result = follow_up([first, last])
     assert (result.assessments, courses(result)) == ((), [["shrunk", "shrunk"]])
-    with pytest.raises(InputError, match="would lose it"):
+    with pytest.raises(InputError, match="comparison would be lost"):
         result.confirm(READER)
 
 

@@ -232,13 +232,13 @@ def test_onlira_from_an_ontology_editor_answers_our_terms_and_its_own(tmp_path):
 def test_one_of_several_lesions_must_be_named(tmp_path):
     path = save_onlira(tmp_path / "a.rdf", *CASE, individual("other", "Lesion", hasAreaDensity="isodense"))
     assert rdf_labels([(path, "other")], ["density"], TERMS).cells == [{"density": ("isodense",)}]
-    with pytest.raises(InputError, match="name one of its lesions behind a #: lesion, other"):
+    with pytest.raises(InputError, match="add # and one of its lesions to its name: lesion, other"):
         rdf_labels([(path, "")], ["density"], TERMS)
 
 
 def test_our_own_proposals_are_never_read_as_labels(tmp_path):
     vst.write_report(report_of(finding(density="hypodense")), tmp_path / "ours.ttl")
-    with pytest.raises(InputError, match="a report of ours"):
+    with pytest.raises(InputError, match="a VSTAnnotator report"):
         rdf_labels([(tmp_path / "ours.ttl", "")], ["density"], TERMS)
 
 

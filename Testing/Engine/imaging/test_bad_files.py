@@ -100,7 +100,7 @@ def test_what_is_no_image_is_refused(tmp_path, name, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"phase": "venous-ish"}, "is no phase"),
+        ({"phase": "venous-ish"}, "is not a phase"),
         ({"phase_images": ["arterial"]}, "phase_images={'PHASE': 'FILE'}"),
         ({"phase": "portal", "phase_images": ["portal=x.nrrd"]}, "Two images"),
     ],

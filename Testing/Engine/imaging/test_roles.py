@@ -129,7 +129,7 @@ def test_a_role_is_given_by_value_by_file_or_to_every_label_left(tmp_path, ct, r
         (["lesion=7"], "No segment fits lesion=7"),
         (["liver=1", "lesion=tumour"], "No segment fits lesion=tumour"),
         (["lesion=2", "liver=2"], "Two roles"),
-        (["spline=1"], "is no role"),
+        (["spline=1"], "is not a role"),
         (["lesion"], "ROLE=SEGMENT"),
     ],
 )

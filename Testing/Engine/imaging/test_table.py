@@ -79,7 +79,7 @@ def test_a_table_saved_again_gives_the_same_rows(tmp_path, variant):
         (CLEAN.replace("no|yes", "no,yes"), "line 3: the row has 8 cells"),
         (CLEAN.replace("007", "1.23457E+15"), "line 2: a spreadsheet rounded the case_id"),
         (CLEAN.replace("0.5", "half"), 'line 2: pixel_mm .* "half"'),
-        (CLEAN.replace("arterial", "late"), 'line 4: "late" is no phase'),
+        (CLEAN.replace("arterial", "late"), 'line 4: "late" is not a phase'),
         (CLEAN.replace("007", ""), "line 2: the row has no case_id"),
         (CLEAN.replace("007", '"007'), "line 2.*quotation marks"),
         (CLEAN.encode("cp1252", "replace"), "line 3: the text is not UTF-8"),

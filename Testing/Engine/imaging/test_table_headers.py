@@ -52,7 +52,7 @@ def test_a_phase_has_its_usual_names(tmp_path, phase, names):
 
 @pytest.mark.parametrize("name", ["hepatobiliary", "arterial/portal", "contrast", "late venous", "phase"])
 def test_a_doubtful_phase_is_refused(name):
-    with pytest.raises(InputError, match="is no phase"):
+    with pytest.raises(InputError, match="is not a phase"):
         parse_phase(name)
 
 

@@ -195,7 +195,7 @@ def test_geojson_outlines_are_filled_with_their_holes(tmp_path):
     (lesion,) = read_case(tmp_path / "slide.png", tmp_path / "a.geojson").lesions
     assert (lesion.name, lesion.region.start, lesion.region.count) == ("Tumor", (0, 5, 10), 596)
     (tmp_path / "a.geojson").write_text('{"features": [{}]}')
-    with pytest.raises(InputError, match="no valid GeoJSON"):
+    with pytest.raises(InputError, match="not valid GeoJSON"):
         read_case(tmp_path / "slide.png", tmp_path / "a.geojson")
 
 
@@ -216,7 +216,7 @@ def test_the_modality_settles_what_the_values_cannot(tmp_path, ct):
     assert not is_hounsfield(read_case(bone).image)
     assert is_hounsfield(read_case(bone, modality="CT").image)
     assert not is_hounsfield(read_case(save(tmp_path / "offset.nrrd", CT + 1024), modality="CT").image)
-    with pytest.raises(InputError, match="is no modality"):
+    with pytest.raises(InputError, match="is not a modality"):
         read_case(ct, modality="CAT")
     assert (
         "modality is MR" in vst("annotate", ct, save(tmp_path / "m.nrrd", LESIONS), "--modality", "MR").stdout

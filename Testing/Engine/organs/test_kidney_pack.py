@@ -132,7 +132,7 @@ def test_roles_are_assigned_again_for_the_pack_unless_the_case_was_edited(tmp_pa
 
 
 def test_a_kidney_is_no_role_of_the_liver_s_pack(ct, mask):
-    with pytest.raises(InputError, match='"kidney" is no role for the liver'):
+    with pytest.raises(InputError, match='"kidney" is not a role for the liver'):
         annotate(read_case(ct, [mask], roles=ROLES), load_pack("liver-ct"))
 
 
@@ -147,11 +147,11 @@ def comparing(**settings):
         ("organ.name", "Left kidney", "cannot be a role"),
         ("organ.structures.lesion", {}, "'lesion' cannot be a role"),
         ("organ.names", ["(a+)+b"], "lower-case words"),
-        ("organ.code", "T-71000", "no SNOMED CT code"),
+        ("organ.code", "T-71000", "not a SNOMED CT code"),
         ("window.width", 0, "above 0"),
         ("phrases", "kidney", "no phrases 'kidney'"),
         ("phrases.adjectives.colour", "{}", "the term 'colour'"),
-        ("phrases.adjectives.contents.gas", "gassy", "'gas', which is no value of 'contents'"),
+        ("phrases.adjectives.contents.gas", "gassy", "'gas', which is not a value of 'contents'"),
         ("predictors.contents", comparing(limits=[0]), "one limit between each two of its 3 values"),
         ("predictors.contents", comparing(limits=[20, 20]), "above the one before"),
         ("predictors.contents", comparing(limits=20), "a list of numbers"),

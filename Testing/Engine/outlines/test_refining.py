@@ -118,7 +118,7 @@ def test_what_cannot_be_refined_says_why():
     for region, method, reason in (
         (Region.union(), "default", "empty"),
         (rough, "paper", "needs a pack"),
-        (rough, "x", "no method"),
+        (rough, "x", "not a method"),
     ):
         with pytest.raises(InputError, match=reason):
             refine_outline(case, region, method=method)

@@ -31,7 +31,7 @@ def test_without_a_vocabulary_numbers_are_in_numeric_order_and_a_bar_means_sever
 @pytest.mark.parametrize(
     ("labels", "fields", "options", "message"),
     [
-        (["0", "7"], {}, {"vocabulary": {"T": GRADES}}, 'line 3: "7" is no value of "t"'),
+        (["0", "7"], {}, {"vocabulary": {"T": GRADES}}, 'line 3: "7" is not a value of "t"'),
         (["0|1"], {}, {"vocabulary": {"t": GRADES}}, "takes one value"),
         (["1", "2"], {"lesion": "aa", "reader": "AA"}, {}, "A already gave this lesion another"),
         (["low", "high"], {}, {"ordinal": ("t",)}, "List its values in order"),

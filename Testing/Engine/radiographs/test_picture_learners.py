@@ -122,7 +122,8 @@ def test_evaluate_scores_the_learner_with_its_keywords(folders, tmp_path):
     options = ("--terms", "class", "--learner", "pca-svm", "--families", "gradients", "--keywords", captions)
     # Too few captions stop the keyword generator, which shows that it was trained.
     assert (
-        "No keyword is given" in vst("evaluate", folders, *options, "-o", tmp_path / "a.csv", ok=False).stderr
+        "A keyword must occur"
+        in vst("evaluate", folders, *options, "-o", tmp_path / "a.csv", ok=False).stderr
     )
 
 

@@ -222,7 +222,7 @@ def test_an_sr_reads_back_into_the_same_report(real):
     folder, _, reports = real
     assert [read_report(folder / f"{name}.dcm") for name in reports] == list(reports.values())
     assert not (folder / "empty.seg.dcm").exists()
-    with pytest.raises(InputError, match="is no SR of VSTAnnotator"):
+    with pytest.raises(InputError, match="is not an SR from VSTAnnotator"):
         read_report(folder / "draft.seg.dcm")
 
 

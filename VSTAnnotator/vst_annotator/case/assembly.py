@@ -133,7 +133,7 @@ def parse_phase(name: str) -> Phase:
     for phase, names in _PHASE_NAMES.items():
         if re.fullmatch(names, letters):
             return phase
-    raise InputError(f'"{name}" is no phase. The phases are: {", ".join(Phase)}.')
+    raise InputError(f'"{name}" is not a phase. The phases are: {", ".join(Phase)}.')
 
 
 @memoised

@@ -14,7 +14,7 @@ def parse_modality(name: str) -> str:
     spelled = name.strip().upper()
     modality = _EVERYDAY_NAMES.get(spelled, spelled)
     if modality not in MODALITIES:
-        raise InputError(f'"{name}" is no modality. `modality` is one of: {", ".join(MODALITIES)}.')
+        raise InputError(f'"{name}" is not a modality. `modality` is one of: {", ".join(MODALITIES)}.')
     return modality
 
 

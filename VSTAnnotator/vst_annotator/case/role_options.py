@@ -56,8 +56,8 @@ def parse_role(name: str, organ: OrganType | None = None) -> str:
     if not any(role in each.roles for each in organs):
         roles = ", ".join(organs[0].roles)
         raise InputError(
-            f'"{name}" is no role for the {organs[0].words}. The roles are: {roles}. '
-            "For another organ's, give its `pack`."
+            f'"{name}" is not a role for the {organs[0].words}. The roles are: {roles}. '
+            "For another organ, give its `pack`."
         )
     return role
 

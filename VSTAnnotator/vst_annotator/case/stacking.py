@@ -23,7 +23,7 @@ def image_from_array(voxels: np.ndarray, grid: Grid, *, modality: str = "") -> I
     """
     if voxels.shape[:3] != grid.shape or voxels.ndim > 4 or voxels.dtype.kind not in "buif":
         raise InputError(
-            f"An array of {voxels.dtype} and shape {voxels.shape} is no image of shape {grid.shape}."
+            f"An array of {voxels.dtype} and shape {voxels.shape} is not an image of shape {grid.shape}."
         )
     grey, colour = _grey_and_colour(voxels)
     if colour is not None and _is_nearly_grey(colour):

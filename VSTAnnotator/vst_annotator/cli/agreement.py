@@ -62,7 +62,9 @@ def agreement(
         if path is None:
             continue
         if path.suffix.lower() not in allowed or path.resolve() in outputs_so_far:
-            raise OutputError(f"{path} must end in {' or '.join(allowed)}, and be no other output.")
+            raise OutputError(
+                f"{path} must end in {' or '.join(allowed)}, and differ from the other outputs."
+            )
         require_other_file(path, filter(None, (*sources, vocabulary)))
         outputs_so_far.add(path.resolve())
     listed = read_vocabulary(vocabulary) if vocabulary else {}

@@ -21,7 +21,7 @@ def _numbers(context: click.Context, option: click.Parameter, text: str | None) 
     try:
         numbers = tuple(float(part.replace("−", "-")) if part.strip() else None for part in text.split(","))
     except ValueError:
-        raise click.BadParameter(f'"{text}" is not like {option.metavar}.') from None
+        raise click.BadParameter(f'"{text}" does not have the form {option.metavar}.') from None
     return numbers[0] if option.name == "resample" and len(numbers) == 1 else numbers
 
 

@@ -78,7 +78,9 @@ def follow_up(
     given = [read_report(path) for path in reports]
     result = follow(given)
     if confirm is not None and not (pairs or result.confirmed):
-        raise InputError("Write the pairs with -o, check them, and confirm that file with --pairs.")
+        raise InputError(
+            "To confirm, first write the pairs with -o and check them. Then give that file as --pairs."
+        )
     corrected = table.read_pairs(pairs, result) if pairs else None
     last = _with_choices(result, confirm, targets, baseline or 1, marks)
     result = (

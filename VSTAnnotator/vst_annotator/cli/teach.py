@@ -53,7 +53,7 @@ def teach(reports: tuple[Path, ...], output: Path, pack: str, comparison: Path |
 
     old = load_pack(pack)
     if output.resolve() == old.folder.resolve():
-        raise OutputError(f"{output} is the old pack, which is kept to go back to. Choose another folder.")
+        raise OutputError(f"{output} is the old pack, which must not be replaced. Choose another folder.")
     if comparison and (
         comparison.suffix.lower() != ".csv" or comparison.resolve().is_relative_to(output.resolve())
     ):

@@ -156,7 +156,7 @@ def gather(
         if keywords:
             raise InputError("`keywords` goes with a table, not with reports.")
         if settings.tag:
-            raise InputError("Reports hold features and no images, so the settings need a table.")
+            raise InputError("Feature settings need a table of images, and reports hold no images.")
         reports = read_reports(sources)
         examples = examples_of_reports(reports, recipe.terms, resolve_families(asked))
         return examples, replace(recipe, vocabulary={**vocabulary_of(reports), **recipe.vocabulary})
@@ -167,7 +167,7 @@ def gather(
         rows = read_table(sources[0], organ=organ, terms=listed, renaming=renaming)
         read = rows_with_files(sources[0].absolute(), rows, recipe.terms, recipe.vocabulary, renaming)
     else:
-        raise InputError("Give one table, or reports alone.")
+        raise InputError("Give either one table or reports, but not both.")
     learners = dict.fromkeys(() if pack else map(recipe.learner_of, recipe.terms))
     by_learner = {
         name: with_settings(asked_families(",".join(asked or default_families(name))), settings)
@@ -230,8 +230,8 @@ def _refuse_others_findings(sources: Sequence[Path]) -> None:
     first = report_paths(sources)[0]
     if first.suffix.lower() in (".rdf", ".ttl", ".jsonld") and URN.encode() not in read_content(first):
         raise InputError(
-            f"{first} is no report of ours. List such files in a table with the columns case_id, image, "
-            "mask and annotation, and give that."
+            f"{first} is not a VSTAnnotator report. List such files in a table with the columns "
+            "case_id, image, mask and annotation, and give that."
         )
 
 

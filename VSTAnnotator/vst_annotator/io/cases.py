@@ -244,5 +244,5 @@ def _phase_file(source: PathLike, phase: Phase) -> tuple[ImageLike, Choice]:
     if not (volume_suffix(path) or is_picture(path)):
         return path, Choice(series=after, phase=phase.value)
     if not after.isdecimal():
-        raise InputError(f'The frames of {path} are numbered from 1; "{after}" is none of them.')
+        raise InputError(f'The frames of {path} are numbered from 1; "{after}" is not one of them.')
     return path, Choice(frame=int(after), phase=phase.value)

@@ -33,7 +33,7 @@ def geojson_segments(path: Path, image: Image) -> list[Segment]:
             if (region := _region(feature.get("geometry") or feature, path)).count
         ]
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"Cannot read {path}: it is no valid GeoJSON ({error}).") from error
+        raise InputError(f"Cannot read {path}: it is not valid GeoJSON ({error}).") from error
 
 
 def _region(geometry: dict[str, Any], path: Path) -> Region:

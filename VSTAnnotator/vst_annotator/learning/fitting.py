@@ -66,7 +66,9 @@ def _fit(
     missing = np.isnan(inputs).mean(axis=0)
     usable = np.flatnonzero((missing <= 0.5) & (np.fmax.reduce(inputs) > np.fmin.reduce(inputs)))
     if not usable.size:
-        raise InputError("No feature both varies and can be measured on half of the examples.")
+        raise InputError(
+            "There is nothing to learn from: each feature is constant, or missing in most examples."
+        )
     inputs = inputs[:, usable]
     inputs = np.where(np.isnan(inputs), np.nanmedian(inputs, axis=0), inputs)
 

@@ -34,7 +34,9 @@ def fit_generator(inputs: np.ndarray, texts: Sequence[str]) -> Keywords:
     uses = Counter(word for bag in bags for word in sorted(bag))
     words = tuple(word for word, count in uses.most_common() if LEAST_USES <= count < len(bags))[:MOST_WORDS]
     if not words:
-        raise InputError(f"No keyword is given for {LEAST_USES} images or more, short of all. Add images.")
+        raise InputError(
+            f"A keyword must occur in {LEAST_USES} images or more, but not in all. None does. Add images."
+        )
     present = np.array([[word in bag for word in words] for bag in bags], float)
     projection = principal_components(inputs, _COMPONENTS)
     reduced, shares = projection(inputs), present.mean(axis=0)

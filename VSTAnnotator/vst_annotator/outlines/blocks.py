@@ -74,7 +74,7 @@ def balanced_sample(labelled: Sequence[np.ndarray], seed: int = 0) -> np.ndarray
     rows, rng = np.vstack(labelled), np.random.default_rng(seed)
     classes = [rows[rows[:, -1] == label] for label in (0, 1)]
     if not (count := min(MOST_BLOCKS // 2, *map(len, classes))):
-        raise InputError("The masks must leave both objects and background to learn from.")
+        raise InputError("The masks must contain both objects and background.")
     return np.vstack([rng.choice(one, count, replace=False) for one in classes])
 
 

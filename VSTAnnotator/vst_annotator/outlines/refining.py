@@ -140,7 +140,7 @@ def slice_parts(region: Region) -> Iterator[Region]:
 
 def _check(image: Image, rough: Region, outliner: Outliner | None, method: str) -> None:
     if method not in METHODS:
-        raise InputError(f'"{method}" is no method of refining. The methods are: {", ".join(METHODS)}.')
+        raise InputError(f'"{method}" is not a method of refining. The methods are: {", ".join(METHODS)}.')
     if not rough.count:
         raise InputError("The rough outline is empty.")
     if method == "paper" and outliner is None:

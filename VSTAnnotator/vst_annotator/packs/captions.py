@@ -33,7 +33,7 @@ def with_keywords(recipe: Recipe, table: Path, examples: Sequence[Example], map_
         if _fingerprint(one) not in scored
     ]
     if not captioned:
-        raise InputError(f"{table} has no text for any image but those that are learned from. Give others.")
+        raise InputError(f"{table} has text only for the training images. Add other images with text.")
     return replace(recipe, configured=replace(learner, captioned=captioned))
 
 

@@ -72,7 +72,7 @@ def require_whole_patients(examples: Sequence[Example]) -> None:
         if (other := first.setdefault(example.patient, example)).fold != example.fold:
             raise InputError(
                 f"{example.origin}: this patient is in fold {example.fold} here and in fold {other.fold} at "
-                f"{other.origin}, which would flatter the figures. Correct the column, or remove it."
+                f"{other.origin}, which would inflate the figures. Correct the column, or remove it."
             )
 
 

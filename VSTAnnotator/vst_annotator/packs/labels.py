@@ -32,7 +32,7 @@ def term_of(name: str, examples: Sequence[Example], listed: Term | None, ordinal
     elif ordinal:
         word = next(value for value in names if value not in numbers)
         raise InputError(
-            f'"{name}" is ordinal, but "{word}" is no number. List its values in order in a `vocabulary`.'
+            f'"{name}" is ordinal, but "{word}" is not a number. List its values in order in a `vocabulary`.'
         )
     _refuse_strays(name, examples, numbers)
     several = any(len(cell) > 1 for cell in cells)
@@ -135,7 +135,7 @@ def _column(term: Term, columns: dict[str, int], example: Example, label: str) -
     if spelling_key(label) not in columns:
         choices = ", ".join(value.key or value.name for value in term.values)
         raise InputError(
-            f'{example.origin}: "{label}" is no value of "{term.name}". Its values are: {choices}.'
+            f'{example.origin}: "{label}" is not a value of "{term.name}". Its values are: {choices}.'
         )
     return columns[spelling_key(label)]
 

@@ -51,7 +51,9 @@ def _read(pack: Pack, term: str) -> Model:
     model = read_model(path)
     model = msgspec.structs.replace(model, features=tuple(map(present_name, model.features)))
     if strays := set(model.values) - set(pack.terms[term].value_names):
-        raise PackError(f"The model {path} answers {min(strays)!r}, which is no value of the term {term!r}.")
+        raise PackError(
+            f"The model {path} answers {min(strays)!r}, which is not a value of the term {term!r}."
+        )
     try:
         known = {name for prefix in set(map(family_name, model.features)) for name in family(prefix).names}
     except InputError:

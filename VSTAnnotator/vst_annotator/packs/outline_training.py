@@ -103,7 +103,7 @@ class TrainingSet:
         if len(self.outlines) < LEAST_OBJECTS:
             raise InputError(
                 f"The masks hold {len(self.outlines)} objects of {LEAST_PIXELS} pixels or more. "
-                f"Learning needs at least {LEAST_OBJECTS}, and does well from about 100."
+                f"Learning needs at least {LEAST_OBJECTS}, and works well from about 100."
             )
         outlines, blocks = zip(*self.outlines, strict=True)
         return Outliner(

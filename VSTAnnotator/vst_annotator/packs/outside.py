@@ -27,7 +27,9 @@ def validate_pack(
     seen = seen_patients(pack, examples)
     new = [example for example in examples if example.patient not in seen]
     if not new:
-        raise InputError(f"The pack {pack.manifest.name} learned from all of these patients. Give it others.")
+        raise InputError(
+            f"The pack {pack.manifest.name} learned from all of these patients. Score it on other patients."
+        )
     terms = {column_key(name): term for name, term in pack.terms.items()}
     scorings, left_out = {}, dict(recipe.unread)
     for name in recipe.terms:

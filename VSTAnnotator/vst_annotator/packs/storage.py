@@ -104,7 +104,7 @@ def require_replaceable(folder: PathLike) -> None:
         raise OutputError(f"{folder} exists and is not a pack. Choose a new or empty folder.") from error
     if stray:
         raise OutputError(
-            f"{stray} is no part of the pack, and would be lost. Move it, or choose a new folder."
+            f"{stray} is not part of the pack, and would be lost. Move it, or choose a new folder."
         )
 
 

@@ -104,7 +104,7 @@ class Subject:
         if strays := [value for value in proposal.values if not self.pack.terms[term].allows(value)]:
             raise PackError(
                 f"In pack {self.pack.manifest.name!r}, the rule {predictor.rule} answers {strays[0]!r}, "
-                f"which is no value of {term!r}. Add it to the vocabulary, or choose another rule."
+                f"which is not a value of {term!r}. Add it to the vocabulary, or choose another rule."
             )
         return proposal
 

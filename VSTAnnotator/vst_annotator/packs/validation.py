@@ -128,7 +128,7 @@ def _validate_organ(organ: OrganType | str) -> None:
             )
     for code in (organ.code, *(structure.code for structure in organ.structures.values())):
         if not re.fullmatch("[0-9]{0,18}", code):
-            raise PackError(f"{code!r} is no SNOMED CT code, which is a number.")
+            raise PackError(f"{code!r} is not a SNOMED CT code, which is a number.")
     # Names are searched for as regular expressions, which a pack must not be able to write.
     names = [name for structure in organ.structures.values() for name in structure.names]
     for name in (*organ.names, *names, *organ.part_files):
@@ -157,4 +157,4 @@ def _validate_phrases(book: PhraseBook | str, terms: Mapping[str, Term]) -> None
     for name, phrase in phrases.items():
         strays = [] if isinstance(phrase, str) else [each for each in phrase if not terms[name].allows(each)]
         if strays:
-            raise PackError(f"There is a phrase for {strays[0]!r}, which is no value of {name!r}.")
+            raise PackError(f"There is a phrase for {strays[0]!r}, which is not a value of {name!r}.")

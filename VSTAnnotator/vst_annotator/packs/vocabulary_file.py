@@ -98,7 +98,7 @@ def _term(records: list[Record], as_stored: bool) -> Term:
     if not (normal := _agreed(records, "normal")):
         return term
     if spelling_key(normal) not in value_spellings(term):
-        raise _fault(records[0], f'the normal value "{normal}" is no value of "{name}"')
+        raise _fault(records[0], f'the normal value "{normal}" is not a value of "{name}"')
     return replace(term, normal=value_spellings(term)[spelling_key(normal)])
 
 
@@ -112,7 +112,7 @@ def _values(records: list[Record], as_stored: bool) -> tuple[Value, ...]:
     for record in records:
         key, name = record["value"], record["meaning"] or record["value"]
         if "|" in key + name:
-            raise _fault(record, f'the value "{name}" holds a |, which parts several values in a table')
+            raise _fault(record, f'the value "{name}" holds a |, which separates values in a table')
         translations = _translations(record)
         texts = (key, name, *(other.text for other in translations))
         spellings = set(map(str.casefold if as_stored else spelling_key, texts))

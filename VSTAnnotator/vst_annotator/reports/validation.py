@@ -31,7 +31,7 @@ def validated(load: Callable[[], Any], source: str) -> Report:
         report = replace(msgspec.convert(fields, Report), identity=None)
         _check_grid(report.grid)
         if misfiled := [name for name, term in report.terms.items() if term.name != name]:
-            raise ValueError(f"its term {misfiled[0]!r} bears another name")
+            raise ValueError(f"its term {misfiled[0]!r} is filed under another name")
         check_findings(report)
         check_timeline(report)
     except MemoryError as error:
@@ -79,7 +79,7 @@ def check_timeline(report: Report) -> None:
 
 def _check_grid(grid: Grid) -> None:
     if min(grid.shape) < 1 or math.prod(grid.shape) > limits.MOST_BYTES:
-        raise ValueError(f"its image has {grid.shape} voxels, which is none or past the limit")
+        raise ValueError(f"its image has {grid.shape} voxels, which is empty or past the limit")
     lengths = [abs(number) for vector in (grid.origin_mm, *grid.steps_mm) for number in vector]
     if not (max(lengths) < _FARTHEST_MM and grid.voxel_volume_mm3 > _FARTHEST_MM**-3):
         raise ValueError("its image's grid has no true size or place")

@@ -25,7 +25,7 @@ def confirm_pairs(report: Report, reader: str, earlier: Report, pairs: Sequence[
     require_unsigned(report)
     if skips_a_study(earlier, report):
         raise InputError(
-            "This report is compared with a study that came after that one, and would lose it. "
+            "This report is compared with a more recent study, and that comparison would be lost. "
             "Choose the study just before this one."
         )
     if reason := why_out_of_date(earlier):
@@ -98,8 +98,8 @@ def checked_pairs(earlier: Report, current: Report, pairs: Sequence[Pair]) -> tu
     for pair in pairs:
         if pair.returns and (pair.earlier or not pair.current or not unseen.pop(pair.returns, None)):
             raise InputError(
-                f"{pair.returns!r} cannot be seen again here. Only a lesion that the study before lacked "
-                "can be, and only once."
+                f"{pair.returns!r} cannot be marked as seen again. "
+                "It must be absent from the previous study, and listed once."
             )
     return tuple(pair for pair in pairs if pair.earlier or pair.current)
 
@@ -132,6 +132,6 @@ def mark_lesion(report: Report, reader: str, lesion_id: str, mark: Mark | str | 
     marks = {name: marking for name, marking in report.marks.items() if name != lesion_id}
     if mark is not None:
         if mark not in list(Mark):
-            raise InputError(f"{mark!r} is no mark. Choose from: {', '.join(Mark)}.")
+            raise InputError(f"{mark!r} is not a mark. Choose from: {', '.join(Mark)}.")
         marks[lesion_id] = Marking(reader_name(reader), now(), Mark(mark))
     return replace(report, marks=marks)

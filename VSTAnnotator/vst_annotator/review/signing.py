@@ -44,5 +44,5 @@ def why_not_signable(report: Report) -> str:
 def amend(report: Report) -> Report:
     """The next version, unsigned, with all the decisions of the signed one."""
     if not report.signature:
-        raise InputError("Only a signed report is amended. This one can be edited as it is.")
+        raise InputError("Only a signed report can be amended. This one can be edited as it is.")
     return replace(report, version=report.version + 1, created=now(), signature=None, amends=seal_of(report))

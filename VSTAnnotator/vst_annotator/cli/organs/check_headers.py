@@ -42,7 +42,7 @@ def check_headers(
     if not files:
         raise InputError(f"There is no DICOM file in {', '.join(map(str, sources))}.")
     if output and (output.suffix.lower() != ".csv" or output.resolve() in map(Path.resolve, files)):
-        raise OutputError(f"{output} must be a .csv file, and none of the inputs.")
+        raise OutputError(f"{output} must be a .csv file, and must not be an input.")
     found = [
         one for file in track(files, "Checking") for one in check_header(file, loaded, least_probability)
     ]

@@ -171,7 +171,9 @@ def _proposals(path: Path, rows: Sequence[Row], reports: Sequence[Report]) -> di
             continue
         where = f"{path}, line {row.line}: "
         if not (report := by_case.get(row.case_id)):
-            raise InputError(f"{where}no report is of the case {row.case_id!r}. Give it, or remove the row.")
+            raise InputError(
+                f"{where}the case {row.case_id!r} has no report. Give its report, or remove the row."
+            )
         lesions = report.kept_lesions
         if not are_one_lesion([lesion.outline.region() for lesion in lesions], report.grid):
             raise InputError(
@@ -189,7 +191,9 @@ def _require_readers(path: Path, rows: Sequence[Row], beside_model: bool) -> Non
     lines: dict[tuple[str, str], int] = {}
     for row in rows:
         if not row.reader and not beside_model:
-            raise InputError(f"{path}, line {row.line}: the row names no reader. Give a column reader.")
+            raise InputError(
+                f"{path}, line {row.line}: the row names no reader. Name one in the column reader."
+            )
         if (first := lines.setdefault((row.case_id, row.reader), row.line)) != row.line:
             raise InputError(
                 f"{path}, lines {first} and {row.line}: one reader rates {row.case_id!r} twice. "
@@ -203,7 +207,7 @@ def _require_clear_commas(path: Path, rows: Sequence[Row], key: str) -> None:
     if cells and all(map(may_be_thousands, cells)):
         value, line = next(iter(cells.items()))
         raise InputError(
-            f"{path}, line {line}: the comma in {value} may part thousands or decimals. Do without it."
+            f"{path}, line {line}: the comma in {value} is ambiguous. Write the number without a comma."
         )
 
 

@@ -65,7 +65,7 @@ def _findings(path: Path, lesion: str) -> Findings:
         triples = _triples(path)
         if any(predicate == TYPE and value == f"{VST}Report" for _, predicate, value in triples):
             # Its findings are partly proposals, which must never pass for a reader's labels.
-            raise ValueError("it is a report of ours, which is learned from as it is, without a table")
+            raise ValueError("it is a VSTAnnotator report; give it directly, without a table")
         for reader in FINDING_READERS.values():
             if findings := reader.of(triples, lesion):
                 return findings

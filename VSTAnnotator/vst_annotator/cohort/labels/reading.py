@@ -42,7 +42,7 @@ def rows_of_aim(
     """A row for each annotation. Its DICOM images are in `images`, or else in the sources' folders."""
     files = list(aim.aim_files(sources))
     if strays := [path for path in sources if not path.is_dir() and path not in files]:
-        raise InputError(f"{strays[0]} is no AIM annotation. Give annotations alone, or one table.")
+        raise InputError(f"{strays[0]} is not an AIM annotation. Give either annotations or one table.")
     found = {one.uid or one: (file, one) for file in files for one in aim.read_aim(file)}
     labels = aim_labels([one for _, one in found.values()], terms, _known_terms(vocabulary))
     folders = [images] if images else [path if path.is_dir() else path.parent for path in sources]
@@ -129,6 +129,6 @@ def _known_terms(vocabulary: Mapping[str, Term]) -> dict[str, Term]:
 def _unread(labels: Labels) -> dict[str, str]:
     counts = Counter(labels.unread)
     return {
-        f"{term} = {answer}": f"Not learned, as it is no single value of the term (lesions: {count})."
+        f"{term} = {answer}": f"Not learned, as it is not a single value of the term (lesions: {count})."
         for (term, answer), count in counts.items()
     }

@@ -49,7 +49,7 @@ def choose(phrase: str, terms: list[Term]) -> ValueChoice:
         (fit, term, value) for term in terms for value in term.values if (fit := _fit(phrase, term, value))
     ]
     if not fits:
-        raise InputError(f'No term in the store is "{phrase}".{_suggestion(phrase, terms)}')
+        raise InputError(f'The store has no term or value "{phrase}".{_suggestion(phrase, terms)}')
     best = max(fit for fit, _, _ in fits)
     found = [(term, value) for fit, term, value in fits if fit == best]
     meanings = dict.fromkeys(f"{term.name}={value.name.casefold()}" for term, value in found)
@@ -68,7 +68,7 @@ def number_term(name: str, terms: Iterable[Term]) -> Term:
     for term in numbers.values():
         if words_of(name) in (words_of(term.name), words_of(term.label)):
             return term
-    raise InputError(f'No number in the store is "{name}". There are: {", ".join(numbers) or "none"}.')
+    raise InputError(f'The store has no numeric term "{name}". There are: {", ".join(numbers) or "none"}.')
 
 
 def _fit(phrase: str, term: Term, value: Value) -> _Fit | None:

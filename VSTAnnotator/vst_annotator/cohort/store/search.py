@@ -108,7 +108,7 @@ def _alternatives(phrase: str, terms: list[Term]) -> ValueChoice:
     same = [term for term in terms if term.name == choice.term.name]
     if wrong := [other for other in others if not is_known(other, same)]:
         raise InputError(
-            f'"or" joins values of one term, and "{wrong[0]}" is no value of {choice.term.name}.'
+            f'"or" joins values of one term, and "{wrong[0]}" is not a value of {choice.term.name}.'
         )
     values = [*choice.values, *(value for other in others for value in choose(other, same).values)]
     return ValueChoice(choice.term, tuple(dict.fromkeys(values)))

@@ -78,7 +78,7 @@ def read_sheets(path: Path) -> list[Sheet]:
         raise InputError(f"Cannot read {file}: {error.strerror or 'it holds no workbook'}.") from error
     except Exception as error:  # Damage surfaces as any error of zipfile, zlib, the XML parser or openpyxl.
         raise InputError(
-            f"Cannot read {file}: it is damaged, has a password or is no workbook. Save it again as .xlsx."
+            f"Cannot read {file}: it is damaged, has a password or is not a workbook. Save it again as .xlsx."
         ) from error
     if not name:
         return [sheet for sheet in sheets if not sheet.is_hidden]

@@ -143,7 +143,7 @@ def _checked_bytes(reader: Any, path: Path) -> int:
 
     pixel_type = sitk.GetPixelIDValueAsString(reader.GetPixelID())
     if "complex" in pixel_type or not (bits := re.search(r"(\d+)-bit", pixel_type)):
-        raise OSError("its voxels are no real numbers")
+        raise OSError("its voxels are not real numbers")
     bytes_each = reader.GetNumberOfComponents() * int(bits[1]) // 8
     check_size(reader.GetSize(), bytes_each, str(path))
     return math.prod(reader.GetSize()) * bytes_each

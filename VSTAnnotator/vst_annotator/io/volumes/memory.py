@@ -57,7 +57,7 @@ def image_of_array(array: np.ndarray, spacing_mm: Sequence[float] | None) -> Ima
     if (voxels.ndim == 2 or is_colour_picture) and len(spacing) in (0, 2):
         return image_from_picture(voxels, (spacing[0], spacing[1]) if spacing else None)
     if voxels.ndim not in (2, 3):
-        raise InputError(f"An array of shape {voxels.shape} is no image. Give one volume, as {_AXES}.")
+        raise InputError(f"An array of shape {voxels.shape} is not an image. Give one volume, as {_AXES}.")
     if voxels.ndim == 2:
         raise InputError(f"A picture needs `spacing_mm` as (row, column), not {spacing}.")
     if len(spacing) != 3:

@@ -48,7 +48,7 @@ def nifti_voxels(path: Path, fields: dict[str, str], shape: tuple[int, ...], cha
     """The voxels that follow the header of which ITK gave the `fields`, with any channels last."""
     code = int(fields["datatype"])
     if code not in _TYPES and code not in _RGB_TYPES:
-        raise OSError("its voxels are no real numbers")
+        raise OSError("its voxels are not real numbers")
     voxels = np.empty(math.prod(shape) * channels, _TYPES.get(code, "u1"))
     swapped = _is_swapped(nifti_header(path))
     least_offset = 0 if _is_pair(path) else _HEADER_BYTES

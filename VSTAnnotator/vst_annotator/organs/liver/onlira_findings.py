@@ -48,7 +48,9 @@ class OnliraFindings:
             return None
         lesions = {re.split("[#/:]", iri)[-1]: iri for iri in findings._lesions()}
         if lesion not in lesions and (lesion or len(lesions) > 1):
-            raise ValueError(f"name one of its lesions behind a #: {', '.join(sorted(lesions)) or 'none'}")
+            raise ValueError(
+                f"add # and one of its lesions to its name: {', '.join(sorted(lesions)) or 'none'}"
+            )
         findings._lesion = lesions.get(lesion) or next(iter(lesions.values()), "")
         return findings
 

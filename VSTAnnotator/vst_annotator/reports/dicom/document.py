@@ -45,7 +45,7 @@ def read(path: Path) -> Report:
             stored = block[REPORT_ELEMENT].value
         except KeyError:
             raise InputError(
-                f"{path} is no SR of {PRODUCT}, or its private elements were removed, as anonymisers do."
+                f"{path} is not an SR from {PRODUCT}, or its private elements were removed by an anonymiser."
             ) from None
         if TREE_HASH_ELEMENT in block and block[TREE_HASH_ELEMENT].value != tree_hash(dataset):
             raise InputError(f"{path} was edited after it was signed. Restore the signed file.")

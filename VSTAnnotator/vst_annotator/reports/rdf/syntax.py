@@ -106,7 +106,7 @@ def _refuse_outside_contexts(members: dict[str, Any]) -> dict[str, Any]:
     context = members.get("@context")
     contexts = context if isinstance(context, list) else [context]
     if "@import" in members or not all(one is None or isinstance(one, dict) for one in contexts):
-        raise ValueError("it refers to a JSON-LD context elsewhere, and we fetch nothing")
+        raise ValueError("it refers to a JSON-LD context elsewhere, which is never fetched")
     return members
 
 

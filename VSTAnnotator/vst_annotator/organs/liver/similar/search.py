@@ -49,7 +49,7 @@ def find_similar(
     to the slice on which that lesion, or the largest, is widest.
     """
     if method not in METHODS:
-        raise InputError(f'"{method}" is no method of search. The methods are: {", ".join(METHODS)}.')
+        raise InputError(f'"{method}" is not a method of search. The methods are: {", ".join(METHODS)}.')
     liver, outlined = _searched_liver(case), _outlined(case)
     primary = _primary(case, lesion, liver) if lesion or in_plane or method == "paper" else Region.union()
     if (liver.count - liver.overlap(outlined)) * case.image.grid.voxel_volume_mm3 < LEAST_LIVER_MM3:
