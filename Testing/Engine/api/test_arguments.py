@@ -61,7 +61,7 @@ WRONG = {
     "refine_outline(read_case(VOLUME[0]), case.lesions[0].region)": "beyond the image",
     "extract_features(case, read_case('ct1.nrrd', 'mask1.nrrd').lesions[0])": "another case",
     "evaluate(lesion_table(report), terms='border')": "`sources` must be .*, not DataFrame",
-    "evaluate('lesions.csv')": "missing a required .*argument: 'terms'",
+    "evaluate('lesions.csv')": "Name the terms to learn",
     "evaluate('lesions.csv', terms=[])": r"`terms=\[",
     "evaluate([], terms='border')": "one table",
     "evaluate('lesions.csv', terms='border', seed=-1)": "`seed` must be from 0",

@@ -115,7 +115,7 @@ def test_a_comma_that_may_part_thousands_is_refused_unless_the_column_shows_its_
 
 def test_a_row_whose_report_has_several_lesions_or_is_missing_is_refused_and_not_dropped(tmp_path):
     started()[0].save(tmp_path / "model.json")
-    for case_id, message in (("phantom", "a row is one lesion, but .* has 2"), ("other", "has no report")):
+    for case_id, message in (("phantom", "a row is one lesion, but .* has 2"), ("other", ".* has no report")):
         (tmp_path / "said.csv").write_text(f"case_id,density\n{case_id},hypodense\n")
         with pytest.raises(InputError, match=f"line 2: {message}"):
             read_ratings([tmp_path / "said.csv", tmp_path / "model.json"], (), (), {})

@@ -174,7 +174,7 @@ def test_the_comparison_and_the_response_reach_each_format_without_the_earlier_f
         return
     text = " ".join(path.read_text("utf-8").split())
     assert "progressive disease" in text.lower()
-    assert ("grown,90,20" if extension == ".csv" else "previously 20 mm") in text
+    assert ("grown,90,20" if extension == ".csv" else "Previously 20 mm") in text
 
 
 def test_a_correction_takes_numbers_and_is_never_passed_over(tmp_path):
