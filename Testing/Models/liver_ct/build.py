@@ -40,7 +40,8 @@ def main(data):
         method=(
             f"Each of {len(scored)} real liver lesions from {training.LEAST_SCORED_MM} mm was described by "
             "models fitted without its patient, and compared with what most of the three passes said. "
-            "Features and settings were chosen on two thirds of these patients."
+            "Features and settings were chosen on two thirds of these patients. For the AUC and the Brier "
+            "score, the values that were not proposed share the remaining probability equally."
         ),
         evaluations={term: training.evaluation(pack.terms[term], proposals) for term in TERMS},
     )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from vst_annotator.measure.measurements import measure
 from vst_annotator.packs.subject import Subject
 
-# Long over short axis. A jagged outline inflates it, so lesions that look round reach 1.4.
-MOST_ROUND, LEAST_OVOID = 1.4, 1.1
+# Long over short axis. A jagged outline inflates it, so lesions that look round often reach 1.3.
+MOST_ROUND, LEAST_OVOID = 1.35, 1.1
 
 
 @dataclass(frozen=True)
