@@ -128,7 +128,12 @@ def ellipsoid(length_to_width):
 
 @pytest.mark.parametrize(
     ("seen", "outlined", "value", "overruled"),
-    [(1, 1.3, "round", ""), (1, 1.42, "ovoid", "round"), (1.5, 1.17, "ovoid", ""), (1.5, 1, "round", "ovoid")],
+    [
+        (1, 1.3, "round", ""),
+        (1, 1.42, "ovoid", "round"),
+        (1.5, 1.17, "ovoid", ""),
+        (1.5, 1, "round", "ovoid"),
+    ],
 )
 def test_the_shape_never_contradicts_the_reported_size(seen, outlined, value, overruled):
     shape = proposals(scanned(ellipsoid(seen), outline=ellipsoid(outlined)))["shape"]
