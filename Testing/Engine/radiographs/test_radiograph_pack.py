@@ -9,6 +9,7 @@ from pydicom import uid
 from pydicom.sr.codedict import codes as pydicom_codes
 from skimage import data as samples
 
+from Models.radiograph.close_ups import simulated_ultrasound
 from Models.radiograph.not_radiology import made_up
 from support.command import vst
 from support.dicom_files import save_dicom
@@ -58,6 +59,18 @@ def test_chest_films_are_named(pack, chests):
     )
 
 
+def test_ultrasound_that_fills_the_frame_gets_its_modality_and_nothing_else(pack, data):
+    rows = read_table(data / "thyroid" / "labels.csv")[::18]
+    said = [proposals(picture_case(Image.open(row.image)), pack) for row in rows]
+    assert sum(one["modality"].value == "ultrasound" for one in said) >= len(rows) - 1
+    assert sum("close-up" in one["body_region"].reason for one in said) >= len(rows) - 1
+
+
+def test_simulated_ultrasound_is_admitted(pack):
+    pixels = simulated_ultrasound(np.random.default_rng(1000))
+    assert proposals(picture_case(pixels), pack)["modality"].value == "ultrasound"
+
+
 def test_the_pack_is_small_and_its_card_is_frank(pack):
     assert sum(path.stat().st_size for path in pack.folder.rglob("*")) < 5_000_000
     card = (pack.folder / "card.html").read_text(encoding="utf-8")
@@ -86,7 +99,8 @@ def test_its_radlex_codes_are_in_radlex(pack, data):
 
 @pytest.mark.parametrize(
     "pixels",
-    [samples.astronaut(), samples.coins(), samples.page(), np.zeros((99, 99), np.uint8)]
+    [samples.astronaut(), samples.coins(), samples.page(), samples.grass(), samples.gravel(), samples.text()]
+    + [np.zeros((99, 99), np.uint8)]
     + [made_up(np.random.default_rng(seed)) for seed in range(1000, 1006)],
 )
 def test_what_is_no_radiological_image_gets_no_answer(pack, pixels):

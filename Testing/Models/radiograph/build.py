@@ -6,6 +6,7 @@ Usage: python Testing/Models/radiograph/build.py DATA
 import hashlib
 import re
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,18 +20,20 @@ from vst_annotator.learning.learners import default_families
 from vst_annotator.learning.learners.picture import PictureKernel
 from vst_annotator.learning.metrics import evaluate
 from vst_annotator.learning.targets import Targets
-from vst_annotator.organs.radiograph.rules import GATE_FILE
+from vst_annotator.organs.radiograph.rules import CLOSE_UP_GATE_FILE, GATE_FILE
 from vst_annotator.packs.card import CardContent
-from vst_annotator.packs.examples import examples_of_rows
+from vst_annotator.packs.examples import Example, examples_of_rows
 from vst_annotator.packs.models import MODEL_RULE
 from vst_annotator.packs.pack import PACK_FORMAT, Manifest, Predictor, Step
 from vst_annotator.packs.problems import Recipe, learning_problems, matrix
 from vst_annotator.packs.storage import NOTICE, VOCABULARY, builtin_folder
 from vst_annotator.packs.training import RESEARCH_ONLY, Trained, write_pack
 from vst_annotator.packs.vocabulary_file import read_vocabulary
+from vst_annotator.reports.annotation import annotate
 
 sys.path.append(str(Path(__file__).parents[2]))
-from Models.radiograph.gate import FAMILIES, admitted, fit_gate, real_negatives
+from Models.radiograph.close_ups import ultrasound_close_ups
+from Models.radiograph.gate import FAMILIES, admitted, features_of, fit_gates, real_negatives
 
 WRITES = builtin_folder("radiograph")
 # For each term: the set's column, and the start of the keywords that stand for each value.
@@ -90,11 +93,23 @@ def relabelled(row):
     return replace(row, cells=cells)
 
 
+def close_up_example(source, pixels, case_ids):
+    """It is labelled with its modality alone, and stays in the fold of the image that it was cut from."""
+    features = features_of(pixels, default_families("picture"))
+    patient = case_ids[source] if source < len(case_ids) else f"simulation {source}"
+    lesion = hashlib.sha256(pixels.tobytes()).hexdigest()
+    return Example(lesion, patient, features, {"modality": ("ultrasound",)})
+
+
 def main(data):
     rows = read_table(Path(data, "radiology-keywords", "labels.csv"))
     train_rows, val_rows = ([row for row in rows if row.values("split") == (s,)] for s in ("train", "val"))
     train = examples_of_rows(list(map(relabelled, train_rows)), tuple(KEYWORDS), default_families("picture"))
     val = examples_of_rows(list(map(relabelled, val_rows)), tuple(KEYWORDS), FAMILIES)
+    pictures = [read_row(row).image.voxels[0] for row in train_rows]
+    is_ultrasound = [relabelled(row).values("modality") == ("ultrasound",) for row in train_rows]
+    close_ups = ultrasound_close_ups(pictures, is_ultrasound)
+    added = [close_up_example(*each, [row.case_id for row in train_rows]) for each in close_ups]
     terms = read_vocabulary(WRITES / VOCABULARY)
     recipe = Recipe(
         tuple(terms), vocabulary=terms, learner="picture", configured=PictureKernel(components=80)
@@ -102,44 +117,64 @@ def main(data):
     # Users do not have the table, so its line numbers would be of no use in the evidence.
     models = {
         name: msgspec.structs.replace(problem.fit(recipe), lines=())
-        for name, problem in learning_problems(train, recipe)[0].items()
+        for name, problem in learning_problems([*train, *added], recipe)[0].items()
     }
-    gate = fit_gate([read_row(row).image.voxels[0] for row in train_rows])
+    gate, close_up_gate = fit_gates(pictures, close_ups)
     evaluations = {}
     for name, model in models.items():
         labelled = [example for example in val if example.labels[name]]
         said = model.predict(matrix(labelled, model.features))
-        passed = gate.form(matrix(labelled, gate.features))[:, 0] >= gate.least
+        is_whole, is_close_up = (
+            each.form(matrix(labelled, each.features))[:, 0] >= each.least for each in (gate, close_up_gate)
+        )
+        passed = is_whole | is_close_up if name == "modality" else is_whole & ~is_close_up
         targets = Targets.of([example.labels[name][0] for example in labelled], model.values)
         evaluations[name] = evaluate(targets, replace(said, answered=said.answered & passed))
     checks = {
         "image": Step("checks.like_training", {"whole": True}),
-        "radiological": Step("pictures.radiological"),
+        "radiological": Step("pictures.radiological", {"close_ups": True}),
+        "overview": Step("pictures.overview"),
     }
+    predictors = dict.fromkeys(models, Predictor(MODEL_RULE, needs=tuple(checks)))
+    predictors["modality"] = Predictor(MODEL_RULE, needs=("image", "radiological"))
     manifest = Manifest(
         format=PACK_FORMAT,
         name=WRITES.name,
-        version=hashlib.sha256(b"".join(map(to_npz, [*models.values(), gate]))).hexdigest()[:10],
+        version=hashlib.sha256(b"".join(map(to_npz, [*models.values(), gate, close_up_gate]))).hexdigest()[
+            :10
+        ],
         summary="Names the modality, plane and coarse body region of one radiological image. "
         f"Learned from {len(train):,} teaching images of MedPix.",
-        predictors=dict.fromkeys(models, Predictor(MODEL_RULE, needs=tuple(checks))),
+        predictors=predictors,
         checks=checks,
         limits=LIMITS,
     )
     gate_text = (
         "A gate refuses what is no radiological image. It learned from the same images against made-up "
-        "shapes, text, noise and charts, and is set to refuse 1% of the former."
+        "shapes, text, noise and charts, and is set to refuse 1% of the former. A second gate admits "
+        "ultrasound that fills the frame, which gets only a modality. For that, the gate and the model of "
+        "modality also learned from parts of the ultrasound images, and from 200 simulated ones."
     )
     method = (
         f"The figures are on the {len(val)} images of the set's val split, which took no part in training."
     )
     account = CardContent((CREDIT, *COARSE, gate_text, LICENCE), method, evaluations)
-    files = {NOTICE: f"{CREDIT}\n\n{LICENCE}\n".encode(), GATE_FILE: to_npz(gate)}
+    files = {
+        NOTICE: f"{CREDIT}\n\n{LICENCE}\n".encode(),
+        GATE_FILE: to_npz(gate),
+        CLOSE_UP_GATE_FILE: to_npz(close_up_gate),
+    }
     pack = write_pack(WRITES, Trained(manifest, terms, models, account), files)
     print_figures(evaluations, {})
     for kind, cases in {"val images": map(read_row, val_rows), **real_negatives(Path(data))}.items():
         passed = [admitted(pack, case) for case in cases]
-        print(f"The gate admits {np.count_nonzero(passed)} of {len(passed)} {kind}.")
+        print(f"The gates admit {np.count_nonzero(passed)} of {len(passed)} {kind}.")
+    thyroids = (replace(row, masks=()) for row in read_table(Path(data, "thyroid", "labels.csv")))
+    said = Counter(
+        annotate(read_row(row), pack).lesions[0].answers["modality"].proposal.value or "no answer"
+        for row in thyroids
+    )
+    print(f"The modality of the thyroid nodules: {dict(said)}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Fitting and trying the gate by which the radiograph pack refuses other pictures."""
+"""Fitting and trying the gates by which the radiograph pack refuses other pictures."""
 
 import numpy as np
 from PIL import Image
@@ -7,7 +7,7 @@ from Models.radiograph.not_radiology import made_up, real
 from support.radiographs import picture_case
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.cache import cached_features
-from vst_annotator.learning.learners.picture import PictureKernel
+from vst_annotator.learning.learners.picture import LINK, PictureKernel
 from vst_annotator.learning.targets import Targets
 from vst_annotator.organs.radiograph.rules import Gate, radiological
 from vst_annotator.packs.subject import Subject
@@ -15,25 +15,34 @@ from vst_annotator.packs.subject import Subject
 FAMILIES = ("picture", "thumbnail")
 
 
-def fit_gate(pictures, seed=0):
+def fit_gates(pictures, close_ups, seed=0):
+    """For whole images, and for close-ups of ultrasound. Each close-up has the number of its source."""
     random = np.random.default_rng(seed)
     # Teaching images are cropped; a hospital's have collimator edges, which would pass for made-up shapes.
-    framed = range(0, len(pictures), 2)
-    positives = [*pictures, *(_collimated(pictures[index], random) for index in framed)]
-    negatives = [made_up(random) for _ in range(900)]
-    cases = map(picture_case, positives + negatives)
-    values = [cached_features(case, case.lesions[0], FAMILIES).values for case in cases]
-    targets = Targets.of(
-        ["yes"] * len(positives) + ["no"] * len(negatives),
-        ["yes", "no"],
-        patients=[*range(len(pictures)), *framed, *range(-len(negatives), 0)],
-    )
-    measured = np.flatnonzero(list(map(bool, values)))  # A blank picture has no features.
-    names, inputs = tuple(values[0]), np.array([list(values[row].values()) for row in measured])
-    fitted = PictureKernel(components=80, ridge=0.1, features=names)(inputs, targets[measured], seed)
-    return Gate(
-        names, fitted.estimator, float(np.quantile(fitted.held_out[measured < len(positives), 0], 0.01))
-    )
+    framed = [(index, _collimated(pictures[index], random)) for index in range(0, len(pictures), 2)]
+    whole = _measured([*enumerate(pictures), *framed])
+    others = _measured((number, made_up(random)) for number in range(-900, 0))
+    names, fitted = _fit(whole, others, 80, seed)
+    gate = Gate(names, fitted.estimator, float(np.quantile(fitted.held_out[: len(whole), 0], 0.01)))
+    names, fitted = _fit(_measured(close_ups), whole + others, 40, seed)
+    return gate, Gate(names, fitted.estimator, float(LINK(np.array(0.5))))
+
+
+def features_of(pixels, families=FAMILIES):
+    case = picture_case(pixels)
+    return cached_features(case, case.lesions[0], families).values
+
+
+def _measured(numbered):
+    """A blank picture has no features, and is left out."""
+    return [(number, values) for number, pixels in numbered if (values := features_of(pixels))]
+
+
+def _fit(admitted, refused, components, seed):
+    sources, values = zip(*admitted, *refused, strict=True)
+    targets = Targets.of(["yes"] * len(admitted) + ["no"] * len(refused), ["yes", "no"], patients=sources)
+    names, inputs = tuple(values[0]), np.array([list(each.values()) for each in values])
+    return names, PictureKernel(components=components, ridge=0.1, features=names)(inputs, targets, seed)
 
 
 def _collimated(pixels, random):
@@ -51,7 +60,7 @@ def _collimated(pixels, random):
 
 def admitted(pack, case):
     try:
-        radiological(Subject(case, pack).of(case.lesions[0]))
+        radiological(Subject(case, pack).of(case.lesions[0]), close_ups=True)
     except NotAssessable:
         return False
     return True

@@ -2,9 +2,14 @@
 
 A model's own test of novelty lets photographs through: their gradients lie between those of X-rays and of
 ultrasound. So a pack for such images holds a gate, which learned from other pictures too.
+
+Ultrasound that fills the frame looks like noise to that gate. It has one of its own, since a single gate that
+is wide enough for both admits twice as many photographs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -17,34 +22,50 @@ from vst_annotator.packs.storage import pack_file
 from vst_annotator.packs.subject import Subject
 
 GATE_FILE = "models/radiological.gate.npz"
+CLOSE_UP_GATE_FILE = "models/close_up.gate.npz"
 
 
 @dataclass(frozen=True, eq=False)
 class Gate:
     features: tuple[str, ...]
-    form: Estimator  # Its first output is higher for a radiological image.
+    form: Estimator  # Its first output is higher for what it admits.
     least: float
 
 
-def radiological(subject: Subject, most_coloured: float = 0.5) -> None:
-    """`most_coloured` is a share of the pixels that are not dark: Doppler and fused images have a few."""
+def radiological(subject: Subject, most_coloured: float = 0.5, close_ups: bool = False) -> None:
+    """`most_coloured` is a share of the pixels that are not dark: Doppler and fused images have a few.
+
+    `close_ups` also admits ultrasound that fills the frame.
+    """
     image = subject.case.image
     if len(image.voxels) > 1:
         raise NotAssessable("The pack describes single images, and this is a volume.")
     if image.colour is not None and _coloured_share(image.colour[0]) > most_coloured:
         raise NotAssessable("This does not look like a radiological image: most of it is in colour.")
-    gate = _gate(subject.pack)
-    try:
-        score = gate.form(np.array([[subject.features[name] for name in gate.features]]))[0, 0]
-    except (ValueError, LookupError, TypeError) as error:
-        raise PackError(f"{GATE_FILE} in {subject.pack.folder} is damaged. Copy the pack again.") from error
-    if not score >= gate.least:
+    if not (_admits(subject, GATE_FILE) or (close_ups and _admits(subject, CLOSE_UP_GATE_FILE))):
         raise NotAssessable("This does not look like a radiological image.")
 
 
+def overview(subject: Subject) -> None:
+    """For terms that are told from the layout of a whole image."""
+    if _admits(subject, CLOSE_UP_GATE_FILE):
+        raise NotAssessable("This is a close-up of ultrasound, which shows too little to tell.")
+
+
+def _admits(subject: Subject, file: str) -> bool:
+    gate = _gates(subject.pack)(file)
+    try:
+        score = gate.form(np.array([[subject.features[name] for name in gate.features]]))[0, 0]
+    except (ValueError, LookupError, TypeError) as error:
+        raise PackError(f"{file} in {subject.pack.folder} is damaged. Copy the pack again.") from error
+    return bool(score >= gate.least)
+
+
 @memoised
-def _gate(pack: Pack) -> Gate:
-    return read_npz(pack_file(pack.folder, GATE_FILE), Gate)
+def _gates(pack: Pack) -> Callable[[str], Gate]:
+    """Each is read when it is first needed, as a pack need not have both."""
+    folder = pack.folder
+    return cache(lambda file: read_npz(pack_file(folder, file), Gate))
 
 
 def _coloured_share(pixels: np.ndarray) -> float:
@@ -55,4 +76,4 @@ def _coloured_share(pixels: np.ndarray) -> float:
     return float(np.mean(np.ptp(sample, axis=-1)[lit] > 0.15 * brightest[lit]))
 
 
-RULES = (radiological,)
+RULES = (radiological, overview)
