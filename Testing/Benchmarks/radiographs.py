@@ -2,7 +2,8 @@
 
 Usage: python Testing/Benchmarks/radiographs.py DATA [METHOD...]
 
-An abstention counts as an error. The methods that use Inception-v3 or DINOv2 need the extra `deep`.
+The table is of the likeliest value, as in the papers; proposals favour rare values. An abstention counts as
+an error. The methods that use Inception-v3 or DINOv2 need the extra `deep`.
 """
 
 import sys
@@ -50,18 +51,30 @@ def write_keywords(data, path):
     write_csv(path, ["case_id", "image", "keywords"], lines)
 
 
-def errors(rows, keywords, learner, families):
-    """The problem, and whether each of its images was answered wrongly or not at all."""
+def single_label_rows(data):
+    return [
+        row for row in read_table(data / "radiographs" / "labels.csv") if row.values("n_labels") == ("1",)
+    ]
+
+
+def problem_and_recipe(rows, keywords, learner, families):
     examples = examples_of_rows(rows, [TERM], asked_families(families or ",".join(default_families(learner))))
     recipe = Recipe((TERM,), learner=learner)
     recipe = with_keywords(recipe, keywords, examples) if keywords else recipe
-    problem = learning_problems(examples, recipe)[0][TERM]
-    wrong = np.ones(len(problem.lesions), bool)
-    for train, test in splits(problem.folds):
+    return learning_problems(examples, recipe)[0][TERM], recipe
+
+
+def errors(problem, recipe, trains_and_tests):
+    """Whether each image was answered wrongly or not at all: by the proposal, and by the likeliest value."""
+    truth = problem.targets.consensus.argmax(axis=1)
+    wrong = np.ones((2, truth.size), bool)
+    for train, test in trains_and_tests:
         model = problem.fit(recipe, train)
         said = model.predict(matrix([problem.lesions[row] for row in test], model.features))
-        wrong[test] = ~(said.answered & (said.chosen == problem.targets.consensus[test]).all(axis=1))
-    return problem, wrong
+        wrong[:, test] = ~said.answered | (
+            np.argmax([said.chosen, said.probabilities], axis=2) != truth[test]
+        )
+    return wrong
 
 
 def column(problem, wrong):
@@ -80,19 +93,22 @@ def column(problem, wrong):
 
 
 def main(data, *names):
-    rows = [
-        row for row in read_table(Path(data, "radiographs", "labels.csv")) if row.values("n_labels") == ("1",)
-    ]
+    rows = single_label_rows(Path(data))
     columns = {}
     with tempfile.TemporaryDirectory() as folder:
         write_keywords(Path(data), keywords := Path(folder, "keywords.csv"))
         for name in names or METHODS:
             learner, families, generated = METHODS[name]
-            problem, wrong = errors(rows, keywords if generated else None, learner, families)
+            problem, recipe = problem_and_recipe(rows, keywords if generated else None, learner, families)
+            proposed_wrong, wrong = errors(problem, recipe, splits(problem.folds))
             truth = problem.targets.consensus
             columns.setdefault("constant", column(problem, ~truth[:, truth.sum(axis=0).argmax()]))
             columns[name] = column(problem, wrong)
-            print(f"{name}: {wrong.sum()} errors", file=sys.stderr, flush=True)
+            print(
+                f"{name}: {wrong.mean():.1%}; {proposed_wrong.mean():.1%} as proposed",
+                file=sys.stderr,
+                flush=True,
+            )
     print(f"| Error, % | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
     for title in columns["constant"]:
         print(f"| {title} | {' | '.join(cells[title] for cells in columns.values())} |")

@@ -130,3 +130,17 @@ def test_evaluate_scores_the_learner_with_its_keywords(folders, tmp_path):
 def test_keywords_are_refused_for_a_learner_that_would_ignore_them(examples, tmp_path):
     with pytest.raises(InputError, match="Choose pca-forest or pca-svm"):
         with_keywords(Recipe(("class",), learner="picture"), caption_table(tmp_path, []), examples)
+
+
+@pytest.mark.parametrize(("third", "is_catch_all"), [("Others", True), ("misc", True), ("other hand", False)])
+def test_a_kind_that_was_never_learned_goes_to_the_catch_all(third, is_catch_all):
+    inputs, labels = clusters(120, 0, 3)
+    model = fitted("picture", inputs, np.array(["knee", "skull", third])[labels].tolist())
+    familiar = clusters(30, 1, 3)[0][::3]
+    # Nearer to the knees than to any other value, but far from all.
+    strange = familiar + 5 * np.random.default_rng(2).choice([-1, 1], len(NAMES))
+    said = [
+        {model.values[n] for n in model.predict(each).chosen.argmax(axis=1)} for each in (familiar, strange)
+    ]
+    assert said == [{"knee"}, {third if is_catch_all else "knee"}]
+    assert by_precedent(model, strange[0], model.values.index(third)).startswith("It fits no") == is_catch_all

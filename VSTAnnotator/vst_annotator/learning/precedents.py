@@ -42,6 +42,8 @@ def _neighbours(model: Model, step: NearestNeighbours | Kernel, inputs: np.ndarr
     if others.any():
         sentence += f'; {others.max()} had "{model.values[others.argmax()]}"'
     if others.max() > alike.size and isinstance(step, Kernel):
+        if step.bias[answer] == 1:  # The learner's catch-all.
+            return f"It fits no named value well, though only {sentence}."
         return f"Doubtful: the training cases as a whole favour it, but only {sentence}."
     return f"{sentence}."
 

@@ -213,7 +213,7 @@ def read_row(
         modality=modality,
     )
     # A date may come with a time of day. One in another form could be read in two ways.
-    study_date = read_date(row.study_date[: len("2024-03-31")])
+    study_date = read_date(row.study_date[: len("2024-03-31")].replace("/", "-"))
     if row.study_date and not study_date:
         case = replace(
             case, notes=(*case.notes, "The table's study_date was not used: write it as YYYY-MM-DD.")

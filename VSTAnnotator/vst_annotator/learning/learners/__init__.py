@@ -26,7 +26,7 @@ LEARNERS = {
     "similar": "retrieval.SIMILAR_CASES",
     "signature": "retrieval.SIGNATURE",
     "picture": "picture.PICTURE",
-    "deep": "picture.PICTURE",
+    "deep": "picture.DEEP",
     "deep-lesion": "kernel.KERNEL",
     "thumbnail": "confidences.NEAREST",
     "decision-table": "confidences.DECISION_TABLE",
