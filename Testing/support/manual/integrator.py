@@ -45,4 +45,4 @@ FILES = {
 }
 
 # Pages whose snippets do not run yet.
-PENDING = {"speed.md"}
+PENDING = set()
