@@ -136,7 +136,7 @@ def main(settings, scratch):
         print_table("The same features, warm, on a cropped lesion (cpu ms)", peers, rows, 1000)
     if "annotate" in settings.parts:
         rows = {}
-        for name, ours, theirs in (case for case in cases if case[0].startswith("lits")):
+        for name, ours, theirs in cases:
             annotate = [*vst, "annotate", *ours, "--phase", "portal", "-o", scratch / "out.ttl"]
             rows[name] = in_turn([annotate, [*peers["pyradiomics"], "defaults", *theirs]], settings)
         rows["sum"] = [sum(column) for column in zip(*rows.values(), strict=True)]
