@@ -200,3 +200,14 @@ def test_noise_in_a_dark_solid_lesion_is_no_fluid():
     scene = Scene((5, 1, 1))
     said = scene.ask(scene.ball(20, hu=33), noise_hu=32)("composition")
     assert (said.value, said.evidence[:7]) == ("solid", "No part")
+
+
+@pytest.mark.parametrize(("hu", "composition"), [(50, "solid"), (5, "cystic")])
+@pytest.mark.parametrize("radius_mm", [8, 11])
+def test_fat_above_the_capsule_puts_no_fluid_into_a_lesion_on_thick_slices(radius_mm, hu, composition):
+    thin, thick = Scene((1, 1, 1), (32, 32, 32), margin_mm=5), Scene((5, 1, 1), (32, 32, 32), margin_mm=5)
+    thin.paint(thin.ball(radius_mm, (28, 0, 0)) & thin.liver, hu)
+    thick.hu = thin.hu.reshape(15, 5, 75, 75).mean(axis=1)
+    ask = thick.ask(thick.ball(radius_mm, (28, 0, 0)) & thick.liver)
+    assert ask("composition").value == composition or "may" in ask("composition").reason
+    assert hu < 20 or ask("attenuation").value != "water"

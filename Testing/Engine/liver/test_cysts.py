@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from support.liver import Scene
+from vst_annotator.case.case import Phase
 
 
 def cyst(radius_mm=20):
@@ -13,10 +14,9 @@ def cyst(radius_mm=20):
 def test_a_simple_cyst_has_none_of_the_features(noise_hu):
     scene, outline = cyst()
     ask = scene.ask(outline, noise_hu=noise_hu)
-    terms = ("wall", "wall_enhancement", "septa", "level", "enhancement", "wall_calcification")
+    terms = ("wall", "septa", "level", "enhancement", "wall_calcification")
     assert [ask(term).value for term in terms] == [
         "thin",
-        "absent",
         "absent",
         "absent",
         "nonenhancing",
@@ -73,3 +73,12 @@ def test_calcium_at_the_edge_of_a_cyst_lies_in_its_wall():
     ask = scene.ask(outline)
     assert (ask("wall_calcification").value, ask("wall_calcification_type").value) == ("present", "coarse")
     assert "reader" in ask("capsule_calcification").reason
+
+
+def test_only_the_unenhanced_phase_shows_that_a_wall_does_not_enhance():
+    portal, unenhanced = Scene(), Scene(liver_hu=55)
+    cyst = portal.ball(14, hu=5)
+    unenhanced.ball(14, hu=5)
+    assert portal.ask(cyst)("wall_enhancement").reason == "Needs the unenhanced phase."
+    ask = portal.ask(cyst, other_phases={Phase.UNENHANCED: unenhanced.case().image})
+    assert ask("wall_enhancement").value == "absent"

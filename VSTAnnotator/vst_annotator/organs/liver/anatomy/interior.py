@@ -9,7 +9,7 @@ from scipy import ndimage
 from vst_annotator.case.geometry import Vector
 from vst_annotator.measure.core import CORE_DEPTH_MM, lesion_core
 from vst_annotator.measure.filters import bounded, smoothed, smoothed_within
-from vst_annotator.measure.morphology import dilate
+from vst_annotator.measure.morphology import dilate, with_faces
 from vst_annotator.measure.noise import robust_sd
 from vst_annotator.measure.patch import Patch, Window
 from vst_annotator.memo import memoised
@@ -17,6 +17,7 @@ from vst_annotator.memo import memoised
 MARGIN_MM = 6.0
 SMOOTHING_MM = 4.0
 LEAST_TISSUE_HU = -30.0
+LEAST_UNBLENDED_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,23 @@ class Interior:
     def core_values(self) -> np.ndarray:
         """In HU, smoothed within the core, so that the edge does not leak in."""
         return smoothed_within(self.raw, self.core, self.spacing_mm, SMOOTHING_MM)
+
+    @cached_property
+    def blended(self) -> np.ndarray:
+        """Beside fat or lung outside the lesion, where partial volume can darken tissue to fluid."""
+        thickness_mm, *pixel_mm = self.spacing_mm
+        outside = (self.smooth < LEAST_TISSUE_HU) & ~self.window.mask
+        near = dilate(outside, (min(thickness_mm, CORE_DEPTH_MM), *pixel_mm), CORE_DEPTH_MM)
+        if self.window.organ is not None and thickness_mm > CORE_DEPTH_MM:
+            # The liver's last thick slice can hide a whole layer of fat.
+            near |= with_faces(~(self.window.organ | self.window.mask), (0,))
+        return near
+
+    @cached_property
+    def unblended_values(self) -> np.ndarray:
+        """The core's values that are clear of that; none if too few are."""
+        clear = self.core_values[~self.blended[self.core]]
+        return clear if clear.size >= LEAST_UNBLENDED_SHARE * self.core_values.size else clear[:0]
 
     @cached_property
     def noise_hu(self) -> float:

@@ -1,10 +1,12 @@
 """What is asked of a lesion with a fluid part: its wall, septa, level and debris."""
 
+from vst_annotator.case.case import Phase
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.reference import reference_tissue
 from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy import cysts
 from vst_annotator.organs.liver.rules.contents import require_fluid
+from vst_annotator.organs.liver.rules.phases import require_given
 from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.rules import reads
 from vst_annotator.packs.rules.answers import presence, require_present, settings_of
@@ -30,7 +32,10 @@ def wall_enhancement(subject: Subject, term: Term) -> Proposal:
     subject.answer("wall")
     found = _wall(subject)
     if not found.thickness_mm:
-        return presence(False, "No wall stands out between the fluid and the liver.")
+        require_given(subject, (Phase.UNENHANCED,))
+        if subject.answer("enhancement") != "nonenhancing":
+            raise NotAssessable("The lesion enhances, and its wall is too thin to see.")
+        return presence(False, "The lesion does not enhance, and no wall stands out.")
     liver_hu = reference_tissue(subject.features.patch).mean_hu
     if found.hu < max(liver_hu, settings_of(subject, "enhancement")["inferred_from_hu"]):
         raise NotAssessable(f"At {found.hu:.0f} HU in the wall, one phase cannot tell.")

@@ -17,6 +17,8 @@ from vst_annotator.packs.vocabulary import Term
 # The most liver that the core of a lesion under three slices across still holds, by partial volume.
 PARTIAL_VOLUME_SHARE = 0.15
 PARTIAL_VOLUME_SLICES = 3
+BLEND_ALLOWANCE_HU = 5
+BLENDED = "Fat or lung beside it may darken it by partial volume. Needs thinner slices."
 HOMOGENEOUS_SPREAD_HU = 40  # Between the 10th and 90th percentiles of the smoothed core.
 
 
@@ -64,6 +66,9 @@ def attenuation(
         low, high = np.percentile(interior(subject.features.patch).core_values, (10, 90))
         if high - low > HOMOGENEOUS_SPREAD_HU and low < fat_below_hu:
             raise NotAssessable(f"{measured}, but as a mixture of {low:.0f} to {high:.0f} HU.")
+        clear = interior(subject.features.patch).unblended_values
+        if not clear.size or np.median(clear) > water_up_to_hu + BLEND_ALLOWANCE_HU:
+            raise NotAssessable(BLENDED)
         return Proposal.measured("water", f"{measured}; water is {fat_below_hu:g} to {water_up_to_hu:g} HU.")
     if core - partial_volume_hu(subject) <= water_up_to_hu:
         raise NotAssessable(f"{measured}, which partial volume could make of water. Needs thinner slices.")
