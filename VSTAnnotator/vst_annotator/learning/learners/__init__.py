@@ -27,7 +27,7 @@ LEARNERS = {
     "signature": "retrieval.SIGNATURE",
     "picture": "picture.PICTURE",
     "deep": "picture.DEEP",
-    "deep-lesion": "kernel.KERNEL",
+    "deep-lesion": "deep_lesion.DEEP_LESION",
     "thumbnail": "confidences.NEAREST",
     "decision-table": "confidences.DECISION_TABLE",
     "eight-nearest": "confidences.EIGHT_NEAREST",
