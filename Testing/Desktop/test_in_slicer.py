@@ -18,7 +18,13 @@ INSIDE = Path(__file__).with_name("inside")
 # These run on the stand-in too, so that CI holds what it can.
 SHARED = [
     ROOT / "Testing" / "Panel" / name
-    for name in ("test_adding.py", "test_display.py", "test_follow_up.py", "test_scene_changes.py")
+    for name in (
+        "test_adding.py",
+        "test_display.py",
+        "test_follow_up.py",
+        "test_report_tab.py",
+        "test_scene_changes.py",
+    )
 ]
 CHECKS = [*sorted(INSIDE.glob("check_*.py")), *SHARED]
 LOADS_THE_MODULE_ITSELF = "check_late_loading.py"

@@ -1,7 +1,6 @@
 """The document in the panel, and a reader's own words in it."""
 
 import pytest
-import qt
 
 from vst_annotator.reports.document.compose import compose
 from VSTAnnotatorLib.Panel import ReportTab
@@ -43,7 +42,7 @@ def test_a_click_of_the_mouse_opens_a_passage(tab):
     assert view.find("Only the liver")
     cursor = view.textCursor()
     cursor.setPosition(cursor.selectionStart() + 2)
-    qt.QTest.mouseClick(view.viewport(), qt.Qt.LeftButton, qt.Qt.NoModifier, view.cursorRect(cursor).center())
+    tab.click_at(view.viewport(), view.cursorRect(cursor).center())
     assert tab["passage"].plainText.endswith("Only the liver is reported.")
 
 

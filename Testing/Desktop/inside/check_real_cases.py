@@ -1,6 +1,7 @@
 """The main job on real patients: read, corrected, signed, exported, and opened again."""
 
 import zipfile
+from functools import partial
 
 import numpy as np
 import slicer
@@ -169,3 +170,33 @@ def test_three_real_phases_scroll_together(reader, data):
     reader.key(views[0].sliceView().VTKWidget(), "F")  # Slicer's key for the next slice.
     (offset,) = {round(view.sliceLogic().GetSliceOffset(), 2) for view in views}
     assert offset > before
+
+
+def test_a_later_study_is_compared_and_its_report_reworded(reader, load_liver, tmp_path):
+    from vst_annotator import write_report
+
+    for name, date in (("lits_006", "2024-01-10"), ("lits_008", "2024-04-03")):
+        load_liver(name)
+        reader.panel.annotate(slicer.util.getNode(f"{name}_ct"))
+        reader.wait()
+        reader.controller.act(partial(reader.controller.reading.set_study_date, date))
+        write_report(reader.report, tmp_path / f"{name}.json")
+    reader.open_tab("Compare")
+    reader.choose("compareWith", "An earlier study")
+    reader.with_file(tmp_path / "lits_006.json", lambda: reader.click("openEarlier"))
+    reader.photograph("follow-up")
+    reader.click("confirmPairs")
+    reader.photograph("follow-up-confirmed")
+    reader.open_tab("Report")
+    assert "previously" in reader["document"].toPlainText().lower()
+    reader.click_passage(f"lesion.{reader.report.lesions[0].id}")
+    reader["passage"].insertPlainText("As discussed. ")
+    reader.photograph("report-tab")
+    reader.click("closePassage")
+    assert "As discussed." in reader["document"].toPlainText()
+    reader.with_file(tmp_path / "report.pdf", lambda: reader.click("export.pdf"))
+    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
+    reader.click("featureTable")
+    reader.wait()
+    (table,) = slicer.util.getNodesByClass("vtkMRMLTableNode")
+    assert table.GetNumberOfRows() == len(reader.report.lesions)

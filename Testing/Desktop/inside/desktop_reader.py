@@ -21,6 +21,8 @@ class Reader(reader.Reader):
         self.go_to(MODULE)
         self["reader"].text = "Reader A"
         self.open_tab("Terms")  # One panel serves all tests.
+        if self["blind"].checked:
+            self.click("blind")
 
     @property
     def panel(self):
@@ -33,6 +35,16 @@ class Reader(reader.Reader):
         code, text = getattr(qt.Qt, f"Key_{name}"), name.lower() * (len(name) == 1)
         for kind in (qt.QEvent.KeyPress, qt.QEvent.KeyRelease):
             qt.QApplication.sendEvent(widget, qt.QKeyEvent(kind, code, qt.Qt.NoModifier, text))
+
+    def click_at(self, widget, point):
+        left = qt.Qt.LeftButton
+        for kind, held in (
+            (qt.QEvent.MouseButtonPress, left),
+            (qt.QEvent.MouseButtonRelease, qt.Qt.NoButton),
+        ):
+            qt.QApplication.sendEvent(
+                widget, qt.QMouseEvent(kind, qt.QPointF(point), left, held, qt.Qt.NoModifier)
+            )
 
     def pause(self, milliseconds):
         loop = qt.QEventLoop()

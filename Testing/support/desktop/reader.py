@@ -41,6 +41,9 @@ class Reader(reader.Reader):
     def key(self, widget, name):
         qt.QTest.keyClick(widget, getattr(qt.Qt, f"Key_{name}"))
 
+    def click_at(self, widget, point):
+        qt.QTest.mouseClick(widget, qt.Qt.LeftButton, qt.Qt.NoModifier, point)
+
     def pause(self, milliseconds):
         qt.QTest.qWait(milliseconds)
 
