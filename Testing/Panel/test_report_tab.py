@@ -97,8 +97,7 @@ def test_words_on_a_lesion_that_is_gone_can_be_kept_as_free_text(tab):
 
 
 def test_blind_mode_hides_the_document(tab):
-    tab.controller.blind = True
-    tab.controller.refresh()
+    tab.click("blind")
     assert shown(tab) == ""
     assert "blind mode" in tab["passageHint"].text
 
