@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vst_annotator.case.geometry import Grid
 from vst_annotator.errors import InputError
@@ -26,8 +27,8 @@ class SourceSlices:
     origins_mm: np.ndarray
     normal: np.ndarray
 
-    def number_at(self, point_mm: np.ndarray) -> int:
-        return self.numbers[int(np.abs((self.origins_mm - point_mm) @ self.normal).argmin())]
+    def number_at(self, point_mm: ArrayLike) -> int:
+        return self.numbers[int(np.abs((self.origins_mm - np.asarray(point_mm)) @ self.normal).argmin())]
 
     def lie_on(self, grid: Grid) -> bool:
         """Whether the grid's middle is the slices' middle, which is not so once a volume has been moved."""

@@ -148,7 +148,7 @@ def gather(
         rows_with_files,
     )  # It loads pydicom and rdflib.
 
-    asked, is_aim, organ = names_of(families), _holds_aim(sources), pack and pack.organ
+    asked, is_aim, organ = names_of(families), _holds_aim(sources), pack.organ if pack else None
     if images and not is_aim:
         raise InputError("`images` goes with AIM annotations. A table names its own images.")
     if sources and not is_aim and all(map(_holds_reports, sources)):

@@ -142,7 +142,7 @@ def examples_of_rows(
         for path in row.paths
         if not path.exists()
     )
-    asked = pack and _Question(name_for_workers(pack), uuid.uuid4().hex, tuple(terms))
+    asked = _Question(name_for_workers(pack), uuid.uuid4().hex, tuple(terms)) if pack else None
     distinct = {_source(row): row for row in reversed(rows)}
     results = map_rows(
         partial(_measure, tuple(families), tuple(roles), split, organ, asked), list(distinct.values())

@@ -30,11 +30,12 @@ class Scoring:
 
 def prediction_table(scorings: Mapping[str, Scoring]) -> tuple[list[str], list[dict[str, object]]]:
     """The columns, and the rows in the order of the source. An unlabelled term's cells are empty."""
-    columns, rows = ["case_id", "lesion_id", "line", "fold"], {}
+    columns = ["case_id", "lesion_id", "line", "fold"]
+    rows: dict[str, dict[str, object]] = {}
     for term, scoring in scorings.items():
         for lesion, fold, cells in zip(scoring.lesions, scoring.folds, _cells(term, scoring), strict=True):
             names = {"case_id": lesion.case_id, "lesion_id": lesion.lesion_id, "line": lesion.line or None}
-            rows.setdefault((lesion.lesion), names | {"fold": fold}).update(cells)
+            rows.setdefault(lesion.lesion, names | {"fold": fold}).update(cells)
         columns += next(_cells(term, scoring))
     return columns, sorted(
         rows.values(), key=lambda row: (row["line"] or 0, row["case_id"], row["lesion_id"])

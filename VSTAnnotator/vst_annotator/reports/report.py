@@ -144,7 +144,6 @@ class Candidate:
     image_number: int | None = None  # Of the DICOM image, or frame, through its centre.
     lesion_id: str = ""  # Of the lesion that has since been outlined there.
     dismissal: Dismissal | None = None
-    image_number: int | None = None
 
     @property
     def is_open(self) -> bool:

@@ -86,7 +86,7 @@ def given_headers(renaming: Renaming) -> dict[str, str]:
 
 def renamed(record: Record, given: Mapping[str, str]) -> Record:
     """As if the headers were their given names. One that had such a name gets "table_" in front."""
-    cells = {}
+    cells: dict[str, str] = {}
     for header in record.headers:
         names = [name for name, written in given.items() if column_key(written) == column_key(header)]
         own = f"table_{header}" if column_key(header) in given else header
