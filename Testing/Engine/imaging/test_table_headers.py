@@ -11,6 +11,7 @@ from vst_annotator.case.assembly import parse_phase
 from vst_annotator.errors import InputError
 from vst_annotator.io.tables.csv_files import read_csv
 from vst_annotator.io.tables.table import read_columns, read_row, read_table
+from vst_annotator.packs.outline_training import TrainingSet
 
 
 @pytest.fixture
@@ -105,6 +106,15 @@ def test_a_pyradiomics_workbook_gives_each_label_its_features_and_the_case_one_r
     vst.run_batch(folder / "t.xlsx", folder / "out", "lung-nodule-ct", modality="CT", jobs=1)
     (path,) = (folder / "out" / "reports").glob("*.json")
     assert [one.outline.region().count for one in vst.read_report(path).lesions] == [216, 64]
+
+
+def test_outlines_are_learned_from_the_picked_label_alone(folder):
+    rows = read_table(table(folder, "ID,Image,Mask,Label\na,smith.nrrd,m.nrrd,3\na,smith.nrrd,m.nrrd,4"))
+    training = TrainingSet({}, 0)
+    training.add_row(rows[0])
+    assert [example.labels["class"] for example in training.examples] == [("3",)]
+    with pytest.raises(InputError, match="no label 4"):
+        training.add_row(rows[1])
 
 
 def test_given_headers_go_before_those_that_would_be_recognised(tmp_path):

@@ -83,7 +83,8 @@ def recipe_for_pack(
     if stray := next((name for name in names if column_key(name) not in known), ""):
         raise InputError(f'The pack has no term "{stray}". It has: {", ".join(pack.terms)}.')
     if not names and _is_table(sources):
-        first = read_table(sources[0], organ=pack.organ, renaming=renaming)[0]
+        listed = listed_values(pack.terms, pack.terms)
+        first = read_table(sources[0], organ=pack.organ, terms=listed, renaming=renaming)[0]
         if not (names := tuple(filter(first.has, pack.terms))):
             raise InputError(
                 f"{sources[0].name} has no column for a term of the pack: {', '.join(pack.terms)}."

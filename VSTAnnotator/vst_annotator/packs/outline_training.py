@@ -52,6 +52,10 @@ class TrainingSet:
                 raise InputError("it needs an image and a mask.")
             image = read_image(row.image, series=row.series, frame=row.frame, pixel_mm=row.pixel_mm)
             labels = [pair for mask in row.masks for pair in read_labels(mask, image).items()]
+            if row.mask_labels:
+                labels = [pair for pair in labels if str(pair[0]) in row.mask_labels]
+                if not labels:
+                    raise InputError(f"its mask has no label {row.mask_labels[0]}.")
             key = without_issuer(patient_key(row.patient_id) or image.patient_key)
             case = Case(row.case_id, image, (), patient_key=key)
             self.add(case, labels, row.patient_id or key or row.case_id, row.fold, row.line)
