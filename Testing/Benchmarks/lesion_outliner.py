@@ -35,7 +35,7 @@ from Models.lesion_outliner.scans import FOLDS, lesion_scans, measured_slices, o
 from support.hand_prompts import HAND_PROMPTS, hand_point
 
 LEAST_MM = 10
-DRAWS = 2  # Of each prompt on a lesion.
+CLICKS = 3  # On each lesion of DeepLesion.
 HCC_ML = 575  # An estimate, as the scans have no masks.
 HCC_BOX = ((4, 8, 11), (142, 172, 57))
 
@@ -78,7 +78,7 @@ def score_dice(data, folds):
     rng, rows = np.random.default_rng(1), defaultdict(list)
     for scan, unseeing in held_out(data, folds):
         image, _, lesions = scan.read_filled()
-        for truth in [each for each in lesions if long_axis_mm(each, image.grid) >= LEAST_MM] * DRAWS:
+        for truth in [each for each in lesions if long_axis_mm(each, image.grid) >= LEAST_MM]:
             for kind, by_hand in HAND_PROMPTS.items():
                 prompt = by_hand(truth, image.grid, rng)
                 for name, outliner in unseeing.items():
@@ -91,7 +91,7 @@ def score_dice(data, folds):
         means = [scores[patients == patient].mean() for patient in np.unique(patients)]
         by_fold = np.round([scores[np.isin(patients, fold)].mean() for fold in FOLDS], 3)
         print(
-            f"{kind}, {name}: {len(scores) // DRAWS} lesions, Dice {scores.mean():.3f} (folds {by_fold}),",
+            f"{kind}, {name}: {len(scores)} lesions, Dice {scores.mean():.3f} (folds {by_fold}),",
             f"by patient {np.mean(means):.3f} ± {np.std(means, ddof=1) / np.sqrt(len(means)):.3f} SE;",
             f"doubted {doubted[scores < 0.5].sum()} of {(scores < 0.5).sum()} under 0.5",
             f"and {doubted[scores >= 0.5].sum()} of the rest;",
@@ -106,7 +106,7 @@ def score_deeplesion(data, _):
             image = measured.read()
             length_mm = math.dist(*measured.ends[:2]) * image.grid.spacing_mm[1]
             oval = Region.of(oval_through(measured.ends, image.grid.shape))
-            for _ in range(DRAWS * (length_mm >= LEAST_MM)):
+            for _ in range(CLICKS * (length_mm >= LEAST_MM)):
                 click = hand_point(oval, image.grid, rng)
                 for name, outliner in methods.items():
                     ratios[folder, name].append(
@@ -115,7 +115,7 @@ def score_deeplesion(data, _):
     for (folder, name), own in ratios.items():
         share = np.mean(np.abs(np.subtract(own, 1)) <= 0.2)
         print(
-            f"DeepLesion, {folder}, {name}: {share:.1%} on {len(own) // DRAWS} lesions are within 20%;",
+            f"DeepLesion, {folder}, {name}: {share:.1%} on {len(own) // CLICKS} lesions are within 20%;",
             f"median ratio {np.median(own):.2f}, {own.count(0)} refused",
         )
 

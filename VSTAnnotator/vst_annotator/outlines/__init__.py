@@ -1,1 +1,1 @@
-"""From a box or a rough outline to a lesion's mask."""
+"""From a point, an axis, a box or a rough outline to a lesion's mask."""
