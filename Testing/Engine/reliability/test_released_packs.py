@@ -33,11 +33,11 @@ def balls():
         ("liver-copy", lambda: [demo_case()]),
         ("default-families", nodules),
         ("contrast-family", balls),  # Its model names a feature that has been renamed.
-        ("lung-nodule-ct", nodules),  # Its models are still those of that release.
+        ("lung-copy", nodules),  # One term of it, whose model reads features that are now retired.
     ],
 )
 def test_a_released_pack_gives_the_answers_that_it_gave(name, cases):
-    pack = load_pack(PACKS / name if (PACKS / name).is_dir() else name)
+    pack = load_pack(PACKS / name)
     lesions = [lesion for case in cases() for lesion in annotate(case, pack).lesions]
     for lesion, expected in zip(lesions, ANSWERS[name], strict=True):
         for term, (value, probability) in expected.items():
