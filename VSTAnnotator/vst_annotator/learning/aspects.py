@@ -23,13 +23,14 @@ _LEVEL = (
     "|contents_(level|darker|brighter|beside)"
 )
 _MIXTURE = (
-    "intensity_(sd|p10|interquartile|entropy)|glcm_|interior_|margin_(core_|spread_core|partial_(core|inner))"
-    "|contents_(mixture|centre|(dark|bright)_parts|.*_(grain|darkest))"
+    "intensity_(sd|p10|interquartile|entropy)|glcm_|interior_|appearance_variation"
+    "|margin_(core_|spread_core|partial_(core|inner))|contents_(mixture|centre|(dark|bright)_parts|.*_(grain|darkest))"
 )
 _FOCI = "intensity_(maximum|p90|skewness)|contents_(bright_parts|shadow|.*_(peak|brightest|count))"
-_EDGE = r"edge_|sigmoid_|margin_(?!core)(?!\w+_(core|far)$)"
+_EDGE = r"edge_|appearance_edge|sigmoid_|margin_(?!core)(?!\w+_(core|far)$)"
 _OUTLINE = (
     "contour_|silhouette_|lobules_|shape_.*(sphericity|circularity|elongation|flatness)|contents_tallness"
+    "|appearance_(elongation|departure|notch|raggedness)"
 )
 _SIZE = "shape_.*(_mm|_mm2|_mm3)$|lobules_.*radius_mm"
 # The first that fits is taken, so the particular ones stand before the general.

@@ -41,7 +41,8 @@ class DeepLesion:
         outputs = parts[0](inputs[:1, columns]).shape[1]
         mean = linear(np.tile(np.eye(outputs), (2, 1)) / 2)
         # Deep features have no words, so only the others are quoted as evidence.
-        relevance = np.hstack([fits[0].relevance, np.zeros((1, chosen[1].size))])
+        relevance = np.zeros((1, columns.size))
+        relevance[:, shares[0]] = fits[0].relevance
         return Fitted(Pipeline((Concatenation(parts), mean)), columns, relevance)
 
 
