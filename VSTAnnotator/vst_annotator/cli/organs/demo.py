@@ -19,8 +19,27 @@ REPORT_NAMES = ("report.html", "report.txt", "report.ttl", "report.json", "lesio
     metavar="DIR",
     help="The folder for the phantom and its reports.",
 )
-def demo(output: Path) -> None:
+@click.option(
+    "--cohort", is_flag=True, help="Draw 60 labelled lesions to train on instead, with two workbooks."
+)
+def demo(output: Path, cohort: bool) -> None:
     """Draw a liver phantom, annotate it, print the findings and write the reports."""
+    if cohort:
+        _draw_cohort(output)
+    else:
+        _annotate_phantom(output)
+
+
+def _draw_cohort(output: Path) -> None:
+    from vst_annotator.organs.liver.simulation.cohort import write_cohort
+
+    training, outside = write_cohort(output)
+    click.echo(f"Wrote {training} and {outside}. To train a pack and validate it:")
+    click.echo(f"  vst train {training} --terms border,contrast --ordinal contrast -o my-pack")
+    click.echo(f"  vst evaluate {outside} --pack my-pack -o figures.csv")
+
+
+def _annotate_phantom(output: Path) -> None:
     from vst_annotator.case.geometry import Region
     from vst_annotator.case.organ_type import LESION
     from vst_annotator.io.volumes.writing import write_image, write_labelmap
