@@ -1,6 +1,9 @@
 """Dice of outlines from boxes whose faces are each padded by 0 to 40% of the lesion's extent, at random.
 
 python Testing/Benchmarks/box_outlines.py DATA
+
+Each lesion gets five boxes and a liver mask. The settings were chosen on 73 other LiTS lesions, after
+earlier choices had been tried on these.
 """
 
 import sys

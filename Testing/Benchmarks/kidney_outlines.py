@@ -1,6 +1,10 @@
 """Score refining and classifying on the simulated quick outlines of a kidney data set, by its folds.
 
 python Testing/Benchmarks/kidney_outlines.py DATA glomeruli|tubules
+
+Folds are by slide. The outliner was designed while looking at one fold of the glomeruli, and the classifier
+at all five. The published field hardly helps because no classifier tells over 57% of its blocks rightly
+across these stains, where chance is 50%.
 """
 
 import csv

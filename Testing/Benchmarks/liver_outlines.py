@@ -1,6 +1,9 @@
 """Score refining on the simulated quick outlines of liver lesions, without a liver mask.
 
 python Testing/Benchmarks/liver_outlines.py DATA
+
+The outliner was designed while looking at all these lesions. Its threshold and pull are chosen with each
+case left out.
 """
 
 import sys

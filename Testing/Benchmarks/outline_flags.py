@@ -1,6 +1,9 @@
 """How often outlines are flagged: as the data sets' authors drew them, and spoiled in known ways.
 
 Usage: python Testing/Benchmarks/outline_flags.py DATA
+
+A fault is a quarter of the lesion's width, and at least 5 mm. The other patients include lits_117 and
+crlm_1100, which served to choose all thresholds but the 45%.
 """
 
 import sys

@@ -3,6 +3,10 @@
 Usage: python Testing/Benchmarks/thyroid.py DATA [--learner deep] [--seeds N] [--environments FOLDER]
 
 It needs `uv`, with which it installs pyradiomics in an environment of its own.
+
+The family `contents` was written once, with thyroid pictures in view, and raised the mean kappa from 0.20
+to 0.28 on one split. The rule for rare values added about 0.03. The learner `deep` is the second design
+that was scored here; one kernel over all features gave 0.259.
 """
 
 import argparse

@@ -47,7 +47,7 @@ FAMILIES.add(
     },
 )
 
-# Names for several families at once; docs/features.md says where each comes from.
+# Names for several families at once; docs/papers.md says where each comes from.
 FAMILY_SETS = {
     "paper1": ("histogram", "haralick", "gabor", "wavelet", "runs", "lbp", "silhouette", "sigmoid"),
     "paper2-organ": ("organ", "organglcm", "organgabor", "position"),

@@ -1,4 +1,9 @@
-"""From a learner's scores to probabilities that come true as often as they say."""
+"""From a learner's scores to probabilities that come true as often as they say.
+
+Held-out scores are mapped by logistic regression with slopes of 0 or more, so scores that know nothing give
+each value's prevalence. Where the number of readers varies, only lesions with at least the median number
+are used, as one reader is harder to match than a panel.
+"""
 
 from collections.abc import Callable
 

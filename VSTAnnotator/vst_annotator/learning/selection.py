@@ -1,4 +1,9 @@
-"""PmEI's search: rank features by mutual information, then keep each one that improves an RBF SVM."""
+"""PmEI's search: rank features by mutual information, then keep each one that improves an RBF SVM.
+
+The paper leaves these open. Mutual information is estimated over √(n/5) bins of equal count, from 2 to 16.
+The SVM has C = 1 and gamma = 1 / the number of standardised features. The five folds are grouped by
+patient, where the paper's are random.
+"""
 
 import numpy as np
 from sklearn.svm import _libsvm

@@ -1,4 +1,9 @@
-"""The published force field: blocks are classified by texture, and the borders of the classes attract."""
+"""The published force field: blocks are classified by texture, and the borders of the classes attract.
+
+Our copy of the paper lacks its block size, vote limit and weights. We use blocks of 8 pixels, once the
+object is scaled to a radius of 26, and limits of 7, 6 and 5 neighbours. Blocks are told only as object or
+background.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

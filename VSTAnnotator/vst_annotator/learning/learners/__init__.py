@@ -2,6 +2,9 @@
 
 `inputs` is (lesions, features), finite and unscaled. Missing values, calibration, abstention and
 explanation are added around any learner by `learning.fitting`.
+
+A new learner is a module with such a callable, and a line in `LEARNERS`. Its result is built from
+`learning.estimators`, which `learning.conversion` makes from scikit-learn's.
 """
 
 from collections.abc import Callable

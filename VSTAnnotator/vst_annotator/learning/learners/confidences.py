@@ -2,6 +2,10 @@
 
 The 20 most similar pictures, each weighted by 1/rank, give a confidence for each value. A second classifier
 learns what those confidences mean.
+
+The paper retrieves with GIFT, and we by Euclidean distance on the thumbnail and on edge directions, weighed
+alike. In place of Weka's decision table, each confidence has one threshold and they are chosen greedily.
+Training confidences come from other patients only.
 """
 
 from __future__ import annotations

@@ -1,6 +1,11 @@
 """The default learner: kernel ridge regression on features weighted by their relevance.
 
 It learns grades as numbers, from every reader's own rating, and discounts ratings that nothing explains.
+
+Features are centred on their median, scaled by their spread, and passed through asinh, which tames long
+tails. Each is weighted by its correlation with the labels, shared among its near copies, and the best 256
+are kept. A Gaussian kernel plus a linear part is fitted, with the width and ridge of greatest marginal
+likelihood.
 """
 
 from dataclasses import dataclass

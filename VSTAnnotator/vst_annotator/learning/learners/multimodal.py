@@ -1,4 +1,9 @@
-"""Pelka et al. (2018): visual features and generated keywords, in 50 components, for a forest or an SVM."""
+"""Pelka et al. (2018): visual features and generated keywords, in 50 components, for a forest or an SVM.
+
+The paper reduces each kind of feature to 50 components, and we join them first. Its dense SIFT is VLFeat's
+and its Inception-v3 is Keras'; ours are RootSIFT with a fixed codebook and torchvision's weights. It has
+one multi-class SVM, and we have one for each value.
+"""
 
 from __future__ import annotations
 
