@@ -1,6 +1,8 @@
 """Score the recipe of the Couinaud model by cross-validation over livers. Needs PyTorch.
 
 python Testing/Benchmarks/couinaud.py DATA
+
+Figures are means over livers, with 95% intervals. A refusal counts as 0.
 """
 
 import sys

@@ -1,6 +1,9 @@
 """How many lesions are paired rightly: between real repeat scans, and with deformed copies of lits_117.
 
 Usage: python Testing/Benchmarks/follow_up.py DATA [FIRST_SEED]
+
+The real scans are LiTS 6 to 10, and LiTS 0 and 1 less three lesions whose partner is unclear. Each copy is
+shifted by up to 100 mm, turned, scaled and bent, with 7 lesions removed, 7 added and 10 grown.
 """
 
 import sys

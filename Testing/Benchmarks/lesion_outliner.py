@@ -4,6 +4,10 @@ python Testing/Benchmarks/lesion_outliner.py DATA FOLDS [PART]...
 
 FOLDS is the folder that Models/lesion_outliner/build.py wrote, with weights that never saw each fold.
 The parts are dice, deeplesion, hcc and plain. The second and third score the shipped weights.
+
+Prompts are disturbed at random: each end of an axis by an SD of 5% of its length (1 mm at least), a click by
+an SD of 12% of each side, and each face of a box outwards by up to 20%. The HCC was never trained on, but the
+mix of simulated lesions was adjusted after its outlines were seen, so it is no independent test.
 """
 
 import math

@@ -3,6 +3,9 @@
 python Testing/Benchmarks/liver_finder.py DATA FOLDER
 
 FOLDER holds the networks of the folds, from Models/liver_finder/build.py.
+
+Couinaud segments are compared on the voxels that are in both the automatic and the given liver. Their model
+has seen these livers, so only the difference between the two counts.
 """
 
 import sys

@@ -3,6 +3,10 @@
 python Testing/Benchmarks/liver_repeatability.py DATA
 
 Numbers are left out. An answer that is given on one side only counts as changed.
+
+The limits for a rim, a pool of fluid and `subcapsular` were chosen with these scans in view. Most changes of
+measured terms come from lesions that cross 10 mm. The repeat scans' lesions are noisy, and lie near the limit
+between round and ovoid.
 """
 
 import sys

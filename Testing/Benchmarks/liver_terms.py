@@ -3,6 +3,11 @@
 python Testing/Benchmarks/liver_terms.py DATA [tags]
 
 With `tags` it scores DeepLesion's `test` split instead. That is for a finished model, never for tuning.
+
+The truth is what most of the three passes said, and an abstention counts as an error. Of one patient's five
+repeat scans only the first is scored. The one-feature rule is chosen within each fold, from the same family.
+After the third that was set aside had first been scored, the span of an edge on coarse pixels and the limit
+for "round" were changed, on other evidence.
 """
 
 import sys

@@ -2,6 +2,9 @@
 
 The limits were chosen on some patients; the counts for them and for the others are given apart.
 Usage: python Testing/Benchmarks/mix_ups.py DATA
+
+Errors on the other patients led to changes in three checks: for loose masks, for another patient's mask, and
+the limit of -700 HU. The liver scans include several copies and studies of some patients.
 """
 
 import csv

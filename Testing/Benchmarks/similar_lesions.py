@@ -3,6 +3,9 @@
 python Testing/Benchmarks/similar_lesions.py DATA FOLDER
 
 FOLDER holds the networks of the folds, from Models/lesion_search/build.py and Models/liver_finder/build.py.
+
+A lesion counts if it has the volume of a 10 mm ball. A candidate that matches no lesion of any size is false.
+The intervals come from resampling patients.
 """
 
 import sys

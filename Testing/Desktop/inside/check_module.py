@@ -23,7 +23,7 @@ def test_the_manuals_script_runs_the_logic_alone(installed, data, tmp_path):
     for name in ("ct", "seg"):
         shutil.copy(data / "lits" / "livers" / f"lits_002_{name}.nrrd", tmp_path / f"{name}.nrrd")
     script = re.search(
-        r"## From a script\s+```python(.*?)```", (ROOT / "docs/slicer.md").read_text("utf-8"), re.S
+        r"## From a script.*?```python(.*?)```", (ROOT / "docs/slicer.md").read_text("utf-8"), re.S
     )
     exec(script[1].replace("/data", tmp_path.as_posix()), {"slicer": slicer})
     red = slicer.util.getNode("vtkMRMLSliceNodeRed")

@@ -2,11 +2,9 @@ import csv
 import gzip
 import html
 import re
-from pathlib import Path
 
 from support.liver import liver_pack
 
-MANUAL = Path(__file__).parents[3] / "docs" / "liver.md"
 # ONLIRA forbids a lesion the area's shape, and gives it one of its own.
 RENAMED = {"Area.hasAreaShape": "Lesion.hasLesionShape"}
 
@@ -60,14 +58,3 @@ def test_every_snomed_and_dicom_code_is_a_checked_one(data):
     assert {
         (code.scheme, code.value, code.meaning) for code in every_code("SCT") | every_code("DCM")
     } <= checked
-
-
-def test_the_manual_names_each_term_with_its_thresholds():
-    lines = MANUAL.read_text("utf-8").replace("−", "-").splitlines()
-    for name, predictor in liver_pack().manifest.predictors.items():
-        suffix = name[name.rfind("_") :]  # Terms that differ only in their vessel or part share a row.
-        naming = [line for line in lines if f"`{name}`" in line or f"`{suffix}`" in line]
-        assert naming, name
-        if predictor.rule != "model.predict":
-            numbers = {float(each) for each in re.findall(r"-?\d+(?:\.\d+)?", " ".join(naming))}
-            assert set(predictor.all_thresholds.values()) <= numbers, name

@@ -1,6 +1,15 @@
 """Rebuild the four models and the card of the built-in pack liver-ct.
 
 Usage: python Testing/Models/liver_ct/build.py DATA
+
+A vision model described 322 pictures three times, in another order and mirroring each time. It saw the LiTS
+outlines, and never the pack's answers. This folder holds its labels, the guide that it followed and the
+script that draws its sheets. The 239 pictures of liver lesions train the models, and a patient with many
+counts by the square root of their number.
+
+Each model is a logistic regression in which a feature may speak in one direction only. Two looks were too
+rare to learn, so their weights were set on drawn lesions: a dark but blurred lesion is poorly defined, and a
+sharp but finely ragged one is irregular.
 """
 
 import sys

@@ -2,6 +2,9 @@
 
 python Testing/Models/liver_finder/build.py DATA           the shipped network, in 15 CPU minutes
 python Testing/Models/liver_finder/build.py DATA FOLDER    a network for each fold, in 30, for the benchmarks
+
+The shipped weights and those of the third fold had their learning rate scheduled by time, so a rebuild gives
+similar weights, and not the same.
 """
 
 import sys

@@ -1,4 +1,9 @@
-"""What an eye judges a lesion's shape, margin and uniformity by, on the border that the image shows."""
+"""What an eye judges a lesion's shape, margin and uniformity by, on the border that the image shows.
+
+The outline only says which lesion is meant. On up to three of its widest slices, rays from the centre find
+where the lesion changes to the tissue around it. Where it is lost in the noise, or lies against fat or the
+capsule, the outline stands in.
+"""
 
 import numpy as np
 

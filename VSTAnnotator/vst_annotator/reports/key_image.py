@@ -1,4 +1,8 @@
-"""A lesion's key image: its largest slice, with the outline, the axes, a scale and the orientation."""
+"""A lesion's key image: its largest slice, with the outline, the axes, a scale and the orientation.
+
+CT is shown in the pack's window. If the pack declares none, it is a lung window where lung surrounds the
+lesion, and otherwise one for soft tissue.
+"""
 
 import io
 import math

@@ -1,4 +1,8 @@
-"""The trained networks, and what they say of a liver's shape."""
+"""The trained networks, and what they say of a liver's shape.
+
+Three networks are averaged for the segments. A fourth, which learned from simulated resections, tells whether
+the shape is a whole liver's.
+"""
 
 from dataclasses import dataclass
 from functools import cache

@@ -1,4 +1,9 @@
-"""The published search: one threshold, its components, and their distance from the primary lesion."""
+"""The published search: one threshold, its components, and their distance from the primary lesion.
+
+Banerjee et al. compare each component with the lesion by its mean and deviation against a ring, and by the
+ratio of its axes. They give no greatest distance, so we chose one. They search one slice, and we also search
+in 3D. Two further repairs are explained where they are made.
+"""
 
 import numpy as np
 
