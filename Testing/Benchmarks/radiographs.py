@@ -4,6 +4,11 @@ Usage: python Testing/Benchmarks/radiographs.py DATA [METHOD...]
 
 The table is of the likeliest value, as in the papers; proposals favour rare values. An abstention counts as
 an error. The methods that use Inception-v3 or DINOv2 need the extra `deep`.
+
+The features and settings of `picture` and `deep` were chosen among some hundred variants by their error on
+folds 0 to 2. Folds 3 and 4 took no part in that, and every method finds them easier. Keywords are learned
+from VQA-Med 2019. They do not help, since they are worked out from the same visual features, and their
+source seldom names a body part as finely as these classes do.
 """
 
 import sys

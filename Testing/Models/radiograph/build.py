@@ -1,6 +1,11 @@
 """Rebuild the built-in pack radiograph from its own vocabulary, and print its figures on the val split.
 
 Usage: python Testing/Models/radiograph/build.py DATA
+
+The gates' figures flatter a little. The made-up pictures were revised twice after seeing which of the 37
+other pictures passed. The speckle was simulated after looking at 29 of the thyroid nodules, and the second
+gate was chosen on half of their patients. A grey photograph of a fine horizontal grain can pass for
+ultrasound.
 """
 
 import hashlib

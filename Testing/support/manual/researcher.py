@@ -1,6 +1,10 @@
 """The files that the snippets of the researcher's pages name."""
 
+from pydicom import uid
+
+from support.dicom_files import save_dicom
 from support.manual.files import liver_files
+from support.radiographs import class_folders, drawn
 from vst_annotator.organs.liver.simulation.cohort import write_cohort
 
 
@@ -23,6 +27,12 @@ def ratings(folder):
     (folder / "ratings.csv").write_text(f"case_id,reader,contrast\n{rows}")
 
 
+def films(folder):
+    class_folders(folder / "films")
+    header = {"Modality": "CR", "BodyPartExamined": "HAND"}
+    save_dicom(folder / "film.dcm", uid.ComputedRadiographyImageStorage, drawn("knee", 999), **header)
+
+
 # For each page, the functions that write its files into a folder. Any other page gets `liver_files`.
 FILES = {
     "training.md": [],
@@ -30,7 +40,8 @@ FILES = {
     "pyradiomics.md": [lesion_tables],
     "cohorts.md": [liver_files, liver_table],
     "reader-studies.md": [ratings],
+    "radiographs.md": [films],
 }
 
 # Pages whose snippets do not run yet.
-PENDING = {"tables.md", "radiographs.md"}
+PENDING = set()
