@@ -7,14 +7,11 @@ from support.manual.files import liver_files
 from support.manual.snippets import blocks_of, run_page
 
 FILES = radiologist.FILES | researcher.FILES | integrator.FILES
-PENDING = {*radiologist.PENDING, *researcher.PENDING, *integrator.PENDING}
 PAGES = sorted(page.name for page in DOCS.glob("*.md") if any(blocks_of(page)))
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_page_runs_as_written(page, tmp_path):
-    if page in PENDING:
-        pytest.skip("This page is being rewritten.")
     for write_files in FILES.get(page, [liver_files]):
         write_files(tmp_path)
     run_page(DOCS / page, tmp_path)

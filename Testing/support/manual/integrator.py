@@ -43,6 +43,3 @@ FILES = {
     "privacy.md": [liver_files, dicom_files],
     "search.md": [liver_files, reviewed_reports],
 }
-
-# Pages whose snippets do not run yet.
-PENDING = set()

@@ -45,6 +45,3 @@ FILES = {
     "follow-up.md": [liver_files, three_studies],
     "automatic.md": [bare_abdomen],
 }
-
-# Pages whose snippets do not run yet.
-PENDING = set()

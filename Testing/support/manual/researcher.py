@@ -42,6 +42,3 @@ FILES = {
     "reader-studies.md": [ratings],
     "radiographs.md": [films],
 }
-
-# Pages whose snippets do not run yet.
-PENDING = set()
