@@ -88,7 +88,8 @@ def test_a_liver_has_a_volume_if_the_scan_misses_only_a_sliver(cut_mm, expected)
 @cases(("slices", "answered"), [(2, False), (3, True)])
 def test_a_liver_on_two_slices_has_no_volume(slices, answered):
     scene = SharpScene()
-    assert bool(scene.ask(liver=scene.block((2 * slices, 40, 40)))("liver_volume").values) == answered
+    scene.hu[:] = -100
+    assert bool(scene.ask(liver=scene.block((2 * slices, 40, 40), hu=110))("liver_volume").values) == answered
 
 
 @cases(("slice_mm", "width_mm", "answered"), [(2, 8, True), (2, 12, False), (5, 13, True), (5, 18, False)])

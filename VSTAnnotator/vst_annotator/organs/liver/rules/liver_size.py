@@ -8,6 +8,7 @@ from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.filters import strides
 from vst_annotator.memo import memoised
 from vst_annotator.organs.liver.anatomy.coverage import cut_off_share, require_whole_liver
+from vst_annotator.organs.liver.anatomy.fragment import require_no_fragment
 from vst_annotator.organs.liver.couinaud import liver_segments
 from vst_annotator.organs.liver.rules.segments import LOBES, sourced
 from vst_annotator.packs.proposal import Proposal
@@ -21,9 +22,10 @@ STRAY_MM3 = 100.0  # Left out at each end, so that a speck of the mask adds no l
 
 @memoised
 def whole_liver(case: Case) -> Region:
-    """The liver, if the scan holds all of it but a sliver."""
+    """The liver, if the scan and the mask hold all of it but a sliver."""
     liver = require_organ(case)
     require_whole_liver(liver, case.image.grid)
+    require_no_fragment(case)
     return liver
 
 
