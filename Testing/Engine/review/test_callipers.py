@@ -7,6 +7,9 @@ import vst_annotator as vst
 from vst_annotator.case.geometry import Region
 from vst_annotator.errors import InputError
 from vst_annotator.organs.liver.simulation.phantom import demo_case
+from vst_annotator.packs.proposal import Proposal
+from vst_annotator.reports.document.notes import checks
+from vst_annotator.reports.report import Answer
 from vst_annotator.reports.size import stated_axes
 
 
@@ -100,3 +103,43 @@ def test_an_accepted_size_gives_way_to_that_of_the_edited_outline(reading, case)
     reading.accept_all(reading.report.lesions[0].id)
     long, _ = stated_axes(reading.report, reading.report.lesions[0])
     assert (long.source, round(long.length) < before) == ("outline", True)
+
+
+def shaped(report, shape):
+    """A reading of a lesion whose outline is 20 mm wide, with this shape proposed."""
+    (lesion,) = report.lesions
+    proposed = {"shape": shape, "short_axis": "20"}
+    answers = {
+        name: Answer(Proposal((value,), "Drawn so.", runner_up="?")) for name, value in proposed.items()
+    }
+    return vst.Reading(replace(report, lesions=(replace(lesion, answers=lesion.answers | answers),)), "A")
+
+
+@pytest.mark.parametrize(
+    ("shape", "length_mm", "stands"),
+    [("round", 26.9, True), ("round", 27.1, False), ("ovoid", 22.1, True), ("ovoid", 21.9, False)],
+)
+@pytest.mark.parametrize("accepted_first", [False, True])
+def test_a_shape_that_a_calliper_contradicts_is_not_stated(report, shape, length_mm, stands, accepted_first):
+    reading, lesion_id = shaped(report, shape), report.lesions[0].id
+    if accepted_first:
+        reading.accept_all(lesion_id)
+    measure(reading, "long", length_mm)
+    assert (shape in reading.passages()[f"lesion.{lesion_id}"].replace("around", "")) == stands
+    reading.accept_all(lesion_id)
+    assert bool(reading.report.lesions[0].answers["shape"].decision) == stands
+    assert len(reading.report.former_decisions) == (accepted_first and not stands)
+
+
+@pytest.mark.parametrize(("length_mm", "stands"), [(22, True), (40, False)])
+def test_an_overruled_shape_is_no_close_call(report, length_mm, stands):
+    reading = shaped(report, "round")
+    measure(reading, "long", length_mm)
+    assert ("Shape" in " ".join(checks(reading.report, ()))) == stands
+
+
+def test_a_shape_that_the_reader_chose_outlasts_a_calliper(report):
+    reading, lesion_id = shaped(report, "ovoid"), report.lesions[0].id
+    reading.decide(lesion_id, "shape", "round")
+    measure(reading, "long", 40)
+    assert reading.report.lesions[0].answers["shape"].value == "round"

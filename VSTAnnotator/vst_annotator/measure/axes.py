@@ -14,6 +14,15 @@ _DIRECTIONS = np.stack([np.sin(_ANGLES), np.cos(_ANGLES)])
 _FACES = np.array([[0, -0.5], [0, 0.5], [-0.5, 0], [0.5, 0]])
 _IN_PLANE = np.pad(np.ones((1, 3, 3), bool), ((1, 1), (0, 0), (0, 0)))
 _DECIMALS = 3  # Equal diameters stay equal, whatever precision the file kept its spacing in.
+# Long over short axis. A jagged outline inflates it, so lesions that look round often reach 1.3.
+MOST_ROUND, LEAST_OVOID = 1.35, 1.1
+
+
+def rules_out(shape: str, long: float, short: float) -> bool:
+    """Whether a lesion with these axes cannot be called by this word."""
+    return (shape == "round" and long > MOST_ROUND * short) or (
+        shape == "ovoid" and long < LEAST_OVOID * short
+    )
 
 
 def lesion_axes(region: Region, grid: Grid) -> tuple[Line, Line]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from vst_annotator.measure.axes import Line
 from vst_annotator.packs.vocabulary import Scale
-from vst_annotator.reports.report import Finding, Report, Status
+from vst_annotator.reports.report import Answer, Finding, Report, Status
 
 AXIS_TERMS = {"long": "size", "short": "short_axis"}
 
@@ -40,12 +40,17 @@ def asks_for_axis(report: Report, lesion: Finding, axis: str) -> bool:
     return bool(name in lesion.answers and term and term.scale is Scale.NUMBER and term.unit in units)
 
 
+def is_readers_length(answer: Answer) -> bool:
+    """Whether a reader typed or measured it, and did not merely accept the outline's."""
+    if answer.status is Status.ACCEPTED:
+        return bool(answer.decision and answer.decision.calliper)
+    return answer.status in (Status.CHANGED, Status.ANSWERED)
+
+
 def _stated(report: Report, lesion: Finding, axis: str, of_outline: Axis) -> Axis:
     if not asks_for_axis(report, lesion, axis):
         return of_outline
     answer = lesion.answers[AXIS_TERMS[axis]]
-    decision = answer.decision
-    confirmed = answer.status is Status.ACCEPTED
-    if decision and (answer.status in (Status.CHANGED, Status.ANSWERED) or (confirmed and decision.calliper)):
-        return Axis(float(answer.value), decision.calliper, decision.reader)
-    return replace(of_outline, open=not confirmed)
+    if answer.decision and is_readers_length(answer):
+        return Axis(float(answer.value), answer.decision.calliper, answer.decision.reader)
+    return replace(of_outline, open=answer.status is not Status.ACCEPTED)

@@ -17,7 +17,8 @@ from vst_annotator.reports.report import (
     Status,
     Verdict,
 )
-from vst_annotator.reports.standing import standing_answers
+from vst_annotator.reports.size import AXIS_TERMS
+from vst_annotator.reports.standing import SHAPE, shape_is_overruled, standing_answers
 from vst_annotator.review.checking import checked_values
 
 WHOLE_CASE = ""  # In place of a lesion ID: the questions on the organ, its vessels or the whole image.
@@ -41,7 +42,8 @@ def decide(
     answer = answer_of(report, lesion_id, term)
     values = checked_values(report.terms[term], values)
     decision = replace(_decision(reader, answer, values, blind=blind), calliper=calliper)
-    return _enter(report, lesion_id, {term: decision})
+    report = _enter(report, lesion_id, {term: decision})
+    return _without_overruled_shape(report, lesion_id) if term in AXIS_TERMS.values() else report
 
 
 def accept(report: Report, reader: str, lesion_id: str, term: str) -> Report:
@@ -137,13 +139,7 @@ def reopen_remeasured(report: Report, lesion_id: str, terms: Iterable[str]) -> R
         and not decision.calliper
         and decision.values != answers[term].proposal.values
     }
-    if not lapsed:
-        return report
-    former = (
-        FormerDecision(lesion_id, term, each, "It was measured again.") for term, each in lapsed.items()
-    )
-    report = with_answers(report, lesion_id, {term: replace(answers[term], decision=None) for term in lapsed})
-    return replace(report, former_decisions=(*report.former_decisions, *former))
+    return _withdrawn(report, lesion_id, lapsed, "It was measured again.") if lapsed else report
 
 
 def accept_counts(report: Report, reader: str, terms: Sequence[str]) -> Report:
@@ -210,6 +206,23 @@ def reader_name(reader: str) -> str:
 
 def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
+
+
+def _without_overruled_shape(report: Report, lesion_id: str) -> Report:
+    """A shape was accepted beside the earlier size. One that the reader chose is theirs, and stays."""
+    answers = answers_of(report, lesion_id)
+    decision = answers[SHAPE].decision if SHAPE in answers else None
+    if decision and decision.status is Status.ACCEPTED and shape_is_overruled(answers, report.terms):
+        return _withdrawn(report, lesion_id, {SHAPE: decision}, "The axes were measured again.")
+    return report
+
+
+def _withdrawn(report: Report, lesion_id: str, lapsed: Mapping[str, Decision], reason: str) -> Report:
+    """These terms open again, and their decisions kept on record."""
+    answers = answers_of(report, lesion_id)
+    former = (FormerDecision(lesion_id, term, each, reason) for term, each in lapsed.items())
+    report = with_answers(report, lesion_id, {term: replace(answers[term], decision=None) for term in lapsed})
+    return replace(report, former_decisions=(*report.former_decisions, *former))
 
 
 def _require_computed(answers: Mapping[str, Answer]) -> None:

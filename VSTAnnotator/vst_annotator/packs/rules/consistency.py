@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
+from vst_annotator.measure.axes import rules_out
 from vst_annotator.measure.measurements import measure
 from vst_annotator.packs.subject import Subject
-
-# Long over short axis. A jagged outline inflates it, so lesions that look round often reach 1.3.
-MOST_ROUND, LEAST_OVOID = 1.35, 1.1
 
 
 @dataclass(frozen=True)
@@ -21,14 +19,12 @@ def size(subject: Subject, value: str) -> Conflict | None:
     """For a shape."""
     measured = measure(subject.features.patch)
     long_mm, short_mm = measured.long_axis_mm, measured.short_axis_mm
-    if not long_mm or not short_mm:
+    if not (long_mm and short_mm and rules_out(value, long_mm, short_mm)):
         return None
     size = f"The outline measures {long_mm:.1f} × {short_mm:.1f} mm"
-    if value == "round" and long_mm > MOST_ROUND * short_mm:
+    if value == "round":
         return Conflict(f"{size}, clearly longer than wide.", ("ovoid",))
-    if value == "ovoid" and long_mm < LEAST_OVOID * short_mm:
-        return Conflict(f"{size}, about as wide as long.", ("round",))
-    return None
+    return Conflict(f"{size}, about as wide as long.", ("round",))
 
 
 def shape(subject: Subject, value: str) -> Conflict | None:

@@ -6,7 +6,7 @@ from vst_annotator.reports import wording
 from vst_annotator.reports.document.drafting import Entry
 from vst_annotator.reports.phrasing import phrase_book, phraser_for
 from vst_annotator.reports.report import Finding, Passage, Report, Status
-from vst_annotator.reports.standing import is_doubtful
+from vst_annotator.reports.standing import is_doubtful, standing_answers
 from vst_annotator.reports.wording import UNCONFIRMED, lesion_numbers, some_lesions
 from vst_annotator.words import listed
 
@@ -48,10 +48,10 @@ def doubts(lesion: Finding) -> tuple[str, ...]:
 
 
 def _unsure(report: Report) -> str:
-    """The close calls that no reader has decided."""
+    """The close calls that no reader has decided or overruled."""
     numbers: dict[str, list[int]] = {}
     for number, lesion in enumerate(report.lesions, 1):
-        for name, answer in lesion.answers.items():
+        for name, answer in standing_answers(lesion.answers, report.terms).items():
             if not lesion.dismissed and answer.status is Status.PROPOSED and is_doubtful(answer.proposal):
                 numbers.setdefault(name, []).append(number)
     unspoken = phrase_book(report).unspoken
