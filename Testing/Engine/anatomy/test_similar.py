@@ -160,8 +160,9 @@ def test_the_commands_find_the_metastasis_on_a_bare_ct(data, tmp_path):
     assert dice(Region.of(labels == 1), Region.of(truth == 2)) > 0.7
 
     printed = vst("annotate", image).stdout
-    accept = re.search(r"--axis-mm=\S+", printed)[0]
+    accept = re.search(r"--box-mm=\S+", printed)[0]
     vst("annotate", image, accept, "-o", tmp_path / "report.json")
     report = read_report(tmp_path / "report.json")
+    assert not report.readers  # The search's own measurement is no reader's.
     assert dice(report.lesions[0].outline.region(), Region.of(truth == 2)) > 0.6
     assert not any(each.outline.region().overlap(Region.of(truth == 2)) for each in report.open_candidates)

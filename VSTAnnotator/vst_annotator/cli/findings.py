@@ -46,6 +46,8 @@ def print_findings(report: Report, most_lesions: int = 3) -> None:
 
 def _print_candidates(report: Report, most: int = 10) -> None:
     """Each with the option that makes a lesion of it."""
+    import numpy as np
+
     if not (candidates := report.open_candidates):
         return
     click.echo()
@@ -53,12 +55,12 @@ def _print_candidates(report: Report, most: int = 10) -> None:
     _say("Look at each. To describe one as a lesion, add its option to the command.")
     unit = "mm" if report.calibrated else "px"
     for candidate in candidates[:most]:
-        measured = candidate.measurements
-        if measured.long_axis:
-            ends = ",".join(f"{mm:.1f}" for end in measured.long_axis for mm in end)
-            click.echo(
-                f"  {measured.long_axis_mm:4.0f} {unit}  score {candidate.score:.2f}  --axis-mm={ends}"
-            )
+        # Never its axis, which the report would then state as a reader's own measurement.
+        region = candidate.outline.region()
+        corners_mm = report.grid.to_world(np.array([region.start, region.stop]) - 0.5)
+        box = ",".join(f"{mm:.1f}" for mm in corners_mm.ravel())
+        length = candidate.measurements.long_axis_mm or 0
+        click.echo(f"  {length:4.0f} {unit}  score {candidate.score:.2f}  --box-mm={box}")
     if len(candidates) > most:
         _say(f"  And {len(candidates) - most} more, which `vst similar` writes as a label map.")
 
