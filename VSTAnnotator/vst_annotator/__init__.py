@@ -56,6 +56,22 @@ __all__ = [  # noqa: RUF022  In the order of the reference.
 
 if TYPE_CHECKING:
     from vst_annotator.api import (
+        AxisPrompt,
+        BoxPrompt,
+        Case,
+        Features,
+        FeatureSettings,
+        FeatureSummary,
+        Figures,
+        FollowUp,
+        Pack,
+        Pair,
+        PointPrompt,
+        PromptedOutline,
+        Reading,
+        Report,
+        Summary,
+        TableSummary,
         Training,
         add_lesions,
         annotate,
@@ -77,19 +93,6 @@ if TYPE_CHECKING:
         train,
         write_report,
     )
-    from vst_annotator.case.case import Case
-    from vst_annotator.cohort.batch.run import Summary
-    from vst_annotator.cohort.features.run import FeatureSummary
-    from vst_annotator.cohort.follow_up.changes import FollowUp
-    from vst_annotator.features.extraction import Features
-    from vst_annotator.features.settings import FeatureSettings
-    from vst_annotator.io.tables.summary import TableSummary
-    from vst_annotator.outlines.prompts import AxisPrompt, BoxPrompt, PointPrompt
-    from vst_annotator.packs.figures import Figures
-    from vst_annotator.packs.pack import Pack
-    from vst_annotator.packs.prompting import PromptedOutline
-    from vst_annotator.reports.report import Pair, Report
-    from vst_annotator.review.session import Reading
 else:
     # Slicer imports this package before its libraries are installed, so the engine loads on first use.
     # Hidden from type checkers, which would otherwise accept any name.

@@ -14,7 +14,7 @@ from vst_annotator import registry
 
 ENGINE = Path(vst_annotator.__file__).parent
 # These put the core and the organs together.
-OUTSIDE_THE_CORE = {"organs", "cli", "api", "api.py", "__init__.py"}
+OUTSIDE_THE_CORE = {"organs", "cli", "api", "__init__.py"}
 CORE_FILES = [
     path
     for path in sorted(ENGINE.rglob("*"))
