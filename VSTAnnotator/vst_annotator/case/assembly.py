@@ -26,7 +26,7 @@ _HASHED_VOXELS = 2**20
 # What each phase is called, in letters alone and without the word "phase".
 _PHASE_NAMES = {
     Phase.UNENHANCED: r"(un|non)enhanced|(no|non|pre|without)contrast|pre|native?|plain|nc|ncct|nect",
-    Phase.ARTERIAL: r"(late|early)?(hepatic)?arterial|art|ap|hap|lap",
+    Phase.ARTERIAL: r"(?!non|pre|post)[a-z]*arterial|art|ap|hap|lap",
     Phase.PORTAL: r"portal(venous|vein)?|(porto)?venous|pvp?",
     Phase.DELAYED: r"delay(ed)?|equilibrium|dp",
 }

@@ -29,6 +29,11 @@ class Window:
         """The index, in the image, of the window's first voxel."""
         return np.array([axis.start for axis in self.box])
 
+    def plane(self, index: int) -> Window:
+        """One slice of it, counted from its first. Its arrays take a fraction of the memory."""
+        level = self.box[0].start + int(index)
+        return Window(self.case, self.lesion, (slice(level, level + 1), *self.box[1:]))
+
     @cached_property
     def image(self) -> np.ndarray:
         return self.case.image.voxels[self.box].astype(np.float32)
@@ -76,9 +81,9 @@ class Patch:
         """
         return self.window((0 if self.is_flat else margin_mm, margin_mm, margin_mm))
 
-    @cached_property
+    @property
     def values(self) -> np.ndarray:
-        """The lesion's voxel values, less any that are not numbers."""
+        """The lesion's voxel values, less any that are not numbers. They are too large to keep."""
         region = self.lesion.region
         values = self.case.image.voxels[region.box][region.voxels]
         values = values[np.isfinite(values)].astype(np.float64)

@@ -34,10 +34,11 @@ def annotate(case: Case, pack: Pack) -> Report:
         require_no_mix_up(case)
     except NotAssessable as mix_up:
         raise InputError(str(mix_up)) from None
+    candidates = find_candidates(case, pack)  # Before the lesions, whose arrays stay in memory.
     subject = Subject(case, pack)
     report = replace(empty_report(case, pack), answers=answers(subject))
     report = replace(report, lesions=tuple(describe(subject.of(lesion)) for lesion in case.lesions))
-    return with_image_numbers(with_candidates(report, find_candidates(case, pack)), case.image)
+    return with_image_numbers(with_candidates(report, candidates), case.image)
 
 
 def empty_report(case: Case, pack: Pack) -> Report:

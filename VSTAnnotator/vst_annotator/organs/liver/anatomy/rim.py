@@ -65,11 +65,12 @@ def peripheral_nodules(window: Window, excess_hu: np.ndarray) -> list[float]:
     """How far each bright nodule along the inside of a dark lesion's border outshines the liver."""
     index = largest_slice(window.lesion.region) - window.start[0]
     pixel_mm = np.array(window.case.image.grid.spacing_mm[1:])
-    smooth, mask = _smoothed(window, excess_hu[index]), window.mask[index]
+    plane = window.plane(index)
+    smooth, mask = _smoothed(window, excess_hu[index]), plane.mask[0]
     depth_mm = depth_in(mask, pixel_mm)
     if np.median(smooth[depth_mm > depth_mm.max() / 2]) > -LEAST_EXCESS_HU:
         return []
-    labels, _ = ndimage.label((smooth > NODULE_EXCESS_HU) & ~window.vessels[index])
+    labels, _ = ndimage.label((smooth > NODULE_EXCESS_HU) & ~plane.vessels[0])
     nodules = []
     for label in np.unique(labels[mask & (labels > 0)]):
         spot = labels == label
@@ -84,7 +85,8 @@ def _read_slice(window: Window, excess_hu: np.ndarray, index: int) -> tuple[int,
     """How many rays could be read, and the height, width and depth of the band on each that has one."""
     pixel_mm = np.array(window.case.image.grid.spacing_mm[1:])
     smooth = _smoothed(window, excess_hu[index])
-    mask = _largest_island(window.mask[index])
+    plane = window.plane(index)
+    mask = _largest_island(plane.mask[0])
     pixels = np.argwhere(mask)
     middle = pixels.mean(axis=0)
     farthest_mm = np.linalg.norm((pixels - middle) * pixel_mm, axis=1).max()
@@ -100,7 +102,7 @@ def _read_slice(window: Window, excess_hu: np.ndarray, index: int) -> tuple[int,
     heights_hu = np.take_along_axis(profiles, peaks, axis=1)
 
     floor_hu = max(0.0, float(np.percentile(profiles[in_centre], CENTRE_PERCENTILE)))
-    least_hu = max(LEAST_EXCESS_HU, NOISE_MULTIPLE * _noise_hu(smooth[window.parenchyma[index]]))
+    least_hu = max(LEAST_EXCESS_HU, NOISE_MULTIPLE * _noise_hu(smooth[plane.parenchyma[0]]))
     is_low = profiles < (heights_hu + floor_hu) / 2
     steps = np.arange(distances_mm.size)
     inner_mm = np.where(is_low & (steps < peaks), distances_mm, 0).max(axis=1, keepdims=True)
@@ -113,7 +115,7 @@ def _read_slice(window: Window, excess_hu: np.ndarray, index: int) -> tuple[int,
     )[:, 0]
 
     is_foreign = (profiles < TISSUE_RANGE_HU[0]) | (profiles > TISSUE_RANGE_HU[1])
-    is_foreign |= sample_mask(window.other_lesions[index], points)
+    is_foreign |= sample_mask(plane.other_lesions[0], points)
     at_border = searched & (distances_mm <= radii_mm + SEARCH_MM / 2)
     readable = is_band | ~(is_foreign & at_border).any(axis=1)
     bands = np.hstack([heights_hu, outer_mm - inner_mm - STEP_MM, radii_mm - inner_mm])
