@@ -95,7 +95,7 @@ def test_terms_are_decided_one_by_one_from_the_keyboard(reader, inputs):
     reader.press("YXKC")
     reader.enter("comment", "Any <b>noise</b> & 1 2 3")
     assert answer(reader, "density").status is Status.ACCEPTED
-    decision = answer(reader, "uniformity").decision
+    decision = answer(reader, "composition").decision
     assert (decision.status, decision.comment, decision.reader) == (
         Status.CANNOT_ASSESS,
         "Any <b>noise</b> & 1 2 3",

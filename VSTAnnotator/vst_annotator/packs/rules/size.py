@@ -23,6 +23,12 @@ def short_axis(subject: Subject, term: Term) -> Proposal:
     return number(short_mm, f"{short_mm:.1f} mm at right angles to the long axis.")
 
 
+def widest_in_view(subject: Subject) -> None:
+    """A check for terms that are read on the widest slice."""
+    if _cut_note(subject) and _may_be_wider_beyond(subject):
+        raise NotAssessable("The lesion is cut by the edge of the image, and may be wider beyond it.")
+
+
 def _axes_mm(subject: Subject) -> tuple[float, float]:
     require_millimetres(subject)
     measured = measure(subject.features.patch)
@@ -56,4 +62,4 @@ def _may_be_wider_beyond(subject: Subject) -> bool:
     return not at_edge.any() or bool(areas[at_edge].max() >= WIDEST_CUT_SHARE * areas.max())
 
 
-RULES = (long_axis, short_axis)
+RULES = (long_axis, short_axis, widest_in_view)
