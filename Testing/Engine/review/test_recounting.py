@@ -1,7 +1,10 @@
 from dataclasses import replace
 
+import pytest
+
 from support.liver import Scene, liver_pack
 from support.reads import LEFT, RIGHT, A, ball, outlined
+from vst_annotator.errors import InputError
 from vst_annotator.reports.report import Judgement, Status
 from vst_annotator.review.session import Reading
 
@@ -53,3 +56,25 @@ def test_an_outline_that_is_no_lesion_is_neither_counted_nor_tumour():
     assert reading.report.answers["tumour_burden"].value == f"{burden:.1f}"
     reading.undo()
     assert reading.report == before
+
+
+def test_a_report_that_is_read_without_its_image_keeps_no_count_of_a_dismissed_lesion():
+    scene = Scene()
+    case = scene.case(*(scene.ball((9, 9, 9), (0, 0, x_mm), hu=50) for x_mm in (-20, 20)))
+    reading = Reading(started(case).report, A)
+    kept, dismissed = (finding.id for finding in reading.report.lesions)
+    reading.accept_all(kept)
+    reading.judge(kept, Judgement.GOOD)
+    assert counts(reading) == ["2", "2"]
+    assert reading.report.answers["tumour_burden"].values
+    reading.judge(dismissed, Judgement.NOT_A_LESION)
+    assert counts(reading) == [""]
+    assert not reading.report.answers["tumour_burden"].values
+    reading.undo()
+    assert reading.report.lesions[0].answers["lesion_count"].status is Status.ACCEPTED
+
+
+def test_an_unknown_verdict_is_refused():
+    reading = started(outlined(LEFT, RIGHT))
+    with pytest.raises(InputError, match="Choose from: good"):
+        reading.judge(reading.report.lesions[0].id, "fine")

@@ -5,10 +5,14 @@ from dataclasses import replace
 
 from vst_annotator.case.case import Case
 from vst_annotator.packs.pack import Pack
+from vst_annotator.packs.proposal import Proposal
 from vst_annotator.packs.subject import Subject
+from vst_annotator.registry import COUNTING_RULES
 from vst_annotator.reports.report import Answer, Report
 from vst_annotator.review.computing import counting_terms, renewed
 from vst_annotator.review.decisions import WHOLE_CASE, answers_of, reopen_remeasured, with_answers
+
+NOT_RECOUNTED = "Needs a reader, or the image: the number of lesions has changed."
 
 
 def needs_recount(earlier: Report, report: Report) -> bool:
@@ -18,6 +22,19 @@ def needs_recount(earlier: Report, report: Report) -> bool:
     if any(candidate.dismissal for candidate in report.candidates):
         return True
     return len(report.kept_lesions) != len(earlier.kept_lesions) or report.candidates != earlier.candidates
+
+
+def without_counts(report: Report) -> Report:
+    """For a reading that has no image to count again with: no count is better than the old one."""
+    names = {rule.rpartition(".")[2] for rule in COUNTING_RULES}  # A report knows its terms, not their rules.
+    for lesion_id in (WHOLE_CASE, *(finding.id for finding in report.kept_lesions)):
+        changed = {
+            name: renewed(answer, Proposal.not_assessed(NOT_RECOUNTED))
+            for name, answer in answers_of(report, lesion_id).items()
+            if name in names and answer.proposal.values
+        }
+        report = reopen_remeasured(with_answers(report, lesion_id, changed), lesion_id, changed)
+    return report
 
 
 class Recount:

@@ -37,7 +37,7 @@ from vst_annotator.review.decisions import WHOLE_CASE
 from vst_annotator.review.exporting import Export, export, missing_results
 from vst_annotator.review.lineage import Question
 from vst_annotator.review.progress import is_pending
-from vst_annotator.review.recounting import Recount, needs_recount
+from vst_annotator.review.recounting import Recount, needs_recount, without_counts
 from vst_annotator.review.rows import TermRow, row_of
 
 UNDO_STEPS = 200
@@ -195,7 +195,9 @@ class Reading:
 
     def judge(self, lesion_id: str, judgement: Judgement) -> None:
         """Say whether an outline is good, was edited, or is no lesion."""
-        self._edit(decisions.judge(self.report, self.reader, lesion_id, judgement))
+        judged = decisions.judge(self.report, self.reader, lesion_id, judgement)
+        is_count_stale = not self.case and len(judged.kept_lesions) != len(self.report.kept_lesions)
+        self._edit(without_counts(judged) if is_count_stale else judged)
 
     def dismiss_candidate(self, candidate_id: str) -> None:
         """Say that one of `report.open_candidates` is no lesion. To accept one, outline it and `update`."""
