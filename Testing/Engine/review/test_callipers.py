@@ -143,3 +143,18 @@ def test_a_shape_that_the_reader_chose_outlasts_a_calliper(report):
     reading.decide(lesion_id, "shape", "round")
     measure(reading, "long", 40)
     assert reading.report.lesions[0].answers["shape"].value == "round"
+
+
+@pytest.mark.parametrize(
+    ("term", "typed", "reason"), [("size", "0", "cannot be 0"), ("short_axis", "200", "longer than the long")]
+)
+def test_a_typed_axis_is_checked_as_a_calliper_is(reading, report, term, typed, reason):
+    with pytest.raises(InputError, match=reason):
+        reading.decide(report.lesions[0].id, term, typed)
+    assert reading.report == report
+
+
+@pytest.mark.parametrize("ends", ["x", [[1, 2], [1, 2, 3]], [[1, 2, 3], [1, 2, np.nan]]])
+def test_what_is_no_pair_of_points_is_refused(reading, report, ends):
+    with pytest.raises(InputError, match="two ends"):
+        reading.measure(report.lesions[0].id, "long", ends)

@@ -1,6 +1,7 @@
 """A reader's own measurement of a lesion's axis, which then is the size that the report states."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from vst_annotator.case.geometry import Grid, Region, as_vector
 from vst_annotator.errors import InputError
 from vst_annotator.outlines.prompts import AxisPrompt, Prompt
 from vst_annotator.reports.report import Report
-from vst_annotator.reports.size import AXIS_TERMS, asks_for_axis, stated_axes
+from vst_annotator.reports.size import AXIS_TERMS, asks_for_axis
 from vst_annotator.review.decisions import decide, finding_of
 
 UNNAMED_READER = "Unnamed reader"  # For a calliper that comes with no name, as one on the command line does.
@@ -24,9 +25,7 @@ def measure_axis(
         raise InputError(f"An axis is 'long' or 'short', not {axis!r}.")
     if not asks_for_axis(report, finding, axis):
         raise InputError(f"The pack {report.pack.name!r} has no term for the {axis} axis.")
-    ends = np.asarray(ends_mm, float)
-    if ends.shape != (2, 3) or not np.isfinite(ends).all():
-        raise InputError("A calliper has two ends, of three coordinates each.")
+    ends = _checked_ends(ends_mm)
     if not lies_in_one_slice(ends, report.grid):
         raise InputError("Measure within one slice, in the plane in which the image was acquired.")
     length = round(math.dist(*ends), 1)
@@ -34,14 +33,7 @@ def measure_axis(
         raise InputError("A calliper must cross the lesion that it measures.")
 
     term, calliper = AXIS_TERMS[axis], (as_vector(ends[0]), as_vector(ends[1]))
-    measured = decide(report, reader, lesion_id, term, str(length), blind=blind, calliper=calliper)
-    long, short = stated_axes(measured, finding_of(measured, lesion_id))
-    if long.length and short.length and short.length > long.length:
-        raise InputError(
-            f"The short axis ({short.length:.1f}) would be longer than the long one ({long.length:.1f}). "
-            "Move the other axis first."
-        )
-    return measured
+    return decide(report, reader, lesion_id, term, str(length), blind=blind, calliper=calliper)
 
 
 def measure_prompt(report: Report, reader: str, lesion_id: str, prompt: Prompt) -> Report:
@@ -59,6 +51,14 @@ def lies_in_one_slice(ends_mm: ArrayLike, grid: Grid) -> bool:
     """RECIST takes sizes in the acquisition plane, so a line in another plane is no size."""
     first, second = grid.to_index(ends_mm)[:, 0]
     return bool(abs(first - second) < 0.5)
+
+
+def _checked_ends(ends_mm: ArrayLike) -> np.ndarray:
+    with suppress(TypeError, ValueError):
+        ends = np.asarray(ends_mm, float)
+        if ends.shape == (2, 3) and np.isfinite(ends).all():
+            return ends
+    raise InputError("A calliper has two ends, of three coordinates each.")
 
 
 def _crosses(ends_mm: np.ndarray, region: Region, grid: Grid) -> bool:

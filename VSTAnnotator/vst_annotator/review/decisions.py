@@ -17,7 +17,7 @@ from vst_annotator.reports.report import (
     Status,
     Verdict,
 )
-from vst_annotator.reports.size import AXIS_TERMS
+from vst_annotator.reports.size import AXIS_TERMS, stated_axes
 from vst_annotator.reports.standing import SHAPE, shape_is_overruled, standing_answers
 from vst_annotator.review.checking import checked_values
 
@@ -43,7 +43,10 @@ def decide(
     values = checked_values(report.terms[term], values)
     decision = replace(_decision(reader, answer, values, blind=blind), calliper=calliper)
     report = _enter(report, lesion_id, {term: decision})
-    return _without_overruled_shape(report, lesion_id) if term in AXIS_TERMS.values() else report
+    if lesion_id == WHOLE_CASE or term not in AXIS_TERMS.values():
+        return report
+    _require_possible_axes(report, finding_of(report, lesion_id))
+    return _without_overruled_shape(report, lesion_id)
 
 
 def accept(report: Report, reader: str, lesion_id: str, term: str) -> Report:
@@ -108,6 +111,8 @@ def mark_rest_normal(
 
 def judge(report: Report, reader: str, lesion_id: str, judgement: Judgement) -> Report:
     """Give an outline its verdict."""
+    if judgement not in list(Judgement):
+        raise InputError(f"{judgement!r} is not a verdict. Choose from: {', '.join(Judgement)}.")
     verdict = Verdict(reader_name(reader), now(), Judgement(judgement))
     return with_finding(report, lesion_id, lambda finding: replace(finding, verdict=verdict))
 
@@ -206,6 +211,18 @@ def reader_name(reader: str) -> str:
 
 def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
+
+
+def _require_possible_axes(report: Report, lesion: Finding) -> None:
+    """Whether they were typed or measured with a calliper."""
+    long, short = stated_axes(report, lesion)
+    if any(axis.reader and axis.length == 0 for axis in (long, short)):
+        raise InputError("An axis cannot be 0. If nothing is there, judge the outline to be no lesion.")
+    if short.reader and long.length and short.length and short.length > long.length:
+        raise InputError(
+            f"The short axis ({short.length:.1f}) would be longer than the long one ({long.length:.1f}). "
+            "Move the other axis first."
+        )
 
 
 def _without_overruled_shape(report: Report, lesion_id: str) -> Report:
