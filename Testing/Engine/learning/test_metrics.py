@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics
 
 from vst_annotator.learning.metrics import evaluate
@@ -46,6 +47,17 @@ def test_an_abstention_is_an_error():
     assert evaluation.figures["accuracy"].value == evaluation.figures["answered"].value == 0.81
     assert evaluation.figures["imageclef_score"].value == pytest.approx(0.9)
     assert evaluation.confusion[:, -1].sum() == 76
+
+
+@pytest.mark.parametrize("right", [True, False])
+@pytest.mark.parametrize("copies", [1, 3])
+def test_a_share_of_all_or_none_has_the_exact_interval_of_its_patients(right, copies):
+    targets = Targets.of(["absent"] * 14 + ["present"] * 6)[np.repeat(np.arange(20), copies)]
+    chosen = targets.consensus == right
+    figures = evaluate(targets, Predictions(chosen * 1.0, chosen, np.ones(len(targets), bool))).figures
+    for name, patients in {"accuracy": 20, "sensitivity": 6, "specificity": 14, "auc": 6}.items():
+        exact = stats.binomtest(patients * right, patients).proportion_ci()
+        assert (figures[name].low, figures[name].high) == pytest.approx(exact)
 
 
 def test_copies_of_a_patients_lesion_do_not_narrow_the_interval():

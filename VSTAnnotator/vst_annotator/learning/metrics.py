@@ -80,10 +80,12 @@ def evaluate(targets: Targets, said: Predictions) -> Evaluation:
     with np.errstate(invalid="ignore", divide="ignore"):
         found = _figures(targets, _fill_abstentions(said, constant), weights)
         baseline = _figures(targets, constant, weights[:1])
-    figures = {}
+    figures, trials = {}, _trials(targets)
     for name, samples in found.items():
         if np.isfinite(samples[0]):
             low, high = np.nanpercentile(samples, [2.5, 97.5])
+            if name in trials:
+                low, high = _widen_unanimous(low, high, trials[name])
             figures[name] = Figure(
                 *(round(float(x), 9) + 0.0 for x in (samples[0], low, high, baseline[name][0]))
             )
@@ -100,6 +102,41 @@ def evaluate(targets: Targets, said: Predictions) -> Evaluation:
         _by_value(targets, _fill_abstentions(said, constant), parts),
     )
     return Evaluation(targets.values, count, sizes.size, figures, confusion, reliability, by_value)
+
+
+def _trials(targets: Targets) -> dict[str, int]:
+    """How many patients each share rests on. For a mean over values, it is those of the rarest."""
+    truth = targets.consensus
+    having, lacking = (
+        np.array([np.unique(targets.patients[rows]).size for rows in side.T]) for side in (truth, ~truth)
+    )
+    everyone, positive = np.unique(targets.patients).size, _positive(targets)
+
+    def fewest(counts: np.ndarray) -> int:
+        return int(min(counts[counts > 0], default=everyone))
+
+    rarest = min(fewest(having), fewest(lacking))
+    return {
+        "accuracy": everyone,
+        "answered": everyone,
+        "sensitivity": fewest(having[positive]),
+        "specificity": fewest(lacking[positive]),
+        "balanced_accuracy": rarest,
+        "auc": rarest,
+    }
+
+
+def _widen_unanimous(low: float, high: float, trials: int) -> tuple[float, float]:
+    """Resampling finds no doubt where all are right or all are wrong, so take Clopper and Pearson's limit."""
+    limit = 0.025 ** (1 / trials)
+    if np.isclose(low, 1):
+        return limit, 1.0
+    return (0.0, 1 - limit) if np.isclose(high, 0) else (low, high)
+
+
+def _positive(targets: Targets) -> slice | np.ndarray:
+    """Of two values the second is the positive one, as "present", "yes" and 1 come second."""
+    return slice(1, 2) if len(targets.values) == 2 else np.flatnonzero(targets.consensus.any(axis=0))
 
 
 def _by_value(targets: Targets, said: Predictions, parts: np.ndarray) -> dict[str, ValueFigures]:
@@ -173,8 +210,7 @@ def _figures(targets: Targets, said: Predictions, weights: np.ndarray) -> dict[s
     prevalence, offered = weights @ truth, weights @ (said.chosen & answered)
     hits = weights @ (truth & said.chosen & answered)
     sensitivities, specificities = _rates(truth, said, weights)
-    # Of two values the second is the positive one, as "present", "yes" and 1 come second.
-    positive = slice(1, 2) if len(targets.values) == 2 else truth.any(axis=0)
+    positive = _positive(targets)
     if targets.multiple:
         denials, denied = weights @ (~truth & ~said.chosen & answered), weights @ (~said.chosen & answered)
         balanced = _mean((sensitivities + specificities) / 2)
