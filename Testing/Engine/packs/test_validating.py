@@ -49,7 +49,9 @@ def test_a_pack_is_scored_on_new_patients_only_with_the_answers_of_annotate(tabl
     )
     assert "as it learned from them: 30 lesions of 15 patients" in done.stdout
     assert {row["term"]: row["n"] for row in rows_of(files[0])} == {"border": "14", "density": "14"}
-    assert files[2].read_text("utf-8").count("<img") == 2
+    page = files[2].read_text("utf-8")
+    assert page.count("<img") == 2
+    assert f"Sensitivity for “{rows_of(files[0])[0]['positive_value']}”" in page
     for row, source in zip(rows_of(files[1]), rows_of(table)[30:], strict=True):
         case = vst_annotator.read_case(table.with_name(source["image"]), table.with_name(source["mask"]))
         proposal = vst_annotator.annotate(case, pack).lesions[0].answers["border"].proposal

@@ -111,7 +111,7 @@ def _discretisation(settings: FeatureSettings, families: list[str]) -> Iterator[
     else:
         yield f"Intensities were discretised to a fixed number of {settings.bins or DEFAULT_BINS} bins."
         if not settings.bins and {"intensity", "glcm"} & set(families):
-            yield "In intensity and glcm, whole numbers that spanned fewer kept a level each."
+            yield "In intensity and glcm, a lesion with a narrower range of integers had a bin for each."
     if settings.ivh_bins:
         yield f"The intensity-volume histogram had {settings.ivh_bins} bins."
     if settings.ivh_bin_width:
