@@ -7,11 +7,15 @@ from sklearn.svm import SVC
 
 from vst_annotator.learning import conversion
 from vst_annotator.learning.arrays import read_npz, to_npz
-from vst_annotator.learning.estimators import Pipeline, Trees
+from vst_annotator.learning.estimators import Perceptron, Pipeline, Trees
 from vst_annotator.learning.neighbours import nearest
 
 INPUTS = np.random.default_rng(0).normal(size=(300, 5))
 LABELS = np.digitize(INPUTS[:, 0] + INPUTS[:, 1] ** 2, [0, 1.5])
+
+
+def from_perceptron(network):
+    return Perceptron(tuple(network.coefs_), tuple(network.intercepts_))
 
 
 @pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
@@ -20,7 +24,7 @@ LABELS = np.digitize(INPUTS[:, 0] + INPUTS[:, 1] ** 2, [0, 1.5])
     [
         (RandomForestClassifier(10, random_state=0), conversion.from_forest, "predict_proba", LABELS),
         (SVC(gamma=0.3), conversion.from_svm, "decision_function", LABELS > 0),
-        (MLPRegressor(hidden_layer_sizes=(8, 4), max_iter=5), conversion.from_perceptron, "predict", LABELS),
+        (MLPRegressor(hidden_layer_sizes=(8, 4), max_iter=5), from_perceptron, "predict", LABELS),
     ],
 )
 def test_a_stored_form_predicts_what_scikit_learn_does(estimator, convert, method, labels, tmp_path):

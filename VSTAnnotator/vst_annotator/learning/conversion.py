@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vst_annotator.learning.estimators import Kernel, Perceptron, Trees
+from vst_annotator.learning.estimators import Kernel, Trees
 
 # Left and right children (negative at a leaf), columns, thresholds, and (nodes, outputs) values.
 _Tree = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -30,14 +30,6 @@ def from_svm(svm: Any) -> Kernel:
     """A two-class SVC's `decision_function`, or an SVR's `predict`; RBF, with a number as gamma."""
     weights = svm.dual_coef_.T.astype(np.float32)
     return Kernel(svm.support_vectors_.astype(np.float32), weights, svm.intercept_, float(svm.gamma))
-
-
-def from_perceptron(network: Any) -> Perceptron:
-    """A ReLU perceptron, up to its last layer's activation. Single-precision inputs run fastest."""
-    return Perceptron(
-        tuple(weights.astype(np.float32) for weights in network.coefs_),
-        tuple(bias.astype(np.float32) for bias in network.intercepts_),
-    )
 
 
 def _rounded_down(thresholds: np.ndarray) -> np.ndarray:

@@ -44,3 +44,12 @@ def with_corners(mask: np.ndarray, axes: Iterable[int] | None = None) -> np.ndar
     for axis in range(mask.ndim) if axes is None else axes:
         mask = with_faces(mask, (axis,))
     return mask
+
+
+def largest_island(mask: np.ndarray) -> np.ndarray:
+    """Only faces connect, so that what merely touches it at a corner stays apart. Empty if the mask is."""
+    from scipy import ndimage  # Slow to import, and the rest of this module does without it.
+
+    labels, _ = ndimage.label(mask)
+    sizes = np.bincount(labels.ravel(), minlength=2)[1:]
+    return labels == sizes.argmax() + 1

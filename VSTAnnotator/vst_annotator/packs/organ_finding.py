@@ -8,12 +8,12 @@ from vst_annotator.case.assembly import for_organ, with_automatic_organ
 from vst_annotator.case.case import Case
 from vst_annotator.case.geometry import Region
 from vst_annotator.case.image import Image
-from vst_annotator.errors import NotAssessable, PackError
+from vst_annotator.errors import NotAssessable
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.learning.network import Weights
 from vst_annotator.memo import memoised
 from vst_annotator.packs.pack import Pack
-from vst_annotator.packs.storage import is_builtin, pack_file
+from vst_annotator.packs.storage import blaming_damage, pack_file
 from vst_annotator.registry import ORGAN_FINDERS
 
 FINDER_FILE = "models/organ.finder.npz"  # No term's model has a dot in its name.
@@ -23,14 +23,8 @@ def find_organ_outline(image: Image, pack: Pack) -> Region:
     """The pack's organ on the image's grid. Raises NotAssessable, with the reason, if none can be trusted."""
     if not pack.manifest.organ_finder:
         raise NotAssessable(f"The pack {pack.manifest.name!r} cannot find an organ by itself.")
-    try:
+    with blaming_damage(pack, "organ finder", FINDER_FILE):
         return ORGAN_FINDERS[pack.manifest.organ_finder](image, _weights(pack))
-    except (KeyError, ValueError) as error:
-        if is_builtin(pack.folder):
-            raise  # The fault is ours.
-        raise PackError(
-            f"The organ finder {pack.folder / FINDER_FILE} is damaged ({error!r}). Copy the pack again."
-        ) from error
 
 
 def with_found_organ(case: Case, pack: Pack) -> Case:

@@ -8,7 +8,7 @@ from vst_annotator.case.case import Case, Lesion
 from vst_annotator.case.geometry import Region, covered
 from vst_annotator.case.hounsfield import is_hounsfield
 from vst_annotator.case.islands import islands
-from vst_annotator.errors import InputError, NoLesionError, PackError
+from vst_annotator.errors import InputError, NoLesionError
 from vst_annotator.learning.arrays import read_npz
 from vst_annotator.memo import memoised
 from vst_annotator.outlines.prompt_fit import misfits
@@ -17,7 +17,7 @@ from vst_annotator.outlines.prompted import PromptedOutline as PromptedOutline
 from vst_annotator.outlines.prompted import outline_by_network
 from vst_annotator.outlines.prompts import Prompt
 from vst_annotator.packs.pack import Pack
-from vst_annotator.packs.storage import is_builtin, pack_file
+from vst_annotator.packs.storage import blaming_damage, pack_file
 
 OUTLINER_FILE = "models/lesion.outliner.npz"  # No term's model has a dot in its name.
 
@@ -32,14 +32,8 @@ def outline_lesion(case: Case, prompt: Prompt, pack: Pack) -> PromptedOutline:
 
         region = outline_by_threshold(case, prompt)
         return PromptedOutline(region, prompt, misfits(region, prompt, image.grid))
-    try:
+    with blaming_damage(pack, "lesion outliner", OUTLINER_FILE):
         return outline_by_network(image, prompt, _weights(pack))
-    except (KeyError, ValueError) as error:
-        if is_builtin(pack.folder):
-            raise  # The fault is ours.
-        raise PackError(
-            f"The lesion outliner {pack.folder / OUTLINER_FILE} is damaged ({error!r}). Copy the pack again."
-        ) from error
 
 
 def new_lesion(case: Case, prompt: Prompt, pack: Pack) -> Lesion:

@@ -3,7 +3,8 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -39,6 +40,19 @@ def builtin_folder(name: str) -> Path:
 
 def is_builtin(folder: Path) -> bool:
     return folder in PACKS.values()
+
+
+@contextmanager
+def blaming_damage(pack: Pack, title: str, file: str) -> Iterator[None]:
+    """Around the run of a network, whose missing or misshapen weights show only then."""
+    try:
+        yield
+    except (KeyError, ValueError) as error:
+        if is_builtin(pack.folder):
+            raise  # The fault is ours.
+        raise PackError(
+            f"The {title} {pack.folder / file} is damaged ({error!r}). Copy the pack again."
+        ) from error
 
 
 def load_pack(name_or_path: Pack | PathLike) -> Pack:

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from vst_annotator.errors import NotAssessable
 from vst_annotator.measure.distances import depth_in
+from vst_annotator.measure.morphology import largest_island
 from vst_annotator.measure.noise import robust_sd
 from vst_annotator.measure.patch import Window
 from vst_annotator.measure.rays import ray_angles, ray_directions, ray_points, sample, sample_mask
@@ -86,7 +87,7 @@ def _read_slice(window: Window, excess_hu: np.ndarray, index: int) -> tuple[int,
     pixel_mm = np.array(window.case.image.grid.spacing_mm[1:])
     smooth = _smoothed(window, excess_hu[index])
     plane = window.plane(index)
-    mask = _largest_island(plane.mask[0])
+    mask = largest_island(plane.mask[0])
     pixels = np.argwhere(mask)
     middle = pixels.mean(axis=0)
     farthest_mm = np.linalg.norm((pixels - middle) * pixel_mm, axis=1).max()
@@ -125,11 +126,6 @@ def _read_slice(window: Window, excess_hu: np.ndarray, index: int) -> tuple[int,
 def _smoothed(window: Window, plane: np.ndarray) -> np.ndarray:
     sigma = SMOOTHING_MM / np.array(window.case.image.grid.spacing_mm[1:])
     return ndimage.gaussian_filter(plane, sigma, mode="nearest")
-
-
-def _largest_island(mask: np.ndarray) -> np.ndarray:
-    labels, _ = ndimage.label(mask)
-    return labels == np.bincount(labels[mask]).argmax()
 
 
 def _noise_hu(around_hu: np.ndarray) -> float:

@@ -14,6 +14,7 @@ from vst_annotator.case.image import Image
 from vst_annotator.case.placement import place
 from vst_annotator.errors import NotAssessable
 from vst_annotator.learning.network import Weights
+from vst_annotator.measure.morphology import largest_island
 from vst_annotator.organs.liver.anatomy.coverage import require_whole_liver
 from vst_annotator.organs.liver.couinaud.lattice import lattice_of
 from vst_annotator.organs.liver.couinaud.model import MOST_DOUBT, shipped_model
@@ -67,7 +68,7 @@ def find_liver(image: Image, weights: Weights) -> Region:
 
 def _candidate(scan: CoarseScan, weights: Weights) -> Candidate:
     probabilities = special.expit(liver_scores(weights, scan.values))
-    largest = _largest_island(probabilities > 0.5)
+    largest = Region.of(largest_island(probabilities > 0.5))
     if not largest.count:
         raise NotAssessable("Nothing in the image looks like a liver.")
     box = largest.padded_box(scan.grid, _DOUBT_MARGIN_MM)
@@ -83,15 +84,8 @@ def _has_larger_liver_in_mirror(scan: CoarseScan, candidate: Candidate, weights:
     """In a mirrored scan a large spleen passes every other check, so its slices are searched mirrored too."""
     found = place(candidate.region, candidate.grid, scan.grid)
     slices = found.padded_box(scan.grid, _BODY_MARGIN_MM)[0]
-    in_mirror = _largest_island(liver_scores(weights, scan.values[slices, :, ::-1]) > 0)
+    in_mirror = Region.of(largest_island(liver_scores(weights, scan.values[slices, :, ::-1]) > 0))
     return in_mirror.count > found.count
-
-
-def _largest_island(mask: np.ndarray) -> Region:
-    """Only faces connect, so that an organ which merely touches the liver stays apart from it."""
-    labels, _ = ndimage.label(mask)
-    sizes = np.bincount(labels.ravel(), minlength=2)[1:]
-    return Region.of(labels == sizes.argmax() + 1)
 
 
 def lies_upright(liver: Region, grid: Grid) -> bool:
