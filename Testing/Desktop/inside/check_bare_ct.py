@@ -1,5 +1,7 @@
 """From a real CT with no masks to a signed report, with the mouse."""
 
+import time
+
 import numpy as np
 import pytest
 import slicer
@@ -54,8 +56,10 @@ def test_the_first_tutorial_takes_twelve_actions(reader, volume, lesions):
     ]
     reader.wait()
     for number, action in enumerate(actions, 1):
+        start = time.process_time()
         action()
         reader.wait()
+        print(f"Action {number}: {time.process_time() - start:.1f} CPU s")
         reader.photograph(f"bare-{number:02}")
     report = reader.report
     assert (len(actions), bool(report.signature), report.automatic_organ) == (12, True, True)

@@ -19,7 +19,9 @@ from vst_annotator.review.progress import is_pending
 from VSTAnnotatorLib.Scene import Drawing, Geometry, Segments, Views
 
 # They only open a menu or a dialog, answer a question, are one of several alike, or fill in a field.
-_NO_ACTION = re.compile(r"|export|draw|choice\d|value[2-9]|qt_.*|.*Browse|usePack|totalSegmentator|showImage")
+_NO_ACTION = re.compile(
+    r"|export|draw|choice\d|value[2-9]|qt_.*|.*Browse|usePack|totalSegmentator|correctPairs|exportIdentified|showImage"
+)
 
 
 def controls(reader):
@@ -56,7 +58,10 @@ def _annotate(clock, reader, folder):
 
     clock.click("annotate", "Annotate, until lesion 1 can be read", until=first_is_ready)
     clock.time("The other lesions and the liver", lambda: None)
-    write_report(replace(reader.report, id="earlier", case_id="earlier"), folder / "reports" / "earlier.json")
+    write_report(
+        replace(reader.report, id="earlier", case_id="earlier", study=None),
+        folder / "reports" / "earlier.json",
+    )
     outlines = reader.controller.inputs.segmentation
     segment = next(each for each in Segments.segmentsOf(outlines) if each.role == "lesion")
     voxel = max(islands(segment.region), key=lambda part: part.count).indices()[0]
@@ -178,7 +183,8 @@ def _export(clock, reader, folder):
     for suffix in FORMATS:
         clock.click(f"export{suffix}", f"Export `{suffix}`", folder / f"report{suffix}")
         assert reader.notice.startswith("Wrote"), reader.notice
-    clock.click("exportToDatabase")
+    for name in ("exportToDatabase", "exportPdfToDatabase", "featureTable"):
+        clock.click(name)
     clock.click("exportMask", "Export the corrected mask", folder / "mask.nrrd")
     clock.click("open", "Open a report in Turtle", folder / "report.ttl")
     _settle(clock, reader, "Choose whose outlines to use")
@@ -197,10 +203,16 @@ def _compare(clock, reader, folder):
     clock.click("findPrecedents", "Find cases like this one, in two reports")
     reader.choose("compareWith", "An earlier study")
     clock.click("openEarlier", path=folder / "reports" / "earlier.json")
-    for name in ("pairGone", "pairWithLesion"):
+    for name in ("pairGone", "pairSplit", "pairNew", "pairWithLesion"):
         reader.select("pairs", "1")
+        reader.select("lesions", "1")
         clock.click(name)
     clock.click("confirmPairs")
+    reader["target1"].currentIndex = 1
+    clock.time("Choose a target", lambda: reader["target1"].activated(1))
+    for name in ("showEarlier", "showPlot", "withdrawPairs"):
+        if reader[name].enabled:
+            clock.click(name)
 
 
 def _study(clock, reader, folder):
