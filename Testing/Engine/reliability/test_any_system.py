@@ -18,6 +18,7 @@ from vst_annotator.reports.formats import FORMATS, READABLE
 
 CASE = ball_case(9, lesion_hu=-40)  # Fat, so that the output has a minus sign.
 (LESION,) = CASE.lesions
+TYPESET = (".pdf", ".pdf.dcm")
 
 
 def vst(*arguments):
@@ -52,15 +53,24 @@ def test_volumes_are_written_and_read(folder, suffix):
     assert [lesion.id for lesion in case.lesions] == [LESION.id]
 
 
-def test_a_dicom_series_is_annotated_into_every_format_and_again_over_the_files(folder):
+def annotate_a_series_twice(folder, suffixes):
     image, mask = save(folder, ".nrrd")
     series = save_as_series(folder / "series", read_image(image))
-    outputs = [word for suffix in FORMATS for word in ("-o", folder / f"Befund ü{suffix}")]
+    outputs = [word for suffix in suffixes for word in ("-o", folder / f"Befund ü{suffix}")]
     vst("annotate", series, mask, *outputs)
     vst("annotate", series, mask, *outputs)
+
+
+def test_a_dicom_series_is_annotated_into_each_format_and_again_over_the_files(folder):
+    annotate_a_series_twice(folder, [suffix for suffix in FORMATS if suffix not in TYPESET])
     reports = [read_report(folder / f"Befund ü{suffix}") for suffix in READABLE]
     assert reports.count(reports[0]) == len(READABLE)
     assert "−40 HU" in (folder / "Befund ü.txt").read_text("utf-8")
+
+
+def test_so_it_is_into_those_that_are_typeset(folder):
+    annotate_a_series_twice(folder, TYPESET)
+    assert all(b"%PDF" in (folder / f"Befund ü{suffix}").read_bytes() for suffix in TYPESET)
 
 
 def test_findings_are_printed_to_a_pipe(folder):
