@@ -17,6 +17,8 @@ FEATURES = [name for each in DEFAULT_FAMILIES for name in family(each).names]
         ("column 3", ["hypodense", "isodense"], "surround_contrast", "shape_sphericity"),
         ("Margins", ["spiculated", "well defined"], "spicules_count_faint_near", "contents_shadow"),
         ("calcifications", ["none", "macro"], "contents_coarse_peak", "margin_fine_fall_inner"),
+        ("margin_contour", ["smooth", "lobulated"], "lobules_outline_fine", "margin_fine_fall_inner"),
+        ("contrast", ["faint", "strong"], "surround_contrast", "shape_sphericity"),
         ("sphericity", ["1", "5"], "shape_sphericity", "intensity_mean"),
     ],
 )

@@ -37,12 +37,12 @@ _SIZE = "shape_.*(_mm|_mm2|_mm3)$|lobules_.*radius_mm"
 _ASPECTS = (
     _Aspect("calcif|foci|punctate", _FOCI),
     _Aspect("posterior|shadow", "contents_(shadow|below|beside)"),
-    _Aspect("margin|border|edge|contour|circumscri|defin", f"{_EDGE}|{_OUTLINE}|spicules_"),
-    _Aspect("spicul", f"spicules_|{_OUTLINE}"),
+    _Aspect("contour|spicul", f"spicules_|{_OUTLINE}"),
+    _Aspect("margin|border|edge|circumscri|defin", f"{_EDGE}|{_OUTLINE}|spicules_"),
     _Aspect("shape|lobul|spheri|round|oval|ovoid|orientation", _OUTLINE),
     _Aspect("composition|cyst|solid|texture|necro", f"{_MIXTURE}|{_LEVEL}"),
     _Aspect("uniform|homogen|heterogen", _MIXTURE),
-    _Aspect("echo|densit|dense|attenuat|intens|signal|enhanc", _LEVEL),
+    _Aspect("echo|densit|dense|attenuat|intens|signal|enhanc|contrast", _LEVEL),
     _Aspect("subtle|conspic", f"{_LEVEL}|{_SIZE}|surround_"),
     _Aspect(r"\bsize|diameter", _SIZE),
 )

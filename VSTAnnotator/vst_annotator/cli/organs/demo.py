@@ -59,6 +59,6 @@ def _annotate_phantom(output: Path) -> None:
     report = annotate(case, load_pack("liver-ct"))
     for path in reports:
         write_report(report, path, case)
-    print_findings(report, most_lesions=len(report.lesions))
+    print_findings(report, most_lesions=1)
     click.echo(f"\nOpen {reports[0]} to see the lesions. The same terms come from:")
     click.echo(f"  vst annotate {image} {masks} --phase portal")
