@@ -12,7 +12,7 @@ REQUIRES = [
     ("attenuation", "water", "composition", "cystic|predominantly cystic|mixed solid and cystic"),
     ("attenuation", "fat", "fat", "present"),
     ("composition", "cystic", "attenuation", "water|soft tissue"),
-    ("composition", "mixed solid and cystic", "uniformity", "heterogeneous"),
+    ("composition", "mixed solid and cystic|predominantly solid", "uniformity", "heterogeneous"),
     ("composition", "solid", "enhancement", "enhancing"),
     ("rim", "thin|thick", "enhancement", "enhancing"),
     ("arterial_hyperenhancement", "rim", "rim", "thin|thick"),

@@ -16,6 +16,7 @@ from vst_annotator.packs.vocabulary import Term
 
 MOST_UNDECIDED_SHARE = 0.4
 POOL_MM = 4.0
+STANDS_APART_HU = 20  # How far above water the rest must lie for a reader to see a pool in it.
 MIXED = "mixed solid and cystic"
 
 
@@ -51,11 +52,14 @@ def composition(
     if fluid <= 1 - pure_share:
         return Proposal.measured("solid", evidence)
     has_pool = _holds_pool(inside, water_hu)
+    indistinct = f"At {core_hu} HU, no fluid part stands apart from a solid one."
     if fluid > 1 - predominant_share:
         if not has_pool:
-            raise NotAssessable(f"At {core_hu} HU, no fluid part stands apart from a solid one.")
+            raise NotAssessable(indistinct)
         return Proposal.measured(MIXED, evidence)
     if has_pool:
+        if round(float(np.median(values[values >= border_hu]))) < water_hu + STANDS_APART_HU:
+            raise NotAssessable(indistinct)
         return Proposal.measured("predominantly solid", evidence)
     return Proposal.measured(
         "solid", f"No part {POOL_MM:g} mm wide is as dark as water, up to {water_hu:g} HU."
