@@ -74,6 +74,10 @@ def words(one):
             {"rim": "thick", "rim_phase": "arterial", "arterial_hyperenhancement": "non-rim"},
             "lesion. It shows non-rim arterial hyperenhancement (inside as well as at its thick rim).",
         ),
+        (
+            {"margin_definition": "circumscribed", "margin_contour": "irregular"},
+            "lesion with a circumscribed but irregular margin.",
+        ),
         ({"uniformity": "homogeneous", "enhancement_pattern": "homogeneous"}, "lesion. It is homogeneous."),
     ],
 )
@@ -151,6 +155,29 @@ def test_the_impression_has_the_category_with_its_provisos_and_what_the_scan_mis
         "One 112 mm mass. LI-RADS LR-5 (definitely HCC; target appearance not assessed).",
         "The scan misses about 15% of the liver, at the bottom. The vessels were not assessed.",
     ]
+
+
+@pytest.mark.parametrize(("burden", "volume"), [("4", "2200 mL"), ("5", "2200 mL with the lesions")])
+def test_the_volume_says_what_it_holds_and_what_it_lacks(burden, volume):
+    report = liver_report(lesion(), liver_size="increased", tumour_burden=burden)
+    measured = Answer(Proposal.measured("2200", "The liver mask. The scan misses about 2% of the liver."))
+    _, _, findings, impression = compose(
+        replace(report, answers=report.answers | {"liver_volume": measured})
+    ).sections
+    assert findings.lines[0] == f"Liver: Enlarged ({volume}). The scan misses about 2% of the liver."
+    assert "The scan misses about 2% of the liver." in impression.lines[-1]
+
+
+def test_an_open_candidate_has_a_picture_and_the_liver_around_it_is_only_the_background():
+    scene = Scene()
+    scene.ball(12, hu=50)
+    case = scene.case()
+    report = annotate(case, PACK)
+    ((picture,),) = figure_rows(report, [], case)
+    assert picture.caption.startswith("Possible lesion, 2")
+    _, _, findings, impression = compose(report).sections
+    assert "The background liver" in findings.lines[0]
+    assert impression.lines[-1].endswith("The vessels were not assessed.")
 
 
 def test_the_diagram_has_each_lesion_s_number_in_its_segment():

@@ -105,8 +105,8 @@ def test_the_report_says_what_its_models_learned_from():
 
 def test_a_close_call_is_told_of_until_a_reader_decides_it():
     unsure = replace(finding(), answers={"shape": Answer(Proposal(("round",), probability=0.55))})
-    assert "Close calls among the proposals: Shape." in dictate(report_of(unsure))
-    assert "Close calls" not in dictate(report_of(decided(unsure, "shape", "round")))
+    assert "Uncertain proposals: Shape." in dictate(report_of(unsure))
+    assert "Uncertain" not in dictate(report_of(decided(unsure, "shape", "round")))
 
 
 def test_a_signature_does_not_turn_open_proposals_into_the_reader_s_words():
@@ -218,8 +218,39 @@ def test_open_candidates_are_told_of_and_never_counted():
     count, waiting = lines_of(report_of(lesion, candidates=(candidate, dismissed)), "Impression")
     assert count.startswith("One 32 mm")
     assert "still to be reviewed: 32 mm (image 7)." in dictate(report_of(lesion, candidates=(candidate,)))
-    assert "one further possible lesion of 32 mm" in waiting
+    assert waiting == "One further possible lesion of 32 mm, still to be reviewed and not counted."
     assert len(lines_of(report_of(lesion, candidates=(dismissed,)), "Impression")) == 1
+
+
+def test_open_candidates_alone_do_not_read_as_a_normal_study():
+    lesion = typical_lesion()
+    report = report_of(candidates=(Candidate("C-1", lesion.outline, lesion.measurements, 0.9),))
+    assert lines_of(report, "Impression")[0].startswith("One possible lesion of 32 mm")
+    assert "No lesion" not in dictate(report)
+
+
+def test_the_impression_names_a_doubted_outline_until_a_reader_has_judged_it():
+    doubted = replace(typical_lesion(), flags=("This may be 2 nodules that touch.",))
+    (_, point) = lines_of(report_of(doubted), "Impression")
+    assert point == "The outline of lesion 1 is in doubt, and so is its size."
+    judged = replace(doubted, verdict=Verdict("Reader A", TIME, Judgement.GOOD))
+    assert len(lines_of(report_of(judged), "Impression")) == 1
+
+
+def test_the_counts_of_a_group_add_up():
+    too_small = Answer(Proposal.not_assessed("Too small to characterise."))
+
+    def small(number):
+        # Their distances differ, so that they are grouped only by being small.
+        one = finding(f"L-{number}", 9 - number / 4, density="hypodense", capsule_distance=str(number))
+        kept = ("density", "capsule_distance") if number < 12 else ()
+        return replace(
+            one, answers={name: one.answers[name] if name in kept else too_small for name in one.answers}
+        )
+
+    said = dictate(report_of(*map(small, range(15))))
+    assert "Further lesions: 11 lesions" in said
+    assert "Density: eight hypodense; three could not be assessed." in said
 
 
 def test_what_is_out_of_date_or_no_lesion_is_left_out_and_the_numbers_stay():

@@ -30,8 +30,8 @@ def find_candidates(case: Case, pack: Pack) -> tuple[Candidate, ...] | None:
 
 def _candidate(case: Case, region: Region, score: float) -> Candidate:
     measured = measure(Patch(case, Lesion.of(region)))
-    slices, centre_mm = case.image.origin.slices, measured.centroid_mm
-    number = slices.number_at(centre_mm) if slices and centre_mm else None
+    slices, long_axis = case.image.origin.slices, measured.long_axis
+    number = slices.number_at(long_axis[0]) if slices and long_axis else None
     return Candidate(f"C-{region.digest[:8]}", Outline.of(region), measured, round(score, 3), number)
 
 

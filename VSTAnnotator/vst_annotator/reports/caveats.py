@@ -13,6 +13,12 @@ def caveats(lesion: Finding) -> list[str]:
     return list(filter(None, (size_doubt(lesion), why_undescribed(lesion), stale)))
 
 
+def doubts(lesion: Finding) -> tuple[str, ...]:
+    """The flags on an outline, until a reader has looked at it and given a verdict."""
+    is_settled = lesion.verdict and not lesion.verdict.bulk
+    return () if is_settled else lesion.flags
+
+
 def has_stale_terms(lesion: Finding) -> bool:
     return any(answer.status is Status.OUT_OF_DATE for answer in lesion.answers.values())
 

@@ -20,7 +20,7 @@ from vst_annotator.measure.axes import Line
 from vst_annotator.measure.slices import largest_slice
 from vst_annotator.packs.pack import DisplayWindow
 from vst_annotator.reports.hanging import Hanging
-from vst_annotator.reports.report import Finding
+from vst_annotator.reports.report import Candidate, Finding
 
 SIZE = 640  # Pixels: twice what the page shows, so that lines are smooth and it prints well.
 _OUTLINE, _AXES, _MARKS = (255, 196, 61), (94, 214, 255), (255, 255, 255)
@@ -33,7 +33,11 @@ class KeyImage:
     """The slice of a lesion's long axis. Further phases can be shown in the same frame and window."""
 
     def __init__(
-        self, image: Image, lesion: Finding, axes: Sequence[Line | None], window: DisplayWindow | None = None
+        self,
+        image: Image,
+        lesion: Finding | Candidate,
+        axes: Sequence[Line | None],
+        window: DisplayWindow | None = None,
     ) -> None:
         """`window` is the pack's. Without it, a CT gets the one that suits the lesion's surroundings."""
         self._image, self._view = image, Hanging.of(image)

@@ -141,7 +141,7 @@ class Candidate:
     outline: Outline
     measurements: Measurements
     score: float  # From 0 to 1. It ranks candidates, and is no clinical probability.
-    image_number: int | None = None  # Of the DICOM image, or frame, through its centre.
+    image_number: int | None = None  # Of the DICOM image, or frame, that holds the long axis.
     lesion_id: str = ""  # Of the lesion that has since been outlined there.
     dismissal: Dismissal | None = None
 

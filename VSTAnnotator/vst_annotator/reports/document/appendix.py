@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from vst_annotator.case.case import Case
 from vst_annotator.reports import wording
+from vst_annotator.reports.caveats import doubts
 from vst_annotator.reports.document import comparison
 from vst_annotator.reports.document.drafting import all_drafts
 from vst_annotator.reports.document.figures import Figure, key_images
 from vst_annotator.reports.document.lesions import Numbered, grouped
-from vst_annotator.reports.document.notes import LEGEND, doubts
+from vst_annotator.reports.document.notes import LEGEND
 from vst_annotator.reports.phrasing import describe, is_remarkable
 from vst_annotator.reports.report import Answer, Report, Status
 from vst_annotator.words import counted, raised

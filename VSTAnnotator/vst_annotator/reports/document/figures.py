@@ -9,11 +9,12 @@ from vst_annotator.case.case import Case, Lesion, Phase
 from vst_annotator.case.geometry import Grid, box_between
 from vst_annotator.registry import ILLUSTRATORS
 from vst_annotator.reports import wording
+from vst_annotator.reports.document import candidates
 from vst_annotator.reports.document.lesions import Numbered, over_time
 from vst_annotator.reports.key_image import KeyImage
 from vst_annotator.reports.over_time.comparison import Course
 from vst_annotator.reports.phrasing import phraser_name
-from vst_annotator.reports.report import Report
+from vst_annotator.reports.report import Candidate, Report
 from vst_annotator.reports.size import stated_axes
 from vst_annotator.reports.wording import PHASE_WORDS
 
@@ -45,7 +46,10 @@ class Illustrator:
 
 
 def figure_rows(report: Report, lesions: Sequence[Numbered], case: Case | None) -> list[list[Figure]]:
-    """The lesions that matter most, in the order of their numbers. With several phases, each has a row."""
+    """The lesions that matter most, in the order of their numbers. With several phases, each has a row.
+
+    Open candidates fill what is left of a single row.
+    """
     illustrator = ILLUSTRATORS.get(phraser_name(report))
     diagram = illustrator.diagram(lesions) if illustrator else None
     rows: list[list[Figure]] = []
@@ -55,7 +59,9 @@ def figure_rows(report: Report, lesions: Sequence[Numbered], case: Case | None) 
         largest = sorted(visible, key=_priority)[:count]
         rows = [key_images(lesion, case, illustrator) for lesion in visible if lesion in largest]
         if all(len(row) == 1 for row in rows):
-            rows = [[row[0] for row in rows]]
+            shown = [row[0] for row in rows]
+            unreviewed = candidates.largest_first(report)[: MOST_SHOWN - len(shown)]
+            rows = [shown + [_candidate_image(report, candidate, case) for candidate in unreviewed]]
     first, *others = rows or [[]]
     return [row for row in ([*first, diagram] if diagram else first, *others) if row]
 
@@ -99,6 +105,11 @@ def key_images(lesion: Numbered, case: Case, illustrator: Illustrator | None = N
         place = wording.image_words(origin.series_number, number)
         figures[other] = _jpeg(key.bare(aligned.values), name, PHASE_WORDS[other], place)
     return [figures[phase] for phase in (None, *Phase) if phase in figures]
+
+
+def _candidate_image(report: Report, candidate: Candidate, case: Case) -> Figure:
+    key = KeyImage(case.image, candidate, (), report.pack.window)
+    return _jpeg(key.outlined(), "Possible lesion", candidates.size_and_place(report, candidate))
 
 
 def _other_phases(

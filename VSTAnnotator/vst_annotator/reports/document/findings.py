@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from vst_annotator.packs.vocabulary import Scale
 from vst_annotator.reports import wording
 from vst_annotator.reports.caveats import TOO_SMALL, has_stale_terms, size_doubt, why_undescribed
-from vst_annotator.reports.document import comparison
-from vst_annotator.reports.document.lesions import Numbered, grouped, shared_answers, where_shown
+from vst_annotator.reports.document import candidates, comparison
+from vst_annotator.reports.document.lesions import Numbered, grouped, shared_answers
 from vst_annotator.reports.document.model import FINDINGS, Draft
 from vst_annotator.reports.phrasing import Answers, describe, phraser_for
 from vst_annotator.reports.report import Report, Status
@@ -25,7 +25,6 @@ from vst_annotator.reports.wording import (
 from vst_annotator.words import listed, raised
 
 MOST_PLACED = 8  # Each lesion of a group this large is given its own place and size.
-_MOST_CANDIDATES_PLACED = 3
 
 
 def findings(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
@@ -37,7 +36,7 @@ def findings(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
     ]
     # The organ comes before its lesions, and its surroundings after them.
     yield from of_case[:1]
-    if not lesions:
+    if not lesions and not report.open_candidates:
         yield Draft(FINDINGS, "lesions", "No lesion is outlined.")
     for group in grouped(lesions):
         words = lesion_paragraph(group[0]) if len(group) == 1 else _group_paragraph(report, group)
@@ -45,7 +44,7 @@ def findings(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
         is_unread = not any(answer.decision for one in members for answer in one.answers.values())
         yield Draft(FINDINGS, f"lesion.{members[0].id}", words, _label(group), members, is_unread)
     if report.open_candidates:
-        yield Draft(FINDINGS, "candidates", _candidate_words(report), "Possible lesions:")
+        yield Draft(FINDINGS, "candidates", candidates.finding_words(report), "Possible lesions:")
     if gone := comparison.gone_words(report):
         yield Draft(FINDINGS, "gone", gone)
     yield from of_case[1:]
@@ -73,21 +72,6 @@ def where_found(lesions: Sequence[Numbered], features: Callable[[Numbered], list
     for words, numbers in having.items():
         by_lesions.setdefault(tuple(numbers), []).append(words + MARK * (words in unconfirmed))
     return [f"{listed(words)} in {some_lesions(numbers)}" for numbers, words in by_lesions.items()]
-
-
-def _candidate_words(report: Report) -> str:
-    """The largest come first. They have no numbers, as they are no lesions."""
-    candidates = sorted(report.open_candidates, key=lambda one: -(one.measurements.long_axis_mm or 0))
-    unit = wording.length_unit(report)
-    places = []
-    for candidate in candidates[:_MOST_CANDIDATES_PLACED]:
-        measured = candidate.measurements
-        where = where_shown(report, candidate.image_number, measured.long_axis)
-        places.append(
-            f"{wording.length_words(measured.long_axis_mm or 0)} {unit}" + f" ({where})" * bool(where)
-        )
-    places += [f"and {spelled(more)} smaller"] if (more := len(candidates) - len(places)) else []
-    return f"Marked by an automatic search, and still to be reviewed: {'; '.join(places)}."
 
 
 def _label(group: Sequence[Numbered]) -> str:
@@ -161,7 +145,7 @@ def _counts(group: Sequence[Numbered], shared: Answers) -> Iterator[str]:
             words = listed(parts + [f"{count} in {value}" for value, count in others])
         else:
             words = f"{term.label}: {listed(f'{count} {value}' for value, count in counts.items())}"
-        unknown = f"; {spelled(missing)} could not be placed" * bool(missing and place)
+        unknown = f"; {spelled(missing)} could not be {'placed' if place else 'assessed'}" * bool(missing)
         yield wording.marked(words, *answers) + unknown
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from vst_annotator.reports import wording
-from vst_annotator.reports.caveats import TOO_SMALL, at_least, caveats, why_undescribed
-from vst_annotator.reports.document import comparison
+from vst_annotator.reports.caveats import TOO_SMALL, at_least, caveats, doubts, why_undescribed
+from vst_annotator.reports.document import candidates, comparison
 from vst_annotator.reports.document.examination import organ_of
 from vst_annotator.reports.document.findings import where_found
 from vst_annotator.reports.document.lesions import Numbered, largest_of, shared_answers
@@ -27,8 +27,9 @@ def impression(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
         "lesions": _lesion_point(report, lesions, whole_case),
         "features": sentences(features) * is_several,
         "categories": sentences(categories) * is_several,
+        "outlines": _doubted_outlines(lesions),
+        "candidates": candidates.impression_words(report),
         "case": sentences(whole_case.conclusions()),
-        "candidates": _open_candidates(report),
     }
     if not report.pairing:  # A response leads, but a baseline does not.
         points["response"] = points.pop("response")
@@ -40,7 +41,7 @@ def impression(report: Report, lesions: Sequence[Numbered]) -> Iterator[Draft]:
 
 def _lesion_point(report: Report, lesions: Sequence[Numbered], whole_case: Phraser) -> str:
     if not lesions:
-        return "No lesion is outlined. This does not exclude one."
+        return "" if report.open_candidates else "No lesion is outlined. This does not exclude one."
     if wording.is_whole_image(report, lesions[0].finding):
         described = describe(report, lesions[0].finding, lesions[0].standing)
         return f"{described} This describes the image as a whole; no lesion is outlined."
@@ -69,15 +70,14 @@ def _lesion_point(report: Report, lesions: Sequence[Numbered], whole_case: Phras
     )
 
 
-def _open_candidates(report: Report) -> str:
-    """They are never counted as lesions, but a clinician must know that the count may be too low."""
-    count = len(report.open_candidates)
-    if not count:
+def _doubted_outlines(lesions: Sequence[Numbered]) -> str:
+    """A size rests on its outline unless a reader measured it. A clinician may read only the impression."""
+    numbers = [one.number for one in lesions if doubts(one.finding) and not one.long_axis.reader]
+    if not numbers:
         return ""
-    possible = f"{spelled(count)} {'further ' * bool(report.kept_lesions)}possible lesion{'s' * (count > 1)}"
-    largest = max(candidate.measurements.long_axis_mm or 0 for candidate in report.open_candidates)
-    size = f"{'up to ' * (count > 1)}{wording.length_words(largest)} {wording.length_unit(report)}"
-    return sentences([f"still to be reviewed, and not counted: {possible} of {size}"])
+    if len(numbers) == 1:
+        return f"The outline of lesion {numbers[0]} is in doubt, and so is its size."
+    return f"The outlines of {wording.some_lesions(numbers)} are in doubt, and so are their sizes."
 
 
 def _too_small(lesions: Sequence[Numbered]) -> str:
@@ -100,9 +100,9 @@ def _largest(lesion: Numbered, said: Collection[str]) -> str:
     """`said` names the terms whose adjectives were said of all the lesions."""
     before, _ = lesion.phraser().adjectives()
     adjectives = [words for name, words in before.items() if name not in said]
-    facts = [f"is {listed(adjectives)}"] if adjectives else []
-    facts.append(f"measures {at_least(lesion.finding)}{lesion.length_words} {_where(lesion)}".strip())
-    return f"the largest, lesion {lesion.number}, {listed(facts)}"
+    size = f"measures {at_least(lesion.finding)}{lesion.length_words} {_where(lesion)}".strip()
+    kind = f"is {listed(adjectives)}{',' * (len(adjectives) > 1)} and " if adjectives else ""
+    return f"the largest, lesion {lesion.number}, {kind}{size}"
 
 
 def _where(lesion: Numbered) -> str:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from vst_annotator.reports import wording
+from vst_annotator.reports.caveats import doubts
 from vst_annotator.reports.document.drafting import Entry
 from vst_annotator.reports.phrasing import phrase_book, phraser_for
-from vst_annotator.reports.report import Finding, Passage, Report, Status
+from vst_annotator.reports.report import Passage, Report, Status
 from vst_annotator.reports.standing import is_doubtful, standing_answers
 from vst_annotator.reports.wording import UNCONFIRMED, lesion_numbers, some_lesions
 from vst_annotator.words import listed
 
 LEGEND = f"{UNCONFIRMED} An automatic proposal that no reader has confirmed, or a sentence that rests on one."
-_MOST_DOUBTS_SPELLED_OUT = 3
+_MOST_DOUBTS_SPELLED_OUT = 5
 
 
 def checks(report: Report, entries: Sequence[Entry]) -> Iterator[str]:
@@ -23,28 +24,23 @@ def checks(report: Report, entries: Sequence[Entry]) -> Iterator[str]:
     for number, flags in doubtful[:_MOST_DOUBTS_SPELLED_OUT]:
         yield f"Check the outline of lesion {number}. {' '.join(flags)}"
     if others := [number for number, _ in doubtful[_MOST_DOUBTS_SPELLED_OUT:]]:
-        yield f"Check {lesion_numbers(others)} too."
+        yield f"Check {lesion_numbers(others)} too; the lesion table gives the reasons."
     yield _unsure(report)
 
 
 def small_print(report: Report, passages: Sequence[Passage]) -> Iterator[str]:
-    if report.readers and any(UNCONFIRMED in passage.text for passage in passages):
+    undecided = [(name, answer) for name, answer in wording.all_answers(report) if not answer.decision]
+    has_proposals = any(answer.values for _, answer in undecided)  # Else an asterisk is the reader's: "T2*".
+    if report.readers and has_proposals and any(UNCONFIRMED in passage.text for passage in passages):
         yield LEGEND
     if report.signature and not report.signature.text:
         yield "The findings were signed in an earlier wording. The signer has not seen this impression."
     yield from _outline_notes(report)
     yield from report.notes
     yield from phraser_for(report, {}).notes()
-    undecided = [(name, answer) for name, answer in wording.all_answers(report) if not answer.decision]
     yield from wording.model_notes(undecided, report)
     yield from report.pack.limits
     yield f"VSTAnnotator {report.software}, pack {report.pack.name} {report.pack.version}."
-
-
-def doubts(lesion: Finding) -> tuple[str, ...]:
-    """The flags on an outline, until a reader has looked at it and given a verdict."""
-    is_settled = lesion.verdict and not lesion.verdict.bulk
-    return () if is_settled else lesion.flags
 
 
 def _unsure(report: Report) -> str:
@@ -58,7 +54,7 @@ def _unsure(report: Report) -> str:
     doubted = [term for name, term in report.terms.items() if name in numbers and name not in unspoken]
     is_several = len(report.kept_lesions) > 1
     parts = [term.label + f" ({some_lesions(numbers[term.name])})" * is_several for term in doubted]
-    return f"Close calls among the proposals: {'; '.join(parts)}." if parts else ""
+    return f"Uncertain proposals: {'; '.join(parts)}." if parts else ""
 
 
 def _outline_notes(report: Report) -> Iterator[str]:

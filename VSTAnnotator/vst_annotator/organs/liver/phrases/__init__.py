@@ -73,7 +73,10 @@ class LiverPhraser(Phraser):
         is_faint = self.value("margin_definition") == "poorly defined"
         if is_faint and self.value("margin_contour") == "smooth" and not self._is_own("margin_contour"):
             self.drop("margin_contour")
-        return super().margin()
+        margin = super().margin()
+        # Readers expect a circumscribed margin to be smooth or lobulated.
+        is_unexpected = not is_faint and self.value("margin_contour") == "irregular"
+        return [words.replace(", ", " but ") for words in margin] if is_unexpected else margin
 
     def parts(self) -> list[str]:
         rim_enhances = "rim" in (self.value("enhancement_pattern"), self.value("arterial_hyperenhancement"))

@@ -1,5 +1,6 @@
 """The sentences on the liver as a whole, its vessels, and how its lesions are spread."""
 
+import re
 from collections.abc import Sequence
 
 from vst_annotator.case.case import Phase
@@ -67,8 +68,11 @@ def paragraphs(phraser: Phraser) -> dict[str, str]:
 
 def missed_part(report: Report) -> str:
     """Such as "The scan misses about 15% of the liver, at the bottom". Empty if it misses none."""
-    reason = report.answers["liver_volume"].proposal.reason if "liver_volume" in report.answers else ""
-    return reason.removesuffix(".") if reason.startswith("The scan misses") else ""
+    volume = report.answers.get("liver_volume")
+    # A large part is the reason for giving no volume. A sliver is named in the volume's evidence.
+    said = f"{volume.proposal.reason} {volume.proposal.evidence}" if volume else ""
+    missed = re.search(r"The scan misses[^.]*", said)
+    return missed[0] if missed else ""
 
 
 def conclusions(whole: Phraser) -> list[str]:
@@ -98,8 +102,12 @@ def conclusions(whole: Phraser) -> list[str]:
 
 def _gaps(phraser: Phraser) -> list[str]:
     lumens = [f"{vessel}_lumen" for vessel in _VESSELS if f"{vessel}_lumen" in phraser.terms]
-    is_unseen = bool(lumens and phraser.report.kept_lesions) and not any(map(phraser.value, lumens))
+    is_unseen = bool(lumens) and _has_focal_finding(phraser.report) and not any(map(phraser.value, lumens))
     return [missed_part(phraser.report), "the vessels were not assessed" * is_unseen]
+
+
+def _has_focal_finding(report: Report) -> bool:
+    return bool(report.kept_lesions or report.open_candidates)
 
 
 def distribution(lesions: Sequence[Answers]) -> str:
@@ -134,12 +142,15 @@ def burden(phraser: Phraser) -> str:
 
 def _size(phraser: Phraser) -> list[str]:
     size, volume = phraser.take("liver_size", _SIZES), phraser.take("liver_volume")
+    missed = missed_part(phraser.report) if volume else ""
+    if volume and burden(phraser):
+        volume += " with the lesions"
     size = f"{size} ({volume})" if size and volume else size or (volume and f"volume {volume}")
     states = " and ".join(filter(None, (size, phraser.take("liver_position", _POSITIONS))))
     contour = phraser.take("liver_contour", _CONTOURS)
-    return [
-        f"{states}, with {contour}" if states and contour else states or (contour and f"it has {contour}")
-    ]
+    if states and contour:
+        return [f"{states}, with {contour}", missed]
+    return [states or (contour and f"it has {contour}"), missed]
 
 
 def _parenchyma(phraser: Phraser) -> list[str]:
@@ -149,7 +160,7 @@ def _parenchyma(phraser: Phraser) -> list[str]:
     )
     in_phase = f" in the {PHASE_WORDS[phase]} phase" if phase else ""
     values = phraser.take_all({"liver_attenuation": "{}" + in_phase, "liver_unenhanced_hu": "{} unenhanced"})
-    tissue = "the background liver" if phraser.report.kept_lesions else "the parenchyma"
+    tissue = "the background liver" if _has_focal_finding(phraser.report) else "the parenchyma"
     if states:
         words = f"{tissue} is {listed(states)}" + (f" ({'; '.join(values)})" if values else "")
     else:
