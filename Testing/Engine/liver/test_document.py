@@ -180,6 +180,13 @@ def test_an_open_candidate_has_a_picture_and_the_liver_around_it_is_only_the_bac
     assert impression.lines[-1].endswith("The vessels were not assessed.")
 
 
+def test_the_findings_say_why_there_is_no_liver():
+    scene = Scene()
+    report = annotate(scene.case(scene.ball(12, hu=50), liver=None), PACK)
+    liver = compose(report).sections[2].lines[0]
+    assert liver.startswith("Liver: Not assessed, as it could not be outlined. The image spans")
+
+
 def test_the_diagram_has_each_lesion_s_number_in_its_segment():
     report = liver_report(lesion("L-1", segment="VII"), lesion("L-2", segment="III"))
     ((diagram,),) = figure_rows(report, numbered_lesions(report), None)

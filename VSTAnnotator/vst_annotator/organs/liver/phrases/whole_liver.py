@@ -59,6 +59,8 @@ def paragraphs(phraser: Phraser) -> dict[str, str]:
         reason = lowered(missed_part(phraser.report))
         limit = f"size not assessed, as {reason}" if reason else "size not assessed"
         found["Liver"] = f"{sentences([limit])} {found.get('Liver', '')}".strip()
+    if found.get("Liver") == "Not assessed." and (why := _why_not_outlined(phraser.report)):
+        found["Liver"] = f"Not assessed, as it could not be outlined. {why}"
     if "bile_ducts" in phraser.terms and not ducts and found.get("Vessels") == "Not assessed.":
         found["Vessels and bile ducts"] = found.pop("Vessels")
     elif "bile_ducts" in phraser.terms:
@@ -73,6 +75,12 @@ def missed_part(report: Report) -> str:
     said = f"{volume.proposal.reason} {volume.proposal.evidence}" if volume else ""
     missed = re.search(r"The scan misses[^.]*", said)
     return missed[0] if missed else ""
+
+
+def _why_not_outlined(report: Report) -> str:
+    """The liver finder's own reason, which ends that of each term that needs the liver."""
+    volume = report.answers.get("liver_volume")
+    return volume.proposal.reason.partition("was found automatically. ")[2] if volume else ""
 
 
 def conclusions(whole: Phraser) -> list[str]:
