@@ -14,6 +14,7 @@ from vst_annotator.errors import OutputError
 PathLike = str | os.PathLike[str]
 # A text, page or table that holds a reader's work bears such a stamp. See reports/history.py.
 STAMP = re.compile(rb"vst-(?:signed|draft)-[0-9a-f]{12}")
+GIVEN_AXES = "vst-given-axes"  # In place of a stamp, where running the command again restores all.
 _STAMPED_LINES = 20  # Each row of a table has the stamp, but a cell may hold line breaks.
 HOLDS_WORK = "{} holds a reader's decisions or signature. Choose another name for the output."
 

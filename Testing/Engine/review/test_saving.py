@@ -10,10 +10,12 @@ from rdflib import Graph
 from support.cohorts import write_case
 from support.command import vst
 from support.damage import SAMPLES
+from support.phantoms import ball_case
 from support.reads import A, B, started
 from vst_annotator.errors import InputError, OutputError
-from vst_annotator.reports.formats import read_report, write_report
-from vst_annotator.reports.report import Judgement
+from vst_annotator.io.volumes.writing import write_image
+from vst_annotator.reports.formats import is_reviewed, read_report, write_report
+from vst_annotator.reports.report import UNNAMED_READER, Judgement
 from vst_annotator.review.autosave import Autosave
 from vst_annotator.review.opinions import read_reports
 from vst_annotator.review.session import Reading
@@ -203,3 +205,20 @@ def test_a_signed_report_of_the_first_release_is_sealed_when_it_is_written_again
     released = read_report(path)
     write_report(released, path)
     assert (read_report(path), bool(read_report(path).signature.seal)) == (released, True)
+
+
+def test_a_command_with_an_axis_can_be_run_again_until_a_reader_has_added_to_its_report(tmp_path):
+    case = ball_case(9)
+    write_image(tmp_path / "ct.nrrd", case.image)
+    k, j, i = map(round, case.lesions[0].region.centroid)
+    paths = [tmp_path / f"report{suffix}" for suffix in (*STORED, *EXPORTS, ".pdf")]
+    outputs = [word for path in paths for word in ("-o", path)]
+    for _ in range(2):
+        vst("annotate", tmp_path / "ct.nrrd", "--axis", f"{i - 9},{j},{k},{i + 9},{j},{k}", *outputs)
+    report = read_report(paths[0])
+    assert report.readers == (UNNAMED_READER,)
+    reading = Reading(report, UNNAMED_READER)
+    reading.decide(report.lesions[0].id, "shape", "irregular")
+    for path in paths:
+        reading.save(path)
+    assert all(map(is_reviewed, paths))

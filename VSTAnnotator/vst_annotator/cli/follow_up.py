@@ -123,7 +123,7 @@ def _with_choices(
     """The last report with the targets and marks. Without a `reader` they are only tried out."""
     from vst_annotator.reports.history import following
     from vst_annotator.reports.over_time.timeline import timeline
-    from vst_annotator.review.callipers import UNNAMED_READER
+    from vst_annotator.reports.report import UNNAMED_READER
     from vst_annotator.review.over_time import choose_targets, mark_lesion
 
     report, points = result.compared, timeline(result.compared)

@@ -16,8 +16,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from vst_annotator.case.case import Case
-from vst_annotator.errors import InputError, OutputError
-from vst_annotator.files import HOLDS_WORK, STAMP, PathLike, require_other_file
+from vst_annotator.errors import InputError, OutputError, VSTError
+from vst_annotator.files import GIVEN_AXES, HOLDS_WORK, STAMP, PathLike, require_other_file
 from vst_annotator.reports.content import read_content
 
 if TYPE_CHECKING:  # Outputs are checked before SciPy has loaded.
@@ -132,7 +132,20 @@ def is_reviewed(path: PathLike) -> bool:
     if not path.is_file():
         return False
     entry, content = _format(path), read_content(path)
-    return bool(re.search(entry.reviewed, content) or (not entry.readable and STAMP.search(content)))
+    has_reader = bool(re.search(entry.reviewed, content))
+    if entry.readable:
+        return has_reader and not _holds_only_given_axes(path, content)
+    return bool(STAMP.search(content)) or (has_reader and GIVEN_AXES.encode() not in content)
+
+
+def _holds_only_given_axes(path: Path, content: bytes) -> bool:
+    from vst_annotator.reports.history import holds_only_given_axes
+    from vst_annotator.reports.report import UNNAMED_READER
+
+    try:  # Looking for the name spares most files the time of being read.
+        return UNNAMED_READER.encode() in content and holds_only_given_axes(read_report(path))
+    except VSTError:
+        return False  # A damaged file may hold anything.
 
 
 def _allow_replacing(path: Path, report: Report) -> None:

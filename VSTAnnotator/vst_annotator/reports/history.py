@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import msgspec
 
-from vst_annotator.reports.report import Report
+from vst_annotator.files import GIVEN_AXES
+from vst_annotator.reports.report import UNNAMED_READER, Decision, Report
 from vst_annotator.reports.seal import seal_of
 
 _DIGITS = 12
@@ -66,10 +67,19 @@ def descends(later: tuple[str, ...], earlier: tuple[str, ...]) -> bool:
     return len(later) > len(earlier) and later[: len(earlier)] == earlier
 
 
+def holds_only_given_axes(report: Report) -> bool:
+    """Whether its only decisions are axes that came with the prompts, and so are input rather than work."""
+    return report.readers == (UNNAMED_READER,) and all(
+        isinstance(act, Decision) and act.calliper and not act.comment for act in report.acts
+    )
+
+
 def stamp(report: Report) -> str:
     """What an export that cannot be read back says of its state. Empty if no reader has worked on it."""
     if report.signature:
         return f"vst-signed-{seal_of(report)[:_DIGITS]}"
+    if holds_only_given_axes(report):
+        return GIVEN_AXES
     return f"vst-draft-{work_hash(report)}" if report.readers else ""
 
 

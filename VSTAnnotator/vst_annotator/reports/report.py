@@ -22,6 +22,7 @@ from vst_annotator.reports.outline import Outline
 from vst_annotator.words import counted
 
 REPORT_FORMAT = 1
+UNNAMED_READER = "Unnamed reader"  # For a calliper that comes with no name, as one on the command line does.
 
 
 class Status(StrEnum):

@@ -13,8 +13,6 @@ from vst_annotator.reports.report import Report
 from vst_annotator.reports.size import AXIS_TERMS, asks_for_axis
 from vst_annotator.review.decisions import decide, finding_of
 
-UNNAMED_READER = "Unnamed reader"  # For a calliper that comes with no name, as one on the command line does.
-
 
 def measure_axis(
     report: Report, reader: str, lesion_id: str, axis: str, ends_mm: ArrayLike, *, blind: bool = False
