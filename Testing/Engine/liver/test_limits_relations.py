@@ -147,6 +147,7 @@ def test_even_a_very_wide_vein_is_measured_across_its_course(diameter_mm, length
 def test_a_lobe_has_a_size_only_if_the_given_segments_cover_half_of_the_liver(covered_share, answered):
     scene = SharpScene()
     liver = scene.block(40)
+    scene.paint(~liver, 40)  # With no edge around it, the mask would be refused as a piece of a liver.
     ask = scene.ask(liver=liver, anatomy=outlined(segment_1=liver & (scene.x < 40 * covered_share - 20)))
     assert bool(ask("caudate_lobe_size").values) == answered
 

@@ -47,7 +47,8 @@ def test_a_usual_case_fills_one_sheet_and_reads_the_same_in_every_format():
     lines = [document.standing, *(line for one in document.sections for line in one.lines), *document.notes]
     for written in (sheet, html, dictate(report)):
         assert [line for line in lines if squeezed(line) not in squeezed(written)] == []
-    assert len(sheets(content)[0].images) == 1
+    assert len(report.open_candidates) == 1
+    assert len(sheets(content)[0].images) == 2  # The lesion and the candidate.
     assert all("Draft, not signed" in sheet.extract_text() for sheet in sheets(content))
     assert pdf.render(report, case) == content
 
