@@ -18,7 +18,6 @@ from pathlib import Path
 import numpy as np
 
 import vst_annotator as vst
-from support.real_livers import REPEAT_SCANS, real_liver, scan_names
 from vst_annotator.cohort.follow_up.pairing import propose_pairs
 from vst_annotator.errors import VSTError
 from vst_annotator.outlines.prompts import AxisPrompt, BoxPrompt
@@ -26,6 +25,9 @@ from vst_annotator.packs.models import learned_terms
 from vst_annotator.packs.prompting import outline_lesion
 from vst_annotator.packs.subject import Subject
 from vst_annotator.packs.vocabulary import Scale
+
+sys.path.append(str(Path(__file__).parents[1]))
+from support.real_livers import REPEAT_SCANS, real_liver, scan_names
 
 PACK = vst.load_pack("liver-ct")
 LEAST_LONG_AXIS_MM = 10

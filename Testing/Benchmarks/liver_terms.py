@@ -20,9 +20,11 @@ from sklearn.metrics import cohen_kappa_score
 from sklearn.tree import DecisionTreeClassifier
 
 import vst_annotator as vst
+from vst_annotator.reports.standing import is_doubtful
+
+sys.path.append(str(Path(__file__).parents[1]))
 from Models.liver_ct import training
 from Models.liver_ct.items import TERMS, located, read_items, read_rows, read_scan
-from vst_annotator.reports.standing import is_doubtful
 
 PACK = vst.load_pack("liver-ct")
 RESAMPLES = 400
