@@ -1,7 +1,6 @@
 """What training is given: lesions as features, with what a reader said of them."""
 
 import hashlib
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,7 +19,7 @@ from vst_annotator.errors import InputError, VSTError
 from vst_annotator.features.cache import cached_features
 from vst_annotator.io.tables.csv_files import column_key
 from vst_annotator.io.tables.table import NO_MASK, Row, read_row
-from vst_annotator.packs.for_workers import name_for_workers, worker_pack
+from vst_annotator.packs.for_workers import PackTicket, worker_pack
 from vst_annotator.packs.image_kind import ImageKind
 from vst_annotator.packs.organ_finding import with_found_organ
 from vst_annotator.packs.pack import Pack
@@ -99,13 +98,12 @@ class _Measured:
 class _Question:
     """The terms to ask of a pack, in a form that can be sent to workers."""
 
-    pack: str
-    run: str  # Each run loads the pack anew, as its folder may have changed.
+    pack: PackTicket
     terms: tuple[str, ...]
 
     def put_to(self, case: Case, lesion: Lesion) -> tuple[dict[str, float], dict[str, tuple[str, ...]]]:
         """The features and the proposals, as `annotate` makes them."""
-        pack = worker_pack(self.pack, self.run)
+        pack = worker_pack(self.pack)
         subject = Subject(with_found_organ(case, pack), pack).of(lesion)
         asked = set(map(column_key, self.terms))
         proposed = {name: subject.proposal(name).values for name in pack.terms if column_key(name) in asked}
@@ -142,7 +140,7 @@ def examples_of_rows(
         for path in row.paths
         if not path.exists()
     )
-    asked = _Question(name_for_workers(pack), uuid.uuid4().hex, tuple(terms)) if pack else None
+    asked = _Question(PackTicket.of(pack), tuple(terms)) if pack else None
     distinct = {_source(row): row for row in reversed(rows)}
     results = map_rows(
         partial(_measure, tuple(families), tuple(roles), split, organ, asked), list(distinct.values())

@@ -3,16 +3,13 @@
 import hashlib
 import tempfile
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 
 from vst_annotator.case.patients import patient_key
 from vst_annotator.cohort.running import cause_of, file_stamps, input_files
-from vst_annotator.errors import PackError
 from vst_annotator.files import file_hash
 from vst_annotator.io.tables.table import Row, read_row
-from vst_annotator.packs.pack import Pack
-from vst_annotator.packs.storage import load_pack
+from vst_annotator.packs.for_workers import PackTicket, worker_pack
 from vst_annotator.reports import json_format
 from vst_annotator.reports.annotation import annotate
 from vst_annotator.reports.content import within_limit
@@ -23,8 +20,7 @@ from vst_annotator.version import __version__
 
 @dataclass(frozen=True)
 class Settings:
-    pack: str  # A built-in name or an absolute path.
-    pack_hash: str
+    pack: PackTicket
     roles: tuple[str, ...] = ()
     split: bool = True
     modality: str | None = None
@@ -55,7 +51,7 @@ def process(settings: Settings, task: Task) -> Outcome:
             return Outcome()
         if task.reviewed:
             return Outcome(cause="The inputs have changed.")
-        pack = _pack(settings.pack, settings.pack_hash)
+        pack = worker_pack(settings.pack)
         case = read_row(
             row, roles=settings.roles, split=settings.split, organ=pack.organ, modality=settings.modality
         )
@@ -79,11 +75,6 @@ def stamp_of(row: Row, settings: Settings) -> str:
     return _hash(row, settings, file_stamps(row))
 
 
-def pack_hash(pack: Pack) -> str:
-    files = sorted(path for path in pack.folder.rglob("*") if path.suffix in (".json", ".csv", ".npz"))
-    return hashlib.sha256("".join(map(file_hash, files)).encode()).hexdigest()
-
-
 def _content_hash(row: Row, settings: Settings) -> str:
     return _hash(row, settings, [file_hash(file) for _, file in input_files(row)])
 
@@ -92,15 +83,7 @@ def _hash(row: Row, settings: Settings, of_files: object) -> str:
     """The names of files count, as they can give roles; their folders do not, so data may be moved."""
     inputs = (row.case_id, patient_key(row.patient_id), row.phase, row.pixel_mm, row.series, row.frame)
     files = ([name for name, _ in input_files(row)], list(row.role_masks), of_files)
-    parts = (__version__, settings.pack_hash, settings.roles, settings.split, inputs, files)
+    parts = (__version__, settings.pack.files_hash, settings.roles, settings.split, inputs, files)
     # Hashes made without these still hold.
     given = tuple(filter(None, (settings.modality, row.study_date, row.mask_labels)))
     return hashlib.sha256(repr(parts + given).encode(errors="replace")).hexdigest()[:24]
-
-
-@lru_cache(maxsize=2)
-def _pack(name: str, expected_hash: str) -> Pack:
-    pack = load_pack(name)
-    if pack_hash(pack) != expected_hash:
-        raise PackError(f"The worker's copy of the pack {name} differs. Share one copy, and run again.")
-    return pack

@@ -14,7 +14,7 @@ from vst_annotator import parallel
 from vst_annotator.arguments import require_within
 from vst_annotator.case.modality import parse_modality
 from vst_annotator.case.role_options import RoleOption, parse_role
-from vst_annotator.cohort.batch.case import Outcome, Settings, Task, pack_hash, process, stamp_of
+from vst_annotator.cohort.batch.case import Outcome, Settings, Task, process, stamp_of
 from vst_annotator.cohort.batch.rows import cases_of
 from vst_annotator.cohort.running import FAILURE_COLUMNS, causes_of_loss, write_list
 from vst_annotator.errors import InputError, OutputError
@@ -22,7 +22,7 @@ from vst_annotator.files import PathLike, require_other_file, write_bytes
 from vst_annotator.io.tables.columns import Renaming
 from vst_annotator.io.tables.csv_files import write_csv
 from vst_annotator.io.tables.table import Row
-from vst_annotator.packs.for_workers import name_for_workers
+from vst_annotator.packs.for_workers import PackTicket
 from vst_annotator.packs.pack import Pack
 from vst_annotator.parallel.processes import Lost
 from vst_annotator.reports import lesion_table
@@ -83,9 +83,7 @@ def run_batch(
 ) -> Summary:
     """See `api.run_batch`. `reword` puts the cause of each failure in the caller's terms."""
     output = Path(output)
-    settings = Settings(
-        name_for_workers(pack), pack_hash(pack), tuple(roles), split, modality and parse_modality(modality)
-    )
+    settings = Settings(PackTicket.of(pack), tuple(roles), split, modality and parse_modality(modality))
     require_within("jobs", jobs, 1)
     for text in settings.roles:  # Or every case would fail for it.
         parse_role(RoleOption.parse(text).role, pack.organ)
