@@ -149,13 +149,9 @@ def whyText(row: TermRow) -> str:
 
 def _confidence(proposal: Proposal, doubtful: bool) -> str:
     if proposal.source is Source.MEASURED or proposal.probability is None:
-        return (
-            _("? close call")
-            if doubtful
-            else _("measured")
-            if proposal.source is Source.MEASURED
-            else _("model")
-        )
+        if doubtful:
+            return _("? unsure")
+        return _("measured") if proposal.source is Source.MEASURED else _("model")
     if proposal.simulated:
         return _("? simulation") if doubtful else _("simulation")
     return f"{'? ' * doubtful}{proposal.probability:.0%}"
