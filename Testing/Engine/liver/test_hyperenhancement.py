@@ -142,6 +142,16 @@ def test_bright_nodules_count_inside_the_outline_and_vessels_beside_it_do_not(fr
     check(scene.ask(lesion)("enhancement_pattern"), expected)
 
 
+@cases(("term", "without_nodules"), [("shape", "round"), ("margin_contour", "smooth")])
+def test_bright_nodules_in_a_ball_s_border_are_not_taken_for_notches(term, without_nodules):
+    scene = Scene()
+    lesion = scene.ball(16, hu=45)
+    check(scene.ask(lesion)(term), without_nodules)
+    for turn in (0, 2.1, 4.2):
+        scene.ball(4.5, (0, 13 * np.sin(turn), 13 * np.cos(turn)), hu=195)
+    check(scene.ask(lesion)(term), "no answer: bright nodules interrupt the border")
+
+
 @cases("hu", [45, 75, 100])
 def test_one_phase_says_nothing_of_how_a_hypodense_lesion_enhances(hu):
     scene = Scene()

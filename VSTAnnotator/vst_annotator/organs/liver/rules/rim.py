@@ -87,6 +87,12 @@ def nodule_words(subject: Subject) -> str:
     return ""
 
 
+def no_border_nodules(subject: Subject) -> None:
+    """A check for the models of shape and contour, which would take bright nodules for notches."""
+    if nodule_words(subject):
+        raise NotAssessable("Needs a reader: bright nodules interrupt the border.")
+
+
 def _when(phase: Phase | None) -> str:
     return f" in the {phase} phase" if phase else ""
 
@@ -122,4 +128,4 @@ def _excess_hu(scan: AlignedPhase, before: AlignedPhase | None) -> np.ndarray:
     return excess_hu
 
 
-RULES = (rim, rim_phase)
+RULES = (rim, rim_phase, no_border_nodules)
