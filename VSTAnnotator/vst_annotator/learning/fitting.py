@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from vst_annotator.blas import one_blas_thread
 from vst_annotator.errors import InputError
 from vst_annotator.learning.calibration import calibrate, probabilities, regress
 from vst_annotator.learning.decision import fit_offsets
@@ -16,6 +17,7 @@ from vst_annotator.learning.targets import Targets, splits
 _OPTIONAL_SHARE = 0.02  # A model has learned to do without a feature only if this many examples lacked it.
 
 
+@one_blas_thread()
 def fit_model(
     inputs: np.ndarray,
     features: Sequence[str],

@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from vst_annotator.blas import one_blas_thread
+
 Array = Any  # NumPy's, or PyTorch's while a model builder trains the network.
 Weights = dict[str, Array]
 
@@ -36,6 +38,7 @@ class Network:
         self.layers[name] = Layer(partial(operation, **options), arguments)
         return name
 
+    @one_blas_thread()
     def run(self, weights_and_inputs: Mapping[str, Array]) -> list[Array]:
         """The results of the layers that `outputs` names."""
         arrays = dict(weights_and_inputs)

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import DTypeLike
 
+from vst_annotator.blas import one_blas_thread
 
+
+@one_blas_thread()
 def along_axes(
     values: np.ndarray, matrices: Sequence[np.ndarray], dtype: DTypeLike = np.float32
 ) -> np.ndarray:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from vst_annotator.blas import one_blas_thread
 from vst_annotator.outlines.convnet import border_probabilities, gradient, initial_weights, weight_shapes
 from vst_annotator.outlines.polar import PATCH_INPUTS, RINGS, Ellipse, border_rings, network_inputs
 from vst_annotator.outlines.view import View
@@ -29,6 +30,7 @@ class BorderNetwork:
         if {name: weight.shape for name, weight in self.weights.items()} != weight_shapes():
             raise ValueError("its network has other layers than this release's")
 
+    @one_blas_thread()
     def level(self, view: View) -> np.ndarray:
         """Above 0 inside the object. Each iteration starts from what the one before it found."""
         inside = view.rough
@@ -89,6 +91,7 @@ def default_steps(outline_count: int) -> int:
     return int(np.clip(2 * outline_count, 600, 2000))
 
 
+@one_blas_thread()
 def train_border_network(
     outlines: Sequence[TrainingOutline], steps: Iterable[int], total: int, seed: int = 0
 ) -> BorderNetwork:
