@@ -36,8 +36,10 @@ def dcmqi_measurements(path, folder):
 
 
 def pixelmed_errors(path):
+    jar = Path("/usr/share/java/pixelmed.jar")  # From Debian's libpixelmed-java.
+    if not jar.exists():
+        _missing("PixelMed is not installed.")
     limits = [f"-Djdk.xml.xpath{name}Limit=0" for name in ("ExprGrp", "ExprOp", "TotalOp")]
-    jar = os.environ["VST_PIXELMED_JAR"]
     output = tool("java", *limits, "-cp", jar, "com.pixelmed.validate.DicomSRValidator", path).stdout
     assert "Found Root Template TID_1500" in output, output
     return [line for line in output.splitlines() if line.startswith("Error:")]

@@ -1,9 +1,5 @@
-"""The SR and SEG, as outside readers see them. .ci/run shows how those are installed.
+"""The SR and SEG, as outside readers see them. .ci/run shows how those are installed."""
 
-PixelMed is slow, so it runs only if VST_PIXELMED_JAR names its jar, such as /usr/share/java/pixelmed.jar.
-"""
-
-import os
 import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -185,7 +181,6 @@ def test_the_dcmqi_check_notices_a_report_that_it_cannot_follow(real, tmp_path):
     assert dcmqi_measurements(broken(real[0] / "draft.dcm", tmp_path, miscode), tmp_path) == []
 
 
-@pytest.mark.skipif("VST_PIXELMED_JAR" not in os.environ, reason="Slow; set VST_PIXELMED_JAR to run it.")
 @pytest.mark.parametrize("name", ["draft", "signed", "empty", "broken"])
 def test_pixelmed_finds_a_violation_of_the_template_only_where_there_is_one(real, tmp_path, name):
     def drop_the_segment(dataset):
