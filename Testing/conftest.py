@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from support.skipping import skip_outside_ci
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -14,8 +16,7 @@ DATA = Path(os.environ.get("VST_DATA", Path(__file__).parents[2] / "shared" / "d
 def data():
     """The folder of public data sets. Tests that need it skip without it, except in CI."""
     if not DATA.is_dir():
-        message = f"No public data at {DATA}; set VST_DATA."
-        pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
+        skip_outside_ci(f"No public data at {DATA}; set VST_DATA.")
     return DATA
 
 

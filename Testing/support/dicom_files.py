@@ -1,14 +1,14 @@
 """Synthetic DICOM images and structure sets, and the outside tools that check what we write."""
 
-import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 from pydicom import Dataset, FileMetaDataset, uid
+
+from support.skipping import skip_outside_ci
 
 STUDY, SPACE = "1.2.826.0.1.3680043.8.498.1", "1.2.826.0.1.3680043.8.498.2"
 AXIAL = (1, 0, 0, 0, 1, 0)
@@ -130,7 +130,7 @@ def tool(name, *arguments):
     """Run an outside program. A test that needs it skips without it, except in CI."""
     program = shutil.which(name) or shutil.which(name, path=Path(sys.executable).parent)
     if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed.")
+        skip_outside_ci(f"{name} is not installed.")
     command = [program, *map(str, arguments)]
     return subprocess.run(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace"

@@ -11,9 +11,8 @@ from pathlib import Path
 from urllib.error import URLError
 from urllib.request import ProxyHandler, Request, build_opener
 
-import pytest
-
 from support.dicom_files import tool
+from support.skipping import skip_outside_ci
 
 
 def dciodvfy_errors(path):
@@ -38,7 +37,7 @@ def dcmqi_measurements(path, folder):
 def pixelmed_errors(path):
     jar = Path("/usr/share/java/pixelmed.jar")  # From Debian's libpixelmed-java.
     if not jar.exists():
-        _missing("PixelMed is not installed.")
+        skip_outside_ci("PixelMed is not installed.")
     limits = [f"-Djdk.xml.xpath{name}Limit=0" for name in ("ExprGrp", "ExprOp", "TotalOp")]
     output = tool("java", *limits, "-cp", jar, "com.pixelmed.validate.DicomSRValidator", path).stdout
     assert "Found Root Template TID_1500" in output, output
@@ -48,7 +47,7 @@ def pixelmed_errors(path):
 def ohif_lesions(path, frames):
     """What OHIF draws on the `frames`, by tracking UID: the `image`, its `shapes` in pixels, and `labels`."""
     if "NODE_PATH" not in os.environ:
-        _missing("OHIF's SR extension is not installed in NODE_PATH.")
+        skip_outside_ci("OHIF's SR extension is not installed in NODE_PATH.")
     images = [f"{frame.header.SOPInstanceUID}:{frame.index + 1}" for frame in frames]
     done = tool("node", Path(__file__).with_name("ohif_lesions.js"), path, *images)
     assert done.returncode == 0, done.stdout[-2000:]
@@ -58,7 +57,7 @@ def ohif_lesions(path, frames):
 @contextmanager
 def orthanc(folder):
     """An empty archive that answers only this machine. Yields a function that calls its REST API."""
-    program = shutil.which("Orthanc") or _missing("Orthanc is not installed.")
+    program = shutil.which("Orthanc") or skip_outside_ci("Orthanc is not installed.")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     settings = {"HttpPort": port, "RemoteAccessAllowed": False, "DicomServerEnabled": False}
@@ -85,7 +84,3 @@ def _wait_until_it_answers(call):
         except URLError:
             time.sleep(0.1)
     raise TimeoutError("Orthanc did not start.")
-
-
-def _missing(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
