@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from vst_annotator.blas import one_blas_thread
 from vst_annotator.case.geometry import Vector
 from vst_annotator.errors import NotAssessable
 from vst_annotator.features.radiomics.histograms import Columns
@@ -25,6 +26,7 @@ def require_peaks(roi: Roi) -> None:
         raise NotAssessable(f"Intensity peaks need a lesion of at most {_LONGEST_SIDE:,} voxels across.")
 
 
+@one_blas_thread()
 def intensity_peaks(rois: Sequence[Roi]) -> Columns:
     """The mean of a ball of 1 cm³ around the brightest voxel, and the highest such mean around any."""
     peaks = []
@@ -108,6 +110,7 @@ def require_autocorrelation(roi: Roi) -> None:
         raise NotAssessable("The lesion is too large for Moran's and Geary's measures. Resample it.")
 
 
+@one_blas_thread()
 def spatial_autocorrelation(rois: Sequence[Roi]) -> Columns:
     """Moran's I and Geary's C, which weigh each pair of voxels by the inverse of its distance."""
     measures = np.transpose([_moran_and_geary(roi) for roi in rois])
