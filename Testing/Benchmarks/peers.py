@@ -23,6 +23,7 @@ import time
 from pathlib import Path
 
 import platformdirs
+import SimpleITK as sitk
 
 from vst_annotator.io.cases import read_case
 from vst_annotator.io.volumes.writing import write_labelmap
@@ -90,11 +91,18 @@ def print_table(title, names, rows, scale=1):
         print(f"| {label} | {ours * scale:.2f} | {' | '.join(cells)} |", flush=True)
 
 
-def inputs(data, scratch):
+def as_nifti(folder, copies):
+    copies.mkdir()
+    for file in folder.glob("*.nrrd"):
+        sitk.WriteImage(sitk.ReadImage(file), copies / f"{file.stem}.nii.gz")
+    return copies
+
+
+def inputs(folder, scratch, suffix=".nrrd"):
     """For each case, the arguments that we are given and those that the peers are."""
-    for image in sorted((data / "liver-ct").glob("*_ct.nrrd")):
-        name = image.name.removesuffix("_ct.nrrd")
-        mask, labels = image.with_name(f"{name}_seg.nrrd"), scratch / f"{name}.nrrd"
+    for image in sorted(folder.glob(f"*_ct{suffix}")):
+        name = image.name.replace("_ct", "")
+        mask, labels = image.with_name(image.name.replace("_ct", "_seg")), scratch / name
         case = read_case(image, [mask], roles=ROLES)
         write_labelmap(labels, case.image, {n: lesion.region for n, lesion in enumerate(case.lesions, 1)})
         yield (
@@ -120,10 +128,11 @@ def all_features(vst, pictologics, cases, settings, scratch):
 
 def main(settings, scratch):
     peers = {name: peer_command(name, settings.environments) for name in PEERS}
-    vst, cases = [sys.executable, "-m", "vst_annotator"], list(inputs(settings.data, scratch))
+    vst, cases = [sys.executable, "-m", "vst_annotator"], list(inputs(settings.data / "liver-ct", scratch))
     if "features" in settings.parts:
-        rows = {}
-        for name, ours, theirs in cases:
+        rows, whole = {}, settings.data / "lits" / "whole"
+        uncropped = [*inputs(whole, scratch), *inputs(as_nifti(whole, scratch / "nifti"), scratch, ".nii.gz")]
+        for name, ours, theirs in cases + uncropped:
             commands = [[*peer, "features", *theirs] for peer in peers.values()]
             rows[name] = in_turn([[*vst, "features", *ours, "-o", scratch / "out.csv"], *commands], settings)
         print_table(f"Files to intensity, shape and GLCM, whole process ({settings.clock} s)", peers, rows)

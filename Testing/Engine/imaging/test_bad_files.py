@@ -58,6 +58,28 @@ def test_a_nifti_header_that_claims_too_many_voxels_is_refused(tmp_path):
         read_image(tmp_path / "a.nii.gz")
 
 
+@pytest.mark.parametrize("voxels", [CT, LABELS], ids=["ct", "labels"])
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [("a.nrrd",) * 2, ("a.nhdr", "a.raw.gz"), ("a.mha",) * 2, ("a.mhd", "a.zraw"), ("a.nii.gz",) * 2],
+)
+def test_a_flipped_bit_in_compressed_voxels_never_gives_another_image(tmp_path, capfd, name, data, voxels):
+    image = sitk.GetImageFromArray(voxels)
+    image.SetMetaData("note", "With a field of its own, an NRRD goes to ITK.")
+    sitk.WriteImage(image, tmp_path / name, useCompression=True)
+    sound, refusals = (tmp_path / data).read_bytes(), []
+    assert np.array_equal(read_image(tmp_path / name).voxels, voxels)
+    for at in range(len(sound) - 200, len(sound), 4):
+        (tmp_path / data).write_bytes(sound[:at] + bytes([sound[at] ^ 1 << at % 7]) + sound[at + 1 :])
+        try:
+            assert np.array_equal(read_image(tmp_path / name).voxels, voxels)
+        except InputError as error:
+            refusals.append(str(error))
+    assert len(refusals) > 40
+    assert all(f"{name}: it is cut short, damaged" in refusal for refusal in refusals)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_nifti_with_a_wrong_checksum_is_refused(tmp_path):
     content = bytearray(gzip.compress(save(tmp_path / "a.nii", CT).read_bytes(), 0))
     content[-100] ^= 1

@@ -1,4 +1,6 @@
-"""The quick ways to read a small NRRD and to find islands give what ITK and SciPy give."""
+"""The quick ways to read a plain NRRD and to find islands give what ITK and SciPy give."""
+
+import gzip
 
 import numpy as np
 import pytest
@@ -12,8 +14,9 @@ from vst_annotator.case import islands as islands_module
 from vst_annotator.case.geometry import Grid, Region
 from vst_annotator.case.islands import islands
 from vst_annotator.errors import InputError
+from vst_annotator.io.volumes import compressed as compressed_module
 from vst_annotator.io.volumes import files
-from vst_annotator.io.volumes.nrrd import small_plain_nrrd
+from vst_annotator.io.volumes.nrrd import plain_nrrd
 
 TURNED = Grid((3, 4, 5), (-10.5, 2e-3, 700), ((0, 0, -2.5), (0.6, 0.8, 0), (0.4, -0.3, 0)))
 
@@ -29,10 +32,10 @@ def written(path, dtype="int16", compressed=True):
 
 @pytest.mark.parametrize("compressed", [True, False])
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "uint16", "int32", "float32", "float64"])
-def test_a_small_nrrd_is_read_as_itk_reads_it(dtype, compressed, tmp_path):
-    path = written(tmp_path / "small.nrrd", dtype, compressed)
+def test_a_plain_nrrd_is_read_as_itk_reads_it(dtype, compressed, tmp_path):
+    path = written(tmp_path / "plain.nrrd", dtype, compressed)
     ours, theirs = files.read_volume(path), files._read_by_itk(path, "NrrdImageIO")
-    assert small_plain_nrrd(path)
+    assert plain_nrrd(path)
     assert (ours.voxels.dtype, ours.voxels.tolist()) == (theirs.voxels.dtype, theirs.voxels.tolist())
     assert ours.grid.to_world([2, 3, 4]) == pytest.approx(theirs.grid.to_world([2, 3, 4]))
 
@@ -45,20 +48,52 @@ def test_a_small_nrrd_is_read_as_itk_reads_it(dtype, compressed, tmp_path):
         (b"endian: little\n", b""),
         (b"\n\n", b'\nspace units: "cm" "cm" "cm"\n\n'),
         (b"\n\n", b"\nSegment0_ID:=a\n\n"),
-        (b"sizes: 5 4 3", b"sizes: 900 900 900"),
+        (b"space origin: (", b"space origin: (+"),
     ],
 )
 def test_any_other_header_is_left_to_itk(edit, tmp_path):
     path = written(tmp_path / "other.nrrd")
     path.write_bytes(path.read_bytes().replace(*edit, 1))
-    assert small_plain_nrrd(path) is None
+    assert plain_nrrd(path) is None
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-3], lambda data: data[:-40] + b"\xff" + data[-39:]])
-def test_a_small_nrrd_that_is_cut_or_corrupt_is_refused(damage, tmp_path):
+def test_a_plain_nrrd_that_is_cut_or_corrupt_is_refused(damage, tmp_path):
     path = written(tmp_path / "damaged.nrrd")
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(InputError, match="cut short, damaged"):
+        files.read_volume(path)
+
+
+@pytest.mark.parametrize("chunk_bytes", [1, 7, 120, 2**18])
+@pytest.mark.parametrize("ending", [b"", b"\n", b"\r\n", bytes(512)])
+@pytest.mark.parametrize("member_bytes", [50, 120])
+def test_gzip_members_and_what_follows_them_leave_the_voxels_as_they_are(
+    member_bytes, ending, chunk_bytes, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(compressed_module, "_CHUNK_BYTES", chunk_bytes)
+    path = written(tmp_path / "repacked.nrrd", compressed=False)
+    header, _, voxels = path.read_bytes().partition(b"\n\n")
+    members = [gzip.compress(voxels[at : at + member_bytes]) for at in range(0, len(voxels), member_bytes)]
+    path.write_bytes(header.replace(b": raw", b": gzip") + b"\n\n" + b"".join(members) + ending)
+    assert plain_nrrd(path)[0].tobytes() == voxels
+    assert files._read_by_itk(path, "NrrdImageIO").voxels.tobytes() == voxels
+
+
+@pytest.mark.parametrize(("sizes", "cause"), [(b"5 4 4", "cut short"), (b"9000 9000 900", "limit")])
+def test_a_plain_nrrd_that_claims_more_voxels_than_it_has_is_refused(sizes, cause, tmp_path):
+    path = written(tmp_path / "claims.nrrd")
+    path.write_bytes(path.read_bytes().replace(b"5 4 3", sizes, 1))
+    with pytest.raises(InputError, match=cause):
+        files.read_volume(path)
+
+
+def test_unpacking_stops_at_the_limit_of_size(tmp_path, monkeypatch):
+    path = written(tmp_path / "large.nrrd")
+    monkeypatch.setattr(compressed_module, "MOST_BYTES", 120)
+    assert files.read_volume(path).voxels.nbytes == 120
+    monkeypatch.setattr(compressed_module, "MOST_BYTES", 119)
+    with pytest.raises(InputError, match="more than its header says"):
         files.read_volume(path)
 
 

@@ -16,7 +16,7 @@ from vst_annotator.errors import InputError
 from vst_annotator.io.volumes import nifti
 from vst_annotator.io.volumes.itk_paths import utf8_paths
 from vst_annotator.io.volumes.metaimage import metaimage_header, require_all_voxels
-from vst_annotator.io.volumes.nrrd import nrrd_unit_mm, small_plain_nrrd
+from vst_annotator.io.volumes.nrrd import nrrd_unit_mm, plain_nrrd, require_intact_nrrd
 
 READERS = {
     ".nrrd": "NrrdImageIO",
@@ -57,7 +57,7 @@ def is_listed_volume(path: Path) -> bool:
 def read_volume(path: Path) -> Volume:
     kind = READERS[volume_suffix(path) or ""]
     try:
-        if kind == "NrrdImageIO" and (plain := small_plain_nrrd(path)):
+        if kind == "NrrdImageIO" and (plain := plain_nrrd(path)):
             return _plain_volume(path, *plain)
         with utf8_paths():
             return _read_nifti(path) if kind == "NiftiImageIO" else _read_by_itk(path, kind)
@@ -83,6 +83,8 @@ def _read_by_itk(path: Path, kind: str) -> Volume:
     voxel_bytes = _checked_bytes(reader, path)
     if kind == "MetaImageIO":
         require_all_voxels(path, voxel_bytes)
+    else:
+        require_intact_nrrd(path)
     return itk_volume(reader, np.asarray(_Owner(reader.Execute())), str(path), _affine(reader) * unit_mm)
 
 

@@ -1,6 +1,8 @@
-"""Noticing a MetaImage file that is cut short, about which ITK would print to the process's own streams."""
+"""Noticing a MetaImage file that is cut short or damaged, about which ITK would only print, if that."""
 
 from pathlib import Path
+
+from vst_annotator.io.volumes.compressed import CUT_SHORT, require_intact
 
 _LAST_FIELD = "ElementDataFile"
 _MOST_LINE_BYTES = 2**16
@@ -21,14 +23,15 @@ def metaimage_header(path: Path) -> tuple[dict[str, str], int]:
 def require_all_voxels(path: Path, voxel_bytes: int) -> None:
     """`voxel_bytes` is the size of all voxels, uncompressed."""
     fields, header_bytes = metaimage_header(path)
-    if fields[_LAST_FIELD].upper() == "LOCAL":
-        stored_bytes = path.stat().st_size - header_bytes
-    elif (data := path.parent / fields[_LAST_FIELD]).is_file():
-        stored_bytes = data.stat().st_size
-    else:
-        return  # A list or a pattern of files, which is left to ITK.
+    is_local = fields[_LAST_FIELD].upper() == "LOCAL"
+    data, start = (path, header_bytes) if is_local else (path.parent / fields[_LAST_FIELD], 0)
+    if not data.is_file() or fields.get("BinaryData", "").lower() == "false":
+        return  # A list or a pattern of files, or numbers as text, which are left to ITK.
     if fields.get("CompressedData", "").lower() == "true":
-        stated = fields.get("CompressedDataSize", "")
-        voxel_bytes = int(stated) if stated.isdecimal() else 0
-    if fields.get("BinaryData", "").lower() != "false" and stored_bytes < voxel_bytes:
-        raise OSError("it ends before its last voxel")
+        if fields.get("HeaderSize", "0") != "0":
+            return  # The data starts elsewhere.
+        stored_bytes = require_intact(data, start)
+    else:
+        stored_bytes = data.stat().st_size - start
+    if stored_bytes < voxel_bytes:
+        raise OSError(CUT_SHORT)

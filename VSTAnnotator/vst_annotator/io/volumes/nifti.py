@@ -3,10 +3,8 @@
 It fills a truncated file with zeros, turns NaN into 0, drops shear, and may prefer a stale qform.
 """
 
-import gzip
 import math
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
@@ -14,9 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from zlib_ng import gzip_ng, zlib_ng
 
 from vst_annotator.errors import InputError
 from vst_annotator.io.rescaling import rescaled
+from vst_annotator.io.volumes.compressed import CUT_SHORT
 
 _TYPES = {
     2: "u1",
@@ -57,7 +57,7 @@ def nifti_voxels(path: Path, fields: dict[str, str], shape: tuple[int, ...], cha
         buffer = voxels.data.cast("B")
         chunks = range(0, len(buffer), _CHUNK_BYTES)
         if sum(file.readinto(buffer[at : at + _CHUNK_BYTES]) for at in chunks) < len(buffer):
-            raise OSError("it ends before its last voxel")
+            raise OSError(CUT_SHORT)
         file.read(1)  # Reaches the checksum.
     if swapped:
         voxels.byteswap(inplace=True)
@@ -149,6 +149,6 @@ def _is_swapped(header: bytes) -> bool:
 def _opened(path: Path) -> Iterator[BufferedIOBase]:
     with path.open("rb") as raw:
         try:
-            yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-        except (EOFError, zlib.error) as error:
+            yield gzip_ng.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+        except (EOFError, zlib_ng.error) as error:  # type: ignore[misc]  # As in compressed.py.
             raise OSError(str(error)) from error

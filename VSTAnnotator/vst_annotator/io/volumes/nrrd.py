@@ -1,25 +1,24 @@
-"""The fields of an NRRD header that ITK does not heed, and small plain files, which need no ITK."""
+"""What ITK does not heed in an NRRD file, and plain files, which are read sooner than ITK is imported."""
 
-import math
 import re
-import zlib
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from vst_annotator.case.limits import check_size
 from vst_annotator.errors import InputError
+from vst_annotator.io.volumes.compressed import CUT_SHORT, require_intact, unpack_into
 from vst_annotator.io.volumes.units import unit_mm
 
 _MOST_LINES, _MOST_LINE_BYTES = 2**12, 2**12
-# ITK takes 0.7 ms to open any file, but unpacks a large one faster.
-_SMALL_BYTES = 2**20
 _TYPES = {
     **{name: name for name in ("int8", "uint8", "int16", "uint16", "int32", "uint32")},
     **{"unsigned char": "uint8", "short": "int16", "unsigned short": "uint16", "int": "int32"},
     **{"float": "float32", "double": "float64"},
 }
-_VECTOR = r"\(([-+.\deE]+),([-+.\deE]+),([-+.\deE]+)\)"
+_NUMBER = r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
+_VECTOR = rf"\({_NUMBER},{_NUMBER},{_NUMBER}\)"
 # One volume in LPS millimetres, with its fields in the order that ITK and pynrrd write them, and no others.
 _PLAIN_HEADER = re.compile(
     rf"""NRRD000[45]
@@ -38,9 +37,7 @@ space origin: {_VECTOR}
 
 def nrrd_unit_mm(path: Path) -> float:
     """The length in which the file gives its spacing and origin. Refuses a space that ITK would misplace."""
-    with path.open("rb") as file:
-        lines = iter(lambda: file.readline(_MOST_LINE_BYTES).strip(), b"")  # An empty line ends the header.
-        header = b"\n".join(islice(lines, _MOST_LINES)).decode(errors="replace")
+    header, _ = _header(path)
     if re.search(r"(?m)^space dimension: 4", header) and "Segment0_" in header:
         raise InputError(
             f"{path} is a segmentation in Slicer's oldest layout, whose position cannot be trusted. "
@@ -53,23 +50,38 @@ def nrrd_unit_mm(path: Path) -> float:
     return next(iter(units), None) or 1.0
 
 
-def small_plain_nrrd(path: Path) -> tuple[np.ndarray, np.ndarray] | None:
+def require_intact_nrrd(path: Path) -> None:
+    """Check gzipped voxels that follow the header, or that fill one file beside it."""
+    header, header_bytes = _header(path)
+    if not re.search(r"(?m)^encoding: gz", header) or re.search(r"(?m)^line ?skip: [1-9]", header):
+        return
+    if not (detached := re.search(r"(?m)^data ?file: (.*)", header)):
+        require_intact(path, header_bytes)
+    elif (data := path.parent / detached[1]).is_file():
+        require_intact(data, 0)
+
+
+def _header(path: Path) -> tuple[str, int]:
+    """Its text, and its length in bytes."""
+    with path.open("rb") as file:
+        lines = iter(lambda: file.readline(_MOST_LINE_BYTES).strip(), b"")  # An empty line ends the header.
+        return b"\n".join(islice(lines, _MOST_LINES)).decode(errors="replace"), file.tell()
+
+
+def plain_nrrd(path: Path) -> tuple[np.ndarray, np.ndarray] | None:
     """The voxels, and the rows (step along i, along j, along k, origin). None if the file is one for ITK."""
-    if path.stat().st_size > _SMALL_BYTES or not (
-        header := _PLAIN_HEADER.match(content := path.read_bytes())
-    ):
-        return None
-    kind = np.dtype(_TYPES[header["type"].decode()]).newbyteorder("<")
-    shape = [int(size) for size in header["sizes"].split()][::-1]
-    size = math.prod(shape) * kind.itemsize
-    if not 0 < size <= _SMALL_BYTES or (kind.itemsize > 1 and not header["endian"]):
-        return None
-    packed, unpacker = memoryview(content)[header.end() :], zlib.decompressobj(zlib.MAX_WBITS + 16)
-    try:
-        vectors = np.array([*map(float, header.groups()[2:11] + header.groups()[-3:])]).reshape(4, 3)
-        data = bytearray(packed if header["encoding"] == b"raw" else unpacker.decompress(packed, size + 1))
-    except (ValueError, zlib.error) as error:
-        raise OSError(str(error)) from error
-    if len(data) < size or (header["encoding"] == b"gzip" and len(data) == size and not unpacker.eof):
-        raise OSError("it ends before its last voxel")
-    return np.frombuffer(data, kind, math.prod(shape)).reshape(shape), vectors
+    with path.open("rb") as file:
+        if not (header := _PLAIN_HEADER.match(file.read(_MOST_LINE_BYTES))):
+            return None
+        kind = np.dtype(_TYPES[header["type"].decode()]).newbyteorder("<")
+        if kind.itemsize > 1 and not header["endian"]:
+            return None
+        sizes = [int(size) for size in header["sizes"].split()]
+        check_size(sizes, kind.itemsize, str(path))
+        voxels = np.empty(sizes[::-1], kind)
+        buffer = voxels.data.cast("B")
+        file.seek(header.end())
+        count = file.readinto(buffer) if header["encoding"] == b"raw" else unpack_into(buffer, file)
+    if count < len(buffer):
+        raise OSError(CUT_SHORT)
+    return voxels, np.array([*map(float, header.groups()[2:11] + header.groups()[-3:])]).reshape(4, 3)
