@@ -119,6 +119,13 @@ def test_what_is_no_image_is_refused(tmp_path, name, message):
         read_image(tmp_path / name)
 
 
+@pytest.mark.parametrize("name", ["study.zip", "ct.nii.gz"])
+def test_a_folder_of_other_images_names_one_to_give(tmp_path, name):
+    (tmp_path / name).touch()
+    with pytest.raises(InputError, match=f"by itself, such as {name}"):
+        read_image(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -15,6 +15,7 @@ from vst_annotator.case.patients import are_different_patients
 from vst_annotator.case.rectify import normal_of
 from vst_annotator.case.stacking import image_from_array, image_from_picture, image_from_slices
 from vst_annotator.errors import InputError
+from vst_annotator.io.archives import is_archive
 from vst_annotator.io.choice import Choice, frame_index
 from vst_annotator.io.dicom.choosing import choose_stack
 from vst_annotator.io.dicom.files import (
@@ -29,6 +30,7 @@ from vst_annotator.io.dicom.files import (
 from vst_annotator.io.dicom.origin import origin_of, source_slices
 from vst_annotator.io.dicom.pixels import frame_values
 from vst_annotator.io.dicom.stacks import files_in, find_stacks, image_type
+from vst_annotator.io.volumes.files import is_listed_volume
 from vst_annotator.words import counted
 
 # Words of Image Type that mark a map of spectral CT or of perfusion, a projection, or a difference of scans.
@@ -99,8 +101,7 @@ def _chosen_frames(path: Path, choice: Choice) -> tuple[list[Frame], list[str]]:
     with refusing_damage(path):
         stacks = find_stacks(files_in(path) if path.is_dir() else [path], damaged)
         if not stacks:
-            nothing = f"{path} holds no DICOM image. A segmentation or a structure set is given as a mask."
-            raise next(iter(damaged.values()), InputError(nothing))
+            raise next(iter(damaged.values()), _no_image(path))
         frames = choose_stack(stacks, choice, path)
     folders = {frame.path.parent for frame in frames}
     for file, error in damaged.items():
@@ -108,6 +109,15 @@ def _chosen_frames(path: Path, choice: Choice) -> tuple[list[Frame], list[str]]:
             raise error
     note = f"Passed over {counted(len(damaged), 'damaged DICOM file')} outside the series' folder."
     return frames, [note] if damaged else []
+
+
+def _no_image(path: Path) -> InputError:
+    files = sorted(path.iterdir()) if path.is_dir() else []
+    if other := next((file for file in files if is_archive(file) or is_listed_volume(file)), None):
+        return InputError(
+            f"{path} holds no DICOM image. Give one of its files by itself, such as {other.name}."
+        )
+    return InputError(f"{path} holds no DICOM image. A segmentation or a structure set is given as a mask.")
 
 
 def _require_one_patient(frames: list[Frame], path: Path) -> None:
