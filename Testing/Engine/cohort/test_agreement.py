@@ -42,6 +42,15 @@ def rated(*readers):
     ]
 
 
+@pytest.mark.parametrize(("patients", "low"), [(2, -0.684), (10, 0.383), (100, 0.928)])
+def test_full_agreement_is_as_sure_as_its_patients_are_many(patients, low):
+    answers = [1, 2] * (patients // 2)
+    found = list(agreements(Term("size", "Size", scale=Scale.NUMBER), rated(answers, answers)))
+    assert len(found) == 2
+    for each in found:
+        assert (each.low, each.value, each.high) == pytest.approx((low, 1, 1), abs=1e-3)
+
+
 def test_numbers_are_compared_by_their_difference():
     sizes = np.random.default_rng(0).normal(30, 3, (2, 40)).round(1) + np.arange(40)
     (alpha,) = agreements(Term("size", "Size", Scale.NUMBER), rated(*sizes), named_readers=False)

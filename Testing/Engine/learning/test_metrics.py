@@ -60,6 +60,15 @@ def test_a_share_of_all_or_none_has_the_exact_interval_of_its_patients(right, co
         assert (figures[name].low, figures[name].high) == pytest.approx(exact)
 
 
+@pytest.mark.parametrize("copies", [1, 3])
+def test_a_perfect_kappa_keeps_the_doubt_of_its_few_patients(copies):
+    targets = Targets.of(["absent"] * 14 + ["present"] * 6)[np.repeat(np.arange(20), copies)]
+    perfect = Predictions(targets.shares, targets.consensus, np.ones(len(targets), bool))
+    least_agreement, by_chance = stats.binomtest(20, 20).proportion_ci().low, 0.7**2 + 0.3**2
+    kappa = evaluate(targets, perfect).figures["kappa"]
+    assert (kappa.low, kappa.high) == pytest.approx(((least_agreement - by_chance) / (1 - by_chance), 1))
+
+
 def test_copies_of_a_patients_lesion_do_not_narrow_the_interval():
     rows = np.repeat(np.arange(400), 5)
     copies = Predictions(CHANCES[rows], SAID.chosen[rows], SAID.answered[rows], SAID.scores[rows])

@@ -86,6 +86,8 @@ def evaluate(targets: Targets, said: Predictions) -> Evaluation:
             low, high = np.nanpercentile(samples, [2.5, 97.5])
             if name in trials:
                 low, high = _widen_unanimous(low, high, trials[name])
+            elif name == "kappa" and np.isclose(low, 1):
+                low = least_perfect_kappa(sizes.size, _chance_agreement(targets))
             figures[name] = Figure(
                 *(round(float(x), 9) + 0.0 for x in (samples[0], low, high, baseline[name][0]))
             )
@@ -128,10 +130,29 @@ def _trials(targets: Targets) -> dict[str, int]:
 
 def _widen_unanimous(low: float, high: float, trials: int) -> tuple[float, float]:
     """Resampling finds no doubt where all are right or all are wrong, so take Clopper and Pearson's limit."""
-    limit = 0.025 ** (1 / trials)
+    limit = _exact_limit(trials)
     if np.isclose(low, 1):
         return limit, 1.0
     return (0.0, 1 - limit) if np.isclose(high, 0) else (low, high)
+
+
+def _exact_limit(trials: int) -> float:
+    """The lower end of the 95% interval of a share, when every trial succeeded."""
+    return 0.025 ** (1 / trials)
+
+
+def least_perfect_kappa(patients: int, chance_agreement: float) -> float:
+    """The lower end of the interval of a kappa of 1: the kappa of the least agreement that is plausible."""
+    return max((_exact_limit(patients) - chance_agreement) / (1 - chance_agreement), -1.0)
+
+
+def _chance_agreement(targets: Targets) -> float:
+    """Of the labels with themselves. Where a lesion can have several values, that of the most one-sided."""
+    shares = targets.consensus.mean(axis=0)
+    if not targets.multiple:
+        return float(shares @ shares)
+    by_value = shares**2 + (1 - shares) ** 2
+    return float(by_value[by_value < 1].max())
 
 
 def _positive(targets: Targets) -> slice | np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from vst_annotator.cohort.agreement.ratings import Rating, Values
+from vst_annotator.learning.metrics import least_perfect_kappa
 from vst_annotator.packs.vocabulary import Scale, Term
 
 RESAMPLES = 1000
@@ -82,6 +83,8 @@ def _agreement(
     lesions = len({(rating.case_id, rating.lesion_id) for rating, _, _ in comparisons})
     blind = float(np.mean([rating.blind for rating, _, _ in comparisons]))
     observed, by_chance = table.identical()
+    if np.isclose(low, 1):  # Resampling finds no doubt where all agree.
+        low = least_perfect_kappa(table.patients, by_chance)
     return Agreement(
         term.name, first, second, measure, lesions, value, low, high, observed, by_chance, blind, answered
     )
