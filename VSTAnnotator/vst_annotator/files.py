@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a full disk leaves the earlier one whole."""
+"""Finding a user's file, and writing files so that a crash or a full disk leaves the earlier one whole."""
 
 import hashlib
 import os
@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
-from vst_annotator.errors import OutputError
+from vst_annotator.errors import InputError, OutputError
 
 PathLike = str | os.PathLike[str]
 # A text, page or table that holds a reader's work bears such a stamp. See reports/history.py.
@@ -17,6 +17,12 @@ STAMP = re.compile(rb"vst-(?:signed|draft)-[0-9a-f]{12}")
 GIVEN_AXES = "vst-given-axes"  # In place of a stamp, where running the command again restores all.
 _STAMPED_LINES = 20  # Each row of a table has the stamp, but a cell may hold line breaks.
 HOLDS_WORK = "{} holds a reader's decisions or signature. Choose another name for the output."
+
+
+def existing(path: PathLike) -> Path:
+    if not os.path.exists(path):  # noqa: PTH110  Unlike Path.exists, it never raises.
+        raise InputError(f"Cannot read {path}: there is no such file or folder.")
+    return Path(path)
 
 
 @contextmanager

@@ -187,3 +187,9 @@ def test_an_image_below_the_limit_that_memory_cannot_hold_is_refused(tmp_path):
     nrrd.write_bytes(nrrd.read_bytes().replace(b"sizes: 40 36 16", b"sizes: 1250 1250 1250"))
     code = f"for path in {[str(path) for path in tmp_path.iterdir()]!r}: attempt(reading.read_image, path)"
     assert run_limited("RLIMIT_AS", 3 * 2**30, code).count("not enough memory") == 2
+
+
+@pytest.mark.parametrize("command", ["check-headers", "agreement", "teach -o pack", "index --store store"])
+def test_a_mistyped_folder_is_called_missing(tmp_path, command):
+    refusal = vst(*command.split(), "reprots", ok=False, cwd=tmp_path).stderr
+    assert "Cannot read reprots: there is no such file or folder." in refusal

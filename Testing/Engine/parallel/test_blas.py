@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from support.phantoms import ball_case
 from vst_annotator.blas import one_blas_thread
+from vst_annotator.features.family import Family, Feature
 from vst_annotator.learning.fitting import fit_model
 from vst_annotator.learning.learners import find_learner
 from vst_annotator.learning.network import Network
 from vst_annotator.learning.targets import Targets
+from vst_annotator.measure.patch import Patch
 
 
 def most_threads():
@@ -25,6 +28,13 @@ def test_a_network_runs_on_one_thread_and_leaves_the_setting_as_it_was():
     network = Network()
     network.outputs = [network.add(lambda values: values * most_threads(), "values")]
     assert network.run({"values": np.ones(1)}) == [1]
+    assert most_threads() == 2
+
+
+def test_a_family_is_computed_on_one_thread():
+    family = Family("t", "", (Feature("threads", "Threads"),), lambda patch: {"threads": most_threads()})
+    case = ball_case()
+    assert family.results([Patch(case, case.lesions[0])]) == [[1]]
     assert most_threads() == 2
 
 

@@ -27,7 +27,8 @@ class Features:
 
     def __getitem__(self, name: str) -> float:
         """A feature's value, computed if need be. Raises NotAssessable if it has none."""
-        self.compute([family_name(name)])
+        if name not in self.values:
+            self.compute([family_name(name)])
         if name in self.missing:
             raise NotAssessable(self.missing[name])
         return self.values[name]

@@ -67,7 +67,12 @@ class Family:
 
     def results(self, patches: Sequence[Patch]) -> Sequence[Sequence[Result]]:
         """For each lesion, a result for each feature."""
-        return self.compute_many(patches) if self.compute_many else list(map(self._results_of, patches))
+        if self.compute_many:
+            return self.compute_many(patches)
+        from vst_annotator.blas import one_blas_thread  # It loads SciPy, which the default families spare.
+
+        with one_blas_thread():
+            return list(map(self._results_of, patches))
 
     def _results_of(self, patch: Patch) -> list[Result]:
         try:

@@ -22,7 +22,7 @@ from vst_annotator.case.role_options import parse_role
 from vst_annotator.case.segments import Segment
 from vst_annotator.case.stacking import image_from_array, image_from_picture
 from vst_annotator.errors import InputError
-from vst_annotator.files import PathLike
+from vst_annotator.files import PathLike, existing
 from vst_annotator.io.archives import is_archive, read_unpacked
 from vst_annotator.io.choice import Choice
 from vst_annotator.io.masks import read_segments, segments_of_volume
@@ -67,7 +67,7 @@ def _read_image(
         return _image_of_volume(
             volume_of_itk_image(source, "The image"), Path("The image"), choice, pixel_size
         )
-    path = _existing(source)
+    path = existing(source)
     if is_picture(path) and not path.is_dir():
         return image_from_picture(read_pixels(path, choice.frame), pixel_size or stated_pixel_mm(path))
     if volume_suffix(path) and not path.is_dir():
@@ -120,7 +120,7 @@ def read_case(
     named_masks = _named(masks)
     others = _phase_sources(phase_images or {}, phase)
     all_masks = [*named_masks.values(), *(role_masks or {}).values()]
-    mask_paths = tuple(_existing(mask) for mask in all_masks if isinstance(mask, str | os.PathLike))
+    mask_paths = tuple(existing(mask) for mask in all_masks if isinstance(mask, str | os.PathLike))
     main = with_modality(
         _read_image(image, Choice(series, frame, mask_paths), pixel_mm, spacing_mm), modality
     )
@@ -165,18 +165,12 @@ def read_labels(path: PathLike, image: Image) -> dict[int, Region]:
 
     Segments are numbered from 1 where their own values are fractions or are shared between layers.
     """
-    segments = [segment for segment in read_segments(_existing(path), image) if segment.region.count]
+    segments = [segment for segment in read_segments(existing(path), image) if segment.region.count]
     overlap_notes([replace(segment, role=LESION) for segment in segments], image.grid)
     labels = [int(segment.label or 0) for segment in segments]
     if len(set(labels) - {0}) < len(segments):
         labels = list(range(1, len(segments) + 1))
     return {label: place(s.region, s.grid, image.grid) for label, s in zip(labels, segments, strict=True)}
-
-
-def _existing(path: PathLike) -> Path:
-    if not os.path.exists(path):  # noqa: PTH110  Unlike Path.exists, it never raises.
-        raise InputError(f"Cannot read {path}: there is no such file or folder.")
-    return Path(path)
 
 
 def _require_one_space(image: ImageLike, masks: list[ImageLike], phases: list[ImageLike]) -> None:
@@ -195,7 +189,7 @@ def _named(masks: ImageLike | Iterable[ImageLike]) -> dict[str, ImageLike]:
     """Each mask once: a file under its path, and one in memory as "mask1", "mask2", by its place."""
     listed = [masks] if isinstance(masks, str | os.PathLike | SimpleITKImage | np.ndarray) else masks
     return {
-        str(_existing(mask)) if isinstance(mask, str | os.PathLike) else f"mask{place}": mask
+        str(existing(mask)) if isinstance(mask, str | os.PathLike) else f"mask{place}": mask
         for place, mask in enumerate(listed, 1)
     }
 
@@ -213,7 +207,7 @@ def _segments(
     elif isinstance(mask, SimpleITKImage):
         volume = volume_of_itk_image(mask, name)
     else:
-        return read_segments(_existing(mask), image, roles, organ, frame)
+        return read_segments(existing(mask), image, roles, organ, frame)
     return segments_of_volume(volume, image, Path(name), frame) or [
         Segment(Region.union(), image.grid, source=name)
     ]
@@ -239,7 +233,7 @@ def _phase_file(source: PathLike, phase: Phase) -> tuple[ImageLike, Choice]:
     """From FILE, or from FOLDER:SERIES or FILE:FRAME where that holds several images."""
     before, _, after = os.fspath(source).rpartition(":")
     if os.path.exists(source) or not os.path.exists(before):  # noqa: PTH110
-        return _existing(source), Choice(phase=phase.value)
+        return existing(source), Choice(phase=phase.value)
     path = Path(before)
     if not (volume_suffix(path) or is_picture(path)):
         return path, Choice(series=after, phase=phase.value)

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from vst_annotator.case.case import Case
 from vst_annotator.errors import InputError, OutputError, VSTError
-from vst_annotator.files import GIVEN_AXES, HOLDS_WORK, STAMP, PathLike, require_other_file
+from vst_annotator.files import GIVEN_AXES, HOLDS_WORK, STAMP, PathLike, existing, require_other_file
 from vst_annotator.reports.content import read_content
 
 if TYPE_CHECKING:  # Outputs are checked before SciPy has loaded.
@@ -80,6 +80,7 @@ def read_report(path: PathLike) -> Report:
     """The report in a JSON, RDF or DICOM file. Text, pages and tables cannot be read back."""
     path = Path(path)
     if not is_readable(path):
+        existing(path)  # A mistyped folder has no extension either.
         raise InputError(f"A report cannot be read from {path}. Give one of: {', '.join(READABLE)}.")
     return _format(path).module.read(path)
 

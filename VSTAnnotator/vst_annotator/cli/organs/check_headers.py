@@ -27,6 +27,7 @@ def check_headers(
     from dataclasses import asdict, fields
 
     from vst_annotator.cli.progress import track
+    from vst_annotator.files import existing
     from vst_annotator.io.dicom.stacks import files_in
     from vst_annotator.io.tables.csv_files import write_csv
     from vst_annotator.organs.radiograph.header_check import HeaderCheck, HeaderVerdict, check_header
@@ -38,7 +39,11 @@ def check_headers(
         raise InputError(
             f"The pack {pack} describes outlined lesions. Give one of whole images, such as radiograph."
         )
-    files = [file for source in sources for file in (files_in(source) if source.is_dir() else [source])]
+    files = [
+        file
+        for source in map(existing, sources)
+        for file in (files_in(source) if source.is_dir() else [source])
+    ]
     if not files:
         raise InputError(f"There is no DICOM file in {', '.join(map(str, sources))}.")
     if output and (output.suffix.lower() != ".csv" or output.resolve() in map(Path.resolve, files)):
