@@ -1,87 +1,53 @@
-"""CPU time of the panel's actions on a small and a large case: python Testing/Benchmarks/panel_speed.py DATA
+"""Seconds of the panel's actions on a small and a large case: python Testing/Benchmarks/panel_speed.py DATA
 
-In brackets is the longest that the window's thread computes between two turns of the event loop.
+This needs no Slicer. `Testing/Desktop/inside/check_every_action.py` prints the same table in the real one.
 It fails if the panel has a button or a menu item that it has not timed.
 """
 
 import os
-import resource
 import sys
 import tempfile
-import time
-from collections import defaultdict
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
+
+import pydicom
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support import desktop
+from vst_annotator.io.cases import read_image
 
-CASES = {"crlm_1100": "1 lesion", "lits_117": "70 lesions"}
 
+def load(scene, series, mask):
+    """As the DICOM browser would leave the volume."""
+    import slicer
 
-class Clock:
-    def __init__(self):
-        self.cells = defaultdict(dict)
-        self.clicked, self.refusals = set(), []
+    from VSTAnnotatorLib.Scene import Geometry
 
-    def watch(self, reader, case):
-        self.reader, self.case, click = reader, case, reader.click
-        reader.click = lambda name: (self.clicked.add(name), click(name))
-        notice, refuse = reader.controller.notice, reader.controller.notice.refuse
-        notice.refuse = lambda text: (
-            self.refusals.append(text),
-            print(case, text, file=sys.stderr),
-            refuse(text),
-        )
-
-    def time(self, title, action, until=None):
-        import qt
-
-        def cpu():  # Teaching runs in a process of its own.
-            return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-        turns, timer = [time.thread_time()], qt.QTimer()
-        timer.connect("timeout()", lambda: turns.append(time.thread_time()))
-        timer.start(0)
-        start = cpu()
-        action()
-        self.reader.wait(until)
-        turns.append(time.thread_time())
-        timer.stop()
-        stall = max(later - earlier for earlier, later in pairwise(turns))
-        self.cells[title][self.case] = f"{cpu() - start:.2f} ({stall:.2f})" + ", refused" * bool(
-            self.refusals
-        )
-        self.refusals.clear()
-
-    def click(self, name, title="", path=None, until=None):
-        """The title is the control's own by default. `path` is typed into its file dialog."""
-        reader = self.reader
-
-        def click():
-            reader.click(name)
-
-        action = (lambda: reader.with_file(path, click, wait=False)) if path else click
-        self.time(title or reader[name].text.rstrip("…"), action, until)
+    image = read_image(series)
+    files = {pydicom.dcmread(path).SOPInstanceUID: str(path) for path in image.dicom_files}
+    slicer.dicomDatabase.files.update(files)
+    volume = scene.add_volume(image.voxels)
+    volume.SetIJKToRASMatrix(Geometry.ijkToRasOf(image.grid))
+    volume.SetAttribute("DICOM.instanceUIDs", " ".join(files))
+    return scene.load_segmentation(mask)
 
 
 def main(data, home):
     os.environ.update(XDG_CONFIG_HOME=home, XDG_STATE_HOME=home, VST_CACHE=home)
     desktop.install()
     from support.desktop import tour
+    from support.desktop.clock import Clock
     from support.desktop.reader import Reader
 
     clock = Clock()
-    for name in CASES:
-        reader, folder = Reader(), Path(home, name)
+    for name in tour.CASES:
+        reader = Reader()
         clock.watch(reader, name)
-        tour.take(clock, data / "liver-ct", folder)
+        tour.take(clock, data / "liver-ct", Path(home, name), partial(load, reader.scene))
         controls = tour.controls(reader)
         reader.close()
-    print(f"| Action | {' | '.join(f'`{name}`, {size}' for name, size in CASES.items())} |\n|---|---|---|")
-    for title, cells in clock.cells.items():
-        print(f"| {title} | {' | '.join(cells.get(name, '') for name in CASES)} |")
+    print(clock.table(tour.CASES))
     if missing := controls - clock.clicked:
         sys.exit(f"Not timed: {', '.join(sorted(missing))}.")
 

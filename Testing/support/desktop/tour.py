@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pydicom
 import qt
 import slicer
 
@@ -16,8 +15,9 @@ from vst_annotator.case.islands import islands
 from vst_annotator.io.cases import read_image
 from vst_annotator.reports.formats import FORMATS
 from vst_annotator.review.progress import is_pending
-from VSTAnnotatorLib.Scene import Drawing, Geometry, Segments, Views
+from VSTAnnotatorLib.Scene import Drawing, Segments, Views
 
+CASES = {"crlm_1100": "1 lesion", "lits_117": "70 lesions"}
 # They only open a menu or a dialog, answer a question, are one of several alike, or fill in a field.
 _NO_ACTION = re.compile(
     r"|export|draw|choice\d|value[2-9]|qt_.*|.*Browse|usePack|totalSegmentator|correctPairs|exportIdentified|showImage"
@@ -25,31 +25,25 @@ _NO_ACTION = re.compile(
 
 
 def controls(reader):
-    found = (each for each in reader.descendants(reader.window) if type(each) in (qt.QPushButton, qt.QAction))
+    found = (
+        each for each in reader.descendants(reader.panel.widget) if type(each) in (qt.QPushButton, qt.QAction)
+    )
     return {each.objectName for each in found if not _NO_ACTION.fullmatch(each.objectName)}
 
 
-def take(clock, data, folder):
-    _load(clock, data, folder)
-    for part in (_annotate, _read, _outline, _reword, _export, _compare, _study):
-        part(clock, clock.reader, folder)
-
-
-def _load(clock, data, folder):
-    """As from the DICOM database, so that every export is possible."""
+def take(clock, data, folder, load):
+    """`load` takes a DICOM folder and a mask into the scene, and returns the segmentation."""
     reader, mask = clock.reader, data / f"{clock.case}_seg.nrrd"
-    image = read_image(save_as_series(folder / "ct", read_image(data / f"{clock.case}_ct.nrrd")))
-    files = {pydicom.dcmread(path).SOPInstanceUID: str(path) for path in image.dicom_files}
-    slicer.dicomDatabase.files.update(files)
-    volume = reader.scene.add_volume(image.voxels)
-    volume.SetIJKToRASMatrix(Geometry.ijkToRasOf(image.grid))
-    volume.SetAttribute("DICOM.instanceUIDs", " ".join(files))
-    outlines = reader.scene.load_segmentation(mask)
+    # From DICOM, so that every export is possible.
+    outlines = load(save_as_series(folder / "ct", read_image(data / f"{clock.case}_ct.nrrd")), mask)
     for segment in Segments.withRoles(outlines):
-        reader.module.logic.setRole(outlines, segment.id, "liver" if segment.label == 1 else "lesion")
+        role = "liver" if segment.label == 1 else "lesion"
+        slicer.util.getModuleWidget("VSTAnnotator").logic.setRole(outlines, segment.id, role)
     (folder / "cases.csv").write_text(f"case_id,image,mask\na,ct,{mask}\nb,ct,{mask}\n", "utf-8")
     clock.time("Take up a loaded case", reader.panel.look)
     clock.time("Choose the phase", lambda: reader.choose("phase", "Portal"))
+    for part in (_annotate, _read, _outline, _reword, _export, _compare, _study):
+        part(clock, reader, folder)
 
 
 def _annotate(clock, reader, folder):
