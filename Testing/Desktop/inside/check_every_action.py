@@ -1,25 +1,25 @@
 """Every button of the panel, on a small and a large real case. It prints how long each takes."""
 
+import pytest
 import slicer
 from DICOMLib import DICOMUtils
 
+FOR_CANDIDATES = {"skipCandidate", "dismissCandidate", "addCandidate"}
 
-def test_every_action_runs(reader, data, database, tmp_path, monkeypatch):
+
+@pytest.mark.parametrize(("name", "left_out"), [("crlm_1100", FOR_CANDIDATES), ("lits_117", set())])
+def test_every_action_runs(reader, data, database, tmp_path, monkeypatch, name, left_out):
     from support.desktop import tour
     from support.desktop.clock import Clock
 
     def load(series, mask):
-        database.initializeDatabase()  # Both cases bear one made-up patient and study.
         DICOMUtils.importDicom(str(series), database)
         DICOMUtils.loadPatientByUID(*database.patients())
         return slicer.util.loadSegmentation(str(mask))
 
-    monkeypatch.setenv("VST_CACHE", str(tmp_path))
+    monkeypatch.setenv("VST_CACHE", str(tmp_path / "cache"))
     clock = Clock()
-    for name in tour.CASES:
-        slicer.mrmlScene.Clear()
-        reader.open_tab("Terms")
-        clock.watch(reader, name)
-        tour.take(clock, data / "liver-ct", tmp_path / name, load)
-    print(f"\n{clock.table(tour.CASES)}")
-    assert tour.controls(reader) <= clock.clicked
+    clock.watch(reader, name)
+    tour.take(clock, data / "liver-ct", tmp_path, load)
+    print(f"\n{clock.table({name: tour.CASES[name]})}")
+    assert tour.controls(reader) - clock.clicked == left_out

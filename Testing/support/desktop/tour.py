@@ -189,6 +189,7 @@ def _compare(clock, reader, folder):
     case, volume = reader.controller.case, reader.controller.inputs.volume
     other = Drawing.addSegmentation(volume, "other", Drawing.shapesOf(case, case.lesions), case.image.grid)
     reader.open_tab("Compare")
+    reader.choose("compareWith", "Another")
     reader["otherSegmentation"].setCurrentNode(other)
     clock.click("compare", "Compare with another segmentation")
     reader.choose("compareWith", "Cases like")
@@ -210,7 +211,7 @@ def _compare(clock, reader, folder):
 
 
 def _study(clock, reader, folder):
-    reader["studyBox"].collapsed = False
+    reader["studyBox"].collapsed, reader["studyTabs"].currentIndex = False, 0
     reader["worklistFolder"].text, reader["worklistRoles"].text = str(folder / "study"), "liver=1, lesion=2"
     clock.click("openWorklist", "Open a worklist, and annotate its first case", folder / "cases.csv")
     clock.click("nextCase", "Next case, and annotate it")
