@@ -164,8 +164,7 @@ class ReportBar(Section):
                 or reading.case is not case
             ):
                 raise VSTError(_("The case changed meanwhile, so the report was not signed."))
-            for result in features:
-                reading.take(result)
+            reading.take(*features)
             reading.sign()
 
         controller.quietJob.cancel()

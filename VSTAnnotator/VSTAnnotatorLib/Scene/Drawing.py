@@ -81,8 +81,9 @@ def addSegmentation(
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     Hierarchy.placeBeside(node, volume)
     node.CreateDefaultDisplayNodes()
-    for shape in shapes:
-        addSegment(node, shape, grid)
+    with slicer.util.NodeModify(node):  # Otherwise each segment has the views go through all earlier ones.
+        for shape in shapes:
+            addSegment(node, shape, grid)
     return node
 
 

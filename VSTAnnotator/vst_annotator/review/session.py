@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 from pathlib import Path
 
@@ -127,15 +127,15 @@ class Reading:
         proposals, candidates = computing.compute_proposals(*inputs), computing.compute_candidates(*inputs)
         return chain(proposals, candidates, flags, computing.compute_features(*inputs))
 
-    def take(self, result: computing.Result) -> None:
+    def take(self, *results: computing.Result) -> None:
         """A result that a later `update` or a signature has overtaken is dropped."""
-        if result.case is not self.case or result.pack is not self.pack:
-            return
-        if result.flags is not None:
-            self.flags[result.lesion_id] = result.flags
-        if result.alters_report and not self.report.signature:
-            self._undo_stack = deque((computing.take(each, result) for each in self._undo_stack), UNDO_STEPS)
-            self._set(computing.take(self.report, result))
+        current = [result for result in results if result.case is self.case and result.pack is self.pack]
+        self.flags |= {result.lesion_id: result.flags for result in current if result.flags is not None}
+        changes = [result for result in current if result.alters_report]
+        if changes and not self.report.signature:
+            changed = partial(reduce, computing.take, changes)
+            self._undo_stack = deque(map(changed, self._undo_stack), UNDO_STEPS)
+            self._set(changed(self.report))
 
     def finish(self) -> None:
         """Do all the `work` now."""
@@ -252,8 +252,7 @@ class Reading:
 
     def sign(self) -> None:
         """Sign the report in the reader's name, after which it cannot be edited."""
-        for result in missing_results(self.report, self.case, self.pack):
-            self.take(result)
+        self.take(*missing_results(self.report, self.case, self.pack))
         signed = signing.sign(self.report, self.reader)
         self._undo_stack.clear()
         self._set(signed)
@@ -273,8 +272,7 @@ class Reading:
 
     def saved(self, done: Export) -> None:
         """The autosave stays if it holds an edit that the file lacks."""
-        for result in done.results:
-            self.take(result)
+        self.take(*done.results)
         if self.autosave and is_readable(done.path) and done.report == self.report:
             self.autosave.discard(self.report, self.reader)
 
