@@ -65,6 +65,9 @@ def test_the_first_tutorial_takes_twelve_actions(reader, volume, lesions):
     assert (len(actions), bool(report.signature), report.automatic_organ) == (12, True, True)
     assert [bool(finding.verdict) for finding in report.lesions] == [True] * 3
     assert all(answer.decision for answer in report.answers.values() if answer.proposal.values)
+    reader.pause(100)
+    rows = reader["lesions"]
+    assert rows.viewport().rect.contains(rows.visualItemRect(rows.currentItem()).bottomLeft())
     for region, _axis in lesions:
         assert max(dice(region, finding.outline.region()) for finding in report.lesions) > 0.6
 

@@ -27,6 +27,8 @@ class LesionList(Section):
         self.tree.selectionMode = qt.QAbstractItemView.ExtendedSelection
         self.tree.toolTip = _("N and P go to the next and the previous lesion.")
         self.tree.connect("itemSelectionChanged()", self._onSelection)
+        # The list shrinks when a notice or the signature takes room.
+        self.tree.verticalScrollBar().connect("rangeChanged(int,int)", self._keepCurrentInSight)
         controller.keys.workIn(self.tree)
         self.shortcut("N", partial(self._step, 1), controller.why.noReport)
         self.shortcut("P", partial(self._step, -1), controller.why.noReport)
@@ -93,6 +95,10 @@ class LesionList(Section):
                 liver = any("liver" in report.terms[name].group.lower() for name in report.answers)
                 cells, hint = ["", _("Liver, vessels") if liver else _("Whole case"), "", "", text], ""
             Widgets.setCells(self.tree.topLevelItem(index), cells, tint, hint)
+
+    def _keepCurrentInSight(self, _least: int, _most: int) -> None:
+        if item := self.tree.currentItem():
+            self.tree.scrollToItem(item)
 
     def _onSelection(self) -> None:
         index = self.tree.indexOfTopLevelItem(self.tree.currentItem())
