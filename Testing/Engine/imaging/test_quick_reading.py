@@ -80,6 +80,20 @@ def test_gzip_members_and_what_follows_them_leave_the_voxels_as_they_are(
     assert files._read_by_itk(path, "NrrdImageIO").voxels.tobytes() == voxels
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [[b"note:=" + b"x" * (2**12 - 6)], [b"Segment%d_Name:=a" % number for number in range(5000)]],
+    ids=["a long line", "many lines"],
+)
+@pytest.mark.parametrize("line_break", [b"\n", b"\r\n"])
+def test_the_voxels_are_found_after_a_long_header(fields, line_break, tmp_path):
+    path = written(tmp_path / "long.nrrd")
+    expected = files.read_volume(path).voxels
+    header, _, voxels = path.read_bytes().partition(b"\n\n")
+    path.write_bytes(line_break.join([*header.splitlines(), *fields, b"", voxels]))
+    assert np.array_equal(files.read_volume(path).voxels, expected)
+
+
 @pytest.mark.parametrize(("sizes", "cause"), [(b"5 4 4", "cut short"), (b"9000 9000 900", "limit")])
 def test_a_plain_nrrd_that_claims_more_voxels_than_it_has_is_refused(sizes, cause, tmp_path):
     path = written(tmp_path / "claims.nrrd")

@@ -1,7 +1,6 @@
 """What ITK does not heed in an NRRD file, and plain files, which are read sooner than ITK is imported."""
 
 import re
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +10,12 @@ from vst_annotator.errors import InputError
 from vst_annotator.io.volumes.compressed import CUT_SHORT, require_intact, unpack_into
 from vst_annotator.io.volumes.units import unit_mm
 
-_MOST_LINES, _MOST_LINE_BYTES = 2**12, 2**12
+_MOST_HEADER_BYTES = 2**24  # A segmentation's header has about 400 bytes for each segment.
+_PLAIN_HEADER_BYTES = 2**12
 _TYPES = {
-    **{name: name for name in ("int8", "uint8", "int16", "uint16", "int32", "uint32")},
-    **{"unsigned char": "uint8", "short": "int16", "unsigned short": "uint16", "int": "int32"},
-    **{"float": "float32", "double": "float64"},
+    **{"int8": "i1", "uint8": "u1", "int16": "<i2", "uint16": "<u2", "int32": "<i4", "uint32": "<u4"},
+    **{"unsigned char": "u1", "short": "<i2", "unsigned short": "<u2", "int": "<i4"},
+    **{"float": "<f4", "double": "<f8"},
 }
 _NUMBER = r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
 _VECTOR = rf"\({_NUMBER},{_NUMBER},{_NUMBER}\)"
@@ -64,16 +64,17 @@ def require_intact_nrrd(path: Path) -> None:
 def _header(path: Path) -> tuple[str, int]:
     """Its text, and its length in bytes."""
     with path.open("rb") as file:
-        lines = iter(lambda: file.readline(_MOST_LINE_BYTES).strip(), b"")  # An empty line ends the header.
-        return b"\n".join(islice(lines, _MOST_LINES)).decode(errors="replace"), file.tell()
+        # An empty line ends the header.
+        lines = iter(lambda: file.readline(_MOST_HEADER_BYTES - file.tell()).strip(), b"")
+        return b"\n".join(lines).decode(errors="replace"), file.tell()
 
 
 def plain_nrrd(path: Path) -> tuple[np.ndarray, np.ndarray] | None:
     """The voxels, and the rows (step along i, along j, along k, origin). None if the file is one for ITK."""
     with path.open("rb") as file:
-        if not (header := _PLAIN_HEADER.match(file.read(_MOST_LINE_BYTES))):
+        if not (header := _PLAIN_HEADER.match(file.read(_PLAIN_HEADER_BYTES))):
             return None
-        kind = np.dtype(_TYPES[header["type"].decode()]).newbyteorder("<")
+        kind = np.dtype(_TYPES[header["type"].decode()])
         if kind.itemsize > 1 and not header["endian"]:
             return None
         sizes = [int(size) for size in header["sizes"].split()]
