@@ -81,9 +81,12 @@ def addSegmentation(
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     Hierarchy.placeBeside(node, volume)
     node.CreateDefaultDisplayNodes()
-    with slicer.util.NodeModify(node):  # Otherwise each segment has the views go through all earlier ones.
+    wasModifying = node.StartModify()  # Otherwise each segment has the views go through all earlier ones.
+    try:
         for shape in shapes:
             addSegment(node, shape, grid)
+    finally:
+        node.EndModify(wasModifying)
     return node
 
 
