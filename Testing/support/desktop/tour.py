@@ -169,6 +169,7 @@ def _export(clock, reader, folder):
     reader.select("lesions", "1")
     for _ in range(len(reader.report.lesions) + len(reader.report.candidates) + 1):
         reader.press("A")
+        reader.pause(1)  # Or the redrawing of every lesion would count towards signing.
     clock.click("sign", "Ask to sign", until=lambda: True)
     clock.click("choice0", "Sign, straight after accepting all")
     assert reader.report.signature, reader.notice
